@@ -1,0 +1,73 @@
+import type { Json, JsonObject } from '../json.js'
+import type { Risk } from '../risk.js'
+
+/** Who submitted the run. Without keys the name is `local`. */
+export type Caller = { name: string; roles: string[] }
+
+/** The part of Standard Schema and Standard JSON Schema that Belay uses. zod 4 has both. */
+export interface TypedSchema<Output = unknown> {
+  readonly '~standard': {
+    readonly validate: (value: unknown) => Validated<Output> | Promise<Validated<Output>>
+    readonly types?: { readonly output: Output } | undefined
+    readonly jsonSchema?: { readonly input: (options: { target: string }) => Record<string, unknown> }
+  }
+}
+type Issue = { readonly message: string; readonly path?: readonly (PropertyKey | { key: PropertyKey })[] | undefined }
+type Validated<Output> = { readonly value: Output; readonly issues?: undefined } | { readonly issues: readonly Issue[] }
+
+export interface ToolContext {
+  /** The same on every retry, reset and fork of this call. */
+  idempotencyKey: string
+  runId: string
+  /** The calling node's path, such as `bugs[3].fix`. */
+  node: string
+  caller: Caller
+  /** The folder of the graph instance's workspace, if it has one. */
+  workspace: string | undefined
+  /** Aborts at the tool's timeout, and when the run is cancelled. */
+  signal: AbortSignal
+}
+
+export type Reconciled = { done: boolean; result?: unknown }
+
+export interface ToolDefinition<Args = JsonObject> {
+  name: string
+  description: string
+  input: TypedSchema<Args> | Record<string, unknown>
+  output?: TypedSchema | Record<string, unknown>
+  risk: Risk
+  idempotent?: boolean
+  /** A duration, such as `30s`. */
+  timeout?: string
+  /** The most calls at once, across all workers. */
+  concurrency?: number
+  costUsd?: number
+  /** Runs a short `read` tool as a local activity. */
+  local?: boolean
+  run(args: Args, context: ToolContext): unknown
+  /** Says whether a call that was cut off took effect. */
+  reconcile?(args: Args, context: ToolContext): Reconciled | Promise<Reconciled>
+}
+
+/** A tool as workers publish it and runs pin it: everything but its code. */
+export type ToolSpec = {
+  name: string
+  description: string
+  input: JsonObject
+  risk: Risk
+  idempotent: boolean
+  timeoutMs: number
+  concurrency?: number
+  costUsd?: number
+  local?: boolean
+}
+
+/** `gate` takes the same fields as on a node. Expressions see `args`, `tool` and `caller`. */
+export type Policy = { tool: string; if?: string; deny?: string; gate?: Record<string, Json> }
+
+/** What the workers can do, as far as graphs need to know. */
+export type Catalogue = {
+  tools: ToolSpec[]
+  models: { name: string; priced: boolean }[]
+  policies: Policy[]
+}

@@ -1,0 +1,28 @@
+export const LAYERS = ['harness', 'loop', 'graph'] as const
+export type Layer = (typeof LAYERS)[number]
+
+const LAYER_OF = {
+  tool_failed: 'harness',
+  model_failed: 'harness',
+  denied: 'harness',
+  check_failed: 'loop',
+  stuck: 'loop',
+  max_turns: 'loop',
+  budget_exceeded: 'loop',
+  timeout: 'graph',
+  rejected: 'graph',
+  max_rounds: 'graph',
+  expression_failed: 'graph',
+  routed_to_fail: 'graph',
+  terminated: 'graph',
+} as const satisfies Record<string, Layer>
+
+export type FailureCode = keyof typeof LAYER_OF
+export const FAILURE_CODES = Object.keys(LAYER_OF) as [FailureCode, ...FailureCode[]]
+
+/** Why a node or a run failed. `reason` narrows the code, as `content_filter` does `model_failed`. */
+export type Failure = { code: FailureCode; layer: Layer; node: string | null; message: string; reason?: string }
+
+export function failure(code: FailureCode, node: string | null, message: string, reason?: string): Failure {
+  return { code, layer: LAYER_OF[code], node, message, ...(reason === undefined ? {} : { reason }) }
+}

@@ -1,0 +1,15 @@
+/** The first `length` UTF-16 units of `text`, never ending on half of a surrogate pair. */
+export function head(text: string, length: number): string {
+  if (text.length <= length) return text
+  return text.slice(0, length).replace(/[\uD800-\uDBFF]$/, '')
+}
+
+/** Like `head`, and says how much was left out. */
+export function abridge(text: string, length: number): string {
+  const kept = head(text, length)
+  return kept.length === text.length ? text : `${kept}… (${text.length - kept.length} more characters)`
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message || error.name : String(error)
+}

@@ -1,0 +1,67 @@
+import type { TokenUsage } from '../../core/contract/model.js'
+import type { JsonObject } from '../../core/json.js'
+import type { AssistantMessage, Message } from '../../core/loop/message.js'
+
+export type OfferedTool = { name: string; description: string; input: JsonObject }
+
+export interface ModelRequest {
+  instructions?: string
+  /** A user message's `images` are data URLs here. */
+  messages: Message[]
+  tools: OfferedTool[]
+  /** The JSON Schema that a reply without tool calls has to meet. */
+  schema?: JsonObject
+  maxOutputTokens?: number
+  /** Ids of the reply's tool calls derive from it, so that they are the same on replay. */
+  callIdSeed: string
+}
+
+export interface ModelReply {
+  message: AssistantMessage
+  /**
+   * - `length`: cut off by the output cap. Its tool calls are dropped, never completed.
+   * - `text_tool_call`: the whole reply is a call to an offered tool, written as text.
+   */
+  finish: 'stop' | 'tool_calls' | 'length' | 'text_tool_call'
+  /** Null when the provider did not say. */
+  usage: TokenUsage | null
+  /** What the normaliser mended, for the audit log. */
+  repairs: string[]
+}
+
+export interface CallOptions {
+  signal: AbortSignal
+  /** Visible text as it arrives, without reasoning. */
+  onText?: (text: string) => void
+}
+
+export type ModelErrorKind =
+  | 'unavailable'
+  | 'rate_limit'
+  | 'stalled'
+  | 'bad_reply'
+  | 'auth'
+  | 'quota'
+  | 'bad_request'
+  | 'context_overflow'
+  | 'content_filter'
+  | 'not_recorded'
+
+export interface ModelErrorDetails {
+  retryable: boolean
+  retryAfterMs?: number
+  /** Zero when the provider refused the request, null when it may have charged an unknown amount. */
+  usage: TokenUsage | null
+}
+
+export class ModelError extends Error {
+  override readonly name = 'ModelError'
+
+  constructor(
+    readonly kind: ModelErrorKind,
+    message: string,
+    readonly details: ModelErrorDetails,
+  ) {
+    super(message)
+  }
+}

@@ -1,0 +1,4 @@
+/** Something that the operator has to put right. Its message says all there is to say, so no stack is printed. */
+export class SetupError extends Error {
+  override readonly name = 'SetupError'
+}

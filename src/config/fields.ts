@@ -1,0 +1,31 @@
+import { closest, distance } from 'fastest-levenshtein'
+import { z } from 'zod'
+import { DURATION_HINT, parseDuration } from '../core/duration.js'
+import { RISKS } from '../core/risk.js'
+
+export const text = z.string().min(1, 'must not be empty')
+export const count = z.int().positive()
+export const strings = z.record(z.string(), z.string())
+export const httpUrl = z.url({ protocol: /^https?$/, error: 'must be a URL that starts with http:// or https://' })
+export const risk = z.enum(RISKS, {
+  error: ({ input }) => `${input === undefined ? 'is required, and ' : ''}must be one of ${RISKS.join(', ')}`,
+})
+export const duration = z.custom<string>((value) => (parseDuration(value) ?? 0) > 0, {
+  error: ({ input }) => `${JSON.stringify(input)} is not a duration above zero: ${DURATION_HINT}`,
+})
+
+/** An object that refuses unknown fields, and says which were meant. */
+export function fields<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z.core.$strict> {
+  const known = Object.keys(shape)
+  return z.strictObject(shape, {
+    error: (issue) => {
+      if (issue.code !== 'unrecognized_keys') return undefined
+      return issue.keys.map((key) => `unknown field "${key}" (${suggest(key, known)})`).join('; ')
+    },
+  })
+}
+
+export function suggest(word: string, known: string[]): string {
+  const nearest = closest(word, known)
+  return nearest && distance(word, nearest) <= 2 ? `did you mean "${nearest}"?` : `known: ${known.join(', ')}`
+}

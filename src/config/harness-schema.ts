@@ -1,0 +1,90 @@
+import { isAbsolute, resolve } from 'node:path'
+import { z } from 'zod'
+import type { HarnessConfig, McpServerConfig } from '../core/contract/harness.js'
+import { isJsonObject } from '../core/json.js'
+import { messageOf } from '../core/text.js'
+import { count, duration, fields, httpUrl, risk, strings, text } from './fields.js'
+
+type Sections = { [Name in keyof HarnessConfig]-?: z.ZodOptional<z.ZodType<NonNullable<HarnessConfig[Name]>>> }
+
+const name = z.string().regex(/^[\w-]+$/, 'a name may hold only letters, digits, _ and -')
+
+const pattern = z.union([text, z.instanceof(RegExp)]).superRefine((source, context) => {
+  try {
+    new RegExp(source)
+  } catch (error) {
+    context.addIssue(messageOf(error))
+  }
+})
+
+/** The sections on what agents may reach, with paths resolved from `folder`. */
+export function harnessSections(folder: string): Sections {
+  const path = text.transform((value) => resolve(folder, value))
+  // A bare name is looked up on the PATH.
+  const program = text.transform((value) => (value.includes('/') ? resolve(folder, value) : value))
+  // A colon marks a URL, in git's `host:path` form too.
+  const repo = text.transform((value) => (isAbsolute(value) || value.includes(':') ? value : resolve(folder, value)))
+  return {
+    mcp: z.record(name, mcpServer(program, path)).optional(),
+    sandbox: fields({
+      commands: z.array(program),
+      isolation: z.enum(['bubblewrap', 'none']).optional(),
+      timeout: duration.optional(),
+      maxMemoryMb: count.optional(),
+      maxOutputBytes: count.optional(),
+      readOnlyPaths: z.array(path).optional(),
+      env: strings.optional(),
+    }).optional(),
+    workspaces: fields({
+      repos: z.array(repo).optional(),
+      maxSizeMb: z.number().positive().optional(),
+      idleTimeout: duration.optional(),
+    }).optional(),
+    fetch: fields({
+      hosts: z.array(text.refine((host) => !host.includes('/'), 'must be a host name, without a scheme or path')),
+      privateAddresses: z
+        .array(z.union([z.ipv4(), z.ipv6(), z.cidrv4(), z.cidrv6()], 'must be an IP address or a CIDR range'))
+        .optional(),
+      timeout: duration.optional(),
+      maxBytes: count.optional(),
+    }).optional(),
+    sql: z
+      .record(
+        name,
+        fields({
+          url: z.string().regex(/^postgres(ql)?:\/\//, 'must be a URL that starts with postgres://'),
+          description: text.optional(),
+          timeout: duration.optional(),
+          maxRows: count.optional(),
+        }),
+      )
+      .optional(),
+    skills: z.array(path).optional(),
+    redaction: fields({ secrets: z.array(text).optional(), patterns: z.record(name, pattern).optional() }).optional(),
+  }
+}
+
+function mcpServer(program: z.ZodType<string>, path: z.ZodType<string>): z.ZodType<McpServerConfig> {
+  const options = {
+    risk: z.record(z.string(), risk).optional(),
+    idempotent: z.array(text).optional(),
+    timeout: duration.optional(),
+    connectTimeout: duration.optional(),
+  }
+  const http = fields({ ...options, url: httpUrl, headers: strings.optional() })
+  const stdio = fields({
+    ...options,
+    command: program,
+    args: z.array(z.string()).optional(),
+    env: strings.optional(),
+    cwd: path.optional(),
+  })
+  // A union would report only that neither form fits.
+  return z.unknown().transform((server, context) => {
+    const parsed = (isJsonObject(server) && 'url' in server ? http : stdio).safeParse(server)
+    if (parsed.success) return parsed.data
+    for (const issue of parsed.error.issues)
+      context.addIssue({ code: 'custom', path: issue.path, message: issue.message })
+    return z.NEVER
+  })
+}

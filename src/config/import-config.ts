@@ -1,0 +1,26 @@
+import { register } from 'node:module'
+import { extname } from 'node:path'
+import { pathToFileURL } from 'node:url'
+import { tsImport } from 'tsx/esm/api'
+import { isJsonObject } from '../core/json.js'
+
+const SDK = new URL(`../sdk/index${extname(import.meta.url)}`, import.meta.url).href
+
+// `belay` is always the Belay that is running, so a config may import it from a checkout that was never built, or
+// from a folder where it is not installed. That takes an ES module, which a CommonJS project would not make it.
+const RESOLVE_HOOK = `
+export async function resolve(specifier, context, next) {
+  const resolved = await next(specifier === 'belay' ? ${JSON.stringify(SDK)} : specifier, context)
+  const isConfig = context.parentURL?.startsWith(${JSON.stringify(import.meta.url)})
+  return isConfig && new URL(resolved.url).pathname.endsWith('.ts') ? { ...resolved, format: 'module' } : resolved
+}`
+let hooked = false
+
+/** Runs a TypeScript or JavaScript file, and gives its default export. */
+export async function importConfig(file: string): Promise<unknown> {
+  if (!hooked) register(`data:text/javascript,${encodeURIComponent(RESOLVE_HOOK)}`)
+  hooked = true
+  const { default: exported }: { default?: unknown } = await tsImport(pathToFileURL(file).href, import.meta.url)
+  // `export default` that was compiled to CommonJS arrives wrapped once more.
+  return isJsonObject(exported) && exported.__esModule ? exported.default : exported
+}

@@ -1,0 +1,133 @@
+import { resolve } from 'node:path'
+import { z } from 'zod'
+import type { ApiKey, Config } from '../core/contract/config.js'
+import type { ModelConfig } from '../core/contract/model.js'
+import type { Policy, ToolDefinition } from '../core/contract/tool.js'
+import { parseDuration } from '../core/duration.js'
+import { isJsonObject } from '../core/json.js'
+import { count, duration, fields, httpUrl, risk, strings, text } from './fields.js'
+import { harnessSections } from './harness-schema.js'
+
+const DEFAULT_HEARTBEAT_TIMEOUT_MS = 5000
+
+const usd = z.number().nonnegative()
+const callable = z.custom((value) => typeof value === 'function', 'must be a function')
+const schema = z.custom(isJsonObject, 'must be a zod schema or a JSON Schema object')
+
+const toolFields = fields({
+  name: z
+    .string()
+    .regex(/^[\w.-]{1,128}$/, 'must be 1 to 128 letters, digits, _, . or -')
+    .refine(
+      (name) => !/^(ask_user$|read_result$|graph\.)/.test(name),
+      'is reserved: ask_user, read_result and graph.* are built in',
+    ),
+  description: text,
+  input: schema,
+  output: schema.optional(),
+  risk,
+  idempotent: z.boolean().optional(),
+  timeout: duration.optional(),
+  concurrency: count.optional(),
+  costUsd: usd.optional(),
+  local: z.boolean().optional(),
+  run: callable,
+  reconcile: callable.optional(),
+}).refine((tool) => !tool.local || tool.risk === 'read', {
+  path: ['local'],
+  error: 'is only for tools whose risk is read',
+})
+
+// Keeps the user's own object, whose methods may rely on `this`.
+const tool = z.custom<ToolDefinition>().superRefine((value, context) => {
+  for (const { path, message } of toolFields.safeParse(value, { error: sayRequired }).error?.issues ?? []) {
+    context.addIssue({ code: 'custom', path, message })
+  }
+})
+
+/** Whether it holds `${{ }}` is all that can be known of a gate's field before a call is made. */
+function orExpression(literal: z.ZodType, expected: string): z.ZodOptional<z.ZodType<z.core.util.JSONType>> {
+  const fits = (value: unknown): boolean => JSON.stringify(value).includes('${{') || literal.safeParse(value).success
+  return z.json().refine(fits, `must be ${expected}, or an expression in \${{ }}`).optional()
+}
+
+const policy: z.ZodType<Policy> = fields({
+  tool: text,
+  if: text.optional(),
+  deny: text.optional(),
+  gate: fields({
+    risk: orExpression(risk, 'read, reversible, costly or irreversible'),
+    approvals: orExpression(count, 'a whole number above zero'),
+    approvers: orExpression(z.array(text).min(1), 'a list of key names or roles'),
+    title: text.optional(),
+    show: z.json().optional(),
+    timeout: orExpression(duration, 'a duration such as 2h'),
+  }).optional(),
+}).refine(({ deny, gate }) => (deny === undefined) !== (gate === undefined), 'needs exactly one of deny and gate')
+
+const key: z.ZodType<ApiKey> = fields({
+  name: text,
+  key: text.optional(),
+  sha256: z
+    .string()
+    .regex(/^[0-9a-f]{64}$/i, 'must be 64 hex digits')
+    .toLowerCase()
+    .optional(),
+  roles: z.array(text).min(1, 'needs at least one role, such as submit, approve, read or admin'),
+}).refine(
+  ({ key, sha256 }) => (key === undefined) !== (sha256 === undefined),
+  'needs exactly one of key and sha256 (is its environment variable set?)',
+)
+
+const worker = fields({
+  heartbeatTimeout: duration.optional(),
+  continueAsNewAfter: count.optional(),
+}).transform(({ heartbeatTimeout, ...rest }) => ({
+  ...rest,
+  heartbeatTimeoutMs: parseDuration(heartbeatTimeout) ?? DEFAULT_HEARTBEAT_TIMEOUT_MS,
+}))
+
+function model(path: z.ZodType<string>): z.ZodType<ModelConfig> {
+  return fields({
+    baseUrl: httpUrl.optional(),
+    apiKey: z.string().optional(),
+    model: text,
+    api: z.enum(['chat', 'responses']).optional(),
+    contextWindow: count.optional(),
+    maxOutputTokens: count.optional(),
+    fallback: text.optional(),
+    price: fields({ input: usd, cachedInput: usd.optional(), output: usd }).optional(),
+    concurrency: count.optional(),
+    requestsPerMinute: count.optional(),
+    tokensPerMinute: count.optional(),
+    timeout: duration.optional(),
+    idleTimeout: duration.optional(),
+    params: z.record(z.string(), z.json()).optional(),
+    headers: strings.optional(),
+    structuredOutput: z.enum(['json_schema', 'json_object', 'prompt']).optional(),
+    opensThinkTag: z.boolean().optional(),
+    parseTextToolCalls: z.boolean().optional(),
+    recording: fields({ file: path, mode: z.enum(['record', 'replay']) }).optional(),
+    redactPersonalData: z.boolean().optional(),
+  } satisfies Record<keyof ModelConfig, z.ZodType>)
+}
+
+/** Checks each field by itself, fills in defaults, and resolves paths from `folder`. */
+export function configSchema(folder: string): z.ZodType<Config> {
+  const path = text.transform((value) => resolve(folder, value))
+  const harness = harnessSections(folder)
+  return fields({
+    models: z.record(text, model(path)).default({}),
+    tools: z.array(tool).default([]),
+    policies: z.array(policy).default([]),
+    keys: z.array(key).default([]),
+    graphs: path.optional(),
+    worker: worker.prefault({}),
+    ...harness,
+    mcp: harness.mcp.default({}),
+  })
+}
+
+export function sayRequired(issue: z.core.$ZodRawIssue): string | undefined {
+  return issue.code === 'invalid_type' && issue.input === undefined ? 'is required' : undefined
+}

@@ -1,0 +1,129 @@
+import { homedir } from 'node:os'
+import { delimiter, join, resolve } from 'node:path'
+import { loadClientConnectConfig } from '@temporalio/envconfig'
+import { messageOf } from '../core/text.js'
+import { SetupError } from './error.js'
+
+const LOG_LEVELS = ['trace', 'debug', 'info', 'warn', 'error', 'fatal', 'silent'] as const
+const DEFAULT_PORT = 7700
+
+export type Environment = Record<string, string>
+type ConnectionOptions = ReturnType<typeof loadClientConnectConfig>['connectionOptions']
+type Credentials = Pick<ConnectionOptions, 'apiKey' | 'tls' | 'metadata'>
+
+export interface TemporalSettings {
+  /** Whether the environment or a Temporal profile names a server. */
+  configured: boolean
+  /** Fits both `Connection.connect` and `NativeConnection.connect`. */
+  connection: Credentials & { address: string }
+  namespace: string
+  taskQueue: string
+  /** Without a trailing slash. */
+  uiUrl?: string
+}
+
+export interface Settings {
+  /** The working folder, where the config file is looked for. */
+  cwd: string
+  home: string
+  /** Programs that Belay installs, shared by all of a user's homes. */
+  cache: string
+  configPath?: string
+  host: string
+  port: number
+  portConfigured: boolean
+  databaseUrl?: string
+  logLevel: (typeof LOG_LEVELS)[number]
+  temporal: TemporalSettings
+  /** Makes the model `default` when the config file has none. */
+  model: { apiKey?: string; baseUrl?: string; name?: string }
+  /** The folders of PATH. */
+  path: string[]
+  /** For child processes to inherit. It holds secrets: never log it. */
+  env: Environment
+}
+
+export function readSettings(source: NodeJS.ProcessEnv = process.env, cwd: string = process.cwd()): Settings {
+  const env = withValues(source, (value) => value)
+  // Compose files and CI pass unset variables on as empty ones, and an empty TEMPORAL_API_KEY would turn TLS on.
+  const set = withValues(source, (value) => value.trim() || undefined)
+  return {
+    cwd,
+    home: resolve(cwd, set.BELAY_HOME ?? '.belay'),
+    cache: resolve(set.XDG_CACHE_HOME ?? join(set.HOME ?? homedir(), '.cache'), 'belay'),
+    configPath: set.BELAY_CONFIG && resolve(cwd, set.BELAY_CONFIG),
+    host: readHost(set.BELAY_HOST),
+    port: readPort(set.BELAY_PORT),
+    portConfigured: set.BELAY_PORT !== undefined,
+    databaseUrl: readDatabaseUrl(set.DATABASE_URL),
+    logLevel: readLogLevel(set.BELAY_LOG_LEVEL),
+    temporal: readTemporal(set),
+    model: { apiKey: set.OPENAI_API_KEY, baseUrl: set.OPENAI_BASE_URL, name: set.BELAY_MODEL },
+    path: (set.PATH ?? '').split(delimiter).filter(Boolean),
+    env,
+  }
+}
+
+export function readHttpUrl(variable: string, value: string | undefined): string | undefined {
+  if (value === undefined) return undefined
+  if (/^https?:\/\//i.test(value) && URL.canParse(value)) return value.replace(/\/+$/, '')
+  throw new SetupError(`${variable} must be a URL that starts with http:// or https://.`)
+}
+
+function withValues(source: NodeJS.ProcessEnv, read: (value: string) => string | undefined): Environment {
+  const result: Environment = {}
+  for (const [name, raw] of Object.entries(source)) {
+    const value = raw === undefined ? undefined : read(raw)
+    if (value !== undefined) result[name] = value
+  }
+  return result
+}
+
+function readHost(value = '127.0.0.1'): string {
+  const host = value.replace(/^\[(.*)\]$/, '$1')
+  if (/^[\w.-]+$/.test(host) || URL.canParse(`http://[${host}]`)) return host
+  throw new SetupError(`BELAY_HOST must be a host name or an address, without a scheme or port, not "${value}".`)
+}
+
+function readPort(value: string | undefined): number {
+  if (value === undefined) return DEFAULT_PORT
+  if (/^\d+$/.test(value) && Number(value) <= 65_535) return Number(value)
+  throw new SetupError(`BELAY_PORT must be a number from 1 to 65535, or 0 for any free port, not "${value}".`)
+}
+
+function readDatabaseUrl(value: string | undefined): string | undefined {
+  if (value === undefined || /^postgres(ql)?:\/\//.test(value)) return value
+  throw new SetupError('DATABASE_URL must be a Postgres URL, such as postgres://user:password@localhost:5432/belay.')
+}
+
+function readLogLevel(value = 'info'): Settings['logLevel'] {
+  const level = LOG_LEVELS.find((name) => name === value.toLowerCase())
+  if (level) return level
+  throw new SetupError(`BELAY_LOG_LEVEL must be one of ${LOG_LEVELS.join(', ')}, not "${value}".`)
+}
+
+function readTemporal(set: Environment): TemporalSettings {
+  const { connection, address, namespace } = readTemporalProfile(set)
+  if (address?.includes('://')) {
+    throw new SetupError(`TEMPORAL_ADDRESS must be host:port without a scheme, not "${address}".`)
+  }
+  return {
+    configured: address !== undefined,
+    connection: { ...connection, address: address ?? '127.0.0.1:7233' },
+    namespace: namespace ?? 'default',
+    taskQueue: set.TEMPORAL_TASK_QUEUE ?? 'belay',
+    uiUrl: readHttpUrl('TEMPORAL_UI_URL', set.TEMPORAL_UI_URL),
+  }
+}
+
+type Profile = { connection: Credentials; address?: string; namespace?: string }
+
+function readTemporalProfile(set: Environment): Profile {
+  try {
+    const { connectionOptions, namespace } = loadClientConnectConfig({ overrideEnvVars: set })
+    const { address, apiKey, tls, metadata } = connectionOptions
+    return { connection: { apiKey, tls, metadata }, address, namespace }
+  } catch (cause) {
+    throw new SetupError(`The TEMPORAL_* settings cannot be used: ${messageOf(cause)}`, { cause })
+  }
+}

@@ -1,0 +1,13 @@
+import type { BelayConfig } from '../core/contract/config.js'
+import type { ToolDefinition } from '../core/contract/tool.js'
+import type { JsonObject } from '../core/json.js'
+
+/** Only adds types: the config is checked when Belay loads it. */
+export function defineConfig(config: BelayConfig): BelayConfig {
+  return config
+}
+
+/** Only adds types: `run` and `reconcile` take their arguments' type from a zod `input`. */
+export function defineTool<Args = JsonObject>(tool: ToolDefinition<Args>): ToolDefinition<Args> {
+  return tool
+}

@@ -1,0 +1,8 @@
+export { z } from 'zod'
+export type { ApiKey, BelayConfig } from '../core/contract/config.js'
+export type * from '../core/contract/harness.js'
+export type { ModelConfig, Price } from '../core/contract/model.js'
+export type { Caller, Policy, Reconciled, ToolContext, ToolDefinition } from '../core/contract/tool.js'
+export type { Json, JsonObject } from '../core/json.js'
+export type { Risk } from '../core/risk.js'
+export { defineConfig, defineTool } from './define.js'

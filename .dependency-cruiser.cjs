@@ -46,7 +46,7 @@ module.exports = {
         pathNot: [
           bundled,
           folders('workflows'),
-          packages('@marcbachmann/cel-js', '@noble/hashes', '@temporalio/(workflow|common)'),
+          packages('@marcbachmann/cel-js', 're2js', '@noble/hashes', '@temporalio/(workflow|common)'),
         ],
         dependencyTypesNot: ['type-only'],
       },

@@ -1,0 +1,135 @@
+import { Ajv, type ErrorObject, type Options, type ValidateFunction } from 'ajv'
+import { Ajv2019 } from 'ajv/dist/2019.js'
+import { Ajv2020 } from 'ajv/dist/2020.js'
+import formats from 'ajv-formats'
+import { BoundedCache } from '../expression/cache.js'
+import { member } from '../expression/values.js'
+import { canonicalJson, type Json, type JsonObject } from '../json.js'
+import { abridge, messageOf } from '../text.js'
+import { formatPath, type Path } from './path.js'
+import { linearPattern } from './pattern.js'
+
+export type Violation = { path: string; message: string }
+
+type Draft = typeof Ajv | typeof Ajv2019 | typeof Ajv2020
+/** Both are set for a schema that works, except for a pattern that cannot be enforced. */
+type Prepared = { check?: ValidateFunction; problem?: string }
+
+const MAX_VIOLATIONS = 50
+const OPTIONS: Options = { strict: false, logger: false, ownProperties: true }
+
+const prepared = new BoundedCache<Prepared>(500, 8_000_000)
+const metaValidators = new Map<Draft, InstanceType<Draft>>()
+
+/** Why `schema` cannot be used, if there is a reason. */
+export function schemaProblem(schema: JsonObject): string | undefined {
+  return prepare(schema).problem
+}
+
+/** Never throws: nothing satisfies a broken schema. A pattern that needs backtracking is passed over. */
+export function validate(schema: JsonObject, value: Json): Violation[] {
+  const { check, problem } = prepare(schema)
+  if (!check) return [{ path: '', message: `cannot be checked, as its schema is not valid: ${problem}` }]
+  try {
+    return check(value) ? [] : violations(check.errors ?? [], value)
+  } catch (error) {
+    if (!(error instanceof RangeError)) throw error
+    return [{ path: '', message: 'cannot be checked: it is nested too deeply, or its schema refers to itself forever' }]
+  }
+}
+
+function prepare(schema: JsonObject): Prepared {
+  try {
+    const text = JSON.stringify(schema)
+    // From a copy, so that a caller who changes the schema later does not change what is cached.
+    return prepared.get(text, () => compile(JSON.parse(text)))
+  } catch (error) {
+    return { problem: abridge(messageOf(error), 300) }
+  }
+}
+
+function compile({ $schema, $async: _, ...schema }: JsonObject): Prepared {
+  const drafts = draftsFor($schema)
+  const draft = drafts.find((candidate) => !metaProblem(candidate, schema))
+  if (!draft) return { problem: metaProblem(drafts[0], schema) }
+
+  let problem: string | undefined
+  const regExp = (pattern: string): { test(text: string): boolean; toString(): string } => {
+    const test = linearPattern(pattern)
+    if (!test) {
+      problem = `the pattern ${abridge(pattern, 100)} is not supported: leave out back-references, counts above 1000, and look-around other than look-aheads right after ^`
+    }
+    return { test: test ?? (() => true), toString: () => pattern }
+  }
+  // An instance for each schema, because an instance remembers every $id that it has seen.
+  const ajv = new draft({
+    ...OPTIONS,
+    allErrors: true,
+    validateSchema: false,
+    meta: false,
+    inlineRefs: false,
+    code: { regExp: Object.assign(regExp, { code: 'linearPattern' }) },
+  })
+  formats.default(ajv)
+  // ajv's own `url` backtracks, its `uniqueItems` is quadratic, and it throws on a keyword named `id`.
+  ajv.addFormat('url', (text: string) => URL.canParse(text))
+  ajv.removeKeyword('id').removeKeyword('uniqueItems')
+  ajv.addKeyword({
+    keyword: 'uniqueItems',
+    type: 'array',
+    errors: false,
+    error: { message: 'must not have duplicate items' },
+    validate: (unique: boolean, items: Json[]) => !unique || new Set(items.map(canonicalJson)).size === items.length,
+  })
+  const check = ajv.compile(schema)
+  return { check, problem }
+}
+
+function draftsFor(declared: Json | undefined): [Draft, ...Draft[]] {
+  const uri = typeof declared === 'string' ? declared : ''
+  if (uri.includes('2020-12')) return [Ajv2020]
+  if (uri.includes('2019-09')) return [Ajv2019]
+  return uri.includes('draft-0') ? [Ajv] : [Ajv2020, Ajv]
+}
+
+function metaProblem(draft: Draft, schema: JsonObject): string | undefined {
+  const ajv = metaValidators.get(draft) ?? new draft(OPTIONS)
+  metaValidators.set(draft, ajv)
+  if (ajv.validateSchema(schema)) return undefined
+  const [first] = violations(ajv.errors ?? [], schema)
+  return `${first?.path} ${first?.message}`.trim()
+}
+
+function violations(errors: ErrorObject[], value: Json): Violation[] {
+  const found = new Map<string, Violation>()
+  for (const error of errors) {
+    if (found.size === MAX_VIOLATIONS) break
+    const violation = explain(error, pathTo(error.instancePath, value))
+    found.set(`${violation.path} ${violation.message}`, violation)
+  }
+  return [...found.values()]
+}
+
+function explain({ keyword, params, message = 'is not valid' }: ErrorObject, path: Path): Violation {
+  const unknown: string | undefined = params.additionalProperty ?? params.unevaluatedProperty
+  if (unknown !== undefined) return { path: formatPath([...path, unknown]), message: 'is not a known field' }
+  if (params.missingProperty !== undefined) {
+    return { path: formatPath([...path, params.missingProperty]), message: 'is required' }
+  }
+  const allowed =
+    keyword === 'enum' ? `one of ${JSON.stringify(params.allowedValues)}` : JSON.stringify(params.allowedValue)
+  return { path: formatPath(path), message: abridge(allowed === undefined ? message : `must be ${allowed}`, 300) }
+}
+
+/** A JSON pointer does not say whether `0` is an index or a key, but the value does. */
+function pathTo(pointer: string, root: Json): Path {
+  let value = root
+  return pointer
+    .split('/')
+    .slice(1)
+    .map((token) => {
+      const step = Array.isArray(value) ? Number(token) : token.replaceAll('~1', '/').replaceAll('~0', '~')
+      value = member(value, step) ?? null
+      return step
+    })
+}

@@ -1,0 +1,42 @@
+import { head } from '../../core/text.js'
+import type { OfferedTool } from '../models/types.js'
+
+const CHARACTERS_PER_TOKEN = 3
+const SMALLEST_LIMIT = 500
+const LIMIT_FOR_UNKNOWN_WINDOW = 40_000
+
+export const READ_RESULT: OfferedTool = {
+  name: 'read_result',
+  description: 'Reads more of a tool result that was too long to show whole.',
+  input: {
+    type: 'object',
+    properties: {
+      handle: { type: 'string', description: 'The handle in the note at the end of the result.' },
+      offset: { type: 'integer', minimum: 0, description: 'The character to start from.' },
+    },
+    required: ['handle', 'offset'],
+    additionalProperties: false,
+  },
+}
+
+/** How many characters of one result a model is shown at a time: about an eighth of its window. */
+export function resultLimit(window: number | undefined): number {
+  if (window === undefined) return LIMIT_FOR_UNKNOWN_WINDOW
+  return Math.max(SMALLEST_LIMIT, Math.floor((window / 8) * CHARACTERS_PER_TOKEN))
+}
+
+export function headOfResult(text: string, handle: string, limit: number): string {
+  return text.length <= limit ? text : pageOfResult(text, handle, 0, limit)
+}
+
+/** A page and its note together stay within `limit`, so a page is never itself a long result. */
+export function pageOfResult(text: string, handle: string, offset: number, limit: number): string {
+  let start = Math.max(0, Math.floor(offset) || 0)
+  if (start >= text.length) return `[Nothing at offset ${start}: the result has ${text.length} characters.]`
+  if ((text.codePointAt(start - 1) ?? 0) > 0xffff) start--
+  const note = (end: number, next: string) => `\n\n[Characters ${start} to ${end} of ${text.length}. ${next}]`
+  const readOn = (end: number) => `For more, call ${READ_RESULT.name} with ${JSON.stringify({ handle, offset: end })}.`
+  const page = head(text.slice(start), Math.max(2, limit - note(text.length, readOn(text.length)).length))
+  const end = start + page.length
+  return page + note(end, end < text.length ? readOn(end) : 'This is the end.')
+}

@@ -1,0 +1,68 @@
+import type { ModelConfig } from '../../core/contract/model.js'
+import type { JsonObject } from '../../core/json.js'
+import type { AssistantMessage, Message, ToolCall } from '../../core/loop/message.js'
+import { objectsIn, textIn } from './loose.js'
+import { opaqueFor, type Provider, tunableFields } from './provider.js'
+import { instructionsOf, outputFormat, toolParameters } from './schemas.js'
+import type { ToolNames } from './tool-names.js'
+import type { ModelRequest } from './types.js'
+
+const MODELS_WITHOUT_REASONING = /^(ft:)?(gpt-[34]|chatgpt)/
+
+export function responsesRequest(
+  model: ModelConfig,
+  provider: Provider,
+  request: ModelRequest,
+  names: ToolNames,
+): JsonObject {
+  const instructions = instructionsOf(request)
+  const format = outputFormat(model, provider, request)
+  // This API makes tools strict unless told otherwise, which turns optional arguments into required ones.
+  const tools = request.tools.map(({ name, description, input }) => ({
+    type: 'function',
+    name: names.onWire(name),
+    description,
+    parameters: toolParameters(input),
+    strict: false,
+  }))
+  const include = MODELS_WITHOUT_REASONING.test(model.model) ? null : ['reasoning.encrypted_content']
+  return {
+    ...tunableFields(model, provider, { store: false, include }, request.maxOutputTokens),
+    model: model.model,
+    stream: true,
+    ...(instructions && { instructions }),
+    input: request.messages.flatMap((message) => inputItems(message, provider, names)),
+    ...(tools.length > 0 && { tools }),
+    ...(format && { text: { ...objectsIn(model.params?.text)[0], format } }),
+  }
+}
+
+function inputItems(message: Message, provider: Provider, names: ToolNames): JsonObject[] {
+  if (message.role === 'assistant') return assistantItems(message, provider, names)
+  if (message.role === 'tool') {
+    return [{ type: 'function_call_output', call_id: message.callId, output: message.content }]
+  }
+  const images = (message.images ?? []).map((url) => ({ type: 'input_image', image_url: url, detail: 'auto' }))
+  const content = images.length > 0 ? [{ type: 'input_text', text: message.content }, ...images] : message.content
+  return [{ role: 'user', content }]
+}
+
+/** The opaque data is the reply's outline: its items in order, with gaps for what the message itself holds. */
+function assistantItems(message: AssistantMessage, provider: Provider, names: ToolNames): JsonObject[] {
+  const outline = objectsIn(opaqueFor(provider, message))
+  const calls = message.calls.map((call) => callItem(call, names))
+  const hasGapForText = outline.some((item) => item.type === 'message' && item.text === undefined)
+  const needsText = !hasGapForText && (message.content !== '' || calls.length === 0)
+  const items = outline.flatMap((item): JsonObject[] => {
+    if (item.type === 'function_call') return calls.splice(0, 1).map((call) => ({ ...item, ...call }))
+    if (item.type !== 'message') return [item]
+    const { text = message.content, ...fields } = item
+    const content = [{ type: 'output_text', text: textIn(text), annotations: [] }]
+    return [{ ...fields, role: 'assistant', status: 'completed', content }]
+  })
+  return [...(needsText ? [{ role: 'assistant', content: message.content }] : []), ...items, ...calls]
+}
+
+function callItem({ id, name, args }: ToolCall, names: ToolNames): JsonObject {
+  return { type: 'function_call', call_id: id, name: names.onWire(name), arguments: JSON.stringify(args) }
+}

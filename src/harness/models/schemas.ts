@@ -1,0 +1,89 @@
+import type { ModelConfig } from '../../core/contract/model.js'
+import { isJsonObject, type Json, type JsonObject } from '../../core/json.js'
+import { objectIn, objectsIn } from './loose.js'
+import type { Provider } from './provider.js'
+import type { ModelRequest } from './types.js'
+
+const SCHEMA_MAPS = ['properties', 'patternProperties', '$defs', 'definitions']
+const SCHEMA_SLOTS = ['items', 'prefixItems', 'additionalProperties', 'anyOf', 'oneOf', 'allOf']
+const STRICT_KEYWORDS = new Set(
+  `type title description properties required additionalProperties items anyOf enum const
+   minimum maximum exclusiveMinimum exclusiveMaximum multipleOf minItems maxItems`.split(/\s+/),
+)
+const STRICT_DEPTH = 10
+/** Short enough to stay inside the limits on properties and on the length of names and values. */
+const STRICT_LENGTH = 15_000
+const STRICT_ENUM_VALUES = 1000
+
+export type OutputFormat =
+  { type: 'json_object' } | { type: 'json_schema'; name: string; schema: JsonObject; strict: boolean }
+
+export function toolParameters(input: JsonObject): JsonObject {
+  return filledIn({ ...input, type: 'object' })
+}
+
+/** The schema is always described, because some servers ignore a format and others enforce it without showing it. */
+export function instructionsOf({ instructions, schema, tools }: ModelRequest): string | undefined {
+  if (!schema) return instructions || undefined
+  const subject = tools.length > 0 ? 'Your final reply, once you need no more tools,' : 'Your reply'
+  const rule = `${subject} must be only a JSON value that meets this JSON Schema:\n${JSON.stringify(schema)}`
+  return instructions ? `${instructions}\n\n${rule}` : rule
+}
+
+export function outputFormat(model: ModelConfig, provider: Provider, request: ModelRequest): OutputFormat | undefined {
+  const { schema } = request
+  const mode = model.structuredOutput ?? defaultMode(provider, request)
+  if (!schema || mode === 'prompt') return undefined
+  const hasObjectRoot = schema.type === 'object'
+  if (mode === 'json_object') return hasObjectRoot ? { type: 'json_object' } : undefined
+  // Hosted providers refuse other roots, so those rest on the description unless the model's config insists.
+  if (!hasObjectRoot && (!model.structuredOutput || provider.vendor === 'openai')) return undefined
+  const sent = filledIn(schema)
+  return { type: 'json_schema', name: 'result', schema: sent, strict: hasObjectRoot && qualifiesAsStrict(sent) }
+}
+
+/** Elsewhere a format constrains every token, and the model could no longer call a tool. */
+function defaultMode({ vendor }: Provider, { tools }: ModelRequest): NonNullable<ModelConfig['structuredOutput']> {
+  if (tools.length > 0 && vendor !== 'openai') return 'prompt'
+  return vendor === 'deepseek' ? 'json_object' : 'json_schema'
+}
+
+/** A copy with the `properties` and `items` that providers insist on. It accepts the same values. */
+function filledIn({ $schema: _dialect, ...schema }: JsonObject): JsonObject {
+  const fill = (value: Json): Json =>
+    Array.isArray(value) ? value.map(fill) : isJsonObject(value) ? filledIn(value) : value
+  for (const [keyword, value] of Object.entries(schema)) {
+    if (SCHEMA_SLOTS.includes(keyword)) schema[keyword] = fill(value)
+    if (SCHEMA_MAPS.includes(keyword)) {
+      schema[keyword] = Object.fromEntries(Object.entries(objectIn(value)).map(([name, sub]) => [name, fill(sub)]))
+    }
+  }
+  if (hasType(schema, 'object')) schema.properties ??= {}
+  if (hasType(schema, 'array')) schema.items ??= {}
+  return schema
+}
+
+function hasType(schema: JsonObject, type: string): boolean {
+  return Array.isArray(schema.type) ? schema.type.includes(type) : schema.type === type
+}
+
+/** Errs towards no: a wrong yes fails the request, while a wrong no only loses a guarantee that Belay checks anyway. */
+function qualifiesAsStrict(root: JsonObject): boolean {
+  let enumValues = 0
+  const qualifies = (schema: Json, depth: number): boolean => {
+    if (!isJsonObject(schema) || depth > STRICT_DEPTH || !(schema.type || schema.anyOf)) return false
+    if (!Object.keys(schema).every((keyword) => STRICT_KEYWORDS.has(keyword))) return false
+    if (Array.isArray(schema.enum)) enumValues += schema.enum.length
+    const properties = objectIn(schema.properties)
+    if (hasType(schema, 'object')) {
+      const required = Array.isArray(schema.required) ? schema.required : []
+      const names = Object.keys(properties)
+      const requiresAll = required.length === names.length && names.every((name) => required.includes(name))
+      if (schema.additionalProperties !== false || !requiresAll) return false
+    }
+    const children = [...Object.values(properties), ...objectsIn(schema.anyOf), ...(schema.items ? [schema.items] : [])]
+    return children.every((child) => qualifies(child, depth + 1))
+  }
+  const isSmall = JSON.stringify(root).length <= STRICT_LENGTH
+  return isSmall && !root.anyOf && qualifies(root, 1) && enumValues <= STRICT_ENUM_VALUES
+}

@@ -9,10 +9,12 @@ const SDK = new URL(`../sdk/index${extname(import.meta.url)}`, import.meta.url).
 // `belay` is always the Belay that is running, so a config may import it from a checkout that was never built, or
 // from a folder where it is not installed. That takes an ES module, which a CommonJS project would not make it.
 const RESOLVE_HOOK = `
+import { readFileSync } from 'node:fs'
 export async function resolve(specifier, context, next) {
   const resolved = await next(specifier === 'belay' ? ${JSON.stringify(SDK)} : specifier, context)
-  const isConfig = context.parentURL?.startsWith(${JSON.stringify(import.meta.url)})
-  return isConfig && new URL(resolved.url).pathname.endsWith('.ts') ? { ...resolved, format: 'module' } : resolved
+  const isConfig = context.parentURL === ${JSON.stringify(import.meta.url)} && resolved.url.startsWith('file:')
+  const isModule = isConfig && /^\\s*export\\s/m.test(readFileSync(new URL(resolved.url), 'utf8'))
+  return isModule ? { ...resolved, format: 'module' } : resolved
 }`
 let hooked = false
 

@@ -44,7 +44,9 @@ export function resolveConfig(written: unknown, settings: Settings, file?: strin
       ),
     )
 
-  const model = parsed.data.models.default ?? modelFromEnvironment(settings.model)
+  // A config with models of its own may well be reading OPENAI_API_KEY for those.
+  const wantsDefault = settings.model.name !== undefined || Object.keys(parsed.data.models).length === 0
+  const model = parsed.data.models.default ?? (wantsDefault ? modelFromEnvironment(settings.model) : undefined)
   const config: Config = { ...parsed.data, file, models: { ...parsed.data.models, ...(model && { default: model }) } }
   const problems = referenceProblems(config)
   if (problems.length > 0) throw refuse(problems)

@@ -52,7 +52,7 @@ export function textTokens(text: string): number {
       const isCapital = code >= 0x41 && code <= 0x5a
       wordLength = isCapital ? 1 : 0
       consonants = isCapital ? 1 : 0
-      tokens += code === SPACE ? spaceTokens(previous, text.charCodeAt(at + 1)) : symbolTokens(code)
+      tokens += code === SPACE ? spaceTokens(previous, text.charCodeAt(at + 1)) : symbolTokens(code, previous)
     }
     previous = code
   }
@@ -65,8 +65,8 @@ function spaceTokens(previous: number, next: number): number {
   return previous === SPACE ? 0.25 : next === SPACE ? 1 : 0
 }
 
-function symbolTokens(code: number): number {
-  if (code < 0x800) return 1
-  const isCjkOrEmoji = code >= 0x3000 && code < 0xe000
-  return isCjkOrEmoji ? 1.5 : 2
+function symbolTokens(code: number, previous: number): number {
+  if (code >= 0x800) return 2
+  const interruptsWord = previous >= 0x61 && previous <= 0x7a && /[A-Z0-9]/.test(String.fromCharCode(code))
+  return interruptsWord ? 1.6 : 1
 }

@@ -12,9 +12,9 @@ const OVERFLOW =
   /context_length_exceeded|exceed_context_size|maximum (context|prompt|model) length|(prompt|input) is too long|exceeds? (the )?(\S+ ){0,2}context (size|window|length|limit)|input token count.*exceeds/i
 const FILTER_CODE = /content_filter|content_policy|invalid_prompt|data_inspection_failed/
 const REMEDIES: Partial<Record<ModelErrorKind, string>> = {
-  auth: "Check the model's apiKey.",
-  quota: "Check the account's balance and limits.",
-  context_overflow: "Check the model's contextWindow.",
+  auth: "check the model's apiKey",
+  quota: "check the account's balance and limits",
+  context_overflow: "check the model's contextWindow",
 }
 
 export function modelError(kind: ModelErrorKind, message: string, usage: TokenUsage | null = null): ModelError {
@@ -30,7 +30,7 @@ export function statusError(status: number, body: Json, headers: Headers): Model
   const reported = readErrorBody(body)
   const kind = kindOf(status, reported)
   const isWrongAddress = status === 404 || (status >= 300 && status < 400)
-  const remedy = isWrongAddress ? "Check the model's baseUrl, model and api." : REMEDIES[kind]
+  const remedy = isWrongAddress ? "check the model's baseUrl, model and api" : REMEDIES[kind]
   const advice = headers.get('x-should-retry')
   const retryable = RETRYABLE.includes(kind) ? advice !== 'false' : kind === 'bad_request' && advice === 'true'
   // A gateway that gave up waiting says nothing about the model behind it.
@@ -78,7 +78,7 @@ function readErrorBody(body: Json): ReportedError {
 }
 
 function describe(lead: string, { code, message }: ReportedError, remedy: string | undefined): string {
-  return `${lead}${code && ` (${code})`}${message && `: ${message}`}${remedy ? ` ${remedy}` : ''}`
+  return `${lead}${code && ` (${code})`}${message && `: ${message}`}${remedy ? ` (${remedy})` : ''}`
 }
 
 function kindOf(status: number, { code, message }: ReportedError): ModelErrorKind {

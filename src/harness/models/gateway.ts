@@ -58,7 +58,7 @@ async function ask(model: ModelConfig, request: ModelRequest, { signal, onText }
     if (!(wasCutOff && reader.hasFinished)) throw error
   }
   signal.throwIfAborted()
-  const reply = normalise(reader.draft(), { model, provider, names, callIdSeed: request.callIdSeed })
+  const reply = normalise(reader.draft(), { model, provider, names, request })
   show(splitter.end())
   return reply
 }

@@ -5,10 +5,11 @@ import type { Draft, DraftCall } from './draft.js'
 import { modelError } from './errors.js'
 import type { Provider } from './provider.js'
 import { readArguments } from './repair.js'
+import { unwrapped } from './schemas.js'
 import { callsWrittenIn } from './text-calls.js'
 import { ThinkSplitter } from './think-tags.js'
 import type { ToolNames } from './tool-names.js'
-import type { ModelReply } from './types.js'
+import type { ModelReply, ModelRequest } from './types.js'
 
 const ENDED = /^(stop|stop_sequence|end_turn|eos|eos_token|completed?|done)$/i
 const CALLED = /^(tool_calls?|function_call|tool_use)$/i
@@ -20,12 +21,12 @@ export interface ReplyContext {
   model: ModelConfig
   provider: Provider
   names: ToolNames
-  callIdSeed: string
+  request: ModelRequest
 }
 
 /** Turns what a provider said into a reply that the loop can rely on, or throws a ModelError. */
 export function normalise(draft: Draft, context: ReplyContext): ModelReply {
-  const { model, provider, names, callIdSeed } = context
+  const { model, provider, names, request } = context
   const { usage } = draft
   const reason = finishReasonOf(draft)
   const splitter = new ThinkSplitter(model.opensThinkTag ?? false)
@@ -44,13 +45,14 @@ export function normalise(draft: Draft, context: ReplyContext): ModelReply {
     repairs.push('read a tool call that was written as text')
   }
   for (const [index, drafted] of (written ?? draft.calls).entries()) {
-    const read = readCall(drafted, mintCallId(callIdSeed, index), names)
+    const read = readCall(drafted, mintCallId(request.callIdSeed, index), names)
     message.calls.push(read.call)
     repairs.push(...read.repairs.map((repair) => `${read.call.name}: ${repair}`))
   }
   if (message.calls.length === 0 && content === '' && CALLED.test(reason)) {
     throw modelError('bad_reply', 'The reply announced tool calls and held none.', usage)
   }
+  message.content = unwrapped(message.content, request.schema)
   return { message, finish: message.calls.length > 0 ? 'tool_calls' : 'stop', usage, repairs }
 }
 

@@ -2,6 +2,7 @@ import type { ModelConfig } from '../../core/contract/model.js'
 import { isJsonObject, type Json, type JsonObject } from '../../core/json.js'
 import { objectIn, objectsIn } from './loose.js'
 import type { Provider } from './provider.js'
+import { readJsonReply } from './repair.js'
 import type { ModelRequest } from './types.js'
 
 const SCHEMA_MAPS = ['properties', 'patternProperties', '$defs', 'definitions']
@@ -36,10 +37,29 @@ export function outputFormat(model: ModelConfig, provider: Provider, request: Mo
   if (!schema || mode === 'prompt') return undefined
   const hasObjectRoot = schema.type === 'object'
   if (mode === 'json_object') return hasObjectRoot ? { type: 'json_object' } : undefined
-  // Hosted providers refuse other roots, so those rest on the description unless the model's config insists.
-  if (!hasObjectRoot && (!model.structuredOutput || provider.vendor === 'openai')) return undefined
-  const sent = filledIn(schema)
-  return { type: 'json_schema', name: 'result', schema: sent, strict: hasObjectRoot && qualifiesAsStrict(sent) }
+  if (!hasObjectRoot && !canWrap(schema)) return undefined
+  const sent = filledIn(hasObjectRoot ? schema : wrapped(schema))
+  return { type: 'json_schema', name: 'result', schema: sent, strict: qualifiesAsStrict(sent) }
+}
+
+/** Takes a reply out of the object that `outputFormat` put around its schema. Any other text stays as it is. */
+export function unwrapped(text: string, schema: JsonObject | undefined): string {
+  if (!schema || !canWrap(schema)) return text
+  const read = readJsonReply(text)
+  const fields = 'value' in read ? objectIn(read.value) : {}
+  return Object.keys(fields).join() === 'value' ? JSON.stringify(fields.value) : text
+}
+
+/** Hosted providers accept only an object at the root. */
+function wrapped({ $defs, definitions, ...value }: JsonObject): JsonObject {
+  const shared = { ...($defs && { $defs }), ...(definitions && { definitions }) }
+  return { type: 'object', properties: { value }, required: ['value'], additionalProperties: false, ...shared }
+}
+
+/** Not if the wrapper could be taken for the value, or if a reference would come to mean something else. */
+function canWrap(schema: JsonObject): boolean {
+  const refersToRoot = /"\$ref":"#(?!\/(\$defs|definitions)\/)/.test(JSON.stringify(schema))
+  return schema.type !== undefined && !hasType(schema, 'object') && !refersToRoot
 }
 
 /** Elsewhere a format constrains every token, and the model could no longer call a tool. */

@@ -13,7 +13,7 @@ import { readFileSync } from 'node:fs'
 export async function resolve(specifier, context, next) {
   const resolved = await next(specifier === 'belay' ? ${JSON.stringify(SDK)} : specifier, context)
   const isConfig = context.parentURL === ${JSON.stringify(import.meta.url)} && resolved.url.startsWith('file:')
-  const isModule = isConfig && /^\\s*export\\s/m.test(readFileSync(new URL(resolved.url), 'utf8'))
+  const isModule = isConfig && /\\bexport\\s+(default|[{])/.test(readFileSync(new URL(resolved.url), 'utf8'))
   return isModule ? { ...resolved, format: 'module' } : resolved
 }`
 let hooked = false

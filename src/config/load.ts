@@ -1,12 +1,13 @@
 import { existsSync } from 'node:fs'
 import { dirname, join } from 'node:path'
+import type { z } from 'zod'
 import type { Config } from '../core/contract/config.js'
 import { isJsonObject } from '../core/json.js'
 import { messageOf } from '../core/text.js'
 import { modelFromEnvironment } from './default-model.js'
 import { SetupError } from './error.js'
 import { importConfig } from './import-config.js'
-import { type Problem, referenceProblems } from './references.js'
+import { findProblems, type Problem } from './problems.js'
 import { configSchema, sayRequired } from './schema.js'
 import type { Settings } from './settings.js'
 
@@ -37,20 +38,20 @@ export function resolveConfig(written: unknown, settings: Settings, file?: strin
     new SetupError([`${source} is not valid:`, ...problems.map((problem) => describe(problem, written))].join('\n  '))
 
   const parsed = configSchema(file ? dirname(file) : settings.cwd).safeParse(written, { error: sayRequired })
-  if (!parsed.success)
-    throw refuse(
-      parsed.error.issues.flatMap((issue) =>
-        issue.code === 'invalid_key' ? issue.issues.map(({ message }) => ({ path: issue.path, message })) : [issue],
-      ),
-    )
+  if (!parsed.success) throw refuse(parsed.error.issues.flatMap(problemsOf))
 
   // A config with models of its own may well be reading OPENAI_API_KEY for those.
   const wantsDefault = settings.model.name !== undefined || Object.keys(parsed.data.models).length === 0
   const model = parsed.data.models.default ?? (wantsDefault ? modelFromEnvironment(settings.model) : undefined)
   const config: Config = { ...parsed.data, file, models: { ...parsed.data.models, ...(model && { default: model }) } }
-  const problems = referenceProblems(config)
+  const problems = findProblems(config)
   if (problems.length > 0) throw refuse(problems)
   return config
+}
+
+/** zod says of a record's key only that it is invalid, and keeps the reason inside. */
+function problemsOf(issue: z.core.$ZodIssue): Problem[] {
+  return issue.code === 'invalid_key' ? issue.issues.map(({ message }) => ({ path: issue.path, message })) : [issue]
 }
 
 /** Reads `tools[2] (send_email).risk: is required`, since a position alone is hard to find in a long list. */

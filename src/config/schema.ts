@@ -45,9 +45,10 @@ const tool = z.custom<ToolDefinition>().superRefine((value, context) => {
   }
 })
 
-/** Whether it holds `${{ }}` is all that can be known of a gate's field before a call is made. */
+/** An expression's value is not known until a call is made, so only a literal's type is checked. */
 function orExpression(literal: z.ZodType, expected: string): z.ZodOptional<z.ZodType<z.core.util.JSONType>> {
-  const fits = (value: unknown): boolean => JSON.stringify(value).includes('${{') || literal.safeParse(value).success
+  const fits = (value: unknown): boolean =>
+    String(JSON.stringify(value)).includes('${{') || literal.safeParse(value).success
   return z.json().refine(fits, `must be ${expected}, or an expression in \${{ }}`).optional()
 }
 

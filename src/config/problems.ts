@@ -1,13 +1,16 @@
 import { createHash } from 'node:crypto'
 import { statSync } from 'node:fs'
 import type { Config } from '../core/contract/config.js'
-import { own } from '../core/json.js'
+import type { ToolDefinition } from '../core/contract/tool.js'
+import { isJsonObject, own } from '../core/json.js'
+import { schemaProblem } from '../core/schema/validate.js'
 import { suggest } from './fields.js'
+import { policyProblems } from './policy-expressions.js'
 
 export type Problem = { path: PropertyKey[]; message: string }
 
-/** What is wrong between the parts of a config whose fields are each well formed. */
-export function referenceProblems(config: Config): Problem[] {
+/** What is still wrong with a config whose fields each have the right shape. */
+export function findProblems(config: Config): Problem[] {
   const hashes = config.keys.map(({ key = '', sha256 }) => sha256 ?? createHash('sha256').update(key).digest('hex'))
   return [
     ...repeats(
@@ -23,6 +26,8 @@ export function referenceProblems(config: Config): Problem[] {
     // Votes count per key, so one secret under two names would be ambiguous.
     ...repeats('keys', hashes, 'another key has the same secret'),
     ...Object.keys(config.models).flatMap((name) => fallbackProblems(name, config.models)),
+    ...config.policies.flatMap(policyProblems),
+    ...config.tools.flatMap(toolSchemaProblems),
     ...graphFolderProblems(config.graphs),
   ]
 }
@@ -43,6 +48,14 @@ function fallbackProblems(name: string, models: Config['models']): Problem[] {
     next = own(models, next)?.fallback
   }
   return next === name ? [{ path, message: `goes in a circle: ${[...chain, name].join(' → ')}` }] : []
+}
+
+function toolSchemaProblems(tool: ToolDefinition, index: number): Problem[] {
+  return (['input', 'output'] as const).flatMap((field) => {
+    const schema: unknown = tool[field]
+    const message = isJsonObject(schema) && !('~standard' in schema) ? schemaProblem(schema) : undefined
+    return message === undefined ? [] : [{ path: ['tools', index, field], message }]
+  })
 }
 
 function graphFolderProblems(folder: string | undefined): Problem[] {

@@ -1,0 +1,127 @@
+import { describe, expect, test } from 'vitest'
+import { resolveConfig } from '../../src/config/load.js'
+import { readSettings } from '../../src/config/settings.js'
+
+const FILE = '/project/belay.config.ts'
+const resolve = (written, env = {}) => resolveConfig(written, readSettings(env, '/elsewhere'), FILE)
+const tool = (changes = {}) => ({
+  name: 'refund',
+  description: 'Refunds.',
+  input: { type: 'object' },
+  risk: 'read',
+  run() {},
+  ...changes,
+})
+const policy = (fields) => ({ policies: [{ tool: 'refund', ...fields }] })
+
+test('an empty config gets its defaults', () => {
+  expect(resolve({})).toEqual({
+    file: FILE,
+    models: {},
+    tools: [],
+    mcp: {},
+    policies: [],
+    keys: [],
+    worker: { heartbeatTimeoutMs: 5000 },
+  })
+})
+
+test("durations are read, and paths start from the file's folder", () => {
+  const config = resolve({
+    worker: { heartbeatTimeout: '1.5s', continueAsNewAfter: 200 },
+    models: { taped: { model: 'm', recording: { file: 'calls.jsonl', mode: 'replay' } } },
+    mcp: { local: { command: './server', cwd: 'mcp' }, named: { command: 'npx' } },
+    sandbox: { commands: ['git', 'bin/lint'], readOnlyPaths: ['../toolchain'] },
+    workspaces: { repos: ['repos/*', 'https://git.example.com/team/*', 'git@example.com:team/app'] },
+    skills: ['skills'],
+  })
+  expect(config).toMatchObject({
+    worker: { heartbeatTimeoutMs: 1500, continueAsNewAfter: 200 },
+    models: { taped: { recording: { file: '/project/calls.jsonl' } } },
+    mcp: { local: { command: '/project/server', cwd: '/project/mcp' }, named: { command: 'npx' } },
+    sandbox: { commands: ['git', '/project/bin/lint'], readOnlyPaths: ['/toolchain'] },
+    workspaces: { repos: ['/project/repos/*', 'https://git.example.com/team/*', 'git@example.com:team/app'] },
+    skills: ['/project/skills'],
+  })
+})
+
+test('policies with expressions pass unchanged', () => {
+  const { policies } = policy({
+    if: '${{ args.amount > 500 }}',
+    gate: { approvals: '${{ args.amount > 900 ? 2 : 1 }}', title: 'From ${{ caller.name }}' },
+  })
+  expect(resolve({ policies }).policies).toEqual(policies)
+})
+
+test.each(
+  [
+    [{ tool: [] }, 'unknown field "tool" (did you mean "tools"?)'],
+    [{ tools: [tool({ risk: undefined })] }, 'tools[0] (refund).risk: is required'],
+    [{ tools: [tool({ risk: 'safe' })] }, 'must be one of read, reversible, costly, irreversible'],
+    [
+      { tools: [tool({ idempotant: true })] },
+      'tools[0] (refund): unknown field "idempotant" (did you mean "idempotent"?)',
+    ],
+    [{ tools: [tool(), tool()] }, 'tools[1] (refund): another tool has this name'],
+    [{ tools: [undefined] }, 'tools[0]: is required'],
+    [{ tools: [tool({ timeout: 30 })] }, 'tools[0] (refund).timeout: 30 is not a duration'],
+    [{ tools: [tool({ run: undefined })] }, 'run: must be a function'],
+    [{ tools: [tool({ input: { type: 'objet' } })] }, 'tools[0] (refund).input:'],
+    [{ tools: [tool({ local: true, risk: 'irreversible' })] }, 'local: is only for tools whose risk is read'],
+    [{ tools: [tool({ name: 'send mail' })] }, 'name: must be 1 to 128 letters'],
+    [{ tools: [tool({ name: 'ask_user' })] }, 'name: is reserved'],
+    [{ tools: [tool({ name: 'graph.report' })] }, 'name: is reserved'],
+    [{ models: { a: {} } }, 'models.a.model: is required'],
+    [{ models: { a: { model: 'm', baseUrl: 'localhost:8080' } } }, 'models.a.baseUrl: must be a URL'],
+    [{ models: { a: { model: 'm', fallback: 'constructor' } } }, 'no model is named "constructor"'],
+    [{ models: { a: { model: 'm', fallback: 'b' }, b: { model: 'm', fallback: 'a' } } }, 'goes in a circle: a → b → a'],
+    [policy({}), 'policies[0] (refund): needs exactly one of deny and gate'],
+    [policy({ if: 'args.amount >', deny: 'no' }), 'policies[0] (refund).if: `args.amount >`'],
+    [policy({ if: 'amount > 5', deny: 'no' }), 'reads "amount", but a policy sees only args, tool, caller'],
+    [policy({ gate: { approvals: 0 } }), 'gate.approvals: must be a whole number above zero'],
+    [policy({ gate: { show: ['${{ input.x }}'] } }), 'gate.show: reads "input"'],
+    [
+      { keys: [{ name: 'ops', key: undefined, roles: ['read'] }] },
+      'keys[0] (ops): needs exactly one of key and sha256',
+    ],
+    [
+      { keys: ['a', 'b'].map((name) => ({ name, key: 'same', roles: ['read'] })) },
+      'keys[1] (b): another key has the same secret',
+    ],
+    [{ mcp: { 'my docs': { command: 'x' } } }, 'mcp.my docs: a name may hold only'],
+    [{ mcp: { docs: { url: 'https://example.com', args: [] } } }, 'mcp.docs: unknown field "args"'],
+    [{ fetch: { hosts: ['https://example.com'] } }, 'fetch.hosts[0]: must be a host name'],
+    [{ redaction: { patterns: { badge: '(' } } }, 'redaction.patterns.badge: Invalid regular expression'],
+    [{ graphs: 'nowhere' }, 'graphs: /project/nowhere is not a folder'],
+    [{ worker: { heartbeatTimeout: '0s' } }, 'worker.heartbeatTimeout: "0s" is not a duration above zero'],
+  ].map(([written, message]) => ({ written, message })),
+)('refuses with: $message', ({ written, message }) => {
+  expect(() => resolve(written)).toThrow(`${FILE} is not valid:`)
+  expect(() => resolve(written)).toThrow(String(message))
+})
+
+describe('the default model', () => {
+  const local = { OPENAI_BASE_URL: 'http://localhost:8080/v1/', BELAY_MODEL: 'small' }
+
+  test('comes from the environment, and may be a fallback', () => {
+    const { models } = resolve({ models: { big: { model: 'big', fallback: 'default' } } }, local)
+    expect(models.default).toEqual({ model: 'small', baseUrl: 'http://localhost:8080/v1' })
+  })
+
+  test("is the config's own when it has one", () => {
+    expect(resolve({ models: { default: { model: 'mine' } } }, local).models.default).toEqual({ model: 'mine' })
+  })
+
+  test('is not made from empty variables, nor from a key that other models use', () => {
+    expect(resolve({}, { OPENAI_API_KEY: '', BELAY_MODEL: ' ' }).models).toEqual({})
+    expect(resolve({ models: { big: { model: 'big' } } }, { OPENAI_API_KEY: 'k' }).models.default).toBeUndefined()
+  })
+
+  test.each([
+    [{ OPENAI_API_KEY: 'k' }, 'Found OPENAI_API_KEY, but not BELAY_MODEL'],
+    [{ BELAY_MODEL: 'small' }, 'Set OPENAI_API_KEY for OpenAI, or OPENAI_BASE_URL'],
+    [{ ...local, OPENAI_BASE_URL: 'localhost:8080' }, 'OPENAI_BASE_URL must be a URL'],
+  ])('%o is explained', (env, message) => {
+    expect(() => resolve({}, env)).toThrow(message)
+  })
+})

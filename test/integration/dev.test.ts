@@ -1,0 +1,98 @@
+import { execSync, spawn, spawnSync } from 'node:child_process'
+import { once } from 'node:events'
+import { readdirSync, readFileSync } from 'node:fs'
+import { delimiter, dirname, join } from 'node:path'
+import { fileURLToPath } from 'node:url'
+import { expect, inject, onTestFinished, test, vi } from 'vitest'
+import { identify, isRunning } from '../../src/cli/stack/identity.js'
+import { temporaryFolder } from '../cli/temporary-folder.js'
+
+const BELAY = fileURLToPath(new URL('../../bin/belay.js', import.meta.url))
+const eventually = (check) => vi.waitFor(check, { timeout: 60_000, interval: 100 })
+const get = async (url) => (await fetch(url)).json()
+
+function launch(cwd) {
+  const PATH = [dirname(inject('temporalBinary')), process.env.PATH].join(delimiter)
+  const child = spawn(process.execPath, [BELAY, 'dev'], { cwd, env: { ...process.env, PATH, BELAY_PORT: '0' } })
+  const dev = { child, output: '', exited: once(child, 'exit') }
+  for (const stream of [child.stdout, child.stderr]) stream.on('data', (text) => (dev.output += text))
+  onTestFinished(async () => {
+    child.kill('SIGTERM')
+    await dev.exited
+  })
+  return dev
+}
+
+async function start(cwd) {
+  const dev = launch(cwd)
+  await Promise.race([dev.exited, eventually(() => expect(dev.output).toContain('Press Ctrl-C'))])
+  expect(dev.output).toContain('Press Ctrl-C')
+  return Object.assign(dev, { api: /API +(http\S+)/.exec(dev.output)[1] })
+}
+
+function childrenOf({ child }, pattern = '.') {
+  const { stdout } = spawnSync('pgrep', ['-P', `${child.pid}`, '-f', pattern], { encoding: 'utf8' })
+  return stdout.split('\n').filter(Boolean).map(Number).map(identify).filter(Boolean)
+}
+
+test('belay dev runs the example, survives kill -9 with its data, and stops cleanly', {
+  timeout: 240_000,
+}, async () => {
+  const cwd = temporaryFolder()
+  const first = await start(cwd)
+  expect(first.output).toContain('scripted-demo: a script, not a real model')
+  const [approval] = (await get(`${first.api}/v1/approvals?status=pending`)).data
+  expect(approval).toMatchObject({ tool: 'send_email', args: { body: expect.stringContaining('Scripted demo') } })
+
+  const rival = launch(cwd)
+  expect(await rival.exited).toEqual([1, null])
+  await eventually(() => expect(rival.output).toContain('already running'))
+
+  const own = await fetch(`${first.api}/v1/graphs/mine`, {
+    method: 'PUT',
+    headers: { 'content-type': 'application/json' },
+    body: JSON.stringify({ name: 'mine', nodes: { greet: { type: 'agent', prompt: 'Hello' } } }),
+  })
+  expect(own.status).toBe(422)
+  expect(await own.text()).toContain('BELAY_MODEL')
+
+  const everything = childrenOf(first)
+  const parts = childrenOf(first, 'dev-part')
+  expect(parts).toHaveLength(2)
+  first.child.kill('SIGKILL')
+  await eventually(() => expect(parts.filter(isRunning)).toEqual([]))
+
+  const second = await start(cwd)
+  expect(everything.filter(isRunning)).toEqual([])
+  expect((await get(`${second.api}/v1/runs`)).data).toMatchObject([{ id: approval.runId, status: 'waiting' }])
+
+  for (const { pid } of childrenOf(second, 'dev-part')) process.kill(pid, 'SIGKILL')
+  await eventually(() => expect(second.output).toContain('The API is running again'))
+  await eventually(() => expect(second.output).toContain('The worker is running again'))
+
+  execSync(/curl \S+\/decision .*/.exec(second.output)[0], { stdio: 'pipe', env: { PATH: process.env.PATH } })
+  await eventually(async () =>
+    expect(await get(`${second.api}/v1/runs/${approval.runId}`)).toMatchObject({
+      status: 'succeeded',
+      output: { total: 135_850 },
+    }),
+  )
+  const outbox = join(cwd, '.belay', 'outbox')
+  const sent = readdirSync(outbox).map((name) => readFileSync(join(outbox, name), 'utf8'))
+  expect(sent).toEqual([expect.stringContaining('To: team@example.com')])
+
+  const running = childrenOf(second)
+  expect(running.length).toBeGreaterThanOrEqual(4)
+  second.child.kill('SIGINT')
+  expect(await second.exited).toEqual([0, null])
+  expect(running.filter(isRunning)).toEqual([])
+})
+
+test('SIGTERM in the middle of a start leaves nothing running', async () => {
+  const dev = launch(temporaryFolder())
+  await eventually(() => expect(childrenOf(dev, 'start-dev')).toHaveLength(1))
+  const started = childrenOf(dev, 'start-dev|dev-part|postgres')
+  dev.child.kill('SIGTERM')
+  expect(await dev.exited).toEqual([0, null])
+  expect(started.filter(isRunning)).toEqual([])
+})

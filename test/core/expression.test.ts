@@ -102,7 +102,7 @@ describe('cost', () => {
   const large = {
     rows: Array.from({ length: 10_000 }, (_, id) => ({ id, tag: `tag ${id % 100}` })),
     text: 'lorem ipsum '.repeat(250_000),
-    as: `${'a'.repeat(100_000)}!`,
+    repeated: `${'a'.repeat(100_000)}!`,
   }
   const doubling = (start: string, step: string) => `[${start}]${`.map(x, ${step})`.repeat(40)}`
 
@@ -114,7 +114,7 @@ describe('cost', () => {
     ["size(text.upperAscii() + json(text).replace('lorem', 'l'))", 5_000_002],
     ["size(text.split(' '))", 500_001],
     [String.raw`text.matches(r'[\w.]+@\w+\.[a-z]{2,4}')`, false],
-    ["as.matches('^(a+)+$')", false],
+    ["repeated.matches('^(a+)+$')", false],
   ])('allows %s', (source, expected) => expect(evaluate(source, large)).toEqual(expected))
 
   it.each([

@@ -49,7 +49,7 @@ describe('validate', () => {
   it('caps the errors', () => expect(validate({ items: { type: 'null' } }, Array(500).fill(1))).toHaveLength(50))
 
   it('keeps schemas with one $id apart', () => {
-    expect(['string', 'number'].map((type) => validate({ $id: 'urn:same', type }, 1).length)).toEqual([1, 0])
+    expect(['string', 'number'].map((type) => validate({ $id: 'https://example.com/same', type }, 1).length)).toEqual([1, 0])
   })
 
   it('neither fills in defaults nor converts', () => {

@@ -1,0 +1,7 @@
+import { writeFileSync } from 'node:fs'
+import { graphJsonSchema } from '../src/core/compile/json-schema.js'
+
+writeFileSync(
+  new URL('../schema/graph.schema.json', import.meta.url),
+  `${JSON.stringify(graphJsonSchema(), null, 2)}\n`,
+)

@@ -1,0 +1,208 @@
+// The shape of a graph file. What depends on other parts of the file is checked afterwards, by the compiler.
+
+import { z } from 'zod'
+import { DURATION_HINT, parseDuration } from '../duration.js'
+import { isJsonObject, type Json, type JsonObject } from '../json.js'
+import { RISKS } from '../risk.js'
+import { LIMITS } from './limits.js'
+
+export const GRAPH_NAME = /^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$/
+export const IDENTIFIER = /^[A-Za-z_][A-Za-z0-9_-]{0,99}$/
+export const GRAPH_NAME_HINT = 'use up to 100 letters, digits, ".", "_" and "-", starting with a letter or digit'
+export const EXPRESSION_HINT = 'write an expression inside ${{ }}'
+
+/** zod does not say which fields it knows, so the message for an unknown one lists them. */
+function fields<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z.core.$strict> {
+  return z.strictObject(shape, {
+    error: (issue) => (issue.code === 'unrecognized_keys' ? Object.keys(shape).join(' ') : undefined),
+  })
+}
+
+const json = z.custom<Json>((value) => value !== undefined)
+const jsonSchema = z
+  .custom<JsonObject>(isJsonObject, 'write a JSON Schema, such as { type: object }')
+  .meta({ type: 'object' })
+const text = z.string()
+const name = z.string().min(1).max(200)
+const count = z.int().min(1)
+const usd = z.number().positive()
+const duration = z.string(DURATION_HINT).refine((value) => (parseDuration(value) ?? 0) > 0, DURATION_HINT)
+const graphName = z.string().regex(GRAPH_NAME, GRAPH_NAME_HINT)
+const condition = z.union([text, z.boolean()])
+const expression = z.string().regex(/\$\{\{/, EXPRESSION_HINT)
+const ids = z.array(name)
+
+const back = fields({
+  back: name.describe('The upstream node to run again.'),
+  max: count.describe('How many send-backs this node may make.'),
+  feedback: json.optional(),
+  items: z
+    .union([text, z.array(z.int().min(0))])
+    .optional()
+    .describe("The indexes of a map's items to redo."),
+})
+const target = z.union([name, back]).describe('A node id, end, fail, escalate, or { back, max }.')
+
+const gateFields = {
+  approvals: z.union([count, expression]).optional(),
+  approvers: z
+    .union([z.array(name).min(1), expression])
+    .optional()
+    .describe('Key names or roles.'),
+  title: text.optional(),
+  show: json.optional(),
+  timeout: z.union([duration, expression]).optional(),
+}
+const gate = fields({ risk: z.union([z.enum(RISKS), expression]).optional(), ...gateFields })
+
+const check = fields({
+  assert: condition.optional(),
+  tool: name.optional(),
+  args: json.optional(),
+  command: z.union([z.array(z.union([text, z.number(), z.boolean()])).min(1), expression]).optional(),
+  judge: text.optional().describe('A rubric for a second model.'),
+  model: name.optional(),
+  expected: json.optional(),
+  saw: json.optional(),
+  fence: json.optional(),
+})
+
+const common = {
+  description: text.optional(),
+  if: condition.optional().describe('Skip this unless the condition holds.'),
+  checks: z.array(check).optional(),
+  retry: fields({ attempts: count.max(100) })
+    .optional()
+    .describe('Tries for each failed call. The default is 3.'),
+  timeout: duration.optional(),
+  onError: z.union([name, back, z.array(fields({ if: condition.optional(), to: target }))]).optional(),
+}
+const rejectable = { ...common, onReject: target.optional() }
+const wiring = {
+  needs: ids.optional().describe('Nodes that must have succeeded, besides those that this one reads.'),
+  optional: ids.optional().describe('Nodes to wait for, which may be skipped.'),
+  writes: z.record(text, json).optional().describe('What to add to each state key.'),
+}
+
+const handoff = fields({
+  description: text,
+  instructions: text.optional(),
+  tools: ids.optional(),
+  model: name.optional(),
+})
+const limits = fields({
+  turns: count.optional(),
+  attempts: count.optional(),
+  repeats: count.optional(),
+  toolFailures: count.optional(),
+  tokens: count.optional(),
+  usd: usd.optional(),
+})
+const agent = {
+  type: z.literal('agent'),
+  prompt: text,
+  instructions: text.optional(),
+  images: z
+    .union([z.array(json), expression])
+    .optional()
+    .describe('File references to show with the prompt.'),
+  model: name.optional(),
+  tools: ids.optional().describe('Tool names, globs, graph.<name> and ask_user.'),
+  schema: jsonSchema.optional(),
+  limits: limits.optional(),
+  memory: z.literal('thread').optional(),
+  handoffs: z.record(text, handoff).optional(),
+  reflect: z.boolean().optional(),
+  gate: gate.optional(),
+  ...rejectable,
+}
+const tool = { type: z.literal('tool'), tool: name, args: json.optional(), gate: gate.optional(), ...rejectable }
+const value = { type: z.literal('value'), value: json, ...common }
+const router = {
+  type: z.literal('router'),
+  routes: z.array(fields({ if: condition, to: target })),
+  default: target,
+  ...common,
+}
+const approval = {
+  type: z.literal('approval'),
+  title: text.optional(),
+  show: json.optional(),
+  schema: jsonSchema.optional().describe('Asks the person for a value of this shape.'),
+  gate: fields(gateFields).optional(),
+  ...rejectable,
+}
+const subgraph = { type: z.literal('graph'), graph: graphName, input: json.optional(), ...rejectable }
+const wait = {
+  type: z.literal('wait'),
+  for: z
+    .union([z.string(DURATION_HINT).refine((value) => parseDuration(value) !== undefined, DURATION_HINT), expression])
+    .optional(),
+  event: text.min(1).optional(),
+  ...common,
+}
+const mapWithoutBody = {
+  type: z.literal('map'),
+  over: z.union([text, z.array(json)]),
+  concurrency: count.max(LIMITS.mapConcurrency).optional(),
+  tolerate: z.int().min(0).optional().describe('How many items may fail.'),
+  ...rejectable,
+}
+
+type Of<Shape extends z.ZodRawShape> = z.infer<z.ZodObject<Shape>>
+export type AgentDefinition = Of<typeof agent>
+export interface MapDefinition extends Of<typeof mapWithoutBody> {
+  node: BodyDefinition
+}
+export type BodyDefinition =
+  | AgentDefinition
+  | Of<typeof tool>
+  | Of<typeof value>
+  | Of<typeof approval>
+  | Of<typeof subgraph>
+  | Of<typeof wait>
+  | MapDefinition
+
+const body: z.ZodType<BodyDefinition, BodyDefinition> = z.lazy(() =>
+  z.discriminatedUnion('type', [
+    fields(agent),
+    fields(tool),
+    fields(value),
+    fields(approval),
+    fields({ ...mapWithoutBody, node: body }),
+    fields(subgraph),
+    fields(wait),
+  ]),
+)
+
+const node = z.discriminatedUnion('type', [
+  fields({ ...agent, ...wiring }),
+  fields({ ...tool, ...wiring }),
+  fields({ ...value, ...wiring }),
+  fields({ ...router, ...wiring }),
+  fields({ ...approval, ...wiring }),
+  fields({ ...mapWithoutBody, node: body, ...wiring }),
+  fields({ ...subgraph, ...wiring }),
+  fields({ ...wait, ...wiring }),
+])
+
+export const graphFormat = fields({
+  $schema: text.optional(),
+  name: graphName.optional(),
+  description: text.optional(),
+  input: jsonSchema.optional().describe("A JSON Schema for a run's input."),
+  budget: fields({ usd: usd.optional(), tokens: count.optional(), time: duration.optional() }).optional(),
+  concurrency: count.optional().describe('The most runs of this graph under way at once.'),
+  workspace: fields({ repo: text.optional(), ref: text.optional(), write: ids.optional() }).optional(),
+  learn: z.union([z.boolean(), fields({ into: name.optional() })]).optional(),
+  state: z.record(text, fields({ reducer: z.enum(['append', 'merge', 'sum', 'union', 'replace']) })).optional(),
+  nodes: z.record(text, node),
+  output: json.optional(),
+})
+
+export type GraphDefinition = z.input<typeof graphFormat>
+export type NodeDefinition = z.input<typeof node>
+export type StepDefinition = BodyDefinition | Of<typeof router>
+export type TargetDefinition = z.input<typeof target>
+export type CheckDefinition = z.input<typeof check>
+export type GateDefinition = z.input<typeof gate>

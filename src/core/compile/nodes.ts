@@ -1,0 +1,62 @@
+import type { Template } from '../expression/types.js'
+import { isJsonObject, type Json } from '../json.js'
+import type { GraphDefinition, NodeDefinition } from './format.js'
+import type { Reducer, Step } from './plan.js'
+import type { Found, Site } from './site.js'
+import { checkName, compileStep } from './steps.js'
+import { TARGET_WORDS } from './targets.js'
+
+/** A node by itself, before its place in the graph is known. Every id in it names a node. */
+export type Draft = Found & {
+  id: string
+  step: Step
+  needs: string[]
+  optional: string[]
+  writes: Record<string, Template>
+}
+
+const TAKES: Partial<Record<Reducer, [what: string, fits: (value: Json) => boolean]>> = {
+  append: ['a list', Array.isArray],
+  union: ['a list', Array.isArray],
+  merge: ['a mapping', isJsonObject],
+  sum: ['a number', (value) => typeof value === 'number'],
+}
+
+export function compileNode(
+  id: string,
+  definition: NodeDefinition,
+  state: GraphDefinition['state'],
+  site: Site,
+): Draft {
+  checkName(id, site, TARGET_WORDS)
+  const writes: Record<string, Template> = {}
+  for (const [key, value] of Object.entries(definition.writes ?? {})) {
+    const here = site.at('writes', key).seeing('output', 'calls')
+    const template = here.template(value)
+    if (!here.namesState(key)) continue
+    writes[key] = template
+    const reducer = state?.[key]?.reducer
+    const [what, fits] = (reducer && TAKES[reducer]) ?? []
+    if (fits && !('expression' in template) && !fits(value)) here.error(`\`${reducer}\` takes ${what}`, `write ${what}`)
+  }
+  const step = compileStep(definition, site)
+
+  const listed = (field: 'needs' | 'optional'): string[] => [
+    ...new Set(definition[field]?.filter((other, index) => site.at(field, index).namesNode(other))),
+  ]
+  const reads = site.found.reads.filter(({ read: [variable, key], path }) => {
+    if (key !== id || (variable !== 'nodes' && variable !== 'errors')) return true
+    site.report.error(
+      path,
+      `"${id}" reads itself`,
+      'its result is `output` in checks and writes, and its failure is `error` in onError',
+    )
+    return false
+  })
+  const targets = site.found.targets.filter(({ target, path }) => {
+    const here = site.at(...path.slice(site.path.length))
+    if (target.kind === 'back') return here.at('back').namesNode(target.node)
+    return target.kind !== 'node' || here.namesNode(target.node, [...TARGET_WORDS])
+  })
+  return { id, step, needs: listed('needs'), optional: listed('optional'), writes, reads, targets }
+}

@@ -1,0 +1,56 @@
+import type { Path } from '../schema/path.js'
+import type { Plan, Step } from './plan.js'
+
+export const ASK_USER = 'ask_user'
+export const GRAPH_TOOL_PREFIX = 'graph.'
+
+/** Something outside the graph that a step names. `by` says what would use it. */
+export type Use = { kind: 'tool' | 'model' | 'graph'; name: string; by: 'node' | 'agent' | 'check'; path: Path }
+
+/** What the plan itself names; its subgraphs have uses of their own. Tools may be globs. */
+export function usesOf(plan: Plan): { tools: string[]; models: string[]; graphs: string[] } {
+  const uses = plan.nodes.flatMap((node) => usesIn(node, []))
+  const named = (kind: Use['kind']): string[] => [
+    ...new Set(uses.filter((use) => use.kind === kind).map(({ name }) => name)),
+  ]
+  return { tools: named('tool'), models: named('model'), graphs: named('graph') }
+}
+
+/** A step and the bodies inside it, outermost first. */
+export function stepsIn(step: Step, path: Path): { step: Step; path: Path }[] {
+  return [{ step, path }, ...(step.type === 'map' ? stepsIn(step.body, [...path, 'node']) : [])]
+}
+
+export function usesIn(outer: Step, base: Path): Use[] {
+  return stepsIn(outer, base).flatMap(({ step, path }) => [...ownUses(step, path), ...checkUses(step, path)])
+}
+
+function ownUses(step: Step, path: Path): Use[] {
+  if (step.type === 'tool') return [{ kind: 'tool', name: step.tool, by: 'node', path: [...path, 'tool'] }]
+  if (step.type === 'graph') return [{ kind: 'graph', name: step.graph, by: 'node', path: [...path, 'graph'] }]
+  if (step.type !== 'agent') return []
+  const handoffs = Object.entries(step.handoffs).flatMap(([name, handoff]) =>
+    agentUses(handoff, [...path, 'handoffs', name]),
+  )
+  return [...agentUses(step, path), ...handoffs]
+}
+
+function agentUses({ model, tools = [] }: { model?: string; tools?: string[] }, base: Path): Use[] {
+  const offered = tools.flatMap((name, index): Use[] => {
+    const path = [...base, 'tools', index]
+    if (name.startsWith(GRAPH_TOOL_PREFIX))
+      return [{ kind: 'graph', name: name.slice(GRAPH_TOOL_PREFIX.length), by: 'agent', path }]
+    return name === ASK_USER ? [] : [{ kind: 'tool', name, by: 'agent', path }]
+  })
+  return model === undefined
+    ? offered
+    : [{ kind: 'model', name: model, by: 'agent', path: [...base, 'model'] }, ...offered]
+}
+
+function checkUses({ checks }: Step, base: Path): Use[] {
+  return checks.flatMap((check, index): Use[] => {
+    const path = [...base, 'checks', index]
+    if (check.kind === 'tool') return [{ kind: 'tool', name: check.tool, by: 'check', path: [...path, 'tool'] }]
+    return check.kind === 'judge' ? [{ kind: 'model', name: check.model, by: 'check', path: [...path, 'model'] }] : []
+  })
+}

@@ -1,0 +1,85 @@
+import type { Draft } from './nodes.js'
+import type { Plan, PlanNode, Step } from './plan.js'
+import type { Report } from './report.js'
+import type { Resources } from './resources.js'
+import type { Found } from './site.js'
+import { stepsIn, usesIn } from './uses.js'
+import { dependenciesOf, keysRead } from './wiring.js'
+
+/** Points out what is allowed but seldom meant. `output` is what the graph's own output reads. */
+export function warn(plan: Plan, drafts: Draft[], output: Found, resources: Resources, report: Report): void {
+  if (report.incomplete) return
+  const nodes = new Map(plan.nodes.map((node) => [node.id, node]))
+  const used = new Set([
+    ...plan.nodes.flatMap(dependenciesOf),
+    ...keysRead(output, 'nodes'),
+    ...keysRead(output, 'errors'),
+  ])
+
+  for (const node of plan.nodes) {
+    const path = ['nodes', node.id]
+    for (const { step, path: at } of stepsIn(node, path)) {
+      if (step.type !== 'agent' || step.checks.length > 0) continue
+      report.warn(at, 'this agent has no check, so whatever it answers counts as done', 'add `checks`')
+    }
+    if (plan.output && !used.has(node.id) && onlyGivesResult(node, resources)) {
+      report.warn(
+        path,
+        `nothing uses the result of "${node.id}"`,
+        'read it in another node or in `output`, or remove it',
+      )
+    }
+    const approval = node.required.find((id) => onlyApproves(nodes.get(id)))
+    if (approval !== undefined && asksAtOnce(node, resources)) {
+      report.warn(
+        path,
+        `a person is asked twice in a row: at "${approval}", then at "${node.id}"`,
+        `remove "${approval}", and put its title and show in this node's \`gate\``,
+      )
+    }
+  }
+  // In a workspace, files carry the data.
+  if (!plan.workspace) for (const draft of drafts) warnOfEmptyNeeds(draft, nodes, report)
+}
+
+function warnOfEmptyNeeds(draft: Draft, nodes: Map<string, PlanNode>, report: Report): void {
+  const read = new Set([...keysRead(draft, 'nodes'), ...keysRead(draft, 'errors')])
+  const state = new Set([...keysRead(draft, 'state'), ...Object.keys(draft.writes)])
+  for (const [index, id] of draft.needs.entries()) {
+    const needed = nodes.get(id)
+    if (!needed || read.has(id) || holdsBack(needed) || Object.keys(needed.writes).some((key) => state.has(key)))
+      continue
+    report.warn(
+      ['nodes', draft.id, 'needs', index],
+      `"${draft.id}" needs "${id}" but reads nothing from it`,
+      'unless their order matters, remove it, and the two run side by side',
+    )
+  }
+}
+
+/** Such a node is there to be waited for. */
+function holdsBack({ type, onError, onReject }: PlanNode): boolean {
+  const sendsBack = onReject?.kind === 'back' || onError.some(({ to }) => to.kind === 'back')
+  return type === 'approval' || type === 'wait' || type === 'router' || sendsBack
+}
+
+function onlyGivesResult(node: PlanNode, resources: Resources): boolean {
+  if (holdsBack(node) || Object.keys(node.writes).length > 0) return false
+  const computes = stepsIn(node, []).every(
+    ({ step }) => step.type === 'agent' || (['value', 'tool', 'map'].includes(step.type) && step.checks.length === 0),
+  )
+  const onlyReads = usesIn(node, []).every((use) => {
+    if (use.kind !== 'tool') return use.kind === 'model'
+    const tools = resources.toolsFor(use)
+    return tools.length > 0 && tools.every(({ risk }) => risk === 'read')
+  })
+  return computes && onlyReads
+}
+
+function onlyApproves(step: Step | undefined): boolean {
+  return step?.type === 'approval' && !step.schema && !step.gate?.approvers
+}
+
+function asksAtOnce(step: Step, resources: Resources): boolean {
+  return (onlyApproves(step) && !step.gate) || (step.type === 'tool' && resources.mayBeIrreversible(step))
+}

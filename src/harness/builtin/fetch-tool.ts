@@ -1,0 +1,136 @@
+import { lookup } from 'node:dns/promises'
+import { get as httpGet, type IncomingMessage } from 'node:http'
+import { get as httpsGet } from 'node:https'
+import { isIP, type LookupFunction } from 'node:net'
+import { pipeline, type Readable } from 'node:stream'
+import { createBrotliDecompress, createUnzip } from 'node:zlib'
+import { z } from 'zod'
+import type { FetchConfig } from '../../core/contract/harness.js'
+import { parseDuration } from '../../core/duration.js'
+import { abridge } from '../../core/text.js'
+import { Refusal } from '../refusal.js'
+import { isAddressAllowed, isHostAllowed } from './network-rules.js'
+import { type BuiltinTool, builtin, ToolFailure } from './tool.js'
+
+export type ResolveHost = (hostname: string) => Promise<string[]>
+
+type Fetched = { url: string; status: number; contentType: string; body: string; truncated: boolean }
+
+const MAX_REDIRECTS = 5
+const REDIRECTS = [301, 302, 303, 307, 308]
+const HEADERS = { 'user-agent': 'belay', accept: 'text/*, application/json, */*;q=0.5', 'accept-encoding': 'gzip, br' }
+
+const resolveByDns: ResolveHost = async (hostname) =>
+  (await lookup(hostname, { all: true })).map(({ address }) => address)
+
+export function fetchTool(config: FetchConfig, resolveHost: ResolveHost = resolveByDns): BuiltinTool {
+  const timeoutMs = parseDuration(config.timeout) ?? 30_000
+  return builtin({
+    name: 'fetch_url',
+    description: `GET a web page or API and return its status and text. Allowed hosts: ${config.hosts.join(', ')}.`,
+    input: z.object({ url: z.string().max(8000).describe('A full URL, starting with https:// or http://') }),
+    risk: 'read',
+    usesWorkspace: false,
+    timeout: `${timeoutMs + 5000}ms`,
+    async run({ url }, context) {
+      const deadline = AbortSignal.timeout(timeoutMs)
+      try {
+        return await follow(url, config, resolveHost, AbortSignal.any([context.signal, deadline]))
+      } catch (error) {
+        throw deadline.aborted ? new Error(`The request took more than ${timeoutMs / 1000} s.`) : error
+      }
+    },
+  })
+}
+
+async function follow(first: string, config: FetchConfig, resolve: ResolveHost, signal: AbortSignal): Promise<Fetched> {
+  let url = allowedUrl(first, undefined, config)
+  for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
+    const response = await request(url, checkedLookup(config, resolve), signal)
+    try {
+      const { statusCode: status = 0, headers } = response
+      if (!REDIRECTS.includes(status) || !headers.location) {
+        const body = await readBody(response, config.maxBytes ?? 2 ** 20)
+        return { url: url.href, status, contentType: headers['content-type'] ?? '', ...body }
+      }
+      url = allowedUrl(headers.location, url, config)
+    } finally {
+      response.destroy()
+    }
+  }
+  throw new ToolFailure(`The URL redirects more than ${MAX_REDIRECTS} times.`)
+}
+
+function allowedUrl(text: string, from: URL | undefined, config: FetchConfig): URL {
+  const url = URL.canParse(text, from?.href) ? new URL(text, from) : undefined
+  const subject = from ? `${from.host} redirects to ${abridge(text, 200)}, which` : abridge(text, 200)
+  if (!url || !['http:', 'https:'].includes(url.protocol)) throw new Refusal(`${subject} is not an http or https URL.`)
+  if (url.username || url.password) throw new Refusal('A URL with a user name or password is not fetched.')
+  if (!isHostAllowed(url, config.hosts)) {
+    throw new Refusal(`${subject} is not on an allowed host. Allowed: ${config.hosts.join(', ')}.`)
+  }
+  // Node connects to a literal address without a lookup.
+  const literal = url.hostname.replace(/^\[|\]$/g, '')
+  if (isIP(literal) && !isAddressAllowed(literal, config.privateAddresses ?? [])) throw privateAddress(literal)
+  return url
+}
+
+/** The socket gets the very addresses that were checked, so a second answer from DNS cannot differ. */
+function checkedLookup({ privateAddresses = [] }: FetchConfig, resolve: ResolveHost): LookupFunction {
+  return (hostname, options, done) => {
+    const answer = (addresses: string[]): void => {
+      const allowed = addresses.filter((address) => isAddressAllowed(address, privateAddresses))
+      const found = allowed.map((address) => ({ address, family: isIP(address) }))
+      if (!found[0]) done(privateAddress(hostname), '')
+      else if (options.all) done(null, found)
+      else done(null, found[0].address, found[0].family)
+    }
+    resolve(hostname)
+      .then(answer)
+      .catch((error: Error) => done(error, ''))
+  }
+}
+
+function privateAddress(host: string): Refusal {
+  return new Refusal(
+    `${host} is at a private address. Only public ones, and those in fetch.privateAddresses, are allowed.`,
+  )
+}
+
+function request(url: URL, lookup: LookupFunction, signal: AbortSignal): Promise<IncomingMessage> {
+  const get = url.protocol === 'https:' ? httpsGet : httpGet
+  // A pooled socket would skip the lookup, and with it the check.
+  return new Promise((resolve, reject) => {
+    get(url, { agent: false, headers: HEADERS, lookup, signal }, resolve).on('error', reject)
+  })
+}
+
+async function readBody(response: IncomingMessage, maxBytes: number): Promise<{ body: string; truncated: boolean }> {
+  const chunks: Buffer[] = []
+  let size = 0
+  for await (const chunk of decompressed(response)) {
+    chunks.push(chunk)
+    size += chunk.length
+    if (size > maxBytes) break
+  }
+  const type = response.headers['content-type'] ?? 'unknown'
+  const truncated = size > maxBytes
+  const body = decode(Buffer.concat(chunks).subarray(0, maxBytes), /charset="?([\w-]+)/i.exec(type)?.[1], truncated)
+  if (body.includes('\0')) throw new ToolFailure(`The response is not text (its type is ${type}).`)
+  return { body, truncated }
+}
+
+function decompressed(response: IncomingMessage): Readable {
+  const encoding = response.headers['content-encoding']?.toLowerCase() ?? ''
+  if (!['gzip', 'deflate', 'br'].includes(encoding)) return response
+  // Errors reach the reader of the returned stream.
+  return pipeline(response, encoding === 'br' ? createBrotliDecompress() : createUnzip(), () => {})
+}
+
+function decode(bytes: Buffer, charset: string | undefined, isCut: boolean): string {
+  try {
+    return new TextDecoder(charset).decode(bytes, { stream: isCut })
+  } catch {
+    return bytes.toString()
+  }
+}

@@ -1,0 +1,39 @@
+import type { z } from 'zod'
+import type { ToolContext, ToolDefinition } from '../../core/contract/tool.js'
+import type { JsonObject } from '../../core/json.js'
+import { Refusal } from '../refusal.js'
+import type { Workspace } from '../workspace/types.js'
+
+export interface BuiltinContext extends ToolContext {
+  /** The name of the graph whose node is calling. */
+  graph: string
+  /** Given to tools that `usesWorkspace`, if the graph has a workspace. */
+  openWorkspace: Workspace | undefined
+}
+
+export interface BuiltinTool<Args = JsonObject> extends Omit<ToolDefinition<Args>, 'run' | 'reconcile'> {
+  usesWorkspace: boolean
+  /** `args` are what `input` made of the call's arguments. */
+  run(args: Args, context: BuiltinContext): Promise<unknown>
+}
+
+/** The call was allowed and did not work. The same call would fail again. */
+export class ToolFailure extends Error {
+  override readonly name = 'ToolFailure'
+  readonly retryable = false
+}
+
+export const READS_WORKSPACE = { risk: 'read', usesWorkspace: true } as const
+/** A call that was cut off left no checkpoint, so running it again starts from the same files. */
+export const CHANGES_WORKSPACE = { risk: 'reversible', idempotent: true, usesWorkspace: true } as const
+
+export function builtin<Args>(tool: Omit<BuiltinTool<Args>, 'input'> & { input: z.ZodType<Args> }): BuiltinTool {
+  // A list of tools has one type of arguments. Each tool's own is ensured by its schema.
+  return tool as unknown as BuiltinTool
+}
+
+export function workspaceOf({ openWorkspace }: BuiltinContext): Workspace {
+  if (!openWorkspace)
+    throw new Refusal('This tool needs a workspace, and the graph has none. Add `workspace: {}` to it.')
+  return openWorkspace
+}

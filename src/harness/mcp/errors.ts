@@ -1,0 +1,54 @@
+import { ProtocolError, ProtocolErrorCode, SdkHttpError } from '@modelcontextprotocol/client'
+import { abridge, messageOf } from '../../core/text.js'
+
+/** The call certainly did not reach the tool. */
+export class McpUnreached extends Error {
+  override readonly name = 'McpUnreached'
+  readonly retryable = true
+}
+
+/** The server answered that the call failed. */
+export class McpFailure extends Error {
+  override readonly name = 'McpFailure'
+  readonly retryable = false
+}
+
+/** The call was sent and no verdict came back: it may have taken effect. */
+export class McpOutcomeUnknown extends Error {
+  override readonly name = 'McpOutcomeUnknown'
+  readonly outcomeUnknown = true
+}
+
+/** With these a server turns a request away before any tool has run. */
+const REJECTIONS: number[] = [
+  ProtocolErrorCode.ParseError,
+  ProtocolErrorCode.InvalidRequest,
+  ProtocolErrorCode.MethodNotFound,
+  ProtocolErrorCode.InvalidParams,
+]
+/** Servers answer 400 or 404 to a session that they no longer know. */
+const TRY_AGAIN_STATUSES = [400, 404, 408, 429]
+const NEVER_CONNECTED = ['ECONNREFUSED', 'ENOTFOUND', 'EAI_AGAIN', 'UND_ERR_CONNECT_TIMEOUT']
+
+/** What an error from a call that was handed to the transport says about its outcome. */
+export function classifyCallError(server: string, tool: string, error: unknown): Error {
+  const cause = describeError(error)
+  const status = error instanceof SdkHttpError ? error.status : 0
+  if (TRY_AGAIN_STATUSES.includes(status) || NEVER_CONNECTED.includes(networkCode(error) ?? '')) {
+    return new McpUnreached(`The MCP server ${server} did not take the call to ${tool}: ${cause}`)
+  }
+  if ((status >= 400 && status < 500) || (error instanceof ProtocolError && REJECTIONS.includes(error.code))) {
+    return new McpFailure(`The MCP server ${server} rejected the call to ${tool}: ${cause}`)
+  }
+  return new McpOutcomeUnknown(`The outcome of ${tool} on the MCP server ${server} is unknown: ${cause}`)
+}
+
+export function describeError(error: unknown): string {
+  const detail = error instanceof SdkHttpError ? `HTTP ${error.status}` : networkCode(error)
+  return `${abridge(messageOf(error), 1000)}${detail ? ` (${detail})` : ''}`
+}
+
+function networkCode(error: unknown): string | undefined {
+  const cause = error instanceof Error ? error.cause : undefined
+  return cause instanceof Error && 'code' in cause ? String(cause.code) : undefined
+}

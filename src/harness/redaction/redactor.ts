@@ -1,0 +1,86 @@
+import { createHmac } from 'node:crypto'
+import { isJsonObject, type Json, own } from '../../core/json.js'
+import { BUILT_IN_DETECTORS, patternDetector, type Span } from './detectors.js'
+import { spellingsOf } from './secrets.js'
+
+/** Originals by placeholder. It never holds a configured secret. */
+export type Found = Record<string, string>
+
+export interface RedactorOptions {
+  secrets: string[]
+  patterns?: Record<string, string | RegExp>
+  /** The same on every worker, and secret: with it, a guessed value can be checked against its placeholder. */
+  key: string | Uint8Array
+}
+
+export interface Redactor {
+  /** Replaces the configured secrets, and with `personal` also personal data, keys and the operator's patterns. */
+  redact(text: string, options: { personal: boolean }): { text: string; found: Found }
+  restore(value: Json, found: Found): Json
+}
+
+const PLACEHOLDER = /\[[A-Z0-9_]{1,100}_[0-9a-f]{12}\]/g
+
+export function createRedactor({ secrets, patterns = {}, key }: RedactorOptions): Redactor {
+  const placeholderOf = (kind: string, value: string): string =>
+    `[${kind}_${createHmac('sha256', key).update(value).digest('hex').slice(0, 12)}]`
+  // A secret read from a file often ends in a line break that it loses on the way.
+  const spellings = [...new Set(secrets.map((secret) => secret.trim()))].flatMap((secret) =>
+    spellingsOf(secret).map((spelling) => ({ spelling, placeholder: placeholderOf('SECRET', secret) })),
+  )
+  const operators = Object.entries(patterns).map(([name, pattern]) => patternDetector(name, pattern))
+  const detectors = [...operators, ...BUILT_IN_DETECTORS]
+
+  function redact(text: string, { personal }: { personal: boolean }): { text: string; found: Found } {
+    const hits = spellings.flatMap(({ spelling, placeholder }) => occurrences(text, spelling, placeholder))
+    const withoutSecrets = replaceSpans(text, hits, (placeholder) => placeholder)
+    const found: Found = {}
+    if (!personal) return { text: withoutSecrets, found }
+
+    // With placeholders blanked out, redacting twice changes nothing.
+    const searched = withoutSecrets.replace(PLACEHOLDER, (placeholder) => '\n'.repeat(placeholder.length))
+    const spans = detectors.flatMap((detect) => detect(searched))
+    const redacted = replaceSpans(withoutSecrets, spans, (kind, original) => {
+      const placeholder = placeholderOf(kind, original)
+      found[placeholder] = original
+      return placeholder
+    })
+    return { text: redacted, found }
+  }
+  return { redact, restore }
+}
+
+/** Puts the originals back into every string and key. Unknown placeholders stay as they are. */
+export function restore(value: Json, found: Found): Json {
+  const inText = (text: string): string => text.replace(PLACEHOLDER, (match) => own(found, match) ?? match)
+  // Models sometimes take the brackets for punctuation.
+  if (typeof value === 'string') return own(found, `[${value}]`) ?? inText(value)
+  if (Array.isArray(value)) return value.map((item) => restore(item, found))
+  if (!isJsonObject(value)) return value
+  return Object.fromEntries(Object.entries(value).map(([name, item]) => [inText(name), restore(item, found)]))
+}
+
+function occurrences(text: string, wanted: string, kind: string): Span[] {
+  const spans: Span[] = []
+  for (let start = text.indexOf(wanted); start >= 0; start = text.indexOf(wanted, start + wanted.length)) {
+    spans.push({ start, end: start + wanted.length, kind })
+  }
+  return spans
+}
+
+/** Overlapping spans are replaced as one, so that no end of either is left showing. */
+function replaceSpans(text: string, spans: Span[], replacement: (kind: string, original: string) => string): string {
+  const merged: Span[] = []
+  for (const span of spans.toSorted((a, b) => a.start - b.start || b.end - a.end)) {
+    const last = merged.at(-1)
+    if (last && span.start < last.end) last.end = Math.max(last.end, span.end)
+    else merged.push({ ...span })
+  }
+  let result = ''
+  let copied = 0
+  for (const { start, end, kind } of merged) {
+    result += text.slice(copied, start) + replacement(kind, text.slice(start, end))
+    copied = end
+  }
+  return result + text.slice(copied)
+}

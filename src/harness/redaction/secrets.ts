@@ -1,0 +1,32 @@
+/** A shorter piece of base64 would turn up by chance. */
+const MIN_BASE64_LENGTH = 8
+
+/** The spellings in which a secret turns up in logs, errors, URLs and headers. */
+export function spellingsOf(secret: string): string[] {
+  const escaped = (text: string): string => JSON.stringify(text).slice(1, -1)
+  const asAscii = (unit: string): string => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`
+  const json = escaped(secret)
+  const asJson = [json, escaped(json), json.replaceAll('/', '\\/'), json.replace(/[\u0080-\uffff]/g, asAscii)]
+
+  const component = encodeURIComponent(Buffer.from(secret).toString())
+  const inUrl = [
+    component,
+    component.replace(/[!'()*]/g, (symbol) => `%${symbol.charCodeAt(0).toString(16).toUpperCase()}`),
+    new URLSearchParams({ v: secret }).toString().slice(2),
+    Object.assign(new URL('http://localhost'), { password: secret }).password,
+  ]
+  const inLowerCaseUrl = inUrl.map((text) => text.replace(/%[0-9A-F]{2}/g, (code) => code.toLowerCase()))
+
+  const base64 = base64Spellings(Buffer.from(secret)).filter((text) => text.length >= MIN_BASE64_LENGTH)
+  const urlSafe = base64.map((text) => text.replaceAll('+', '-').replaceAll('/', '_'))
+  return [...new Set([secret, ...asJson, ...inUrl, ...inLowerCaseUrl, ...base64, ...urlSafe])].filter(Boolean)
+}
+
+/** Inside longer data, as in `user:password`, a secret can start at any of three offsets, each with its own spelling. */
+function base64Spellings(bytes: Buffer): string[] {
+  const inside = [0, 1, 2].map((offset) => {
+    const encoded = Buffer.concat([Buffer.alloc(offset), bytes]).toString('base64')
+    return encoded.slice(Math.ceil((offset * 8) / 6), Math.floor(((offset + bytes.length) * 8) / 6))
+  })
+  return [bytes.toString('base64'), ...inside]
+}

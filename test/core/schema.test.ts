@@ -46,10 +46,23 @@ describe('validate', () => {
     expect(validate({ enum: ['a', 'b'] }, 'c')).toEqual([{ path: '', message: 'must be one of ["a","b"]' }])
   })
 
+  it('gives up on references that double forty times', () => {
+    const next = (n) => ({ $ref: `#/$defs/d${n + 1}` })
+    const $defs = Object.fromEntries(
+      Array.from({ length: 41 }, (_, n) => [`d${n}`, n < 40 ? { allOf: [next(n), next(n)] } : { type: 'string' }]),
+    )
+    expect(validate({ $defs, ...next(0) }, 'a')).toEqual([
+      { path: '', message: expect.stringContaining('too many $refs') },
+    ])
+    expect(validate({ $defs, ...next(30) }, 'a')).toEqual([])
+  })
+
   it('caps the errors', () => expect(validate({ items: { type: 'null' } }, Array(500).fill(1))).toHaveLength(50))
 
   it('keeps schemas with one $id apart', () => {
-    expect(['string', 'number'].map((type) => validate({ $id: 'https://example.com/same', type }, 1).length)).toEqual([1, 0])
+    expect(['string', 'number'].map((type) => validate({ $id: 'https://example.com/same', type }, 1).length)).toEqual([
+      1, 0,
+    ])
   })
 
   it('neither fills in defaults nor converts', () => {

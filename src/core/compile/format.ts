@@ -29,7 +29,8 @@ const usd = z.number().positive()
 const duration = z.string(DURATION_HINT).refine((value) => (parseDuration(value) ?? 0) > 0, DURATION_HINT)
 const graphName = z.string().regex(GRAPH_NAME, GRAPH_NAME_HINT)
 const condition = z.union([text, z.boolean()])
-const expression = z.string().regex(/\$\{\{/, EXPRESSION_HINT)
+// Without `abort`, zod would take any text in a union for a faulty expression, and drop the other alternatives.
+const expression = z.string().regex(/\$\{\{/, { error: EXPRESSION_HINT, abort: true })
 const ids = z.array(name)
 
 const back = fields({

@@ -1,7 +1,7 @@
 import type { Template } from '../expression/types.js'
-import { isJsonObject, type Json } from '../json.js'
+import { isJsonObject } from '../json.js'
 import type { GraphDefinition, NodeDefinition } from './format.js'
-import type { Reducer, Step } from './plan.js'
+import type { Step } from './plan.js'
 import type { Found, Site } from './site.js'
 import { checkName, compileStep } from './steps.js'
 import { TARGET_WORDS } from './targets.js'
@@ -13,13 +13,6 @@ export type Draft = Found & {
   needs: string[]
   optional: string[]
   writes: Record<string, Template>
-}
-
-const TAKES: Partial<Record<Reducer, [what: string, fits: (value: Json) => boolean]>> = {
-  append: ['a list', Array.isArray],
-  union: ['a list', Array.isArray],
-  merge: ['a mapping', isJsonObject],
-  sum: ['a number', (value) => typeof value === 'number'],
 }
 
 export function compileNode(
@@ -36,8 +29,9 @@ export function compileNode(
     if (!here.namesState(key)) continue
     writes[key] = template
     const reducer = state?.[key]?.reducer
-    const [what, fits] = (reducer && TAKES[reducer]) ?? []
-    if (fits && !('expression' in template) && !fits(value)) here.error(`\`${reducer}\` takes ${what}`, `write ${what}`)
+    if (value === null || 'expression' in template) continue
+    if (reducer === 'sum' && typeof value !== 'number') here.error('`sum` takes a number', 'write a number')
+    if (reducer === 'merge' && !isJsonObject(value)) here.error('`merge` takes a mapping', 'write { name: value }')
   }
   const step = compileStep(definition, site)
 

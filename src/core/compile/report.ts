@@ -16,6 +16,10 @@ export class Report {
 
   constructor(private readonly lineOf: (path: Path) => number | undefined) {}
 
+  get isFull(): boolean {
+    return this.errors.length >= LIMITS.problems
+  }
+
   error(path: Path, message: string, remedy?: string): void {
     this.add(this.errors, path, message, remedy)
   }
@@ -25,7 +29,7 @@ export class Report {
   }
 
   unknown(path: Path, kind: string, name: string, known: Iterable<string>, otherwise?: string): void {
-    if (this.errors.length >= LIMITS.problems) return
+    if (this.isFull) return
     this.error(path, `unknown ${kind} "${abridge(name, 100)}"`, suggest(name, [...known], otherwise))
   }
 

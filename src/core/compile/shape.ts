@@ -31,6 +31,18 @@ const MISPLACED: Record<string, string> = {
 
 /** Reports what does not fit the format, and returns the rest, so that its other faults are found too. */
 export function readShape(file: JsonObject, report: Report): GraphDefinition {
+  try {
+    return salvage(file, report)
+  } catch (error) {
+    // zod passes its issues as arguments, and runs out of stack at about a hundred thousand.
+    if (!(error instanceof RangeError)) throw error
+    report.error([], 'the graph has too many faults to list', 'see docs/graphs.md for the format')
+    report.incomplete = true
+    return { nodes: {} }
+  }
+}
+
+function salvage(file: JsonObject, report: Report): GraphDefinition {
   let result = graphFormat.safeParse(file)
   if (result.success) return result.data
   for (const finding of findings(result.error.issues, [])) explain(finding, file, report)

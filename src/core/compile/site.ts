@@ -94,6 +94,7 @@ export class Site {
   namesNode(id: string, alternatives: string[] = []): boolean {
     if (this.declared.nodes.has(id)) return true
     this.report.incomplete = true
+    if (this.report.isFull) return false
     const hyphenated = [...this.declared.nodes].find((known) => known.startsWith(`${id}-`))
     if (hyphenated)
       this.error(
@@ -149,7 +150,7 @@ export class Site {
       return parse()
     } catch (error) {
       if (!(error instanceof ExpressionError)) throw error
-      const unknown = /^there is no function "(\w+)"/.exec(error.reason)?.[1]
+      const unknown = /there is no function "(\w+)"$/.exec(error.message)?.[1]
       const manual = 'see docs/expressions.md for the syntax and the functions'
       this.report.incomplete = true
       this.error(`bad expression ${error.message}`, (unknown && suggest(unknown, FUNCTION_NAMES, manual)) ?? manual)

@@ -3,11 +3,18 @@ import type { Json } from '../json.js'
 import { formatPath, type Path } from '../schema/path.js'
 import { LIMITS } from './limits.js'
 import type { Problem } from './report.js'
-import { offsetOf, TOO_DEEP, TOO_LARGE, Unreadable, yamlToJson } from './yaml-json.js'
+import { offsetOf, TOO_DEEP, TOO_LARGE, TOO_MANY, Unreadable, yamlToJson } from './yaml-json.js'
 
 export type Source = { value: Json; lineOf(path: Path): number | undefined } | { errors: Problem[] }
 
 const MAX_SYNTAX_ERRORS = 10
+const SEPARATORS = new Set([',', ':', '-', '?', '---', '...'])
+/** Slips that the parser reports as something else. */
+const LIKELY_CAUSES: [sign: RegExp, remedy: string][] = [
+  [/^```/, 'remove the Markdown fence (```) around the graph'],
+  [/^ *\/[/*]/, 'a comment starts with #, in JSON too'],
+  [/^ *\u00A0|:\u00A0/, 'replace the no-break space (U+00A0) with a plain one'],
+]
 const QUOTE = 'check the indentation, and put quotes around text that holds ${{ }}, a colon or a leading !'
 
 /** Text is read as YAML, of which JSON is a part. The value that comes back is a copy. */
@@ -18,9 +25,10 @@ export function readSource(source: string | Json): Source {
   try {
     if (typeof source !== 'string') return { value: copy(source), lineOf: () => undefined }
     checkSize(source)
-    const document = parse(source.replace(/^\uFEFF+/, '').replace(/\r\n?/g, '\n'), lines)
+    const text = source.replace(/^\uFEFF+/, '').replace(/\r\n?/g, '\n')
+    const document = parse(text, lines)
     const faults = [...document.errors, ...document.warnings.filter(({ code }) => code === 'TAG_RESOLVE_FAILED')]
-    if (faults.length > 0) return { errors: syntaxProblems(faults, lines) }
+    if (faults.length > 0) return { errors: syntaxProblems(faults, text, lines) }
     return { value: copy(yamlToJson(document)), lineOf: (path) => lineAt(offsetOf(document, path)) }
   } catch (error) {
     if (!(error instanceof Unreadable)) throw error
@@ -58,7 +66,9 @@ function* tokens(text: string, lines: LineCounter): Generator<CST.Token> {
   const parser = new Parser(lines.addNewLine)
   lines.addNewLine(0)
   let errors = 0
+  let separators = 0
   for (const lexeme of new Lexer().lex(text)) {
+    if (SEPARATORS.has(lexeme) && ++separators > 2 * LIMITS.values) throw new Unreadable(...TOO_MANY)
     for (const token of parser.next(lexeme)) {
       yield token
       if (token.type === 'error' && ++errors > MAX_SYNTAX_ERRORS) return
@@ -68,25 +78,29 @@ function* tokens(text: string, lines: LineCounter): Generator<CST.Token> {
   yield* parser.end()
 }
 
-function syntaxProblems(faults: YAMLError[], lines: LineCounter): Problem[] {
+function syntaxProblems(faults: YAMLError[], text: string, lines: LineCounter): Problem[] {
   const byLine = new Map<number, Problem>()
   for (const { message, pos } of faults) {
     const { line } = lines.linePos(pos[0])
-    if (!byLine.has(line))
-      byLine.set(line, { path: '', message: `not valid YAML or JSON: ${message}`, line, remedy: QUOTE })
+    if (byLine.has(line)) continue
+    const written = text.slice(lines.lineStarts[line - 1], lines.lineStarts[line])
+    const remedy = LIKELY_CAUSES.find(([sign]) => sign.test(written))?.[1] ?? QUOTE
+
+    byLine.set(line, { path: '', message: `not valid YAML or JSON: ${message}`, line, remedy })
     if (byLine.size === MAX_SYNTAX_ERRORS) break
   }
   return [...byLine.values()]
 }
 
 function copy(value: Json): Json {
-  checkStructure(value, [])
+  checkStructure(value, [], { values: 0 })
   const text = JSON.stringify(value) ?? 'null'
   checkSize(text)
   return JSON.parse(text)
 }
 
-function checkStructure(value: Json, path: Path): void {
+function checkStructure(value: Json, path: Path, seen: { values: number }): void {
+  if (++seen.values > LIMITS.values) throw new Unreadable(...TOO_MANY)
   if (typeof value === 'number' && !Number.isFinite(value)) {
     throw new Unreadable(`JSON has no ${value}`, 'write a finite number', path)
   }
@@ -95,6 +109,6 @@ function checkStructure(value: Json, path: Path): void {
   for (const [key, item] of Array.isArray(value) ? value.entries() : Object.entries(value)) {
     // JavaScript libraries drop this key or mistake it for something else.
     if (key === '__proto__') throw new Unreadable('"__proto__" cannot be a key', 'choose another name', [...path, key])
-    checkStructure(item, [...path, key])
+    checkStructure(item, [...path, key], seen)
   }
 }

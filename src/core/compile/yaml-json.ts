@@ -16,6 +16,7 @@ export class Unreadable extends Error {
 }
 
 export const TOO_LARGE = ['the graph is larger than 1 MB', 'pass data as input, or split it into subgraphs'] as const
+export const TOO_MANY = [`the graph holds more than ${LIMITS.values} values`, TOO_LARGE[1]] as const
 export const TOO_DEEP = [`the graph is nested more than ${LIMITS.nesting} levels deep`, 'flatten it'] as const
 
 /** `size` is a lower bound on the JSON's length with every alias written out. */

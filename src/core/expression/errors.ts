@@ -4,11 +4,10 @@ import type { Expression } from './types.js'
 export class ExpressionError extends Error {
   override readonly name: string = 'ExpressionError'
 
-  constructor(
-    readonly expression: Expression,
-    readonly reason: string,
-  ) {
-    super(`\`${abridge(expression, 200)}\`: ${reason}`)
+  constructor(message: string)
+  constructor(expression: Expression, reason: string)
+  constructor(subject: string, reason?: string) {
+    super(reason === undefined ? subject : `\`${abridge(subject, 200)}\`: ${reason}`)
   }
 }
 

@@ -1,4 +1,4 @@
-import { Ajv, type ErrorObject, type Options, type ValidateFunction } from 'ajv'
+import { Ajv, _ as code, type ErrorObject, type Options } from 'ajv'
 import { Ajv2019 } from 'ajv/dist/2019.js'
 import { Ajv2020 } from 'ajv/dist/2020.js'
 import formats from 'ajv-formats'
@@ -13,9 +13,10 @@ export type Violation = { path: string; message: string }
 
 type Draft = typeof Ajv | typeof Ajv2019 | typeof Ajv2020
 /** Both are set for a schema that works, except for a pattern that cannot be enforced. */
-type Prepared = { check?: ValidateFunction; problem?: string }
+type Prepared = { check?: (value: Json) => ErrorObject[]; problem?: string }
 
 const MAX_VIOLATIONS = 50
+const MAX_REFERENCES_FOLLOWED = 2_000_000
 const OPTIONS: Options = { strict: false, logger: false, ownProperties: true }
 
 const prepared = new BoundedCache<Prepared>(500, 8_000_000)
@@ -31,10 +32,12 @@ export function validate(schema: JsonObject, value: Json): Violation[] {
   const { check, problem } = prepare(schema)
   if (!check) return [{ path: '', message: `cannot be checked, as its schema is not valid: ${problem}` }]
   try {
-    return check(value) ? [] : violations(check.errors ?? [], value)
+    return violations(check(value), value)
   } catch (error) {
     if (!(error instanceof RangeError)) throw error
-    return [{ path: '', message: 'cannot be checked: it is nested too deeply, or its schema refers to itself forever' }]
+    return [
+      { path: '', message: 'cannot be checked: it is nested too deeply, or its schema has too many $refs to follow' },
+    ]
   }
 }
 
@@ -81,8 +84,29 @@ function compile({ $schema, $async: _, ...schema }: JsonObject): Prepared {
     error: { message: 'must not have duplicate items' },
     validate: (unique: boolean, items: Json[]) => !unique || new Set(items.map(canonicalJson)).size === items.length,
   })
-  const check = ajv.compile(schema)
+  let followed = 0
+  beforeEachReference(ajv, () => {
+    if (++followed > MAX_REFERENCES_FOLLOWED) throw new RangeError('too many references')
+  })
+  const accepts = ajv.compile(schema)
+  const check = (value: Json): ErrorObject[] => {
+    followed = 0
+    return accepts(value) ? [] : (accepts.errors ?? [])
+  }
   return { check, problem }
+}
+
+/** Thirty definitions that each refer to the next one twice would otherwise be a billion steps. */
+function beforeEachReference(ajv: InstanceType<Draft>, count: () => void): void {
+  for (const keyword of ['$ref', '$dynamicRef', '$recursiveRef']) {
+    const definition = ajv.getKeyword(keyword)
+    if (typeof definition !== 'object' || !('code' in definition)) continue
+    const follow = definition.code
+    definition.code = (context, type) => {
+      context.gen.code(code`${context.gen.scopeValue('keyword', { ref: count })}()`)
+      follow(context, type)
+    }
+  }
 }
 
 function draftsFor(declared: Json | undefined): [Draft, ...Draft[]] {

@@ -81,11 +81,10 @@ export class Connection {
   private async acquire(): Promise<Session> {
     const known = this.current
     if (known) {
-      const isIdle = known.users === 0
+      // A server that is busy with another call may be slow to answer a ping. Later calls wait for this one's answer.
+      if (known.users === 0) known.ready = this.retireUnlessAlive(known)
       await this.join(known)
-      // A server that is busy with another call may be slow to answer a ping.
-      if (!known.retired && (!isIdle || (await this.answersPing(known)))) return known
-      this.retire(known)
+      if (!known.retired) return known
       this.release(known)
     }
     this.current ??= this.open()
@@ -105,17 +104,13 @@ export class Connection {
     }
   }
 
-  /** Calls that arrive meanwhile wait for the answer too. */
-  private async answersPing(session: Session): Promise<boolean> {
-    session.ready = session.client.ping({ timeout: this.connectTimeoutMs }).then(
-      () => {},
-      (error: unknown) => {
-        const answered = error instanceof ProtocolError && !error.message.includes(STREAM_ENDED)
-        if (!answered) this.retire(session)
-      },
-    )
-    await session.ready
-    return !session.retired
+  private async retireUnlessAlive(session: Session): Promise<void> {
+    try {
+      await session.client.ping({ timeout: this.connectTimeoutMs })
+    } catch (error) {
+      const answered = error instanceof ProtocolError && !error.message.includes(STREAM_ENDED)
+      if (!answered) this.retire(session)
+    }
   }
 
   private open(): Session {

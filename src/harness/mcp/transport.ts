@@ -10,7 +10,11 @@ import type { McpServerConfig } from '../../core/contract/harness.js'
 export const STREAM_ENDED = 'the connection closed before the reply'
 
 export function openTransport(config: McpServerConfig, onStderr: (text: string) => void): Transport {
-  if ('url' in config) return new HttpTransport(new URL(config.url), { requestInit: { headers: config.headers } })
+  if ('url' in config) {
+    // A call sent on a kept-alive socket that has just died cannot be told from one that the server cut off.
+    const headers = { ...config.headers, connection: 'close' }
+    return new HttpTransport(new URL(config.url), { requestInit: { headers } })
+  }
   const { command, args, env, cwd } = config
   const transport = new StdioClientTransport({ command, args, env, cwd, stderr: 'pipe' })
   transport.stderr?.on('data', (chunk: Buffer) => onStderr(chunk.toString()))

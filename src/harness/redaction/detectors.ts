@@ -13,7 +13,7 @@ const NUMBER_START = String.raw`(?:(?<![\w/-]|\d\.)|(?<=\\[nrt]))`
 const NUMBER_END = String.raw`(?![A-Za-z0-9_]|[-.]\d|-[A-Za-z])`
 
 const KEY_SHAPES = [
-  /sk-(?=[\w-]{0,200}\d)[\w-]{20,300}/,
+  /(?<!\w-)sk-(?=[\w-]{0,200}\d)[\w-]{20,300}/,
   /[sr]k_(?:live|test)_[A-Za-z0-9]{16,200}/,
   /whsec_[A-Za-z0-9+/=]{24,200}/,
   /gh[pousr]_[A-Za-z0-9]{30,255}/,

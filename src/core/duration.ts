@@ -25,3 +25,15 @@ export function parseDuration(value: unknown): number | undefined {
   }
   return read > 0 && read === text.length && total <= MAX_DURATION_MS ? Math.round(total) : undefined
 }
+
+/** In the largest unit that gives a whole number. */
+export function formatDuration(ms: number): string {
+  const units = [
+    ['d', 86_400_000],
+    ['h', 3_600_000],
+    ['m', 60_000],
+    ['s', 1000],
+  ] as const
+  const [unit, scale] = units.find(([, size]) => ms % size === 0) ?? ['ms', 1]
+  return `${ms / scale}${unit}`
+}

@@ -1,3 +1,5 @@
+import type { JsonObject } from './json.js'
+
 export const LAYERS = ['harness', 'loop', 'graph'] as const
 export type Layer = (typeof LAYERS)[number]
 
@@ -20,8 +22,19 @@ const LAYER_OF = {
 export type FailureCode = keyof typeof LAYER_OF
 export const FAILURE_CODES = Object.keys(LAYER_OF) as [FailureCode, ...FailureCode[]]
 
-/** Why a node or a run failed. `reason` narrows the code, as `content_filter` does `model_failed`. */
-export type Failure = { code: FailureCode; layer: Layer; node: string | null; message: string; reason?: string }
+/** Why a node or a run failed. */
+export type Failure = {
+  code: FailureCode
+  layer: Layer
+  node: string | null
+  message: string
+  /** Narrows the code, as `content_filter` does `model_failed`. */
+  reason?: string
+  /** What the person who rejected it said. */
+  comment?: string
+  /** How far an agent had come. */
+  progress?: JsonObject
+}
 
 export function failure(code: FailureCode, node: string | null, message: string, reason?: string): Failure {
   return { code, layer: LAYER_OF[code], node, message, ...(reason === undefined ? {} : { reason }) }

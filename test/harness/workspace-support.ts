@@ -61,7 +61,7 @@ export function memoryBlobs() {
 }
 
 export function worker(blobs = memoryBlobs(), config = {}, root = scratch()) {
-  return new Workspaces({ root, blobs, config, env: { PATH: process.env.PATH } })
+  return new Workspaces({ root, blobsOf: () => blobs, config, env: { PATH: process.env.PATH } })
 }
 
 export const refusal = (message) => ({ name: 'Refusal', retryable: false, message: expect.stringMatching(message) })

@@ -39,7 +39,7 @@ describe('checkpoints', () => {
     expect(two.fingerprint).not.toBe(one.fingerprint)
   })
 
-  test('only what changed is stored, and blobsOf names all that a restore needs', async () => {
+  test('only what changed is stored, and is enough for a restore', async () => {
     const repo = sourceRepo({ 'base.txt': 'base' })
     const blobs = memoryBlobs()
     const workspaces = worker(blobs, { repos: [repo] })
@@ -50,9 +50,6 @@ describe('checkpoints', () => {
     expect((await workspaces.use(at(two.checkpoint, { repo }), listing)).checkpoint).toBe(two.checkpoint)
     expect(blobs.puts).toEqual([])
 
-    const needed = await workspaces.blobsOf(two.checkpoint)
-    for (const hash of blobs.stored.keys()) if (!needed.includes(hash)) blobs.stored.delete(hash)
-    expect(blobs.stored.size).toBe(3)
     expect((await worker(blobs, { repos: [repo] }).use(at(two.checkpoint, { repo }), reading('b'))).result).toBe('c')
   })
 

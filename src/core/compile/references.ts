@@ -1,13 +1,14 @@
 // Checks what a graph names outside itself: tools, models and other graphs.
 
 import { isGlob } from '../glob.js'
+import { ASK_USER, GRAPH_PREFIX, RUN_COMMAND } from '../loop/intrinsics.js'
 import type { Path } from '../schema/path.js'
 import { DEFAULT_MODEL } from './checks.js'
 import { GRAPH_NAME } from './format.js'
 import type { Plan } from './plan.js'
 import type { Report } from './report.js'
 import type { Resources } from './resources.js'
-import { ASK_USER, GRAPH_TOOL_PREFIX, stepsIn, type Use, usesIn, usesOf } from './uses.js'
+import { stepsIn, type Use, usesIn, usesOf } from './uses.js'
 
 const CHECKS = { tool: checkTool, model: checkModel, graph: checkGraph }
 
@@ -28,12 +29,14 @@ function checkTool(use: Use, resources: Resources, report: Report): void {
   const [tool] = resources.toolsFor(use)
   if (name === ASK_USER) {
     report.error(path, `only an agent can call ${ASK_USER}`, 'use an approval node with a `schema`')
-  } else if (name.startsWith(GRAPH_TOOL_PREFIX)) {
+  } else if (name.startsWith(GRAPH_PREFIX)) {
     report.error(path, 'only an agent can call a graph as a tool', 'use a node of type graph')
   } else if (by !== 'agent' && isGlob(name)) {
     report.error(path, "only an agent's `tools` take globs", 'name one tool')
   } else if (catalogue && !tool && isGlob(name)) {
     report.error(path, `no tool matches "${name}"`, 'correct the pattern, or add the tools to belay.config.ts')
+  } else if (catalogue && !tool && name === RUN_COMMAND) {
+    report.error(path, 'the workers may run no commands', 'list the programs in `sandbox.commands` in belay.config.ts')
   } else if (catalogue && !tool) {
     const known = [...catalogue.tools.map((spec) => spec.name), ...(by === 'agent' ? [ASK_USER] : [])]
     report.unknown(path, 'tool', name, known, 'add it to `tools` or `mcp` in belay.config.ts')

@@ -1,8 +1,6 @@
+import { ASK_USER, GRAPH_PREFIX, RUN_COMMAND } from '../loop/intrinsics.js'
 import type { Path } from '../schema/path.js'
 import type { Plan, Step } from './plan.js'
-
-export const ASK_USER = 'ask_user'
-export const GRAPH_TOOL_PREFIX = 'graph.'
 
 /** Something outside the graph that a step names. `by` says what would use it. */
 export type Use = { kind: 'tool' | 'model' | 'graph'; name: string; by: 'node' | 'agent' | 'check'; path: Path }
@@ -38,8 +36,8 @@ function ownUses(step: Step, path: Path): Use[] {
 function agentUses({ model, tools = [] }: { model?: string; tools?: string[] }, base: Path): Use[] {
   const offered = tools.flatMap((name, index): Use[] => {
     const path = [...base, 'tools', index]
-    if (name.startsWith(GRAPH_TOOL_PREFIX))
-      return [{ kind: 'graph', name: name.slice(GRAPH_TOOL_PREFIX.length), by: 'agent', path }]
+    if (name.startsWith(GRAPH_PREFIX))
+      return [{ kind: 'graph', name: name.slice(GRAPH_PREFIX.length), by: 'agent', path }]
     return name === ASK_USER ? [] : [{ kind: 'tool', name, by: 'agent', path }]
   })
   return model === undefined
@@ -51,6 +49,7 @@ function checkUses({ checks }: Step, base: Path): Use[] {
   return checks.flatMap((check, index): Use[] => {
     const path = [...base, 'checks', index]
     if (check.kind === 'tool') return [{ kind: 'tool', name: check.tool, by: 'check', path: [...path, 'tool'] }]
+    if (check.kind === 'command') return [{ kind: 'tool', name: RUN_COMMAND, by: 'check', path: [...path, 'command'] }]
     return check.kind === 'judge' ? [{ kind: 'model', name: check.model, by: 'check', path: [...path, 'model'] }] : []
   })
 }

@@ -1,10 +1,11 @@
+import { dependenciesOf } from '../graph/topology.js'
 import type { Draft } from './nodes.js'
 import type { Plan, PlanNode, Step } from './plan.js'
 import type { Report } from './report.js'
 import type { Resources } from './resources.js'
 import type { Found } from './site.js'
 import { stepsIn, usesIn } from './uses.js'
-import { dependenciesOf, keysRead } from './wiring.js'
+import { keysRead } from './wiring.js'
 
 /** Points out what is allowed but seldom meant. `output` is what the graph's own output reads. */
 export function warn(plan: Plan, drafts: Draft[], output: Found, resources: Resources, report: Report): void {

@@ -1,16 +1,13 @@
+import { dependenciesOf } from '../graph/topology.js'
 import type { Path } from '../schema/path.js'
 import { abridge } from '../text.js'
 import type { GraphDefinition } from './format.js'
 import type { Draft } from './nodes.js'
-import type { Plan, PlanNode, Wiring } from './plan.js'
+import type { Plan, PlanNode } from './plan.js'
 import type { Report } from './report.js'
 import { Topology } from './topology.js'
 
 export type Wired = Pick<Plan, 'nodes' | 'state'> & { topology: Topology }
-
-export function dependenciesOf({ required, optional, branchedFrom, after }: Wiring): string[] {
-  return [...required, ...optional, ...branchedFrom, ...after]
-}
 
 /** The node ids or state keys that a node reads through `variable`. */
 export function keysRead({ reads }: Pick<Draft, 'reads'>, variable: 'nodes' | 'errors' | 'state'): string[] {

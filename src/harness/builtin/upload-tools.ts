@@ -1,12 +1,10 @@
 import { basename, extname } from 'node:path'
 import { z } from 'zod'
+import type { FileContent, FileReference } from '../../core/contract/file.js'
 import { own } from '../../core/json.js'
 import { decodeText, excerpt, isText, readBytes, writeBytes } from './disk.js'
 import { filePath, lineRange } from './file-tools.js'
 import { type BuiltinTool, builtin, CHANGES_WORKSPACE, ToolFailure, workspaceOf } from './tool.js'
-
-export type FileContent = { name: string; type: string; bytes: Uint8Array }
-export type FileReference = { id: string; name: string; type: string; size: number }
 
 export interface Files {
   get(id: string): Promise<FileContent | undefined>

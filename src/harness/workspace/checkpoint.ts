@@ -25,10 +25,3 @@ export async function loadManifest(blobs: BlobStore, checkpoint: string): Promis
     throw new Error(`Checkpoint ${checkpoint} was written by a newer Belay. Upgrade this worker.`)
   return manifest
 }
-
-/** Every blob that restoring a checkpoint needs, its own included. Checkpoints share blobs. */
-export async function blobsOf(blobs: BlobStore, checkpoint: string): Promise<string[]> {
-  const { history, changes } = await loadManifest(blobs, checkpoint)
-  const files = changes.flatMap(([, entry]) => (entry?.kind === 'file' ? [entry.blob] : []))
-  return [...new Set([checkpoint, ...(history?.packs ?? []), ...files])]
-}

@@ -8,6 +8,8 @@ export type WorkspaceSpec = { repo?: string; ref?: string; write?: string[] }
 
 export interface WorkspaceRequest {
   id: string
+  /** Whose blobs its checkpoints are. */
+  owner: string
   spec: WorkspaceSpec
   /** Null starts afresh. */
   checkpoint: string | null

@@ -4,7 +4,7 @@ import { parseDuration } from '../../core/duration.js'
 import { canonicalJson } from '../../core/json.js'
 import { Refusal } from '../refusal.js'
 import { Checkout } from './checkout.js'
-import { blobsOf, loadManifest, type Manifest, saveManifest } from './checkpoint.js'
+import { loadManifest, type Manifest, saveManifest } from './checkpoint.js'
 import type { Environment } from './git.js'
 import { allowedSource, type Source } from './source.js'
 import type { BlobStore, Used, Workspace, WorkspaceRequest } from './types.js'
@@ -14,7 +14,7 @@ import { writeRules } from './write-rules.js'
 export interface WorkspacesOptions {
   /** Where this worker keeps its copies. Nothing in it has to outlive the process. */
   root: string
-  blobs: BlobStore
+  blobsOf(owner: string): BlobStore
   /** The worker's environment. git gets PATH, and for fetching also what finds credentials and proxies. */
   env: Environment
   /** What a relative `repo` is relative to. Default: the working folder. */
@@ -44,7 +44,8 @@ export class Workspaces {
         const result = await action(checkout.open(rules))
         const saved = await checkout.save(manifest, rules)
         const unchanged = canonicalJson(saved.manifest) === canonicalJson(manifest)
-        const checkpoint = (unchanged && request.checkpoint) || (await saveManifest(this.options.blobs, saved.manifest))
+        const checkpoint =
+          (unchanged && request.checkpoint) || (await saveManifest(this.options.blobsOf(request.owner), saved.manifest))
         return { result, checkpoint, fingerprint: saved.fingerprint }
       } catch (error) {
         await checkout.restore(manifest).catch(() => this.forget(request.id))
@@ -70,10 +71,6 @@ export class Workspaces {
     await this.workerFolder.removeAbandoned()
   }
 
-  blobsOf(checkpoint: string): Promise<string[]> {
-    return blobsOf(this.options.blobs, checkpoint)
-  }
-
   async close(): Promise<void> {
     await Promise.all(this.queues.values())
     this.locals.clear()
@@ -81,7 +78,8 @@ export class Workspaces {
   }
 
   private async prepare(request: WorkspaceRequest): Promise<{ checkout: Checkout; manifest: Manifest }> {
-    const { blobs, config, baseFolder = '.' } = this.options
+    const { config, baseFolder = '.' } = this.options
+    const blobs = this.options.blobsOf(request.owner)
     const source = allowedSource(request.spec, config?.repos ?? [], baseFolder)
     const wanted = request.checkpoint === null ? undefined : await loadManifest(blobs, request.checkpoint)
     if (wanted && (wanted.history === null) !== (source === undefined)) {
@@ -102,11 +100,12 @@ export class Workspaces {
   }
 
   private async build(
-    { id, signal }: WorkspaceRequest,
+    { id, owner, signal }: WorkspaceRequest,
     source: Source | undefined,
     wanted: Manifest | undefined,
   ): Promise<{ checkout: Checkout; manifest: Manifest }> {
-    const { blobs, env, config } = this.options
+    const { env, config } = this.options
+    const blobs = this.options.blobsOf(owner)
     const maxBytes = (config?.maxSizeMb ?? 512) * 2 ** 20
     const checkout = new Checkout(await this.workerFolder.newFolder(), source, { blobs, env, maxBytes })
     try {

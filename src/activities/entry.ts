@@ -1,0 +1,93 @@
+// How every activity starts: it checks that its workflow is still the one in charge, and stores the notes it carries.
+
+import { setTimeout as delay } from 'node:timers/promises'
+import { activityInfo, sleep } from '@temporalio/activity'
+import { ApplicationFailure } from '@temporalio/common'
+import { isUnavailable } from '../store/database.js'
+import { saveNotes } from '../store/progress.js'
+import { type RunTransaction, withRun } from '../store/run-transaction.js'
+import type { Services } from './services.js'
+import type { Diversion, Envelope, PauseState } from './types.js'
+
+const FIRST_POLL_MS = 20
+const LONGEST_POLL_MS = 500
+const PERSIST_FOR_MS = 600_000
+
+export function divert(type: Diversion, message: string, ...details: PauseState[]): ApplicationFailure {
+  return ApplicationFailure.create({ type, message, details, nonRetryable: true, category: 'BENIGN' })
+}
+
+/** Has Temporal make the call again. */
+export function tryAgain(message: string, afterMs?: number): ApplicationFailure {
+  return ApplicationFailure.create({ type: 'CallFailed', message, nextRetryDelay: afterMs, category: 'BENIGN' })
+}
+
+export function currentExecution(): string {
+  return activityInfo().workflowExecution?.runId ?? ''
+}
+
+/** After a reset, the workflow remembers less than Postgres does, and has to read the run again. */
+export function requireInCharge({ run }: RunTransaction, { execution }: Envelope): void {
+  if (execution !== currentExecution() || execution !== run.execution) throw divert('Reset', 'The workflow was reset.')
+}
+
+/** For activities that only keep records, and so go on while the run is paused. */
+export function enterToRecord<T>(
+  { database }: Services,
+  envelope: Envelope,
+  work: (transaction: RunTransaction) => Promise<T>,
+): Promise<T> {
+  return withRun(database, envelope.runId, async (transaction) => {
+    requireInCharge(transaction, envelope)
+    if (transaction.ended) throw divert('RunEnded', `The run is ${transaction.status}.`)
+    await saveNotes(transaction, envelope.notes)
+    return work(transaction)
+  })
+}
+
+export function enter<T>(
+  services: Services,
+  envelope: Envelope,
+  work: (transaction: RunTransaction) => Promise<T>,
+): Promise<T> {
+  return enterToRecord(services, envelope, (transaction) => {
+    const { paused, pauseVersion } = transaction.run
+    if (paused) throw divert('Paused', 'The run is paused.', { paused, version: pauseVersion })
+    transaction.stir()
+    return work(transaction)
+  })
+}
+
+export const NOT_YET = Symbol('not yet')
+
+/** Like `enter`, and tries again for as long as another call holds what this one needs. */
+export async function enterWhenFree<T>(
+  services: Services,
+  envelope: Envelope,
+  work: (transaction: RunTransaction) => Promise<T | typeof NOT_YET>,
+): Promise<T> {
+  let { notes } = envelope
+  for (let pollMs = FIRST_POLL_MS; ; pollMs = Math.min(2 * pollMs, LONGEST_POLL_MS)) {
+    const result = await enter(services, { ...envelope, notes }, work)
+    if (result !== NOT_YET) return result
+    notes = []
+    await sleep(Math.ceil(pollMs * (0.5 + Math.random())))
+  }
+}
+
+/** Stores what a call came to. It outwaits a database that is away, as the result cannot be had again for free. */
+export async function persist<T>(
+  { database }: Services,
+  runId: string,
+  work: (transaction: RunTransaction) => Promise<T>,
+): Promise<T> {
+  const giveUpAt = Date.now() + PERSIST_FOR_MS
+  for (;;) {
+    try {
+      return await withRun(database, runId, work)
+    } catch (error) {
+      if (!isUnavailable(error) || Date.now() > giveUpAt) throw error
+      await delay(LONGEST_POLL_MS, undefined, { ref: false })
+    }
+  }
+}

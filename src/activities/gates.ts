@@ -1,0 +1,129 @@
+import type { Approval } from '../core/contract/approval.js'
+import { digest } from '../core/digest.js'
+import { ExpressionError } from '../core/expression/evaluate.js'
+import { combineGates, readGate, type Terms } from '../core/gate/terms.js'
+import { INTERRUPTED, type Interrupted } from '../core/graph/outcome.js'
+import type { JsonObject } from '../core/json.js'
+import { approvalTopic, eventTopic, TIMER_TOPIC } from '../core/progress.js'
+import { type ApprovalBody, closeApproval, findStanding, openApproval } from '../store/approvals.js'
+import { hasExpired } from '../store/decisions.js'
+import { takeEvent } from '../store/inbox.js'
+import { findEntry, storeReply } from '../store/journal.js'
+import type { RunTransaction } from '../store/run-transaction.js'
+import { enter } from './entry.js'
+import type { Services } from './services.js'
+import type {
+  Agreed,
+  Closable,
+  Envelope,
+  Expired,
+  Question,
+  QuestionReply,
+  Rejected,
+  Waiting,
+  WaitReply,
+  WaitRequest,
+} from './types.js'
+
+export type GateReply =
+  (Agreed & { args: JsonObject | null; edited: boolean }) | Rejected | Expired | Interrupted | Waiting
+
+export function bodyOf(
+  terms: Terms,
+  given: Pick<ApprovalBody, 'title' | 'reason'> & Partial<ApprovalBody>,
+): ApprovalBody {
+  const { approvals, approvers } = terms
+  const blank = { tool: null, risk: null, args: null, schema: null, argsSchema: null, decisions: [] }
+  return {
+    ...blank,
+    ...given,
+    title: terms.title ?? given.title,
+    show: terms.show ?? given.show ?? null,
+    approvals,
+    approvers,
+  }
+}
+
+/** What an approval means for the call that waits on it. An open one is closed if it is due or `close` says so. */
+export async function consultGate(
+  transaction: RunTransaction,
+  approval: Approval,
+  { close }: Closable,
+): Promise<GateReply> {
+  const { id, status, expiresAt, decisions } = approval
+  if (status === 'pending') {
+    const end = hasExpired(approval, transaction.now) ? 'expired' : close
+    if (end === undefined) {
+      const ms = expiresAt === null ? undefined : new Date(expiresAt).getTime() - transaction.now.getTime()
+      return { status: 'waiting', topic: approvalTopic(id), ms }
+    }
+    await closeApproval(transaction, id, end)
+    return consultGate(transaction, { ...approval, status: end }, {})
+  }
+  if (status === 'expired') return { status }
+  const last = decisions.at(-1)
+  if (status === 'superseded' || status === 'cancelled' || last === undefined) return INTERRUPTED
+  const { by, comment, value } = last
+  if (status === 'rejected') return { status, by, comment }
+  return { status, by, comment, value, args: approval.args, edited: decisions.some((vote) => vote.decision === 'edit') }
+}
+
+export function askPerson(
+  services: Services,
+  envelope: Envelope,
+  question: Question,
+): Promise<QuestionReply | Waiting> {
+  const { site, kind, title, reason, show, schema = null } = question
+  return enter(services, envelope, async (transaction) => {
+    let terms: Terms
+    try {
+      terms = combineGates([readGate(question.gate ?? {})])
+    } catch (error) {
+      if (error instanceof ExpressionError)
+        return { status: 'failed', code: 'expression_failed', message: error.message }
+      throw error
+    }
+    const subject = digest(kind, site.key, site.visit, question.subject)
+    const { approval, asked } = await findStanding(transaction, subject, site)
+    const body = bodyOf(terms, { title, reason, show, schema })
+    const open = approval ?? openApproval(transaction, { subject, asked, site, kind, body, timeoutMs: terms.timeoutMs })
+    return consultGate(transaction, open, question)
+  })
+}
+
+/** A timer's end is journalled when it starts, so that neither a reset nor a retry makes it longer. */
+async function msLeft(transaction: RunTransaction, key: string, nodeKey: string, ms: number): Promise<number> {
+  const now = transaction.now.getTime()
+  const started = await findEntry<{ endsAt: number }>(transaction.sql, key)
+  if (started === undefined) await storeReply(transaction, { key, nodeKey, reply: { endsAt: now + ms } })
+  return started === undefined ? ms : started.reply.endsAt - now
+}
+
+export function wait(services: Services, envelope: Envelope, request: WaitRequest): Promise<WaitReply | Waiting> {
+  const { site, close } = request
+  const keyOf = (...more: unknown[]): string =>
+    digest('wait', envelope.runId, site.key, site.visit, site.attempt, ...more)
+  const key = keyOf(site.round)
+  return enter(services, envelope, async (transaction) => {
+    const stored = await findEntry<WaitReply>(transaction.sql, key)
+    if (stored !== undefined) return stored.reply
+    const store = async (reply: WaitReply): Promise<WaitReply> => {
+      await storeReply(transaction, { key, nodeKey: site.key, reply })
+      return reply
+    }
+
+    let waiting: Waiting
+    if ('event' in request) {
+      const event = await takeEvent(transaction, request.event)
+      if (event !== undefined) return store({ status: 'done', value: event.data })
+      waiting = { status: 'waiting', topic: eventTopic(request.event) }
+    } else {
+      const ms = await msLeft(transaction, keyOf('timer'), site.key, request.ms)
+      if (ms <= 0) return { status: 'done', value: null }
+      waiting = { status: 'waiting', topic: TIMER_TOPIC, ms }
+    }
+    // A wait that closes with its run is taken up again by a retry. One that a send-back closed stays closed.
+    if (close === 'superseded') return store(INTERRUPTED)
+    return close === undefined ? waiting : INTERRUPTED
+  })
+}

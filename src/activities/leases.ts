@@ -1,0 +1,63 @@
+import { AsyncResource } from 'node:async_hooks'
+import { cancellationDetails, cancellationSignal } from '@temporalio/activity'
+import type { Sql } from '../store/database.js'
+import { type Claim, renewLeases } from '../store/journal.js'
+
+const RENEWALS_PER_LEASE = 4
+
+/** Keeps this worker's claims alive, all in one statement, and stops the calls of runs that have ended. */
+export class Leases {
+  private readonly held = new Map<Claim, AbortController>()
+  private readonly timer: NodeJS.Timeout
+  private renewing = false
+
+  /** `sql` should be a connection of its own, so that a busy pool does not make live calls look dead. */
+  constructor(
+    private readonly sql: Sql,
+    readonly leaseMs: number,
+    private readonly onError: (error: unknown) => void,
+  ) {
+    this.timer = setInterval(() => void this.renew(), leaseMs / RENEWALS_PER_LEASE).unref()
+  }
+
+  /**
+   * Holds the claim while `work` runs in the current activity. `signal` aborts when the call is no longer wanted.
+   * It does not when Temporal has merely lost track of the activity, as after a reset or a missed heartbeat:
+   * the call then finishes, and its successor finds the result in the journal.
+   */
+  async hold<T>(claim: Claim, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+    const controller = new AbortController()
+    const cancellation = cancellationSignal()
+    const onCancel = AsyncResource.bind((): void => {
+      const { notFound, timedOut } = cancellationDetails() ?? {}
+      if (!notFound && !timedOut) controller.abort(new Error('The call was cancelled.'))
+    })
+    if (cancellation.aborted) onCancel()
+    cancellation.addEventListener('abort', onCancel)
+    this.held.set(claim, controller)
+    try {
+      return await work(controller.signal)
+    } finally {
+      this.held.delete(claim)
+      cancellation.removeEventListener('abort', onCancel)
+    }
+  }
+
+  close(): void {
+    clearInterval(this.timer)
+  }
+
+  private async renew(): Promise<void> {
+    if (this.renewing || this.held.size === 0) return
+    this.renewing = true
+    try {
+      const unwanted = new Set(await renewLeases(this.sql, [...this.held.keys()], this.leaseMs))
+      for (const [{ key }, controller] of this.held)
+        if (unwanted.has(key)) controller.abort(new Error('The run has ended.'))
+    } catch (error) {
+      this.onError(error)
+    } finally {
+      this.renewing = false
+    }
+  }
+}

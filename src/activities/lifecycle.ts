@@ -1,0 +1,121 @@
+import { DecisionSignal } from '../core/contract/approval.js'
+import type { Ending } from '../core/ending.js'
+import { asText, type Json } from '../core/json.js'
+import { planOf } from '../core/program.js'
+import { approvalTopic, type RawSignal } from '../core/progress.js'
+import { describeViolations, validate } from '../core/schema/validate.js'
+import { abridge } from '../core/text.js'
+import { recordDecision } from '../store/decisions.js'
+import { saveNotes } from '../store/progress.js'
+import { recallResults } from '../store/results.js'
+import { RunNotFound, type RunTransaction, withRun } from '../store/run-transaction.js'
+import { endRun, readContent, readEnding, reopenRun } from '../store/runs.js'
+import { currentExecution, enter, enterToRecord, requireInCharge } from './entry.js'
+import type { Services } from './services.js'
+import type { Activities, BeginInput, Closing, Envelope } from './types.js'
+
+type Begun = Awaited<ReturnType<Activities['begin']>>
+
+async function adopt(services: Services, transaction: RunTransaction, input: BeginInput): Promise<Begun> {
+  const { sql, run } = transaction
+  const execution = currentExecution()
+  if (run.state === 'failed' && input.startedAs !== execution && run.execution !== execution)
+    reopenRun(transaction, 'temporal', 'reset')
+  if (transaction.ended) return { status: 'ended', ending: await readEnding(transaction), execution }
+
+  if (run.execution !== execution) {
+    // A snapshot is good only if it was taken by the execution that last had the run.
+    run.continuedFrom = run.execution === input.continuedFrom ? run.execution : null
+    if (run.execution !== null && run.continuedFrom === null) transaction.emit('run.reloaded', null)
+    run.execution = execution
+  }
+  const fresh = run.startedAt === null && run.origin === run.id
+  if (run.state === 'queued') transaction.emit('run.started', null, { attempt: run.attempt })
+  Object.assign(run, { state: 'active', admitted: true, startedAt: run.startedAt ?? transaction.now })
+  const continues = input.continuedFrom !== undefined && run.continuedFrom === input.continuedFrom
+  if (!continues) transaction.stir()
+
+  const [content, recalled] = await Promise.all([
+    readContent(sql, run.id),
+    continues ? undefined : fresh ? {} : recallResults(sql, run.id),
+  ])
+  const sinceMs = run.activeSince === null ? 0 : transaction.now.getTime() - run.activeSince.getTime()
+  return {
+    ...{ status: 'open', execution, attempt: run.attempt, input: content.input, recalled, ...services.config.worker },
+    program: await services.pinned.program(run.program),
+    time: { budgetMs: run.budget.timeMs, usedMs: run.activeMs + sinceMs },
+    pause: { paused: run.paused, version: run.pauseVersion },
+  }
+}
+
+/** Puts the run in this workflow's hands. If the workflow is a reset of a failed run, that is a new attempt. */
+export async function begin(services: Services, input: BeginInput): Promise<Begun> {
+  try {
+    // Loaded first, so that the transaction does not wait for a second connection.
+    await services.pinned.of(input.runId)
+    return await withRun(services.database, input.runId, (transaction) => adopt(services, transaction, input))
+  } catch (error) {
+    if (!(error instanceof RunNotFound)) throw error
+    return { status: 'ended', ending: { status: 'cancelled' }, execution: currentExecution() }
+  }
+}
+
+export function finish({ database }: Services, envelope: Envelope, ending: Ending): Promise<Closing> {
+  return withRun(database, envelope.runId, async (transaction) => {
+    requireInCharge(transaction, envelope)
+    const { execution } = envelope
+    if (transaction.ended) return { ending: await readEnding(transaction), execution }
+    await saveNotes(transaction, envelope.notes)
+    await endRun(transaction, ending, ending.status === 'cancelled' ? 'temporal' : undefined)
+    return { ending: ending.status === 'failed' ? { ...ending, redo: [] } : ending, execution }
+  })
+}
+
+/** A signal has no reply, so the run's events say what became of it. */
+async function applySignal(
+  { config }: Services,
+  transaction: RunTransaction,
+  { id, payload }: RawSignal,
+): Promise<void> {
+  const ignore = (reason: string): void =>
+    transaction.emit('signal.ignored', null, { reason, payload: abridge(asText(payload), 2000) }, { id })
+  const parsed = DecisionSignal.safeParse(payload)
+  if (!parsed.success) {
+    return ignore(
+      describeViolations(parsed.error.issues.map(({ path, message }) => ({ path: path.join('.'), message }))),
+    )
+  }
+  const { approvalId, by, ...decision } = parsed.data
+  const roles = config.keys.find((key) => key.name === by)?.roles ?? []
+  const decided = await recordDecision(transaction, {
+    approvalId,
+    decision,
+    voter: { name: by, roles },
+    via: 'temporal',
+    policies: config.policies,
+  })
+  if (decided === undefined) return ignore(`This run has no approval ${approvalId}.`)
+  if ('refusal' in decided) return ignore(decided.refusal.message)
+  transaction.emit('signal.accepted', decided.approval.node, { approvalId, by }, { id })
+}
+
+export function record(services: Services, envelope: Envelope, signals: RawSignal[]): Promise<string[]> {
+  return enterToRecord(services, envelope, async (transaction) => {
+    const seen = await transaction.seen(signals.map(({ id }) => id))
+    for (const signal of signals) if (!seen.has(signal.id)) await applySignal(services, transaction, signal)
+    const addressed = signals.flatMap(({ payload }) => DecisionSignal.safeParse(payload).data?.approvalId ?? [])
+    return addressed.map(approvalTopic)
+  })
+}
+
+export async function checkInput(
+  services: Services,
+  envelope: Envelope,
+  graph: string,
+  input: Json,
+): Promise<string | null> {
+  await enter(services, envelope, async () => {})
+  const { program } = await services.pinned.of(envelope.runId)
+  const violations = validate(planOf(program, graph).input ?? {}, input)
+  return violations.length === 0 ? null : describeViolations(violations)
+}

@@ -1,0 +1,72 @@
+// Before a model is called: its journal entry, its limits and the budgets all have to let it.
+
+import type { ModelConfig } from '../../core/contract/model.js'
+import { type Account, describeExcess } from '../../core/loop/budget.js'
+import { claim, type Entry, hasRoom } from '../../store/journal.js'
+import { isBudgeted, type Reservation, requestFunds, reserve, withinRate } from '../../store/ledger.js'
+import type { RunTransaction } from '../../store/run-transaction.js'
+import { NOT_YET } from '../entry.js'
+import type { Call, Fault } from '../types.js'
+
+/** The output that a call is allowed, and has to be able to pay for, when its model states no `maxOutputTokens`. */
+const DEFAULT_OUTPUT_TOKENS = 8192
+
+export function outputAllowance({ maxOutputTokens, contextWindow = Infinity }: ModelConfig): number {
+  return Math.floor(Math.min(maxOutputTokens ?? Math.min(DEFAULT_OUTPUT_TOKENS, contextWindow / 4), contextWindow / 2))
+}
+
+export type Wanted = {
+  key: string
+  call: Call
+  name: string
+  model: ModelConfig
+  inputTokens: number
+  outputTokens?: number
+  leaseMs: number
+}
+export type Admitted = { reservation: Reservation; failures: number; maxOutputTokens?: number; cappedBy?: Account }
+
+export function overBudget(account: Account, unit?: 'tokens' | 'usd'): Fault {
+  return { status: 'failed', code: 'budget_exceeded', message: describeExcess(account, unit), reason: unit }
+}
+
+export async function admitCall(
+  transaction: RunTransaction,
+  wanted: Wanted,
+  seen: Entry | undefined,
+): Promise<Admitted | Fault | typeof NOT_YET> {
+  const { key, name, model, inputTokens, leaseMs } = wanted
+  const { site, accounts } = wanted.call
+  if (model.price === undefined && [transaction.run.budget, ...accounts].some(({ usd }) => usd !== undefined)) {
+    const message = `A budget in usd cannot be kept with the model "${name}", which has no price.`
+    return { status: 'failed', code: 'budget_exceeded', reason: 'unpriced', message }
+  }
+  const outputTokens = Math.min(wanted.outputTokens ?? Infinity, outputAllowance(model))
+  const funds = await requestFunds(transaction, accounts, { inputTokens, outputTokens, price: model.price })
+  if (funds.status === 'exceeded') return overBudget(funds.account, funds.unit)
+  if (funds.status === 'wait') return NOT_YET
+
+  const resources = model.concurrency === undefined ? [] : [{ name: `model:${name}`, limit: model.concurrency }]
+  if (!(await hasRoom(transaction, resources)) || !(await withinRate(transaction, name, model, funds.worstCase.tokens)))
+    return NOT_YET
+  const claimed = await claim(transaction, { key, nodeKey: site.key, seen, leaseMs, deadlineMs: 0, resources })
+  if (claimed === undefined) return NOT_YET
+
+  const reservation: Reservation = {
+    claim: claimed,
+    node: site.path,
+    kind: 'model',
+    name,
+    accounts,
+    worstCase: funds.worstCase,
+  }
+  reserve(transaction, reservation)
+  if (seen?.state === 'claimed') transaction.emit('model.reset', site.path, { step: key, attempt: seen.claims })
+  const capped = isBudgeted(transaction, accounts) || (wanted.outputTokens ?? model.maxOutputTokens) !== undefined
+  return {
+    reservation,
+    failures: seen?.failures ?? 0,
+    maxOutputTokens: capped ? funds.outputTokens : undefined,
+    cappedBy: funds.cappedBy,
+  }
+}

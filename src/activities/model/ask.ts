@@ -1,0 +1,233 @@
+// One journalled, metered call to a model. Every purpose goes through here.
+
+import type { ModelConfig, TokenUsage } from '../../core/contract/model.js'
+import { digest } from '../../core/digest.js'
+import { own } from '../../core/json.js'
+import { messageOf } from '../../core/text.js'
+import { estimateTokens } from '../../harness/context/estimate.js'
+import { costOf } from '../../harness/models/cost.js'
+import { complete } from '../../harness/models/gateway.js'
+import { ModelError, type ModelReply, type ModelRequest } from '../../harness/models/types.js'
+import { redactExchange } from '../../harness/redaction/exchange.js'
+import { findEntry, release, stillHolds, storeReply } from '../../store/journal.js'
+import { type Spent, settle } from '../../store/ledger.js'
+import type { EventData, RunTransaction } from '../../store/run-transaction.js'
+import { enter, enterWhenFree, NOT_YET, persist, tryAgain } from '../entry.js'
+import type { Services } from '../services.js'
+import type { Call, Envelope, ModelFault } from '../types.js'
+import { type Admitted, admitCall, overBudget } from './admission.js'
+import { DeltaStream } from './delta-stream.js'
+
+export type Purpose = 'turn' | 'compaction' | 'reflection' | 'judge' | 'opinion'
+/** `request` is what the journal's key is made of, besides the call's place. */
+export type Asking = { envelope: Envelope; call: Call & { model: string }; purpose: Purpose; request: unknown }
+
+export interface Exchange<Reply> {
+  request: Omit<ModelRequest, 'callIdSeed'>
+  /** Checks the reply, and says how to store it. It may throw a ModelError to have the model asked again. */
+  read(reply: ModelReply): (transaction: RunTransaction) => Promise<{ reply: Reply; audit?: EventData }>
+  /** What to answer if the provider finds the request too long. */
+  onOverflow?: Reply
+}
+
+/** Gives the exchange to make, or the reply if none is needed. */
+export type Prepare<Reply> = (
+  model: ModelConfig,
+  key: string,
+) => Promise<Exchange<Reply> | { instead: Reply | ModelFault }>
+
+type Try<Reply> = Asking &
+  Admitted & { model: ModelConfig; exchange: Exchange<Reply>; stream: DeltaStream; startedAt: number }
+
+function spentOn(model: ModelConfig, usage: TokenUsage): Spent {
+  const free = usage.inputTokens + usage.outputTokens === 0
+  return { usage, costUsd: model.price === undefined ? (free ? 0 : null) : costOf(usage, model.price) }
+}
+
+/** Charges the try, and gives the fields that its event has whatever the outcome. */
+async function account<Reply>(
+  transaction: RunTransaction,
+  attempt: Try<Reply>,
+  usage: TokenUsage | null,
+): Promise<EventData> {
+  const { reservation, call, purpose } = attempt
+  const spent = usage && spentOn(attempt.model, usage)
+  if (spent !== null) await settle(transaction, reservation, spent)
+  const { key: step, number } = reservation.claim
+  return {
+    model: call.model,
+    purpose,
+    step,
+    attempt: number,
+    usage,
+    costUsd: spent?.costUsd ?? null,
+    durationMs: Date.now() - attempt.startedAt,
+  }
+}
+
+async function succeed<Reply>(services: Services, attempt: Try<Reply>, reply: ModelReply): Promise<Reply | ModelFault> {
+  const { call, cappedBy } = attempt
+  const { claim } = attempt.reservation
+  if (reply.finish === 'length' && cappedBy !== undefined)
+    return fail(services, attempt, reply.usage, overBudget(cappedBy))
+  const store = attempt.exchange.read(reply)
+  const stored = await persist(services, attempt.envelope.runId, async (transaction) => {
+    const [data, holds] = await Promise.all([
+      account(transaction, attempt, reply.usage),
+      stillHolds(transaction.sql, claim),
+    ])
+    if (!holds) return undefined
+    const { reply: result, audit } = await store(transaction)
+    await storeReply(transaction, { key: claim.key, nodeKey: call.site.key, reply: result })
+    attempt.stream.emitRest(transaction)
+    const repairs = reply.repairs.length > 0 ? reply.repairs : undefined
+    transaction.emit(
+      'model.called',
+      call.site.path,
+      { ...data, finish: reply.finish, repairs, ...audit },
+      { callKey: claim.key },
+    )
+    return { result }
+  })
+  if (stored === undefined) throw tryAgain('Another try has taken this call over.')
+  return stored.result
+}
+
+type Ending<Reply> = { message: string; failures: number; final?: Reply | ModelFault }
+
+/** Says whether the try still had its claim. */
+function endTry<Reply>(
+  services: Services,
+  attempt: Try<Reply>,
+  usage: TokenUsage | null,
+  ending: Ending<Reply>,
+): Promise<boolean> {
+  const { site } = attempt.call
+  const { claim } = attempt.reservation
+  return persist(services, attempt.envelope.runId, async (transaction) => {
+    const data = await account(transaction, attempt, usage)
+    if (!(await release(transaction.sql, claim, ending.failures))) return false
+    if (ending.final !== undefined)
+      await storeReply(transaction, { key: claim.key, nodeKey: site.key, reply: ending.final })
+    if (attempt.stream.sent) transaction.emit('model.reset', site.path, { step: claim.key, attempt: claim.number })
+    transaction.emit('model.failed', site.path, { ...data, error: ending.message, final: ending.final !== undefined })
+    return true
+  })
+}
+
+async function fail<Reply>(
+  services: Services,
+  attempt: Try<Reply>,
+  usage: TokenUsage | null,
+  fault: ModelFault,
+  final: Reply | ModelFault = fault,
+): Promise<Reply | ModelFault> {
+  if (await endTry(services, attempt, usage, { message: fault.message, failures: attempt.failures + 1, final }))
+    return final
+  throw tryAgain('Another try has taken this call over.')
+}
+
+async function handleError<Reply>(
+  services: Services,
+  attempt: Try<Reply>,
+  error: unknown,
+): Promise<Reply | ModelFault> {
+  const { call, model, failures } = attempt
+  const message = services.harness.redactor.redact(messageOf(error), { personal: false }).text
+  if (!(error instanceof ModelError)) {
+    // It was stopped from outside, which is not the model's failure.
+    await endTry(services, attempt, null, { message, failures })
+    throw tryAgain(message)
+  }
+  const { retryable, retryAfterMs, usage } = error.details
+  if (retryable && failures + 1 < call.attempts) {
+    await endTry(services, attempt, usage, { message, failures: failures + 1 })
+    throw tryAgain(message, retryAfterMs || undefined)
+  }
+  // A refusal is about the request, and is for the graph to route on rather than for another model to try.
+  const fallback = error.kind === 'content_filter' ? undefined : model.fallback
+  const fault: ModelFault = {
+    status: 'failed',
+    code: 'model_failed',
+    reason: error.kind,
+    message: `The model "${call.model}" failed: ${message}`,
+    fallback,
+  }
+  return fail(
+    services,
+    attempt,
+    usage,
+    fault,
+    error.kind === 'context_overflow' ? attempt.exchange.onOverflow : undefined,
+  )
+}
+
+export async function askModel<Reply>(
+  services: Services,
+  asking: Asking,
+  prepare: Prepare<Reply>,
+): Promise<Reply | ModelFault> {
+  const { envelope, call, purpose } = asking
+  const { site } = call
+  const key = digest(
+    purpose,
+    envelope.runId,
+    site.key,
+    site.visit,
+    site.attempt,
+    call.position,
+    call.model,
+    asking.request,
+  )
+  const model = own(services.config.models, call.model)
+  const exchange = model && (await prepare(model, key))
+  if (model === undefined || exchange === undefined || 'instead' in exchange) {
+    const stored = await enter(services, envelope, ({ sql }) => findEntry<Reply>(sql, key))
+    if (stored?.state === 'done') return stored.reply
+    if (exchange !== undefined && 'instead' in exchange) return exchange.instead
+    return {
+      status: 'failed',
+      code: 'model_failed',
+      reason: 'not_configured',
+      message: `This worker has no model named "${call.model}".`,
+    }
+  }
+
+  const { request, restore } = redactExchange(
+    services.harness.redactor,
+    exchange.request,
+    model.redactPersonalData === true,
+  )
+  const size = { inputTokens: estimateTokens(request), outputTokens: request.maxOutputTokens }
+  const admitted = await enterWhenFree<Admitted | { reply: Reply | ModelFault }>(
+    services,
+    envelope,
+    async (transaction) => {
+      const seen = await findEntry<Reply>(transaction.sql, key)
+      if (seen?.state === 'done') return { reply: seen.reply }
+      if (seen?.live) return NOT_YET
+      const verdict = await admitCall(
+        transaction,
+        { key, call, name: call.model, model, ...size, leaseMs: services.leases.leaseMs },
+        seen,
+      )
+      return verdict !== NOT_YET && 'status' in verdict ? { reply: verdict } : verdict
+    },
+  )
+  if ('reply' in admitted) return admitted.reply
+
+  const { claim } = admitted.reservation
+  const stream = new DeltaStream(services, { runId: envelope.runId, node: site.path, claim })
+  const attempt = { ...asking, ...admitted, model, exchange, stream, startedAt: Date.now() }
+  const onText = purpose === 'turn' ? (text: string) => stream.add(text) : undefined
+  return services.leases.hold(claim, async (signal) => {
+    try {
+      const sent = { ...request, maxOutputTokens: admitted.maxOutputTokens, callIdSeed: key }
+      const reply = await complete(model, sent, { signal, onText }).finally(() => stream.close())
+      return await succeed(services, attempt, { ...reply, message: restore(reply.message) })
+    } catch (error) {
+      if (error instanceof ModelError || signal.aborted) return handleError(services, attempt, error)
+      throw error
+    }
+  })
+}

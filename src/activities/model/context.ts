@@ -1,0 +1,149 @@
+// Puts together what an agent's model is sent.
+
+import type { ModelConfig } from '../../core/contract/model.js'
+import { asText } from '../../core/json.js'
+import type { Draft } from '../../core/loop/conversation.js'
+import type { Message } from '../../core/loop/message.js'
+import { Recent } from '../../core/recent.js'
+import { readAgentsFile } from '../../harness/builtin/agents-file.js'
+import type { Prompt } from '../../harness/context/estimate.js'
+import { headOfResult, READ_RESULT, resultLimit } from '../../harness/context/long-results.js'
+import { Refusal } from '../../harness/refusal.js'
+import { handoffTool, offeredTools } from '../../harness/tools/offered.js'
+import { findByCallIds, readValues } from '../../store/journal.js'
+import type { RunHeader } from '../../store/run-transaction.js'
+import { entryId, type Line, readContext, recall, resultText } from '../../store/transcripts.js'
+import type { Services } from '../services.js'
+import type { AgentCall, Fault, Persona, ToolReply } from '../types.js'
+import { inWorkspace } from '../workspace.js'
+
+/** However many results one turn has, together they take no more room than this many long ones. */
+const LONG_RESULTS_PER_TURN = 4
+
+/** `lines` match the prompt's messages. The last `unsaved` of them are not in the transcript yet, and follow `parent`. */
+export type AgentContext = { prompt: Prompt; lines: Line[]; unsaved: number; parent: string | null }
+
+/** A run that ended in the middle of a turn left calls without results, and providers refuse such a history. */
+async function closeOpenCalls({ database }: Services, origin: string, lines: Line[]): Promise<Draft[]> {
+  const last = lines.at(-1)?.entry
+  if (last?.role !== 'assistant' || last.calls.length === 0) return []
+  const entries = await findByCallIds<ToolReply>(
+    database,
+    origin,
+    last.calls.map(({ id }) => id),
+  )
+  return last.calls.map(({ id: callId }): Draft => {
+    const entry = entries.findLast((each) => each.callId === callId)
+    const reply = entry?.state === 'done' ? entry.reply : undefined
+    if (reply?.status === 'done') return { role: 'tool', callId, ref: reply.ref }
+    const cancelled =
+      entry?.state === 'claimed' ? 'after it had started, so it may have taken effect' : 'before it started'
+    return {
+      role: 'tool',
+      callId,
+      failed: true,
+      content: reply?.status === 'failed' ? `Error: ${reply.message}` : `This call was cancelled ${cancelled}.`,
+    }
+  })
+}
+
+async function linesOf({ database }: Services, drafts: Draft[], key: string, model: ModelConfig): Promise<Line[]> {
+  const values = await readValues(
+    database,
+    drafts.flatMap((draft) => ('ref' in draft ? [draft.ref] : [])),
+  )
+  const results = drafts.filter((draft) => draft.role === 'tool').length
+  const limit = Math.floor(resultLimit(model.contextWindow) * Math.min(1, LONG_RESULTS_PER_TURN / results))
+  return drafts.map((draft, index) => {
+    const line: Line = {
+      id: entryId(key, index),
+      entry: draft,
+      value: ('ref' in draft ? values.get(draft.ref) : null) ?? null,
+    }
+    if (draft.role !== 'tool') return line
+    const text = resultText(line)
+    return text.length <= limit
+      ? line
+      : { ...line, entry: { ...draft, shown: headOfResult(text, draft.callId, limit) } }
+  })
+}
+
+async function dataUrlOf({ harness }: Services, id: string): Promise<string> {
+  const file = await harness.files.get(id)
+  if (!file?.type.startsWith('image/'))
+    throw new Refusal(file ? `The file ${file.name} is ${file.type}, not an image.` : `There is no file ${id}.`)
+  return `data:${file.type};base64,${Buffer.from(file.bytes).toString('base64')}`
+}
+
+async function messageOf(services: Services, line: Line): Promise<Message> {
+  const { entry } = line
+  if (entry.role === 'assistant') return entry
+  if (entry.role === 'tool') return { role: 'tool', callId: entry.callId, content: entry.shown ?? resultText(line) }
+  if (entry.role === 'summary')
+    return { role: 'user', content: `A summary of the conversation so far:\n${entry.content}` }
+  const images = entry.images && (await Promise.all(entry.images.map((id) => dataUrlOf(services, id))))
+  return { role: 'user', content: entry.content, images }
+}
+
+/** Read once a visit, so that the start of the agent's requests stays the same. */
+const agentsFiles = new Recent<string | undefined>(200)
+
+async function workspaceGuide(
+  services: Services,
+  run: RunHeader,
+  { workspace, site }: AgentCall,
+): Promise<string | undefined> {
+  if (workspace === undefined) return undefined
+  const read = async (): Promise<string | undefined> =>
+    (await inWorkspace(services, { run, workspace }, readAgentsFile)).result
+  const text = await agentsFiles.get(asText([run.id, site.key, site.visit]), read)
+  return text && `The workspace's AGENTS.md says:\n${text}`
+}
+
+async function assemble(
+  services: Services,
+  at: { runId: string; key: string; model: ModelConfig },
+  call: AgentCall,
+  persona: Persona,
+): Promise<AgentContext> {
+  const { run, program } = await services.pinned.of(at.runId)
+  const memory = call.head === null && call.memory ? await recall(services.database, run, call.site.key) : undefined
+  const parent = call.head ?? memory?.head ?? null
+  const saved = await readContext(services.database, parent)
+  const drafts = [
+    ...(memory === undefined ? [] : await closeOpenCalls(services, memory.origin, saved)),
+    ...call.pending,
+  ]
+  const lines = [...saved, ...(await linesOf(services, drafts, at.key, at.model))]
+
+  const tools = [
+    ...offeredTools(program, persona.tools),
+    ...persona.handoffs.map(({ name, description }) => handoffTool(name, description)),
+  ]
+  if (lines.some(({ entry }) => entry.role === 'tool' && entry.shown !== undefined)) tools.push(READ_RESULT)
+  const skills = tools.some(({ name }) => name === 'load_skill') ? services.harness.skillList : undefined
+  const instructions =
+    [persona.instructions, await workspaceGuide(services, run, call), skills].filter(Boolean).join('\n\n') || undefined
+  const messages = await Promise.all(lines.map((line) => messageOf(services, line)))
+  return { prompt: { instructions, messages, tools, schema: persona.schema }, lines, unsaved: drafts.length, parent }
+}
+
+/** `key` is the model call that would store the new messages. */
+export async function loadContext(...args: Parameters<typeof assemble>): Promise<AgentContext | { instead: Fault }> {
+  try {
+    return await assemble(...args)
+  } catch (error) {
+    if (error instanceof Refusal) return { instead: { status: 'failed', code: 'denied', message: error.message } }
+    throw error
+  }
+}
+
+export function unsavedEntries({ lines, unsaved }: AgentContext): Line['entry'][] {
+  return lines.slice(lines.length - unsaved).map(({ entry }) => entry)
+}
+
+/** The latest task stays in the context whatever its age. */
+export function pinnedIndexes({ lines }: AgentContext): number[] {
+  const task = lines.findLastIndex(({ entry }) => entry.role === 'user' && entry.task)
+  return task < 0 ? [] : [task]
+}

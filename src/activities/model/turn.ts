@@ -1,0 +1,161 @@
+import type { Json, JsonObject } from '../../core/json.js'
+import type { Draft } from '../../core/loop/conversation.js'
+import { describeViolations, validate } from '../../core/schema/validate.js'
+import { planCompaction, summaryRequest } from '../../harness/context/compaction.js'
+import { estimateTokens } from '../../harness/context/estimate.js'
+import { readJsonReply } from '../../harness/models/repair.js'
+import { markRead, unreadMessages } from '../../store/inbox.js'
+import { appendEntries, readOwnTranscript, remember, resultText } from '../../store/transcripts.js'
+import { enter } from '../entry.js'
+import type { Services } from '../services.js'
+import type { AgentCall, Compacted, Envelope, ModelFault, Persona, Turn } from '../types.js'
+import { outputAllowance } from './admission.js'
+import { askModel } from './ask.js'
+import { loadContext, pinnedIndexes, unsavedEntries } from './context.js'
+
+type Answer = { output: Json; schemaProblem?: string; repairs?: string[] }
+
+function readAnswer(text: string, schema: JsonObject | undefined): Answer {
+  if (schema === undefined) return { output: text }
+  const read = readJsonReply(text)
+  if ('problem' in read) return { output: text, schemaProblem: `The reply cannot be read: ${read.problem}.` }
+  const violations = validate(schema, read.value)
+  const schemaProblem =
+    violations.length === 0 ? undefined : `The reply does not meet the schema. ${describeViolations(violations)}`
+  return { output: read.value, schemaProblem, repairs: read.repairs }
+}
+
+export function callModel(
+  services: Services,
+  envelope: Envelope,
+  call: AgentCall,
+  persona: Persona,
+): Promise<Turn | ModelFault> {
+  const { runId } = envelope
+  const { path, key: nodeKey } = call.site
+  return askModel<Turn>(
+    services,
+    { envelope, call, purpose: 'turn', request: [call.head, call.pending, persona] },
+    async (model, key) => {
+      const steering = await unreadMessages(services.database, runId, path)
+      const pending: Draft[] = [
+        ...call.pending,
+        ...steering.map(({ text }): Draft => ({ role: 'user', content: text })),
+      ]
+      const context = await loadContext(services, { runId, key, model }, { ...call, pending }, persona)
+      if ('instead' in context) return context
+
+      const window = model.contextWindow
+      const justCompacted =
+        call.pending.length === 0 && context.lines.some(({ id, entry }) => id === call.head && entry.role === 'summary')
+      if (window !== undefined && !justCompacted) {
+        const sizes = { window, reserve: outputAllowance(model), force: false }
+        if (planCompaction({ request: context.prompt, pinned: pinnedIndexes(context), ...sizes }))
+          return { instead: { status: 'overflow', refused: false } }
+      }
+      return {
+        request: context.prompt,
+        onOverflow: { status: 'overflow', refused: true },
+        read({ message, finish, repairs }) {
+          const { repairs: mended = [], ...answer } =
+            finish === 'stop' ? readAnswer(message.content, persona.schema) : { output: null }
+          repairs.push(...mended)
+          return async (transaction) => {
+            const head = appendEntries(transaction, { node: path, callKey: key, parent: context.parent }, [
+              ...unsavedEntries(context),
+              message,
+            ])
+            if (call.memory) remember(transaction, nodeKey, head)
+            await markRead(transaction, path, steering)
+            if (finish === 'tool_calls') return { reply: { status: 'called', head, calls: message.calls } }
+            if (finish !== 'stop') return { reply: { status: 'unusable', head, finish } }
+            // A message that came during this call gets a turn of its own, rather than arriving after the agent is done.
+            const unread =
+              transaction.run.unreadMessages > 0 && (await unreadMessages(transaction.sql, runId, path)).length > 0
+            return { reply: { status: 'answered', head, ...answer, unread } }
+          }
+        },
+      }
+    },
+  )
+}
+
+/** Summarises the older part of an agent's context. */
+export function compact(
+  services: Services,
+  envelope: Envelope,
+  call: AgentCall & { force: boolean },
+  persona: Persona,
+): Promise<Compacted | ModelFault> {
+  const asking = { envelope, call, purpose: 'compaction', request: [call.head, call.pending, call.force] } as const
+  return askModel<Compacted>(services, asking, async (model, key) => {
+    const context = await loadContext(services, { runId: envelope.runId, key, model }, call, persona)
+    if ('instead' in context) return context
+    const { prompt, lines } = context
+    const pinned = pinnedIndexes(context)
+    // A provider that has refused the request has shown that its window is smaller than the request.
+    const window = Math.min(model.contextWindow ?? Infinity, call.force ? estimateTokens(prompt) : Infinity)
+    const plan = planCompaction({
+      request: prompt,
+      pinned,
+      window,
+      reserve: call.force ? 0 : outputAllowance(model),
+      force: true,
+    })
+    if (plan === undefined) {
+      const message = `The request is too long for the model "${call.model}", and nothing in it can be summarised.`
+      return {
+        instead: {
+          status: 'failed',
+          code: 'model_failed',
+          reason: 'context_overflow',
+          message,
+          fallback: model.fallback,
+        },
+      }
+    }
+
+    const isDropped = (index: number): boolean => index < plan.keepFrom && !pinned.includes(index)
+    const ids = lines.map(({ id }) => id)
+    const kept = {
+      before: ids.filter((_, index) => index < plan.keepFrom && !isDropped(index)),
+      after: ids.slice(plan.keepFrom),
+    }
+    const dropped = prompt.messages.filter((_, index) => isDropped(index))
+    return {
+      request: summaryRequest(dropped, window),
+      read:
+        ({ message }) =>
+        async (transaction) => {
+          const entries = [...unsavedEntries(context), { role: 'summary', content: message.content, ...kept } as const]
+          const head = appendEntries(
+            transaction,
+            { node: call.site.path, callKey: key, parent: context.parent },
+            entries,
+          )
+          return { reply: { status: 'compacted', head }, audit: { summarised: dropped.length } }
+        },
+    }
+  })
+}
+
+export function listCalls(services: Services, envelope: Envelope, head: string): Promise<Json[]> {
+  return enter(services, envelope, async ({ sql }) => {
+    const lines = await readOwnTranscript(sql, head)
+    const results = new Map(
+      lines.flatMap((line) => (line.entry.role === 'tool' ? [[line.entry.callId, line] as const] : [])),
+    )
+    const calls = lines.flatMap(({ entry }) => (entry.role === 'assistant' ? entry.calls : []))
+    return calls.map(({ id, name, args }) => {
+      const line = results.get(id)
+      const failed = line?.entry.role !== 'tool' || line.entry.failed === true
+      const result = line === undefined || failed ? null : (line.entry.content ?? line.value)
+      return {
+        tool: name,
+        args,
+        result,
+        error: failed ? (line === undefined ? 'It has no result.' : resultText(line)) : null,
+      }
+    })
+  })
+}

@@ -1,0 +1,38 @@
+import { enter, enterWhenFree } from '../entry.js'
+import type { Services } from '../services.js'
+import type { Envelope, ToolReply, ToolRequest, Waiting } from '../types.js'
+import { admit, refuse } from './admit.js'
+import { reconcile } from './cut-off.js'
+import { execute } from './execute.js'
+import { screen } from './screen.js'
+
+export async function callTool(
+  services: Services,
+  envelope: Envelope,
+  request: ToolRequest,
+): Promise<ToolReply | Waiting> {
+  const call = await screen(services, envelope.runId, request)
+  if ('refusal' in call) return enter(services, envelope, (transaction) => refuse(transaction, request, call))
+
+  const beyondReconciling = new Set<string>()
+  for (let { notes } = envelope; ; notes = []) {
+    const admission = await enterWhenFree(services, { ...envelope, notes }, (transaction) =>
+      admit(services, transaction, call, beyondReconciling),
+    )
+    if ('reply' in admission) return admission.reply
+    if ('reconcile' in admission) {
+      await reconcile(services, call, admission.reconcile).catch((err: unknown) => {
+        services.log.warn(
+          { err, runId: envelope.runId, tool: request.tool },
+          'A reconcile failed, so a person is asked',
+        )
+        beyondReconciling.add(admission.reconcile.key)
+      })
+      continue
+    }
+    const result = await execute(services, call, admission.leave)
+    if (result.status !== 'unknown') return result
+    // While the tool still runs, its word that nothing has happened yet proves nothing.
+    if (result.stray) beyondReconciling.add(call.keys.result)
+  }
+}

@@ -1,0 +1,115 @@
+// An effect that was started and never reported may or may not have happened. Nothing guesses which.
+
+import { setTimeout as delay } from 'node:timers/promises'
+import { combineGates } from '../../core/gate/terms.js'
+import { type Json, own, toJson } from '../../core/json.js'
+import type { Tool } from '../../harness/tools/toolbox.js'
+import { findStanding, openApproval } from '../../store/approvals.js'
+import { type Effect, type Entry, release } from '../../store/journal.js'
+import type { RunTransaction } from '../../store/run-transaction.js'
+import { NOT_YET, persist } from '../entry.js'
+import { bodyOf, consultGate } from '../gates.js'
+import type { Services } from '../services.js'
+import type { ToolReply, Waiting } from '../types.js'
+import { contextOf } from './invoke.js'
+import { outcomeSubject, storeResult, withdrawOutcomeQuestion } from './record.js'
+import { fault, parseArgs, type Screened } from './screen.js'
+import { withDeadline } from './timing.js'
+
+const RECONCILE_EVERY_MS = 1000
+
+export type CutOff = Entry & { effect: Effect }
+export type Resolution = { reply: ToolReply | Waiting } | { reconcile: CutOff } | 'resolved' | typeof NOT_YET
+
+async function storeFound(
+  transaction: RunTransaction,
+  { request, keys }: Screened,
+  entry: CutOff,
+  value: Json,
+  by: string,
+): Promise<void> {
+  const { tool, args } = entry.effect
+  await storeResult(
+    transaction,
+    { ...request, tool },
+    { key: entry.key, call: keys.call, value, audit: { input: args, confirmedBy: by } },
+  )
+}
+
+async function toolOf(services: Services, call: Screened, name: string): Promise<Tool | undefined> {
+  const pinned = own((await services.pinned.of(call.run.id)).program.tools, name)
+  return pinned && services.harness.toolbox.find(pinned)
+}
+
+/** `beyondReconciling` holds the keys for which only a person can answer. */
+export async function resolveCutOff(
+  services: Services,
+  transaction: RunTransaction,
+  call: Screened,
+  entry: CutOff,
+  beyondReconciling: Set<string>,
+): Promise<Resolution> {
+  const { request } = call
+  const { tool, args } = entry.effect
+  const claim = { key: entry.key, number: entry.claims }
+  const subject = outcomeSubject(claim)
+  const { approval, asked } = await findStanding(transaction, subject, request.site)
+  const reconciles = (await toolOf(services, call, tool))?.reconcile !== undefined
+  if (approval === undefined && reconciles && !beyondReconciling.has(entry.key)) return { reconcile: entry }
+
+  const body = bodyOf(combineGates([]), {
+    title: `Did ${tool} take effect?`,
+    reason: `The call was cut off before it reported. Approve if it did not happen, and it runs. Respond with its result if it did.`,
+    tool,
+    args,
+    show: { idempotencyKey: entry.key },
+  })
+  const open = approval ?? openApproval(transaction, { subject, asked, site: request.site, kind: 'outcome', body })
+  const answer = await consultGate(transaction, open, request)
+  switch (answer.status) {
+    case 'answered':
+      await storeFound(transaction, call, entry, answer.value ?? null, answer.by)
+      return 'resolved'
+    case 'approved':
+      // Until its deadline, the first try may be alive and about to act.
+      if (!entry.overdue) return NOT_YET
+      await release(transaction.sql, claim, 0)
+      return 'resolved'
+    case 'rejected':
+    case 'expired':
+      return {
+        reply: fault(
+          'tool_failed',
+          `It is not known whether ${tool} took effect, and nobody has said.`,
+          'outcome_unknown',
+        ),
+      }
+    default:
+      return { reply: answer }
+  }
+}
+
+/** Asks the tool itself. "It happened" is believed at once, the opposite only after the first try's deadline. */
+export async function reconcile(services: Services, call: Screened, entry: CutOff): Promise<void> {
+  const { tool: name, args } = entry.effect
+  const tool = await toolOf(services, call, name)
+  if (tool === undefined) throw new Error(`This worker has no tool named "${name}".`)
+  const parsed = entry.effect.parsed ? { value: args } : await parseArgs(tool, args)
+  if ('status' in parsed) throw new Error(parsed.message)
+
+  const found = await withDeadline(tool.spec.timeoutMs, async (signal) =>
+    tool.reconcile?.(parsed.value, contextOf(call, entry.key, signal)),
+  )
+  if (typeof found?.done !== 'boolean')
+    throw new Error(`The reconcile of ${name} has to return { done: true or false }.`)
+  if (!found.done && !entry.overdue) return delay(RECONCILE_EVERY_MS)
+
+  const claim = { key: entry.key, number: entry.claims }
+  const value = toJson(found.result)
+  await persist(services, call.run.id, async (transaction) => {
+    transaction.emit('tool.reconciled', call.request.site.path, { tool: name, step: entry.key, done: found.done })
+    if (found.done) await storeFound(transaction, call, entry, value, 'reconcile')
+    else await release(transaction.sql, claim, entry.failures)
+    await withdrawOutcomeQuestion(transaction, claim)
+  })
+}

@@ -1,0 +1,182 @@
+// Makes a call that has leave to run, and stores what came of it.
+
+import { abridge, messageOf } from '../../core/text.js'
+import { Refusal } from '../../harness/refusal.js'
+import { saveCheckpoint } from '../../store/checkpoints.js'
+import { abandon, release } from '../../store/journal.js'
+import { NO_TOKENS, settle } from '../../store/ledger.js'
+import type { EventData, RunTransaction } from '../../store/run-transaction.js'
+import { persist, tryAgain } from '../entry.js'
+import type { Services } from '../services.js'
+import type { Fault, ToolDone } from '../types.js'
+import type { Leave } from './admit.js'
+import { type Invocation, invoke } from './invoke.js'
+import { storeFault, storeResult, withdrawOutcomeQuestion } from './record.js'
+import { fault, parseArgs, type Screened } from './screen.js'
+import { graceOf, STILL_RUNNING, timeoutSignal, untilAborted } from './timing.js'
+
+const ERROR_LENGTH = 8000
+
+/** The outcome is not known. `stray` says that the tool is still running here, in spite of its signal. */
+export type Unknown = { status: 'unknown'; stray: boolean }
+
+function flag(error: unknown, name: 'retryable' | 'outcomeUnknown'): unknown {
+  return typeof error === 'object' && error !== null ? Reflect.get(error, name) : undefined
+}
+
+class Execution {
+  private readonly startedAt = Date.now()
+
+  constructor(
+    private readonly services: Services,
+    private readonly call: Screened,
+    private readonly leave: Leave,
+  ) {}
+
+  async run(cancellation: AbortSignal): Promise<ToolDone | Fault | Unknown> {
+    const { services, call, leave } = this
+    const parsed = leave.parsed
+      ? { value: structuredClone(leave.args) }
+      : await parseArgs(call.tool, structuredClone(leave.args))
+    if ('status' in parsed) return this.fail(parsed)
+
+    const { timeoutMs, idempotent } = call.tool.spec
+    const timeout = timeoutSignal(timeoutMs)
+    const signal = AbortSignal.any([cancellation, timeout.signal])
+    const invocation = invoke(services, call, parsed.value, signal)
+    const result = await untilAborted(
+      invocation,
+      signal,
+      call.isEffect && !idempotent ? graceOf(timeoutMs) : 0,
+    ).finally(timeout.clear)
+
+    if (result === STILL_RUNNING) {
+      if (call.isEffect) void this.keepLateResult(invocation)
+      return this.cutOff(signal.reason, { counts: !cancellation.aborted, stray: true })
+    }
+    if (result.status !== 'threw') return this.keep(result)
+    if (signal.aborted) return this.cutOff(signal.reason, { counts: !cancellation.aborted, stray: false })
+    if (flag(result.error, 'outcomeUnknown') === true) return this.cutOff(result.error, { counts: true, stray: false })
+    return this.threw(result.error)
+  }
+
+  private async keepLateResult(invocation: Promise<Invocation>): Promise<void> {
+    const late = await invocation
+    if (late.status !== 'returned') return
+    // The workspace has moved on in the meantime, so only the result is kept.
+    await this.keep({ ...late, files: undefined }).catch((err: unknown) =>
+      this.services.log.error({ err, runId: this.call.run.id }, 'A late result could not be stored'),
+    )
+  }
+
+  private keep(result: Exclude<Invocation, { status: 'threw' }>): Promise<ToolDone | Fault> {
+    const { request, keys, tool, isEffect } = this.call
+    if (result.status === 'unusable') {
+      const problem = { ...this.faultOf(result.error), reason: result.reason }
+      if (!isEffect || tool.spec.idempotent) return this.fail(problem)
+      // Stored in the result's place, so that no retry takes the failure for leave to do it again.
+      const message = `${problem.message} The call itself took effect, and is not made again.`
+      return this.store(true, (transaction, audit) =>
+        storeFault(transaction, request, keys.result, { ...problem, message }, audit),
+      )
+    }
+    const { value, files } = result
+    return this.store(true, async (transaction, audit) => {
+      const stored = await storeResult(transaction, request, {
+        key: keys.result,
+        call: keys.call,
+        value,
+        files: files?.fingerprint,
+        audit,
+      })
+      if (stored.first && request.workspace && files?.checkpoint)
+        saveCheckpoint(transaction, request.workspace.id, request.site.key, files.checkpoint)
+      return stored.reply
+    })
+  }
+
+  private async threw(error: unknown): Promise<ToolDone | Fault> {
+    const { call, leave } = this
+    const safeToRepeat = !call.isEffect || call.tool.spec.idempotent
+    const retryable = safeToRepeat ? flag(error, 'retryable') !== false : flag(error, 'retryable') === true
+    const problem = this.faultOf(error)
+    if (!retryable || leave.failures + 1 >= call.request.attempts) return this.fail(problem)
+    await this.store(false, async (transaction, audit) => {
+      await release(transaction.sql, leave.claim, leave.failures + 1)
+      this.emitFailure(transaction, problem, audit)
+    })
+    throw tryAgain(problem.message)
+  }
+
+  /** `counts` is false when it was stopped from outside, which is not the tool's failure. */
+  private async cutOff(
+    error: unknown,
+    { counts, stray }: { counts: boolean; stray: boolean },
+  ): Promise<ToolDone | Fault | Unknown> {
+    const { call, leave } = this
+    const failures = leave.failures + Number(counts)
+    const spent = failures >= call.request.attempts
+    const problem = { ...this.faultOf(error), reason: 'cut_off' }
+    if (!call.isEffect && spent) return this.fail(problem)
+
+    await persist(this.services, call.run.id, async (transaction) => {
+      await abandon(transaction.sql, leave.claim, failures, !call.isEffect)
+      this.emitFailure(transaction, problem, { ...this.audit(), outcome: call.isEffect ? 'unknown' : undefined })
+    })
+    if (!counts || !call.isEffect || (call.tool.spec.idempotent && !spent)) throw tryAgain(problem.message)
+    return { status: 'unknown', stray }
+  }
+
+  private fail(problem: Fault): Promise<ToolDone | Fault> {
+    const { request, keys } = this.call
+    return this.store(false, async (transaction, audit) => {
+      if (await release(transaction.sql, this.leave.claim, 0))
+        return storeFault(transaction, request, keys.call, problem, audit)
+      throw tryAgain('Another try has taken this call over.')
+    })
+  }
+
+  /** For an outcome that is known. A call that failed is not charged. */
+  private store<T>(charged: boolean, work: (transaction: RunTransaction, audit: EventData) => Promise<T>): Promise<T> {
+    const { call, leave } = this
+    const costUsd = charged ? (call.tool.spec.costUsd ?? 0) : 0
+    const audit = { ...this.audit(), costUsd }
+    return persist(this.services, call.run.id, async (transaction) => {
+      const [result] = await Promise.all([
+        work(transaction, audit),
+        leave.reservation && settle(transaction, leave.reservation, { usage: NO_TOKENS, costUsd }),
+        call.isEffect && withdrawOutcomeQuestion(transaction, leave.claim),
+      ])
+      return result
+    })
+  }
+
+  private emitFailure(transaction: RunTransaction, { message, reason }: Fault, audit: EventData): void {
+    const { site, tool } = this.call.request
+    transaction.emit('tool.failed', site.path, {
+      tool,
+      step: this.leave.claim.key,
+      error: message,
+      reason,
+      final: false,
+      ...audit,
+    })
+  }
+
+  private audit(): EventData {
+    const { args, claim, audit } = this.leave
+    return { input: args, attempt: claim.number, durationMs: Date.now() - this.startedAt, ...audit }
+  }
+
+  private faultOf(error: unknown): Fault {
+    const { text } = this.services.harness.redactor.redact(messageOf(error), { personal: false })
+    const message = abridge(text, ERROR_LENGTH)
+    return error instanceof Refusal
+      ? fault('denied', message, 'refused')
+      : fault('tool_failed', `${this.call.request.tool} failed: ${message}`)
+  }
+}
+
+export function execute(services: Services, call: Screened, leave: Leave): Promise<ToolDone | Fault | Unknown> {
+  return services.leases.hold(leave.claim, (cancellation) => new Execution(services, call, leave).run(cancellation))
+}

@@ -1,0 +1,86 @@
+// Runs a tool's code, and says what is known of the outcome.
+
+import type { ToolContext } from '../../core/contract/tool.js'
+import { MAX_JSON_DEPTH, MAX_VALUE_BYTES, nestsTooDeep } from '../../core/contract/values.js'
+import type { Json } from '../../core/json.js'
+import { messageOf } from '../../core/text.js'
+import { parseWith } from '../../harness/tools/schemas.js'
+import type { Workspace } from '../../harness/workspace/types.js'
+import type { Services } from '../services.js'
+import { inWorkspace } from '../workspace.js'
+import type { Screened } from './screen.js'
+
+export type Files = { fingerprint: string; checkpoint?: string }
+export type Invocation =
+  | { status: 'returned'; value: Json; files?: Files }
+  /** The tool ran to its end, but what came of it cannot be kept. */
+  | { status: 'unusable'; error: unknown; reason: string }
+  | { status: 'threw'; error: unknown }
+
+export function contextOf(
+  { run, request }: Screened,
+  idempotencyKey: string,
+  signal: AbortSignal,
+  workspace?: Workspace,
+): ToolContext {
+  return {
+    idempotencyKey,
+    runId: run.id,
+    node: request.site.path,
+    caller: run.caller,
+    workspace: workspace?.folder,
+    signal,
+  }
+}
+
+async function readResult({ tool }: Screened, returned: unknown, files?: Files): Promise<Invocation> {
+  const unusable = (reason: string, message: string): Invocation => ({
+    status: 'unusable',
+    reason,
+    error: new Error(message),
+  })
+  try {
+    const text = JSON.stringify(returned) ?? 'null'
+    const bytes = Buffer.byteLength(text)
+    if (bytes > MAX_VALUE_BYTES)
+      return unusable('too_large', `Its result has ${bytes} bytes, and the limit is ${MAX_VALUE_BYTES}.`)
+    const value: Json = JSON.parse(text)
+    if (nestsTooDeep(value))
+      return unusable('too_large', `Its result is nested more than ${MAX_JSON_DEPTH} levels deep.`)
+    const checked = tool.output && (await parseWith(tool.output, value))
+    if (checked && 'problem' in checked)
+      return unusable('bad_result', `Its result does not meet its output schema. ${checked.problem}`)
+    return { status: 'returned', value, files }
+  } catch (error) {
+    return unusable('bad_result', `Its result cannot be stored as JSON: ${messageOf(error)}`)
+  }
+}
+
+/** Never throws. */
+export async function invoke(
+  services: Services,
+  call: Screened,
+  args: unknown,
+  signal: AbortSignal,
+): Promise<Invocation> {
+  const { run, request, tool, keys } = call
+  const { workspace, fence } = request
+  let ran = false
+  const work = async (openWorkspace?: Workspace): Promise<unknown> => {
+    const context = contextOf(call, keys.result, signal, openWorkspace)
+    const result = await tool.run?.(args, { ...context, graph: workspace?.graph ?? run.graph, openWorkspace })
+    ran = true
+    return result
+  }
+  try {
+    if (workspace === undefined || tool.workspace === 'none') return await readResult(call, await work())
+    const { result, checkpoint, fingerprint, changed } = await inWorkspace(
+      services,
+      { run, workspace, fence, signal },
+      work,
+    )
+    return await readResult(call, result, { fingerprint, checkpoint: changed ? checkpoint : undefined })
+  } catch (error) {
+    return ran && call.isEffect ? { status: 'unusable', reason: 'workspace', error } : { status: 'threw', error }
+  }
+}

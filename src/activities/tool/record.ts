@@ -1,0 +1,84 @@
+// What is written down of a tool call.
+
+import { digest } from '../../core/digest.js'
+import type { Json } from '../../core/json.js'
+import { approvalTopic } from '../../core/progress.js'
+import { closeSubject } from '../../store/approvals.js'
+import { type Claim, type Entry, findEntry, storeReply } from '../../store/journal.js'
+import { enqueue } from '../../store/outbox.js'
+import type { EventData, RunTransaction } from '../../store/run-transaction.js'
+import type { Fault, ToolDone, ToolRequest } from '../types.js'
+
+/** `call` is the key of the call that made it, which tells a reuse from a replay. */
+export type StoredReply = (Omit<ToolDone, 'value'> & { call: string }) | Fault
+
+export function outcomeSubject({ key, number }: Claim): string {
+  return digest('outcome', key, number)
+}
+
+/** An agent's workflow gets only a reference, which keeps results out of Temporal's history. */
+export function replyFrom(
+  { reply, value }: Pick<Entry<StoredReply>, 'reply' | 'value'>,
+  request: ToolRequest,
+): ToolDone | Fault {
+  if (reply.status === 'failed') return reply
+  const { call, ...done } = reply
+  return request.caller === 'agent' ? done : { ...done, value }
+}
+
+async function winner(transaction: RunTransaction, key: string, request: ToolRequest): Promise<ToolDone | Fault> {
+  const entry = await findEntry<StoredReply>(transaction.sql, key)
+  if (entry === undefined) throw new Error(`The journal has lost the entry ${key}`)
+  return replyFrom(entry, request)
+}
+
+export type Result = { key: string; call: string; value: Json; files?: string; audit: EventData }
+
+/** `first` is false if another try, a reconciliation or a person got there before. */
+export async function storeResult(
+  transaction: RunTransaction,
+  request: ToolRequest,
+  result: Result,
+): Promise<{ reply: ToolDone | Fault; first: boolean }> {
+  const { key, call, value, files } = result
+  const reply: StoredReply = { status: 'done', ref: key, identity: digest(value), files, call }
+  const first = await storeReply(transaction, {
+    key,
+    nodeKey: request.site.key,
+    reply,
+    value,
+    callId: request.call?.id,
+  })
+  if (!first) return { reply: await winner(transaction, key, request), first }
+  transaction.emit(
+    'tool.called',
+    request.site.path,
+    { tool: request.tool, step: key, ...result.audit },
+    { callKey: key },
+  )
+  return { reply: replyFrom({ reply, value }, request), first }
+}
+
+/** Makes a failure final for this attempt, so that a replay meets it too. */
+export async function storeFault(
+  transaction: RunTransaction,
+  request: ToolRequest,
+  key: string,
+  fault: Fault,
+  audit: EventData = {},
+): Promise<ToolDone | Fault> {
+  const { site, tool, args, call } = request
+  if (!(await storeReply(transaction, { key, nodeKey: site.key, reply: fault, callId: call?.id })))
+    return winner(transaction, key, request)
+  const data = { tool, input: args, raw: call?.raw, error: fault.message, reason: fault.reason, final: true, ...audit }
+  transaction.emit(fault.code === 'denied' ? 'tool.denied' : 'tool.failed', site.path, data)
+  return fault
+}
+
+/** A try that was taken for dead has reported after all, so nobody needs to be asked what became of it. */
+export async function withdrawOutcomeQuestion(transaction: RunTransaction, claim: Claim): Promise<void> {
+  for (const id of await closeSubject(transaction, outcomeSubject(claim))) {
+    transaction.stir()
+    enqueue(transaction.sql, transaction.run.id, { kind: 'wake', topic: approvalTopic(id) })
+  }
+}

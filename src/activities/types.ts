@@ -1,0 +1,162 @@
+// The contract between workflows and activities. Runs in flight have these values in their histories.
+
+import type { Ending } from '../core/ending.js'
+import type { FailureCode } from '../core/failure.js'
+import type { Interrupted, Interruption } from '../core/graph/outcome.js'
+import type { Json, JsonObject } from '../core/json.js'
+import type { Account } from '../core/loop/budget.js'
+import type { Draft, Occurrence } from '../core/loop/conversation.js'
+import type { Reflection } from '../core/loop/decide.js'
+import type { ToolCall } from '../core/loop/message.js'
+import type { Program } from '../core/program.js'
+import type { Note, RawSignal, Recalled, Site } from '../core/progress.js'
+
+/** Comes first in every call after `begin`. */
+export type Envelope = { runId: string; execution: string; notes: Note[] }
+
+export type PauseState = { paused: boolean; version: number }
+
+export type BeginInput = {
+  runId: string
+  /** The Temporal run id that the workflow was started under. Another one means that it was reset. */
+  startedAs: string
+  /** The execution whose snapshot the workflow holds. */
+  continuedFrom?: string
+}
+
+export type Opening = {
+  status: 'open'
+  /** The Temporal run id that the run now belongs to. */
+  execution: string
+  attempt: number
+  input: Json
+  program: Program
+  time: { budgetMs?: number; usedMs: number }
+  pause: PauseState
+  heartbeatTimeoutMs: number
+  continueAsNewAfter?: number
+  /** By result id. Absent when the workflow's snapshot is still good. */
+  recalled?: Record<string, Recalled>
+}
+
+/** `execution` is the Temporal run that recorded the ending. */
+export type Closing = { ending: Ending; execution: string }
+
+export type WorkspaceRef = { id: string; graph: string; repo?: string; ref?: string; write?: string[] }
+
+/** What every model and tool call says about itself. */
+export type Call = {
+  site: Site
+  /** Tells it from the other calls of the same attempt. */
+  position: string
+  /** Tries before a failure is final. */
+  attempts: number
+  accounts: Account[]
+  workspace?: WorkspaceRef
+}
+
+export type Fault = { status: 'failed'; code: FailureCode; message: string; reason?: string }
+export type ModelFault = Fault & { fallback?: string }
+/** Nothing happens until the topic is woken or the time has passed. Then the same call is made again. */
+export type Waiting = { status: 'waiting'; topic: string; ms?: number }
+/** Asks a waiting call to give up, unless its answer has come. */
+export type Closable = { close?: Interruption }
+
+/** The part of an agent's requests that stays the same, passed on its own so that it is stored once. */
+export type Persona = {
+  instructions?: string
+  tools: string[]
+  handoffs: { name: string; description: string }[]
+  schema?: JsonObject
+}
+
+export type Transcript = { head: string | null; pending: Draft[]; memory: boolean }
+export type AgentCall = Call & Transcript & { model: string }
+
+export type Turn =
+  | { status: 'called'; head: string; calls: ToolCall[] }
+  | { status: 'answered'; head: string; output: Json; schemaProblem?: string; unread: boolean }
+  | { status: 'unusable'; head: string; finish: 'length' | 'text_tool_call' }
+  /** The context is too long, by estimate or because the provider said so. */
+  | { status: 'overflow'; refused: boolean }
+
+export type Compacted = { status: 'compacted'; head: string }
+export type Reflected = { status: 'reflected' } & Reflection
+export type Judgement = { status: 'judged'; pass: boolean; reason: string }
+export type JudgeCall = Call & {
+  model: string
+  purpose: 'judge' | 'opinion'
+  rubric: string
+  task: string
+  result: Json
+}
+
+export type ToolRequest = Call &
+  Closable & {
+    tool: string
+    args: Json
+    occurrence: Occurrence
+    /** An agent gets a reference to the result, the others the result itself. */
+    caller: 'node' | 'check' | 'agent'
+    /** An agent's allow-list. */
+    allowed?: string[]
+    /** An agent's model, whose window decides how long a page of a result is. */
+    model?: string
+    /** An agent's id for the call, and what was wrong with it as the model wrote it. */
+    call?: Pick<ToolCall, 'id' | 'problem' | 'raw'>
+    gate?: JsonObject
+    fence?: string[]
+    /** The second opinion on a costly call: the objection, or null for none. */
+    objection?: string | null
+  }
+
+export type ToolDone = { status: 'done'; identity: string; ref: string; value?: Json; files?: string }
+export type Rejected = { status: 'rejected'; by: string; comment?: string }
+export type Expired = { status: 'expired' }
+export type ToolReply =
+  | ToolDone
+  | Fault
+  | Rejected
+  | Expired
+  | Interrupted
+  /** The call is in order, and the workflow carries it out: a graph, a question or a handoff. */
+  | { status: 'cleared'; args: JsonObject }
+  | { status: 'needsOpinion'; description: string; args: JsonObject }
+
+export type Question = Closable & {
+  site: Site
+  kind: 'review' | 'question' | 'escalation'
+  /** Tells it from the visit's other questions. A decision is honoured wherever this is the same. */
+  subject: string
+  title: string
+  reason: string
+  show: Json
+  schema?: JsonObject
+  gate?: JsonObject
+}
+export type Agreed = ({ status: 'approved' } | { status: 'answered' }) & { by: string; comment?: string; value?: Json }
+export type QuestionReply = Agreed | Rejected | Expired | Interrupted | Fault
+
+export type WaitRequest = Closable & { site: Site } & ({ event: string } | { ms: number })
+export type WaitReply = { status: 'done'; value: Json } | Interrupted
+
+export interface Activities {
+  begin(input: BeginInput): Promise<Opening | ({ status: 'ended' } & Closing)>
+  /** Stores the notes and applies the signals. Returns the topics to wake. */
+  record(envelope: Envelope, signals: RawSignal[]): Promise<string[]>
+  finish(envelope: Envelope, ending: Ending): Promise<Closing>
+  callModel(envelope: Envelope, call: AgentCall, persona: Persona): Promise<Turn | ModelFault>
+  compact(envelope: Envelope, call: AgentCall & { force: boolean }, persona: Persona): Promise<Compacted | ModelFault>
+  reflect(envelope: Envelope, call: AgentCall, persona: Persona): Promise<Reflected | ModelFault>
+  judge(envelope: Envelope, call: JudgeCall): Promise<Judgement | ModelFault>
+  callTool(envelope: Envelope, request: ToolRequest): Promise<ToolReply | Waiting>
+  askPerson(envelope: Envelope, question: Question): Promise<QuestionReply | Waiting>
+  wait(envelope: Envelope, request: WaitRequest): Promise<WaitReply | Waiting>
+  /** The tool calls of a transcript, as checks and writes see them. */
+  listCalls(envelope: Envelope, head: string): Promise<Json[]>
+  /** What is wrong with a subgraph's input, if anything. */
+  checkInput(envelope: Envelope, graph: string, input: Json): Promise<string | null>
+}
+
+/** The types of the failures with which an activity turns a workflow around. */
+export type Diversion = 'Reset' | 'RunEnded' | 'Paused'

@@ -1,0 +1,29 @@
+import type { Used, Workspace } from '../harness/workspace/types.js'
+import { latestCheckpoint } from '../store/checkpoints.js'
+import type { RunHeader } from '../store/run-transaction.js'
+import type { Services } from './services.js'
+import type { WorkspaceRef } from './types.js'
+
+export function localWorkspaceId(runId: string, workspace: WorkspaceRef): string {
+  return `${runId}/${workspace.id}`
+}
+
+/** Runs `action` on the workspace as the run last left it. `changed` says that the new checkpoint is worth storing. */
+export async function inWorkspace<T>(
+  { database, harness }: Services,
+  at: { run: RunHeader; workspace: WorkspaceRef; fence?: string[]; signal?: AbortSignal },
+  action: (workspace: Workspace) => Promise<T>,
+): Promise<Used<T> & { changed: boolean }> {
+  const { run, workspace, fence, signal } = at
+  const checkpoint = await latestCheckpoint(database, run.id, workspace.id)
+  const request = {
+    id: localWorkspaceId(run.id, workspace),
+    owner: run.origin,
+    spec: workspace,
+    checkpoint,
+    fence,
+    signal,
+  }
+  const used = await harness.workspaces.use(request, action)
+  return { ...used, changed: used.checkpoint !== checkpoint }
+}

@@ -1,0 +1,102 @@
+// Who is calling, and whether they may.
+
+import { createHash } from 'node:crypto'
+import { isIP } from 'node:net'
+import type { FastifyInstance, FastifyRequest } from 'fastify'
+import type { ApiKey } from '../core/contract/config.js'
+import type { Caller } from '../core/contract/tool.js'
+import { readHeader } from '../store/runs.js'
+import type { ApiContext } from './context.js'
+import { Problem } from './problems.js'
+
+export type Role = 'submit' | 'approve' | 'read' | 'admin'
+/** `submitter` lets in the key that submitted the run in the route's `id`. `key` is any key, `public` needs none. */
+export type Access = 'public' | 'key' | (Role | 'submitter')[]
+
+declare module 'fastify' {
+  interface FastifyContextConfig {
+    access?: Access
+    /** Pages of the Temporal UI may call this route. */
+    fromTemporalUi?: boolean
+  }
+  interface FastifyRequest {
+    caller: Caller
+  }
+}
+
+const LOCAL_CALLER: Caller = { name: 'local', roles: ['submit', 'approve', 'read', 'admin'] }
+
+export function isLoopback(host: string): boolean {
+  return host === 'localhost' || host === '::1' || host === '[::1]' || (isIP(host) === 4 && host.startsWith('127.'))
+}
+
+export function forbidden({ name }: Caller, roles: string[]): Problem {
+  return new Problem(403, 'forbidden', `The key "${name}" needs the role ${roles.join(' or ')} for this.`)
+}
+
+function hashOf(key: string): string {
+  return createHash('sha256').update(key).digest('hex')
+}
+
+function urlOf(text: string): URL | undefined {
+  return URL.canParse(text) ? new URL(text) : undefined
+}
+
+/** The Temporal UI's origin, under either name of the loopback address. */
+export function isTemporalUi({ settings }: ApiContext, origin: string | undefined): boolean {
+  const [given, ui] = [urlOf(origin ?? ''), urlOf(settings.temporal.uiUrl ?? '')]
+  if (given === undefined || ui === undefined) return false
+  return given.origin === ui.origin || (isLoopback(given.hostname) && isLoopback(ui.hostname) && given.port === ui.port)
+}
+
+/** Without keys, any web page that the user has open could otherwise approve things, directly or by DNS rebinding. */
+function requireLocal(context: ApiContext, request: FastifyRequest): void {
+  const { host = '', origin } = request.headers
+  if (!isLoopback(urlOf(`http://${host}`)?.hostname ?? '')) {
+    throw new Problem(
+      403,
+      'forbidden_host',
+      'Without keys, Belay answers only to localhost. Set keys in belay.config.ts.',
+    )
+  }
+  if (origin === undefined || origin === `http://${host}`) return
+  if (request.routeOptions.config.fromTemporalUi && isTemporalUi(context, origin)) return
+  throw new Problem(403, 'forbidden_origin', 'Without keys, Belay refuses requests from the pages of other origins.')
+}
+
+function callersByHash(keys: ApiKey[]): Map<string, Caller> {
+  return new Map(
+    keys.map(({ name, roles, key, sha256 }) => [sha256?.toLowerCase() ?? hashOf(key ?? ''), { name, roles }]),
+  )
+}
+
+export async function submitted({ database }: ApiContext, caller: Caller, runId: string): Promise<boolean> {
+  return (await readHeader(database, runId)).caller.name === caller.name
+}
+
+export function guardRoutes(app: FastifyInstance, context: ApiContext): void {
+  const callers = callersByHash(context.config.keys)
+  app.decorateRequest('caller')
+  app.addHook('onRequest', async (request) => {
+    // A route that says nothing is closed to all but admins.
+    const access = request.is404 ? 'public' : (request.routeOptions.config.access ?? ['admin'])
+    if (callers.size === 0) {
+      request.caller = LOCAL_CALLER
+      return requireLocal(context, request)
+    }
+    if (access === 'public') return
+    const key = /^Bearer +(\S+)$/i.exec(request.headers.authorization ?? '')?.[1]
+    const caller = key === undefined ? undefined : callers.get(hashOf(key))
+    if (caller === undefined)
+      throw new Problem(401, 'unauthorized', 'Send a valid key as "Authorization: Bearer <key>".')
+    request.caller = caller
+    if (access === 'key' || access.some((role) => role !== 'submitter' && caller.roles.includes(role))) return
+
+    const { id = '' } = request.params as { id?: string }
+    if (access.includes('submitter') && /^[\w-]+$/.test(id) && (await submitted(context, caller, id))) return
+    throw forbidden(
+      caller,
+      access.filter((role) => role !== 'submitter'),
+    )
+  })
+}

@@ -1,0 +1,67 @@
+import swagger from '@fastify/swagger'
+import Fastify, { type FastifyBaseLogger, LogController } from 'fastify'
+import { jsonSchemaTransform, jsonSchemaTransformObject, type ZodTypeProvider } from 'fastify-type-provider-zod'
+import { guardRoutes } from './access.js'
+import { readJsonBodies, validateWithZod } from './bodies.js'
+import type { ApiContext, App } from './context.js'
+import { insightRoutes } from './insight/index.js'
+import { notFound, sendProblem } from './problems.js'
+import { approvalRoutes } from './routes/approvals.js'
+import { codecRoutes } from './routes/codec.js'
+import { commandRoutes } from './routes/commands.js'
+import { consoleRoutes } from './routes/console.js'
+import { eventRoutes } from './routes/events.js'
+import { fileRoutes } from './routes/files.js'
+import { graphRoutes } from './routes/graphs.js'
+import { healthRoutes } from './routes/health.js'
+import { runRoutes } from './routes/runs.js'
+
+const MAX_BODY_BYTES = 10 * 1024 * 1024
+
+const ROUTES = [
+  graphRoutes,
+  runRoutes,
+  commandRoutes,
+  eventRoutes,
+  approvalRoutes,
+  fileRoutes,
+  healthRoutes,
+  codecRoutes,
+  insightRoutes,
+  consoleRoutes,
+]
+
+export async function buildApp(context: ApiContext): Promise<App> {
+  const app = Fastify({
+    loggerInstance: context.log as FastifyBaseLogger,
+    logController: new LogController({ disableRequestLogging: true }),
+    bodyLimit: MAX_BODY_BYTES,
+    routerOptions: { maxParamLength: 2000 },
+    frameworkErrors: sendProblem,
+  }).withTypeProvider<ZodTypeProvider>()
+
+  app.setValidatorCompiler(validateWithZod)
+  // Replies are typed by their schemas already. Parsing them again would cost time, and could drop users' fields.
+  app.setSerializerCompiler(() => (data) => JSON.stringify(data))
+  app.setErrorHandler(sendProblem)
+  app.setNotFoundHandler((request, reply) =>
+    sendProblem(notFound('route', `${request.method} ${request.url}`), request, reply),
+  )
+  readJsonBodies(app)
+  guardRoutes(app, context)
+  app.addHook('onSend', async (_, reply) => void reply.header('x-content-type-options', 'nosniff'))
+
+  await app.register(swagger, {
+    openapi: {
+      openapi: '3.1.0',
+      info: { title: 'Belay', version: '1', description: 'Durable AI-agent jobs on Temporal.' },
+      components: { securitySchemes: { key: { type: 'http', scheme: 'bearer' } } },
+      security: [{ key: [] }, {}],
+    },
+    transform: jsonSchemaTransform,
+    transformObject: jsonSchemaTransformObject,
+  })
+  app.get('/openapi.json', { config: { access: 'public' }, schema: { hide: true } }, () => app.swagger())
+  for (const routes of ROUTES) await app.register(async (scope) => routes(scope.withTypeProvider(), context))
+  return app
+}

@@ -1,0 +1,36 @@
+import type { Client } from '@temporalio/client'
+import type {
+  FastifyBaseLogger,
+  FastifyInstance,
+  RawReplyDefaultExpression,
+  RawRequestDefaultExpression,
+  RawServerDefault,
+} from 'fastify'
+import type { ZodTypeProvider } from 'fastify-type-provider-zod'
+import type { Logger } from 'pino'
+import type { Settings } from '../config/settings.js'
+import type { Config } from '../core/contract/config.js'
+import type { Database } from '../store/database.js'
+import type { Library } from './library.js'
+import type { Watcher } from './watcher.js'
+
+export type App = FastifyInstance<
+  RawServerDefault,
+  RawRequestDefaultExpression,
+  RawReplyDefaultExpression,
+  FastifyBaseLogger,
+  ZodTypeProvider
+>
+
+/** What routes and jobs are given. */
+export interface ApiContext {
+  settings: Settings
+  config: Config
+  database: Database
+  temporal: Client
+  library: Library
+  watcher: Watcher
+  log: Logger
+  /** Delivers the outbox now rather than at its next round. */
+  deliver(): void
+}

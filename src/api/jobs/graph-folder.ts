@@ -1,0 +1,23 @@
+import { readRevision } from '../../store/graphs.js'
+import type { ApiContext } from '../context.js'
+import { describeFileProblem, saveGraphFolder } from '../graph-folder.js'
+
+const REST_MS = 1000
+const FOR_GOOD_MS = 2 ** 31 - 1
+
+/** Saves the config's graph files. Those that need a tool which no worker has published yet are saved once one has. */
+export function graphLoader({ config, database, library, log }: ApiContext): () => Promise<number> {
+  let triedWith: string | null = null
+  let done = config.graphs === undefined
+  return async () => {
+    if (done || config.graphs === undefined) return FOR_GOOD_MS
+    const { catalogue } = await readRevision(database)
+    if (catalogue === triedWith) return REST_MS
+    const problems = await saveGraphFolder(library, config.graphs)
+    for (const problem of problems)
+      log.error({ file: problem.file }, `A graph was not saved. ${describeFileProblem(problem)}`)
+    triedWith = catalogue
+    done = problems.length === 0
+    return REST_MS
+  }
+}

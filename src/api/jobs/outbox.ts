@@ -1,0 +1,69 @@
+// Delivers stored commands to Temporal. Each may arrive twice and in any order: Postgres says what is true, and a
+// signal only tells the workflow to look.
+
+import { WorkflowExecutionAlreadyStartedError, WorkflowNotFoundError } from '@temporalio/client'
+import { admitRuns } from '../../store/admission.js'
+import { acknowledge, type OutboxCommand, type OutboxEntry, postpone, takeDue } from '../../store/outbox.js'
+import {
+  DECISION_SIGNAL,
+  PAUSE_SIGNAL,
+  type RecordedDecision,
+  type StartInput,
+  WAKE_SIGNAL,
+} from '../../workflows/messages.js'
+import type { ApiContext } from '../context.js'
+
+const BATCH = 50
+const CALL_DEADLINE_MS = 4000
+const LEASE_MS = 5000
+const REST_MS = 200
+const LONGEST_BACKOFF_MS = 3000
+
+async function start(
+  { temporal, settings }: ApiContext,
+  runId: string,
+  command: OutboxCommand & { kind: 'start' },
+): Promise<void> {
+  const input: StartInput = { runId }
+  await temporal.workflow.start(command.graph, {
+    workflowId: runId,
+    taskQueue: settings.temporal.taskQueue,
+    args: [input],
+    staticSummary: `${command.graph}, attempt ${command.attempt}`,
+    staticDetails: `Version ${command.version}. If it has failed, reset it to any workflow task: passed work is not redone.`,
+  })
+}
+
+function send(context: ApiContext, { runId, command }: OutboxEntry): Promise<unknown> {
+  const workflow = context.temporal.workflow.getHandle(runId)
+  if (command.kind === 'start') return start(context, runId, command)
+  if (command.kind === 'cancel') return workflow.cancel()
+  const { kind, ...message } = command
+  if (command.kind !== 'decision') return workflow.signal(kind === 'pause' ? PAUSE_SIGNAL : WAKE_SIGNAL, message)
+  const decision: RecordedDecision = { ...message, approvalId: command.approvalId, recorded: true }
+  return workflow.signal(DECISION_SIGNAL, decision)
+}
+
+async function deliver(context: ApiContext, entry: OutboxEntry): Promise<void> {
+  const { database, temporal, log } = context
+  try {
+    if (entry.wanted) await temporal.withDeadline(Date.now() + CALL_DEADLINE_MS, () => send(context, entry))
+  } catch (err) {
+    // A workflow that has not started yet will read everything from Postgres, and one that has ended needs nothing.
+    if (!(err instanceof WorkflowNotFoundError)) {
+      // An open workflow may be this very start, or the last attempt still closing. The run's state will tell.
+      const expected = err instanceof WorkflowExecutionAlreadyStartedError
+      if (!expected && entry.tries === 1)
+        log.warn({ err, runId: entry.runId }, 'A command could not be delivered, and will be tried again')
+      return postpone(database, entry.id, Math.min(50 * 2 ** entry.tries, LONGEST_BACKOFF_MS))
+    }
+  }
+  await acknowledge(database, entry.id)
+}
+
+export async function deliverOutbox(context: ApiContext): Promise<number> {
+  const entries = await takeDue(context.database, BATCH, LEASE_MS)
+  await Promise.all(entries.map((entry) => deliver(context, entry)))
+  const admitted = await admitRuns(context.database)
+  return entries.length === BATCH || admitted > 0 ? 0 : REST_MS
+}

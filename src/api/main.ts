@@ -1,0 +1,84 @@
+import { Client, Connection } from '@temporalio/client'
+import { SetupError } from '../config/error.js'
+import { createLogger } from '../config/log.js'
+import type { Settings } from '../config/settings.js'
+import type { Config } from '../core/contract/config.js'
+import { Database } from '../store/database.js'
+import { migrate } from '../store/migrate.js'
+import { isLoopback } from './access.js'
+import { buildApp } from './app.js'
+import type { ApiContext } from './context.js'
+import { insightJobs } from './insight/index.js'
+import { graphLoader } from './jobs/graph-folder.js'
+import { Job } from './jobs/job.js'
+import { deliverOutbox } from './jobs/outbox.js'
+import { sweeper } from './jobs/sweep.js'
+import { Library } from './library.js'
+import { Watcher } from './watcher.js'
+
+const CONNECTIONS = 10
+const CONNECT_TIMEOUT_MS = 5000
+/** How soon a Temporal that was away is tried again. gRPC's own back-off grows to two minutes. */
+const RECONNECT = { 'grpc.initial_reconnect_backoff_ms': 200, 'grpc.max_reconnect_backoff_ms': 1000 }
+
+export type RunningApi = { url: string; stop(): Promise<void> }
+
+export async function startApi(settings: Settings, config: Config): Promise<RunningApi> {
+  const { host, port } = settings
+  if (config.keys.length === 0 && !isLoopback(host)) {
+    throw new SetupError(
+      `Belay will not listen on ${host} without keys, as anyone there could approve anything. Set keys in belay.config.ts.`,
+    )
+  }
+  const log = createLogger(settings, 'api')
+  const onIdleError = (err: Error): void => log.warn({ err }, 'A connection to Postgres was lost')
+  const database = new Database(settings.databaseUrl ?? '', {
+    connections: CONNECTIONS,
+    connectTimeoutMs: CONNECT_TIMEOUT_MS,
+    onIdleError,
+  })
+  // Lazy, so that the API accepts runs while Temporal is away.
+  const connection = Connection.lazy({ ...settings.temporal.connection, channelArgs: RECONNECT })
+  const temporal = new Client({ connection, namespace: settings.temporal.namespace })
+  const watcher = new Watcher(database)
+
+  const context: ApiContext = {
+    settings,
+    config,
+    database,
+    temporal,
+    watcher,
+    log,
+    library: new Library(database),
+    deliver: () => outbox.kick(),
+  }
+  const outbox = new Job('outbox', log, () => deliverOutbox(context))
+  const loadGraphs = graphLoader(context)
+  const jobs = [
+    outbox,
+    new Job('sweep', log, sweeper(context)),
+    new Job('loading of graph files', log, loadGraphs),
+    ...insightJobs(context),
+  ]
+  const app = await buildApp(context)
+
+  const stop = async (): Promise<void> => {
+    watcher.close()
+    await app.close()
+    await Promise.all(jobs.map((job) => job.stop()))
+    await Promise.all([database.close(), connection.close()])
+  }
+  const explain =
+    (what: string) =>
+    async (cause: unknown): Promise<never> => {
+      await stop()
+      throw SetupError.because(what, cause)
+    }
+
+  await migrate(database).catch(explain('The database in DATABASE_URL cannot be used'))
+  await loadGraphs().catch(explain(`The graphs in ${config.graphs} cannot be read`))
+  const url = await app.listen({ host, port }).catch(explain(`The API cannot listen on ${host}:${port}`))
+  for (const job of jobs) job.kick()
+  let stopping: Promise<void> | undefined
+  return { url, stop: () => (stopping ??= stop()) }
+}

@@ -1,0 +1,39 @@
+// Schemas and helpers that several routes share.
+
+import type { FastifyReply } from 'fastify'
+import { z } from 'zod'
+import { ProblemDocument } from '../../core/contract/problem.js'
+import { label } from '../../core/contract/values.js'
+
+export const idParams = z.object({ id: label })
+
+/** Such as `bugs[3].fix`. */
+export const nodePath = z.string().regex(/^[\w.[\]~-]{1,2000}$/, 'Not a node path, such as draft or bugs[3].fix')
+
+export const cursor = z.coerce.number().int().min(0).optional().describe("The previous page's `next`.")
+
+export function limit(usual: number, most: number): z.ZodDefault<z.ZodCoercedNumber> {
+  return z.coerce.number().int().min(1).max(most).default(usual)
+}
+
+export const dryRun = z.strictObject({ dryRun: z.stringbool().default(false).describe('Only say what would be done.') })
+
+/** The standard has the value in quotes, and most clients send it bare. */
+export const idempotencyHeader = z.looseObject({
+  'idempotency-key': label.transform((key) => key.replace(/^"(.+)"$/, '$1')).optional(),
+})
+
+/** A route's replies, for the OpenAPI document. */
+export function replies<Success extends Record<number, unknown>>(success: Success): Success {
+  return {
+    ...success,
+    default: { description: 'A problem', content: { 'application/problem+json': { schema: ProblemDocument } } },
+  }
+}
+
+/** Aborts when the client has gone away. */
+export function whileConnected(reply: FastifyReply): AbortSignal {
+  const controller = new AbortController()
+  reply.raw.once('close', () => controller.abort())
+  return controller.signal
+}

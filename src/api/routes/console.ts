@@ -1,0 +1,3 @@
+import type { App } from '../context.js'
+
+export function consoleRoutes(_app: App): void {}

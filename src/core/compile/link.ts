@@ -1,0 +1,44 @@
+import type { Catalogue } from '../contract/tool.js'
+import { matchesGlob } from '../glob.js'
+import type { JsonObject } from '../json.js'
+import type { Program } from '../program.js'
+import { compileGraph } from './compile.js'
+import type { Plan } from './plan.js'
+import type { Problem } from './report.js'
+import { usesOf } from './uses.js'
+
+export type Linkable = { name: string; version: string; definition: JsonObject; plan: Plan }
+
+/**
+ * Pins a graph together with the graphs and tools that it reaches now. Each is checked again, since tools, models and
+ * subgraphs may have changed since it was saved.
+ */
+export function link(
+  root: Linkable,
+  saved: Map<string, Linkable>,
+  catalogue: Catalogue,
+): { program: Program } | { errors: Problem[] } {
+  const reached = new Map([[root.name, root]])
+  const environment = { catalogue, graphs: (name: string) => (reached.get(name) ?? saved.get(name))?.plan }
+  for (const { name, definition, plan } of reached.values()) {
+    const checked = compileGraph(definition, { ...environment, name })
+    if (!checked.ok)
+      return { errors: checked.errors.map(({ line, ...error }) => ({ ...error, path: `${name}: ${error.path}` })) }
+    for (const next of usesOf(plan).graphs) {
+      const graph = saved.get(next)
+      if (graph !== undefined && !reached.has(next)) reached.set(next, graph)
+    }
+  }
+
+  const graphs = [...reached.values()]
+  const patterns = graphs.flatMap(({ plan }) => usesOf(plan).tools)
+  const tools = catalogue.tools.filter(({ name }) => patterns.some((pattern) => matchesGlob(pattern, name)))
+  return {
+    program: {
+      root: root.name,
+      graphs: Object.fromEntries(graphs.map(({ name, plan }) => [name, plan])),
+      versions: Object.fromEntries(graphs.map(({ name, version }) => [name, version])),
+      tools: Object.fromEntries(tools.map((tool) => [tool.name, tool])),
+    },
+  }
+}

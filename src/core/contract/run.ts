@@ -1,0 +1,124 @@
+import { z } from 'zod'
+import { DURATION_HINT, parseDuration } from '../duration.js'
+import { FAILURE_CODES, LAYERS } from '../failure.js'
+import { STRENGTHS } from '../loop/evidence.js'
+import { anyJson, jsonObject, label, timestamp } from './values.js'
+
+export const RUN_STATUSES = ['queued', 'running', 'waiting', 'paused', 'succeeded', 'failed', 'cancelled'] as const
+export type RunStatus = (typeof RUN_STATUSES)[number]
+
+export function hasEnded(status: RunStatus): status is 'succeeded' | 'failed' | 'cancelled' {
+  return status === 'succeeded' || status === 'failed' || status === 'cancelled'
+}
+
+export const RunBudget = z
+  .strictObject({
+    usd: z.number().positive().max(1e9).optional(),
+    tokens: z.number().int().positive().optional(),
+    time: z
+      .string()
+      .refine((text) => Boolean(parseDuration(text)), `Not a duration: ${DURATION_HINT}`)
+      .optional(),
+  })
+  .meta({ id: 'Budget' })
+export type RunBudget = z.infer<typeof RunBudget>
+
+export const RunRequest = z
+  .strictObject({
+    graph: label,
+    input: anyJson.optional(),
+    version: label.optional().describe('A saved version of the graph. By default the newest.'),
+    thread: label.optional().describe('Runs of one thread take turns, and `memory: thread` agents remember them.'),
+    budget: RunBudget.optional().describe("Each field replaces the graph's."),
+    metadata: jsonObject.optional(),
+  })
+  .meta({ id: 'RunRequest' })
+export type RunRequest = z.infer<typeof RunRequest>
+
+export const RunError = z
+  .object({
+    code: z.enum(FAILURE_CODES),
+    layer: z.enum(LAYERS),
+    node: z.string().nullable(),
+    message: z.string(),
+    reason: z.string().optional(),
+    comment: z.string().optional(),
+    progress: jsonObject.optional(),
+  })
+  .meta({ id: 'RunError' })
+
+export const Usage = z
+  .object({
+    inputTokens: z.number().nullable(),
+    outputTokens: z.number().nullable(),
+    costUsd: z.number().nullable().describe('Null when a model without a price was used.'),
+    unmeteredCalls: z.number().optional().describe('Model calls in flight or cut off, which the figures leave out.'),
+  })
+  .meta({ id: 'Usage' })
+export type Usage = z.infer<typeof Usage>
+
+const strength = z.enum(STRENGTHS)
+
+export const NodeView = z
+  .object({
+    status: z.enum(['pending', 'skipped', 'running', 'waiting', 'succeeded', 'failed', 'cancelled']),
+    visits: z.number().int(),
+    output: anyJson,
+    error: RunError.optional(),
+    cause: z.string().optional().describe('Why it was skipped.'),
+    evidence: z
+      .object({ strength, checks: z.array(z.object({ kind: z.string(), expected: z.string(), strength })) })
+      .optional()
+      .describe('The checks that passed, and how strong the weakest was.'),
+  })
+  .meta({ id: 'Node' })
+export type NodeView = z.infer<typeof NodeView>
+
+export const RunSummary = z
+  .object({
+    id: z.string(),
+    graph: z.object({ name: z.string(), version: z.string() }),
+    status: z.enum(RUN_STATUSES),
+    error: RunError.nullable(),
+    usage: Usage,
+    budget: RunBudget,
+    attempt: z.number().int().describe('1, and one more for each retry or reset after a failure.'),
+    thread: z.string().nullable(),
+    metadata: jsonObject,
+    submittedBy: z.string(),
+    forkedFrom: z.string().nullable(),
+    temporal: z.object({ workflowId: z.string(), url: z.string().nullable() }),
+    createdAt: timestamp,
+    startedAt: timestamp.nullable(),
+    updatedAt: timestamp,
+    endedAt: timestamp.nullable(),
+  })
+  .meta({ id: 'RunSummary' })
+export type RunSummary = z.infer<typeof RunSummary>
+
+export const Run = RunSummary.extend({ input: anyJson, output: anyJson, nodes: z.record(z.string(), NodeView) }).meta({
+  id: 'Run',
+})
+export type Run = z.infer<typeof Run>
+
+export const RunEvent = z
+  .object({ seq: z.number().int(), type: z.string(), node: z.string().nullable(), at: timestamp, data: jsonObject })
+  .meta({ id: 'Event' })
+export type RunEvent = z.infer<typeof RunEvent>
+
+export const ForkRequest = z
+  .strictObject({
+    from: label.describe('The node to run again, along with everything downstream of it.'),
+    input: anyJson.optional(),
+    version: label.optional().describe('A saved version of the graph, or `latest`. By default the same one.'),
+  })
+  .meta({ id: 'ForkRequest' })
+export type ForkRequest = z.infer<typeof ForkRequest>
+
+export const Forecast = z
+  .object({
+    reuse: z.array(z.string()).describe('Nodes that keep their result.'),
+    run: z.array(z.string()).describe('Nodes that run, unless what they read turns out unchanged or they are skipped.'),
+  })
+  .meta({ id: 'Forecast' })
+export type Forecast = z.infer<typeof Forecast>

@@ -1,0 +1,34 @@
+import { z } from 'zod'
+import { isJsonObject, type Json, type JsonObject } from '../json.js'
+
+// These check what has already been parsed from JSON, and pass it on untouched.
+export const anyJson = z.unknown() as z.ZodType<Json, Json>
+export const jsonObject = z.unknown().refine(isJsonObject, 'Expected an object').meta({ type: 'object' }) as z.ZodType<
+  JsonObject,
+  JsonObject
+>
+
+export const timestamp = z.string().meta({ format: 'date-time' })
+
+/** Text that Belay looks things up by. */
+export const label = z
+  .string()
+  .min(1)
+  .max(200)
+  .refine((text) => !/[\p{Cc}\p{Cs}]/u.test(text), 'Must not hold control characters or half of a surrogate pair')
+
+/** Far beyond real data, and well within the stack of everything that walks a value. */
+export const MAX_JSON_DEPTH = 100
+export const MAX_VALUE_BYTES = 32 * 1024 * 1024
+
+export function nestsTooDeep(value: unknown, depth = 0): boolean {
+  if (typeof value !== 'object' || value === null) return false
+  return depth >= MAX_JSON_DEPTH || Object.values(value).some((inner) => nestsTooDeep(inner, depth + 1))
+}
+
+export function pageOf<Item extends z.ZodType>(
+  item: Item,
+): z.ZodObject<{ data: z.ZodArray<Item>; next: z.ZodNullable<z.ZodString> }> {
+  return z.object({ data: z.array(item), next: z.string().nullable().describe('Pass as `after` for the next page.') })
+}
+export type Page<Item> = { data: Item[]; next: string | null }

@@ -1,0 +1,6 @@
+import type { Failure } from './failure.js'
+import type { Json } from './json.js'
+
+/** How one attempt of a run ends. Each of `redo` is a result's id, then `#` and the attempt that failed. */
+export type Ending =
+  { status: 'succeeded'; output: Json } | { status: 'failed'; error: Failure; redo: string[] } | { status: 'cancelled' }

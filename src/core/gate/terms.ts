@@ -1,0 +1,113 @@
+// What it takes for a call to run: the tool's risk, tightened by the node's gate and by the policies that match.
+
+import type { Caller, Policy } from '../contract/tool.js'
+import { DURATION_HINT, parseDuration } from '../duration.js'
+import { ExpressionError, holds } from '../expression/evaluate.js'
+import { parseCondition, parseTemplate, render } from '../expression/template.js'
+import { matchesGlob } from '../glob.js'
+import { asText, isJsonObject, type Json, type JsonObject } from '../json.js'
+import { higherRisk, RISKS, type Risk } from '../risk.js'
+
+/** A `gate` with its expressions evaluated. */
+export type Gate = {
+  risk?: Risk
+  approvals?: number
+  approvers?: string[]
+  title?: string
+  show?: Json
+  timeoutMs?: number
+}
+
+export type Terms = Omit<Gate, 'risk' | 'approvals' | 'approvers'> & { approvals: number; approvers: string[][] }
+
+export type Verdict =
+  | { action: 'deny'; reason: string }
+  | { action: 'allow' | 'opinion' | 'person'; risk: Risk; reason: string; terms: Terms }
+
+/** Throws an ExpressionError for a field that evaluated to the wrong kind of value. A null field counts as absent. */
+export function readGate(fields: JsonObject): Gate {
+  const read = <T>(name: string, parse: (value: Json) => T | undefined, wanted: string): T | undefined => {
+    const value = fields[name] ?? undefined
+    const parsed = value === undefined ? undefined : parse(value)
+    if (value === undefined || parsed !== undefined) return parsed
+    throw new ExpressionError(`gate.${name} is ${JSON.stringify(value)}: ${wanted}`)
+  }
+  const count = (value: Json): number | undefined =>
+    Number.isInteger(value) && Number(value) >= 1 ? Number(value) : undefined
+  const names = (value: Json): string[] | undefined => {
+    const list = Array.isArray(value) ? value : [value]
+    return list.length > 0 && list.every((name) => typeof name === 'string') ? list : undefined
+  }
+  return {
+    risk: read('risk', (value) => RISKS.find((risk) => risk === value), `it has to be one of ${RISKS.join(', ')}`),
+    approvals: read('approvals', count, 'it has to be a whole number from 1'),
+    approvers: read('approvers', names, 'it has to list key names or roles'),
+    title: read('title', asText, ''),
+    show: fields.show ?? undefined,
+    timeoutMs: read('timeout', parseDuration, DURATION_HINT),
+  }
+}
+
+/** The strictest of each. The first title and show win. */
+export function combineGates(gates: Gate[]): Terms {
+  const timeouts = gates.flatMap((gate) => gate.timeoutMs ?? [])
+  return {
+    approvals: Math.max(1, ...gates.map((gate) => gate.approvals ?? 1)),
+    approvers: gates.flatMap((gate) => (gate.approvers === undefined ? [] : [gate.approvers])),
+    title: gates.find((gate) => gate.title !== undefined)?.title,
+    show: gates.find((gate) => gate.show !== undefined)?.show,
+    timeoutMs: timeouts.length > 0 ? Math.min(...timeouts) : undefined,
+  }
+}
+
+export type Proposal = {
+  tool: string
+  args: JsonObject
+  risk: Risk
+  caller: Caller
+  /** The calling node's gate. `demands` is set on a tool node, where a gate without `risk` asks for a person. */
+  node?: { gate: Gate; demands: boolean }
+}
+
+type Claim = { gate: Gate; demands: boolean; source: string }
+
+/** A policy that cannot be evaluated counts as applying: a broken rule must not let a call through. */
+function claimOf(policy: Policy, scope: JsonObject): Claim | { deny: string } | undefined {
+  const source = `the policy on ${policy.tool}${policy.if === undefined ? '' : ` (${policy.if})`}`
+  let broken = ''
+  try {
+    if (policy.if !== undefined && !holds(parseCondition(policy.if), scope)) return undefined
+  } catch (error) {
+    if (!(error instanceof ExpressionError)) throw error
+    broken = ` (its condition could not be evaluated: ${error.message})`
+  }
+  if (policy.deny !== undefined) return { deny: policy.deny + broken }
+  try {
+    const fields = render(parseTemplate(policy.gate ?? {}), scope)
+    return { gate: readGate(isJsonObject(fields) ? fields : {}), demands: true, source: source + broken }
+  } catch (error) {
+    if (!(error instanceof ExpressionError)) throw error
+    return { deny: `The gate of ${source} could not be evaluated: ${error.message}` }
+  }
+}
+
+export function judgeProposal(proposal: Proposal, policies: Policy[]): Verdict {
+  const { tool, args, caller, node } = proposal
+  const claims: Claim[] = node === undefined ? [] : [{ ...node, source: "the node's gate" }]
+  for (const policy of policies.filter((each) => matchesGlob(each.tool, tool))) {
+    const claim = claimOf(policy, { tool, args, caller })
+    if (claim !== undefined && 'deny' in claim) return { action: 'deny', reason: claim.deny }
+    if (claim !== undefined) claims.push(claim)
+  }
+
+  const risk = claims.reduce((highest, { gate }) => higherRisk(highest, gate.risk ?? highest), proposal.risk)
+  const demanding = claims.filter(({ gate, demands }) => demands && gate.risk === undefined)
+  const raising = claims.filter(({ gate }) => gate.risk === risk && risk !== proposal.risk)
+  const reasons = [
+    ...(raising.length === 0 && (demanding.length === 0 || risk === 'irreversible') ? [`${tool} is ${risk}`] : []),
+    ...raising.map(({ source }) => `${source} makes this call ${risk}`),
+    ...demanding.map(({ source }) => `${source} asks for a person`),
+  ]
+  const action = risk === 'irreversible' || demanding.length > 0 ? 'person' : risk === 'costly' ? 'opinion' : 'allow'
+  return { action, risk, reason: reasons.join('; '), terms: combineGates(claims.map(({ gate }) => gate)) }
+}

@@ -1,0 +1,105 @@
+// The scheduler's state. It is plain JSON, because a workflow carries it along when it continues as new.
+
+import type { Json } from '../json.js'
+import type { Interruption, Outcome, Result } from './outcome.js'
+
+/** Why a node runs again although what it reads is unchanged. Without feedback, it only runs again. */
+export type Correction = {
+  feedback?: Json
+  /** For a map: the indexes to redo, each with its own feedback. */
+  items?: [index: number, feedback: Json][]
+}
+
+/** One start of a node or of a map's item. */
+export type Visit = {
+  number: number
+  /** How often this visit was interrupted and taken up again. */
+  round: number
+  /** A digest of everything that the step reads. */
+  inputs: string
+  /** What steps inside this one have to count among their own inputs. */
+  salt: string
+  /** The latest feedback, which stays in scope on later visits. */
+  feedback: Json
+  correction?: Correction
+  /** How many send-backs this node has made. */
+  sendBacks: number
+}
+
+/** What is remembered of a step between its visits. */
+export type Track = {
+  visit?: Visit
+  /** Absent while the visit is unfinished. */
+  outcome?: Outcome
+  /** Owed to the next visit. */
+  correction?: Correction
+}
+
+/**
+ * - `blocked`: only a person, an event or a timer can move it.
+ * - `sending`: it asked for a send-back, which has not taken effect yet.
+ * - `failed`: nothing handles its failure, so what depends on it stays pending.
+ */
+export type Phase = 'pending' | 'running' | 'blocked' | 'interrupted' | 'sending' | 'failed' | 'settled'
+
+export type NodeState = Track & {
+  phase: Phase
+  /** Dependencies that are not settled yet. */
+  unsettled: number
+  sendBacks: number
+  skips: number
+  /** What the workspace went through upstream of this node and in it. */
+  trail?: string
+}
+
+export type SendBack = { sender: string; target: string; loop: number; correction: Correction }
+
+export type GraphContext = {
+  runId: string
+  /** The instance's node path with its trailing dot, or '' for the run's own graph. */
+  prefix: string
+  input: Json
+  salt: string
+}
+
+export type GraphState = GraphContext & {
+  nodes: Record<string, NodeState>
+  counts: Record<Phase, number>
+  /** For each loop, how many of the nodes that it waits for can still move. */
+  busy: number[]
+  sendBacks: SendBack[]
+}
+
+export type GraphEvent =
+  /** Starts the graph or goes over it again. `failed` is owed to failed nodes, `all` to every node. */
+  | { type: 'begin'; failed?: Correction; all?: Correction }
+  /** The process was replaced: whatever was under way has to be started again where it was. */
+  | { type: 'resume' }
+  | { type: 'blocked' | 'unblocked' | 'interrupted'; node: string }
+  | { type: 'finished'; node: string; outcome: Outcome }
+  | { type: 'interrupt'; reason: Interruption }
+
+export type Command =
+  | { type: 'start'; node: string; visit: Visit }
+  | { type: 'interrupt'; node: string; reason: Interruption }
+  | { type: 'skipped'; node: string; cause: string; ordinal: number }
+  | { type: 'sentBack'; sendBack: SendBack; ordinal: number }
+  | { type: 'done'; result: Result }
+
+export function initialState(context: GraphContext): GraphState {
+  return { ...context, nodes: {}, counts: noCounts(), busy: [], sendBacks: [] }
+}
+
+export function noCounts(): Record<Phase, number> {
+  return { pending: 0, running: 0, blocked: 0, interrupted: 0, sending: 0, failed: 0, settled: 0 }
+}
+
+export function stateOf(state: GraphState, id: string): NodeState {
+  const node = state.nodes[id]
+  if (node === undefined) throw new Error(`The graph has no node "${id}"`)
+  return node
+}
+
+export function isBlocked(state: GraphState): boolean {
+  return state.counts.running === 0 && state.counts.blocked > 0
+}

@@ -1,0 +1,114 @@
+import type { Plan, PlanNode, Target, Wiring } from '../compile/plan.js'
+
+export function dependenciesOf(node: Wiring): string[] {
+  return [...node.required, ...node.optional, ...node.branchedFrom, ...node.after]
+}
+
+function targetsOf(node: PlanNode): Target[] {
+  const routes = node.type === 'router' ? [...node.routes, { to: node.default }] : []
+  return [...routes, ...node.onError].map((route) => route.to).concat(node.onReject ?? [])
+}
+
+function reachable(starts: Iterable<string>, step: (id: string) => string[]): Set<string> {
+  const seen = new Set(starts)
+  for (const id of seen) for (const next of step(id)) seen.add(next)
+  return seen
+}
+
+/** A back edge, and the nodes that can run while its sender is undecided. */
+type BackEdge = { sender: string; target: string; region: Set<string> }
+
+/**
+ * A plan's edges, indexed.
+ *
+ * A loop is a set of back edges whose send-backs take effect together. Edges share one when their senders can be
+ * undecided at the same time and their regions overlap, since their order would otherwise show in the result.
+ */
+export class Topology {
+  private readonly byId = new Map<string, { node: PlanNode; index: number; dependents: string[]; loops: number[] }>()
+  private readonly downstreamSets = new Map<string, Set<string>>()
+  private readonly loopByEdge = new Map<string, number>()
+  readonly loopCount: number
+
+  constructor(plan: Plan) {
+    for (const [index, node] of plan.nodes.entries()) this.byId.set(node.id, { node, index, dependents: [], loops: [] })
+    for (const node of plan.nodes) for (const id of dependenciesOf(node)) this.entry(id).dependents.push(node.id)
+
+    const loops = this.groupEdges(plan.nodes.flatMap((node) => this.backEdgesOf(node)))
+    this.loopCount = loops.length
+    for (const [loop, edges] of loops.entries()) {
+      for (const edge of edges) this.loopByEdge.set(`${edge.sender}>${edge.target}`, loop)
+      // A node in the region may still be waiting for something outside it, so the loop waits for that too.
+      const regions = edges.flatMap((edge) => [...edge.region])
+      for (const id of reachable(regions, (from) => dependenciesOf(this.node(from)))) this.entry(id).loops.push(loop)
+    }
+  }
+
+  node(id: string): PlanNode {
+    return this.entry(id).node
+  }
+
+  /** The node's place in the file. */
+  index(id: string): number {
+    return this.entry(id).index
+  }
+
+  dependents(id: string): string[] {
+    return this.entry(id).dependents
+  }
+
+  /** The node itself and everything that depends on it, however indirectly. */
+  fromHereOn(id: string): Set<string> {
+    const nodes = this.downstreamSets.get(id) ?? reachable([id], (from) => this.dependents(from))
+    this.downstreamSets.set(id, nodes)
+    return nodes
+  }
+
+  /** The loops whose send-backs wait while this node can still move. */
+  loopsAwaiting(id: string): number[] {
+    return this.entry(id).loops
+  }
+
+  loopOf(sender: string, target: string): number {
+    const loop = this.loopByEdge.get(`${sender}>${target}`)
+    if (loop === undefined) throw new Error(`"${sender}" has no way back to "${target}"`)
+    return loop
+  }
+
+  private entry(id: string): { node: PlanNode; index: number; dependents: string[]; loops: number[] } {
+    const entry = this.byId.get(id)
+    if (entry === undefined) throw new Error(`The graph has no node "${id}"`)
+    return entry
+  }
+
+  private backEdgesOf(node: PlanNode): BackEdge[] {
+    const targets = new Set(targetsOf(node).flatMap((target) => (target.kind === 'back' ? [target.node] : [])))
+    return [...targets].map((target) => {
+      const held = this.fromHereOn(node.id)
+      const region = [...this.fromHereOn(target)].filter((id) => id === node.id || !held.has(id))
+      return { sender: node.id, target, region: new Set(region) }
+    })
+  }
+
+  private groupEdges(edges: BackEdge[]): BackEdge[][] {
+    let groups: BackEdge[][] = []
+    for (const edge of edges) {
+      const joined = groups.filter((group) => group.some((other) => this.interfere(edge, other)))
+      groups = [...groups.filter((group) => !joined.includes(group)), [...joined.flat(), edge]]
+    }
+    return groups
+  }
+
+  private interfere(a: BackEdge, b: BackEdge): boolean {
+    const ordered = this.fromHereOn(a.sender).has(b.sender) || this.fromHereOn(b.sender).has(a.sender)
+    return !ordered && [...a.region].some((id) => b.region.has(id))
+  }
+}
+
+const topologies = new WeakMap<Plan, Topology>()
+
+export function topologyOf(plan: Plan): Topology {
+  const topology = topologies.get(plan) ?? new Topology(plan)
+  topologies.set(plan, topology)
+  return topology
+}

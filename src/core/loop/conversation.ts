@@ -1,0 +1,151 @@
+// An agent's place in its loop. It is stored with the node's result, so a retry or a send-back goes on from it.
+
+import { digest } from '../digest.js'
+import type { FailureCode } from '../failure.js'
+import { asText, type Json, type JsonObject } from '../json.js'
+import type { DeadEnd } from './feedback.js'
+import type { ToolCall, UserMessage } from './message.js'
+
+/** A tool's answer: text, or the key of the journal entry that holds it. */
+export type Answer = { content: string } | { ref: string }
+
+/** A message on its way into the transcript. It is stored with the reply that it gets. */
+export type Draft = (UserMessage & { task?: true }) | ({ role: 'tool'; callId: string; failed?: true } & Answer)
+
+export type CallResult = {
+  answer: Answer
+  /** Equal for equal results. */
+  identity: string
+  failure?: { code: FailureCode; message: string }
+  rejected?: true
+}
+
+/** Which of several identical calls this is: `effect` counts those that did not fail, `proposal` all of them. */
+export type Occurrence = { effect: number; proposal: number }
+export type OpenCall = ToolCall & { occurrence: Occurrence; result?: CallResult }
+
+export type Stage =
+  | { name: 'ask' }
+  | { name: 'act'; calls: OpenCall[] }
+  | { name: 'check'; output: Json; schemaProblem?: string }
+  | { name: 'reflect' }
+
+/** What has been used of one allowance. */
+export type Tally = {
+  turns: number
+  results: number
+  toolFailures: number
+  repeats: number
+  reasks: number
+  last?: string
+}
+
+export type Conversation = {
+  /** The newest stored message. */
+  head: string | null
+  pending: Draft[]
+  /** A digest of the prompt that the agent was last given. */
+  task: string
+  stage: Stage
+  /** Counts the model's replies in this visit, across allowances. */
+  position: number
+  tally: Tally
+  occurrences: Record<string, Occurrence>
+  deadEnds: DeadEnd[]
+  /** Where `reflect` may roll back to. No call has succeeded since. */
+  good?: { head: string | null; pending: Draft[] }
+  handoff?: string
+  fence?: string[]
+  lastResult?: Json
+}
+
+function freshTally(): Tally {
+  return { turns: 0, results: 0, toolFailures: 0, repeats: 0, reasks: 0 }
+}
+
+export function say(conversation: Conversation, content: string): void {
+  conversation.pending.push({ role: 'user', content })
+}
+
+export function startConversation(prompt: UserMessage): Conversation {
+  return {
+    head: null,
+    pending: [{ ...prompt, task: true }],
+    task: digest(prompt),
+    stage: { name: 'ask' },
+    position: 0,
+    tally: freshTally(),
+    occurrences: {},
+    deadEnds: [],
+  }
+}
+
+/** Moves the turn's results into the transcript, in the order of the calls. */
+export function answerCalls(conversation: Conversation, calls: OpenCall[]): void {
+  for (const { id, result } of calls) {
+    const answer = result?.answer ?? { content: 'This call was interrupted, and it is not known whether it ran.' }
+    const failed = result === undefined || result.failure !== undefined || result.rejected
+    conversation.pending.push({ role: 'tool', callId: id, ...answer, ...(failed ? { failed: true } : {}) })
+  }
+  conversation.stage = { name: 'ask' }
+}
+
+export function showFeedback(conversation: Conversation, feedback: Json): void {
+  if (conversation.stage.name === 'act') answerCalls(conversation, conversation.stage.calls)
+  conversation.stage = { name: 'ask' }
+  say(conversation, `Your work was sent back with this feedback:\n${asText(feedback)}`)
+}
+
+/** The conversation of a new visit that keeps the transcript of the last. */
+export function continueConversation(last: Conversation, prompt: UserMessage, feedback: Json): Conversation {
+  const earlier = structuredCopy(last)
+  showFeedback(earlier, feedback)
+  const next = { ...startConversation(prompt), head: earlier.head, handoff: earlier.handoff }
+  next.pending = next.task === earlier.task ? earlier.pending : earlier.pending.toSpliced(-1, 0, ...next.pending)
+  return next
+}
+
+function structuredCopy(conversation: Conversation): Conversation {
+  return JSON.parse(JSON.stringify(conversation))
+}
+
+/**
+ * Gives a failed agent its limits again. After a fault outside the agent it just goes on. After a fault of its own
+ * it may start over, so a call that it proposes again stands for the one already made.
+ */
+export function renewAllowance(conversation: Conversation, cause: FailureCode): void {
+  conversation.tally = freshTally()
+  conversation.deadEnds = conversation.deadEnds.map((deadEnd) => ({ ...deadEnd, identity: '' }))
+  if (cause !== 'check_failed' && cause !== 'stuck' && cause !== 'max_turns') return
+  for (const occurrence of Object.values(conversation.occurrences)) occurrence.effect = 0
+}
+
+/** Numbers a reply's calls. `counts` says which of them are worth remembering: reads are not. */
+export function openCalls(conversation: Conversation, calls: ToolCall[], counts: (tool: string) => boolean): void {
+  const opened = calls.map((call, index): OpenCall => {
+    if (!counts(call.name)) return { ...call, occurrence: { effect: conversation.position, proposal: index } }
+    const identity = digest(call.name, call.args)
+    const last = conversation.occurrences[identity]
+    const occurrence = { effect: (last?.effect ?? 0) + 1, proposal: (last?.proposal ?? 0) + 1 }
+    conversation.occurrences[identity] = { ...occurrence }
+    return { ...call, occurrence }
+  })
+  conversation.stage = { name: 'act', calls: opened }
+}
+
+/** A call that failed may have got through all the same, so the next try has to carry the same idempotency key. */
+export function forgetFailedCalls(conversation: Conversation, calls: OpenCall[]): void {
+  for (const call of calls.toReversed()) {
+    const latest = conversation.occurrences[digest(call.name, call.args)]
+    if (call.result?.failure !== undefined && latest?.effect === call.occurrence.effect) latest.effect--
+  }
+}
+
+export function progressOf(conversation: Conversation): JsonObject {
+  return {
+    turns: conversation.tally.turns,
+    checkedResults: conversation.tally.results,
+    tried: conversation.deadEnds.map((deadEnd) => deadEnd.summary),
+    lastResult: conversation.lastResult ?? null,
+  }
+}

@@ -1,0 +1,107 @@
+// After each step of an agent: go on, correct, or stop.
+
+import type { AgentStep } from '../compile/plan.js'
+import { digest } from '../digest.js'
+import type { FailureCode } from '../failure.js'
+import { asText, type Json } from '../json.js'
+import { abridge } from '../text.js'
+import { answerCalls, type Conversation, forgetFailedCalls, type OpenCall, say } from './conversation.js'
+import { deadEndOf, describeMiss, feedbackOn, fencePaths, listDeadEnds, type Miss } from './feedback.js'
+
+export type Stop = { code: FailureCode; message: string; reason?: string }
+type Rules = Pick<AgentStep, 'limits' | 'reflect'>
+
+const MAX_REASKS = 2
+const FAILED_CALLS_BEFORE_REFLECTING = 2
+const LAST_RESULT_LENGTH = 2000
+
+export function beforeTurn({ tally }: Conversation, { limits }: Rules): Stop | undefined {
+  if (tally.turns < limits.turns) return undefined
+  return { code: 'max_turns', message: `The agent used all ${limits.turns} turns without a result that passed.` }
+}
+
+export function markGood(conversation: Conversation, rules: Rules): void {
+  if (rules.reflect) conversation.good = { head: conversation.head, pending: [...conversation.pending] }
+}
+
+export function afterCalls(conversation: Conversation, calls: OpenCall[], rules: Rules): Stop | undefined {
+  const { tally } = conversation
+  const { limits } = rules
+  answerCalls(conversation, calls)
+  forgetFailedCalls(conversation, calls)
+
+  const failuresBefore = tally.toolFailures
+  for (const { name, args, result } of calls) {
+    const identity = digest(name, args, result?.identity)
+    tally.repeats = identity === tally.last ? tally.repeats + 1 : 1
+    tally.last = identity
+    tally.toolFailures = result?.failure === undefined ? 0 : tally.toolFailures + 1
+  }
+  if (calls.some((call) => call.result?.failure === undefined)) markGood(conversation, rules)
+
+  const last = calls.at(-1)
+  if (last?.result?.failure !== undefined && tally.toolFailures >= limits.toolFailures) {
+    const { code, message } = last.result.failure
+    return { code, message: `${tally.toolFailures} tool calls failed in a row. The last, to ${last.name}: ${message}` }
+  }
+  if (tally.repeats > limits.repeats) {
+    return {
+      code: 'stuck',
+      message: `The agent called ${last?.name} ${tally.repeats} times in a row with the same result.`,
+    }
+  }
+  const crossed = tally.toolFailures >= FAILED_CALLS_BEFORE_REFLECTING && tally.toolFailures > failuresBefore
+  if (rules.reflect && crossed) conversation.stage = { name: 'reflect' }
+  return undefined
+}
+
+/** The feedback is queued even when the agent stops, so that a new allowance starts from it. */
+export function afterMiss(conversation: Conversation, miss: Miss, result: Json, rules: Rules): Stop | undefined {
+  const deadEnd = deadEndOf(miss, result)
+  const repeated = conversation.deadEnds.some((earlier) => earlier.identity === deadEnd.identity)
+  say(conversation, feedbackOn(miss, conversation.deadEnds))
+  conversation.deadEnds.push(deadEnd)
+  conversation.lastResult = abridge(asText(result), LAST_RESULT_LENGTH)
+  conversation.fence = fencePaths(miss.fence)
+  conversation.stage = { name: 'ask' }
+  conversation.tally.results++
+  conversation.tally.repeats = 0
+
+  if (repeated) return { code: 'stuck', message: `The same check failed twice in the same way. ${describeMiss(miss)}` }
+  if (conversation.tally.results >= rules.limits.attempts) return { code: 'check_failed', message: describeMiss(miss) }
+  if (rules.reflect) conversation.stage = { name: 'reflect' }
+  return undefined
+}
+
+const UNUSABLE = {
+  length: {
+    ask: 'Your reply was cut off at the output limit, and nothing in it was carried out. Reply again, more briefly.',
+    reason: 'truncated',
+    message: 'The replies keep being cut off at the output limit. Raise the maxOutputTokens of the model.',
+  },
+  text_tool_call: {
+    ask: 'You wrote a tool call as text, so it did not run. Make it as a real tool call.',
+    reason: 'text_tool_call',
+    message:
+      'The model keeps writing tool calls as text. Turn on the tool parser of its server (vLLM: ' +
+      '--enable-auto-tool-choice --tool-call-parser; llama.cpp: --jinja), or set parseTextToolCalls on the model.',
+  },
+} as const
+
+export function afterUnusableReply(conversation: Conversation, finish: keyof typeof UNUSABLE): Stop | undefined {
+  const { ask, reason, message } = UNUSABLE[finish]
+  say(conversation, ask)
+  return ++conversation.tally.reasks > MAX_REASKS ? { code: 'model_failed', message, reason } : undefined
+}
+
+export type Reflection = { choice: 'continue' | 'replan' | 'rollback'; note: string }
+
+export function afterReflection(conversation: Conversation, { choice, note }: Reflection): void {
+  conversation.stage = { name: 'ask' }
+  if (choice === 'replan') say(conversation, `Change your plan. ${note}`)
+  if (choice !== 'rollback' || conversation.good === undefined) return
+  conversation.head = conversation.good.head
+  conversation.pending = [...conversation.good.pending]
+  const deadEnds = listDeadEnds(conversation.deadEnds)
+  say(conversation, `An attempt from this point led nowhere and was dropped. ${note}\nDEAD ENDS:${deadEnds}`)
+}

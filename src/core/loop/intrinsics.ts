@@ -1,0 +1,9 @@
+// Tools that the loop carries out itself.
+
+export const ASK_USER = 'ask_user'
+export const GRAPH_PREFIX = 'graph.'
+export const HANDOFF_PREFIX = 'transfer_to_'
+/** The model that gives a second opinion on costly calls. */
+export const REVIEWER_MODEL = 'reviewer'
+/** The tool behind `command` checks. */
+export const RUN_COMMAND = 'run_command'

@@ -1,0 +1,23 @@
+import type { Plan } from './compile/plan.js'
+import type { Policy, ToolSpec } from './contract/tool.js'
+import type { Json } from './json.js'
+
+/** Everything that a run pins when it is accepted. */
+export type Program = {
+  root: string
+  /** The run's graph and every graph that it can reach, by name. */
+  graphs: Record<string, Plan>
+  versions: Record<string, string>
+  /** The tools that those graphs name or match. */
+  tools: Record<string, ToolSpec>
+  /** Policies for this run alone, on top of the operator's. */
+  policies?: Policy[]
+  /** Tools that are not really called, by the result that they give instead. Their gates open as usual. */
+  stubs?: Record<string, Json>
+}
+
+export function planOf(program: Program, name: string): Plan {
+  const plan = Object.hasOwn(program.graphs, name) ? program.graphs[name] : undefined
+  if (plan === undefined) throw new Error(`The run has not pinned a graph named "${name}"`)
+  return plan
+}

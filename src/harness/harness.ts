@@ -1,0 +1,54 @@
+import { dirname, join } from 'node:path'
+import type { Config } from '../core/contract/config.js'
+import { builtinTools } from './builtin/builtin-tools.js'
+import type { Notes } from './builtin/note-tools.js'
+import { describeSkills, loadSkills } from './builtin/skills.js'
+import type { Files } from './builtin/upload-tools.js'
+import { connectMcp } from './mcp/mcp.js'
+import type { Redactor } from './redaction/redactor.js'
+import { Sandbox } from './sandbox/sandbox.js'
+import { Toolbox } from './tools/toolbox.js'
+import type { BlobStore } from './workspace/types.js'
+import { Workspaces } from './workspace/workspaces.js'
+
+export interface Host {
+  cwd: string
+  home: string
+  env: Record<string, string>
+  files: Files
+  notes: Notes
+  redactor: Redactor
+  blobsOf(owner: string): BlobStore
+  onServerOutput(server: string, text: string): void
+}
+
+/** The outside world, as one worker reaches it. */
+export interface Harness {
+  toolbox: Toolbox
+  workspaces: Workspaces
+  sandbox: Sandbox | undefined
+  files: Files
+  redactor: Redactor
+  /** For the instructions of agents that can load skills. */
+  skillList: string
+  close(): Promise<void>
+}
+
+export function openHarness(config: Config, host: Host): Harness {
+  const { home, env, files, notes, redactor } = host
+  const baseFolder = config.file === undefined ? host.cwd : dirname(config.file)
+  const sandbox =
+    config.sandbox && new Sandbox(config.sandbox, { path: env.PATH ?? '', hiddenPaths: [baseFolder, home] })
+  const skills = loadSkills(config.skills)
+  const mcp = connectMcp(config.mcp, { files, onStderr: host.onServerOutput })
+  const workspaces = new Workspaces({
+    root: join(home, 'workspaces'),
+    env,
+    baseFolder,
+    blobsOf: host.blobsOf,
+    config: config.workspaces,
+  })
+  const toolbox = new Toolbox(config.tools, builtinTools(config, { files, notes, sandbox, skills }), mcp)
+  const close = async (): Promise<void> => void (await Promise.all([mcp.close(), workspaces.close()]))
+  return { toolbox, workspaces, sandbox, files, redactor, skillList: describeSkills(skills), close }
+}

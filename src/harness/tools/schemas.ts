@@ -1,0 +1,36 @@
+// A tool's `input` and `output` are zod schemas or JSON Schema. The rest of Belay sees only the latter.
+
+import type { ToolDefinition, TypedSchema } from '../../core/contract/tool.js'
+import { type Json, type JsonObject, toJson } from '../../core/json.js'
+import { formatPath } from '../../core/schema/path.js'
+import { describeViolations, validate } from '../../core/schema/validate.js'
+
+type Schema = ToolDefinition<unknown>['input']
+export type Parsed = { value: unknown } | { problem: string }
+
+function isTyped(schema: Schema): schema is TypedSchema {
+  return '~standard' in schema
+}
+
+export function jsonSchemaOf(schema: Schema): JsonObject {
+  if (!isTyped(schema)) return toJson(schema) as JsonObject
+  const { jsonSchema } = schema['~standard']
+  if (jsonSchema === undefined)
+    throw new Error('its schema library cannot write JSON Schema: use zod 4 or plain JSON Schema')
+  const { $schema, ...rest } = toJson(jsonSchema.input({ target: 'draft-2020-12' })) as JsonObject
+  return rest
+}
+
+export async function parseWith(schema: Schema, value: Json): Promise<Parsed> {
+  if (!isTyped(schema)) {
+    const violations = validate(schema as JsonObject, value)
+    return violations.length === 0 ? { value } : { problem: describeViolations(violations) }
+  }
+  const result = await schema['~standard'].validate(value)
+  if (result.issues === undefined) return { value: result.value }
+  const violations = result.issues.map(({ path = [], message }) => {
+    const steps = path.map((step) => (typeof step === 'object' ? step.key : step))
+    return { path: formatPath(steps.map((step) => (typeof step === 'number' ? step : String(step)))), message }
+  })
+  return { problem: describeViolations(violations) }
+}

@@ -1,0 +1,78 @@
+import type { Policy, ToolDefinition, ToolSpec } from '../../core/contract/tool.js'
+import { parseDuration } from '../../core/duration.js'
+import { matchesGlob } from '../../core/glob.js'
+import { ASK_USER, GRAPH_PREFIX } from '../../core/loop/intrinsics.js'
+import { messageOf } from '../../core/text.js'
+import type { BuiltinContext, BuiltinTool } from '../builtin/tool.js'
+import type { Mcp, McpProblem } from '../mcp/mcp.js'
+import { jsonSchemaOf } from './schemas.js'
+
+const DEFAULT_TIMEOUT_MS = 60_000
+
+export interface Tool extends Pick<ToolDefinition<unknown>, 'input' | 'output' | 'reconcile'> {
+  spec: ToolSpec
+  /** `only`: all that it changes is in the workspace. `also`: it is given the folder, and may do anything besides. */
+  workspace: 'none' | 'also' | 'only'
+  run(args: unknown, context: BuiltinContext): unknown
+}
+
+function toolOf(definition: ToolDefinition | BuiltinTool, workspace: Tool['workspace']): Tool {
+  const { name, description, risk, idempotent = false, concurrency, costUsd, local } = definition
+  try {
+    const timeoutMs = parseDuration(definition.timeout) ?? DEFAULT_TIMEOUT_MS
+    const spec = {
+      name,
+      description,
+      input: jsonSchemaOf(definition.input),
+      risk,
+      idempotent,
+      timeoutMs,
+      concurrency,
+      costUsd,
+      local,
+    }
+    const { input, output, run, reconcile } = definition as ToolDefinition<unknown>
+    return { spec, input, output, workspace, run: run.bind(definition), reconcile: reconcile?.bind(definition) }
+  } catch (cause) {
+    throw new Error(`The input of the tool "${name}" cannot be used: ${messageOf(cause)}`, { cause })
+  }
+}
+
+/** The tools of one worker. The operator's own take the place of built-in ones with the same name. */
+export class Toolbox {
+  private readonly tools = new Map<string, Tool>()
+
+  constructor(
+    own: ToolDefinition[],
+    builtin: BuiltinTool[],
+    private readonly mcp: Mcp,
+  ) {
+    for (const tool of builtin) this.tools.set(tool.name, toolOf(tool, tool.usesWorkspace ? 'only' : 'none'))
+    for (const tool of own) this.tools.set(tool.name, toolOf(tool, 'also'))
+  }
+
+  /** A tool that a run has pinned. An MCP server's is found even while the server is down. */
+  find(pinned: ToolSpec): Tool | undefined {
+    const known = this.tools.get(pinned.name)
+    if (known !== undefined) return known
+    const remote = this.mcp.pinned(pinned)
+    return remote && toolOf(remote, 'none')
+  }
+
+  /** Asks the MCP servers what they offer. One that is down keeps the tools that it had in `earlier`. */
+  async list(earlier: ToolSpec[]): Promise<{ specs: ToolSpec[]; problems: McpProblem[] }> {
+    const { tools, problems } = await this.mcp.discover()
+    const down = problems.filter((problem) => problem.tool === undefined).map(({ server }) => `${server}.`)
+    const kept = earlier
+      .filter(({ name }) => down.some((prefix) => name.startsWith(prefix)))
+      .flatMap((spec) => this.find(spec) ?? [])
+    const all = [...kept, ...tools.map((tool) => toolOf(tool, 'none')), ...this.tools.values()]
+    return { specs: [...new Map(all.map(({ spec }) => [spec.name, spec])).values()], problems }
+  }
+}
+
+/** Policies that can never apply, which is most likely a slip in a tool's name. */
+export function idlePolicies(policies: Policy[], specs: ToolSpec[]): Policy[] {
+  const names = [ASK_USER, ...specs.map(({ name }) => name)]
+  return policies.filter(({ tool }) => !tool.startsWith(GRAPH_PREFIX) && !names.some((name) => matchesGlob(tool, name)))
+}

@@ -1,0 +1,174 @@
+// An approval's row decides who was first: a call to the API, a signal, its timeout, or the run moving on.
+
+import type { Approval, ApprovalKind, ApprovalStatus } from '../core/contract/approval.js'
+import type { Page } from '../core/contract/values.js'
+import { digest } from '../core/digest.js'
+import type { Proposal } from '../core/gate/terms.js'
+import type { Site } from '../core/progress.js'
+import { filters, json, paginate, type Sql } from './database.js'
+import type { RunTransaction } from './run-transaction.js'
+
+type Columns = 'id' | 'runId' | 'node' | 'kind' | 'status' | 'createdAt' | 'expiresAt' | 'closedAt'
+/** `nodeGate` is kept so that edited arguments can be judged like the proposed ones. */
+export type ApprovalBody = Omit<Approval, Columns> & { nodeGate?: Proposal['node'] }
+
+type Row = Pick<Approval, 'id' | 'runId' | 'node' | 'kind' | 'status'> & {
+  seq: number
+  ordinal: number
+  epoch: string
+  runAttempt: number
+  body: ApprovalBody
+  createdAt: Date
+  expiresAt: Date | null
+  closedAt: Date | null
+}
+
+const COLUMNS = `id, seq, run_id as "runId", node, kind, status, ordinal, epoch, run_attempt as "runAttempt", body,
+  created_at as "createdAt", expires_at as "expiresAt", closed_at as "closedAt"`
+
+export type StoredApproval = { approval: Approval; nodeGate: Proposal['node'] }
+
+function stored({ id, runId, node, kind, status, body: { nodeGate, ...body }, ...row }: Row): StoredApproval {
+  const times = { createdAt: row.createdAt.toISOString(), expiresAt: row.expiresAt?.toISOString() ?? null }
+  return {
+    approval: { id, runId, node, kind, status, ...body, ...times, closedAt: row.closedAt?.toISOString() ?? null },
+    nodeGate,
+  }
+}
+
+function epochOf({ visit, attempt, round }: Site): string {
+  return `${visit}.${attempt}.${round}`
+}
+
+/** `approval` is absent if the subject has to be asked, for the first time or again. */
+export type Standing = { approval?: Approval; asked: number }
+
+/**
+ * The approval that counts for a subject. An agreement holds for good. Any other end holds only for the attempt that
+ * got it, so that a reset meets the same end and a new attempt asks again.
+ */
+export async function findStanding({ sql, run }: RunTransaction, subject: string, site: Site): Promise<Standing> {
+  const rows = await sql.rows<Row>(
+    `select ${COLUMNS} from approvals where run_id = $1 and subject = $2 order by ordinal desc`,
+    [run.id, subject],
+  )
+  const ours = rows.find((row) => row.epoch === epochOf(site))
+  const outlived = ours?.status === 'cancelled' && ours.runAttempt < run.attempt
+  const [latest] = rows
+  const holds = latest !== undefined && ['pending', 'approved', 'answered'].includes(latest.status)
+  const row = ours !== undefined && !outlived ? ours : holds ? latest : undefined
+  return { approval: row && stored(row).approval, asked: rows.length }
+}
+
+export type Opening = {
+  subject: string
+  asked: number
+  site: Site
+  kind: ApprovalKind
+  body: ApprovalBody
+  timeoutMs?: number
+}
+
+export function openApproval(
+  transaction: RunTransaction,
+  { subject, asked, site, kind, body, timeoutMs }: Opening,
+): Approval {
+  const { sql, run, now } = transaction
+  const id = digest(run.id, subject, asked)
+  const expiresAt = timeoutMs === undefined ? null : new Date(now.getTime() + timeoutMs)
+  const row = {
+    id,
+    seq: 0,
+    runId: run.id,
+    node: site.path,
+    kind,
+    ordinal: asked,
+    epoch: epochOf(site),
+    runAttempt: run.attempt,
+  }
+  sql.write(
+    `insert into approvals (id, run_id, subject, ordinal, epoch, run_attempt, node, node_key, kind, status, body, created_at, expires_at)
+     values ($1, $2, $3, $4, $5, $6, $7, $8, $9, 'pending', $10, $11, $12)`,
+    [id, run.id, subject, asked, row.epoch, run.attempt, site.path, site.key, kind, json(body), now, expiresAt],
+  )
+  const { title, reason, tool, args } = body
+  transaction.emit('approval.requested', site.path, { approvalId: id, kind, title, reason, tool, args })
+  return stored({ ...row, status: 'pending', body, createdAt: now, expiresAt, closedAt: null }).approval
+}
+
+export function saveApproval({ sql }: RunTransaction, { approval, nodeGate }: StoredApproval): void {
+  const { id, runId, node, kind, status, createdAt, expiresAt, closedAt, ...body } = approval
+  sql.write('update approvals set status = $2, body = $3, closed_at = $4 where id = $1', [
+    id,
+    status,
+    json({ ...body, nodeGate }),
+    closedAt,
+  ])
+}
+
+type Unanswered = Extract<ApprovalStatus, 'expired' | 'superseded' | 'cancelled'>
+
+async function closeWhere(
+  transaction: RunTransaction,
+  status: Unanswered,
+  condition: string,
+  value: string,
+): Promise<string[]> {
+  const closed = await transaction.sql.rows<{ id: string; node: string }>(
+    `update approvals set status = $2, closed_at = clock_timestamp() where run_id = $1 and status = 'pending' and (${condition}) returning id, node`,
+    [transaction.run.id, status, value],
+  )
+  for (const { id, node } of closed) transaction.emit('approval.closed', node, { approvalId: id, status })
+  return closed.map(({ id }) => id)
+}
+
+export async function closeApproval(transaction: RunTransaction, id: string, status: Unanswered): Promise<void> {
+  await closeWhere(transaction, status, 'id = $3', id)
+}
+
+/** Returns the ids of those that it closed. */
+export function closeSubject(transaction: RunTransaction, subject: string): Promise<string[]> {
+  return closeWhere(transaction, 'superseded', 'subject = $3', subject)
+}
+
+/** Closes the run's open approvals, or those of one node and the nodes inside it. */
+export async function closeApprovals(transaction: RunTransaction, status: Unanswered, nodeKey = ''): Promise<void> {
+  const inside = `$3 = '' or node_key = $3 or starts_with(node_key, $3 || '.') or starts_with(node_key, $3 || '[')`
+  await closeWhere(transaction, status, inside, nodeKey)
+}
+
+export async function pendingApprovalIds({ sql, run }: RunTransaction): Promise<string[]> {
+  const rows = await sql.rows<{ id: string }>(`select id from approvals where run_id = $1 and status = 'pending'`, [
+    run.id,
+  ])
+  return rows.map((row) => row.id)
+}
+
+export async function findApproval(sql: Sql, id: string): Promise<StoredApproval | undefined> {
+  const [row] = await sql.rows<Row>(`select ${COLUMNS} from approvals where id = $1`, [id])
+  return row && stored(row)
+}
+
+export type ApprovalFilter = {
+  status?: ApprovalStatus
+  runId?: string
+  kind?: ApprovalKind
+  after?: number
+  limit: number
+}
+
+/** Oldest first, as an inbox is worked off. */
+export async function listApprovals(sql: Sql, filter: ApprovalFilter): Promise<Page<Approval>> {
+  const { where, values } = filters([
+    ['status = ?', filter.status],
+    ['run_id = ?', filter.runId],
+    ['kind = ?', filter.kind],
+    ['seq > ?', filter.after],
+  ])
+  const found = await sql.rows<Row>(
+    `select ${COLUMNS} from approvals where ${where} order by seq limit $${values.length + 1}`,
+    [...values, filter.limit + 1],
+  )
+  const { rows, next } = paginate(found, filter.limit, (row) => row.seq)
+  return { data: rows.map((row) => stored(row).approval), next }
+}

@@ -1,0 +1,136 @@
+import { createHash } from 'node:crypto'
+import pg from 'pg'
+
+export interface Sql {
+  rows<Row>(text: string, values?: unknown[]): Promise<Row[]>
+}
+
+export interface Transaction extends Sql {
+  /** Sends a statement without waiting for it. If it fails, so does the transaction. */
+  write(text: string, values?: unknown[]): void
+}
+
+export interface DatabaseOptions {
+  connections: number
+  /** How long to wait for a connection, whether Postgres is away or the pool is busy. */
+  connectTimeoutMs: number
+  onIdleError(error: Error): void
+}
+
+/** A frozen process must not keep a run locked. */
+const IDLE_IN_TRANSACTION_MS = 8000
+
+const NUMERIC_TYPES: number[] = [pg.types.builtins.INT8, pg.types.builtins.NUMERIC]
+const types = {
+  getTypeParser: (type: number) => (NUMERIC_TYPES.includes(type) ? Number : pg.types.getTypeParser(type)),
+} as pg.CustomTypesConfig
+
+const statementNames = new Map<string, string>()
+
+/** Statements with values are prepared once a connection. Those without may be scripts, which cannot be. */
+function statement(text: string, values: unknown[] | undefined): pg.QueryConfig {
+  if (values === undefined) return { text }
+  const name = statementNames.get(text) ?? createHash('sha1').update(text).digest('base64url')
+  statementNames.set(text, name)
+  return { name, text, values }
+}
+
+/**
+ * Users' values go into `json` columns through this, and SQL never looks inside them. Unlike `text` and `jsonb`,
+ * `json` keeps NUL, half a surrogate pair and the order of keys.
+ */
+export function json(value: unknown): string | null {
+  return value === undefined ? null : JSON.stringify(value)
+}
+
+/** The database could not be reached, or let go of the transaction. Nothing is wrong with the statement. */
+export function isUnavailable(error: unknown): boolean {
+  if (error instanceof pg.DatabaseError) return /^(08|53|57P|40|25P03)/.test(error.code ?? '')
+  if (!(error instanceof Error)) return false
+  const code = 'code' in error ? String(error.code) : ''
+  return (
+    /^(ECONN|EPIPE|ETIMEDOUT|EHOST|ENET|ENOTFOUND|EAI_AGAIN)/.test(code) || /connect|not queryable/i.test(error.message)
+  )
+}
+
+export class Database implements Sql {
+  private readonly pool: pg.Pool
+
+  constructor(url: string, options: DatabaseOptions) {
+    this.pool = new pg.Pool({
+      connectionString: url,
+      max: options.connections,
+      connectionTimeoutMillis: options.connectTimeoutMs,
+      idleTimeoutMillis: 300_000,
+      idle_in_transaction_session_timeout: IDLE_IN_TRANSACTION_MS,
+      keepAlive: true,
+      application_name: 'belay',
+      pipeline: true,
+      types,
+    })
+    this.pool.on('error', options.onIdleError)
+    // A client that is checked out reports a lost connection to its statements, and would also crash the process.
+    this.pool.on('connect', (client) => client.on('error', () => {}))
+  }
+
+  async rows<Row>(text: string, values?: unknown[]): Promise<Row[]> {
+    return (await this.pool.query(statement(text, values))).rows
+  }
+
+  /** Statements are pipelined, so a transaction waits only where it needs an answer. */
+  async transaction<T>(work: (transaction: Transaction) => Promise<T>): Promise<T> {
+    const client = await this.pool.connect()
+    let firstError: unknown
+    const send = (text: string, values?: unknown[]): Promise<pg.QueryResult> => {
+      const sent = client.query(statement(text, values))
+      sent.catch((error) => {
+        firstError ??= error
+      })
+      return sent
+    }
+    try {
+      void send('begin')
+      const result = await work({
+        rows: async (text, values) => (await send(text, values)).rows,
+        write: (text, values) => void send(text, values),
+      })
+      await send('commit')
+      if (firstError !== undefined) throw firstError
+      client.release()
+      return result
+    } catch (error) {
+      const cause = firstError ?? error
+      await client.query('rollback').then(
+        () => client.release(),
+        () => client.release(true),
+      )
+      throw cause
+    }
+  }
+
+  close(): Promise<void> {
+    return this.pool.end()
+  }
+}
+
+/** Holds until the transaction ends. */
+export function lockName(transaction: Transaction, name: string): void {
+  transaction.write('select pg_advisory_xact_lock(hashtextextended($1, 0))', [name])
+}
+
+/** Builds a `where` clause from the conditions whose value is given. `?` stands for that value. */
+export function filters(conditions: [sql: string, value: unknown][]): { where: string; values: unknown[] } {
+  const given = conditions.filter(([, value]) => value !== undefined)
+  const clauses = given.map(([sql], index) => sql.replaceAll('?', () => `$${index + 1}`))
+  return { where: clauses.join(' and ') || 'true', values: given.map(([, value]) => value) }
+}
+
+/** Turns `limit + 1` rows into a page. */
+export function paginate<Row>(
+  rows: Row[],
+  limit: number,
+  cursorOf: (row: Row) => string | number,
+): { rows: Row[]; next: string | null } {
+  const last = rows.length > limit ? rows[limit - 1] : undefined
+  return { rows: rows.slice(0, limit), next: last === undefined ? null : String(cursorOf(last)) }
+}

@@ -1,0 +1,37 @@
+import type { RunEvent } from '../core/contract/run.js'
+import type { Json, JsonObject } from '../core/json.js'
+import type { Sql } from './database.js'
+import { entriesOfCalls } from './transcripts.js'
+
+type EventRow = Omit<RunEvent, 'at'> & { at: Date; callKey: string | null; value: Json }
+
+/** A page ends early once its tool results pass this size, so that reading events takes bounded memory. */
+const PAGE_BYTES = 16 * 1024 * 1024
+
+/** Content is stored once, with its call, and joined to the events here. */
+export async function listEvents(sql: Sql, runId: string, after: number, limit: number): Promise<RunEvent[]> {
+  const rows = await sql.rows<EventRow>(
+    `select seq, type, node, at, data, "callKey", value from (
+       select seq, type, node, at, data, call_key as "callKey", value,
+         sum(pg_column_size(value)) over (order by seq rows between unbounded preceding and 1 preceding) as before
+       from (select * from events where run_id = $1 and seq > $2 order by seq limit $3) as page
+       left join journal on journal.key = call_key and type = 'tool.called'
+     ) as sized where coalesce(before, 0) < $4 order by seq`,
+    [runId, after, limit, PAGE_BYTES],
+  )
+  const modelCalls = rows.flatMap((row) => (row.type === 'model.called' && row.callKey !== null ? [row.callKey] : []))
+  const exchanges = await entriesOfCalls(sql, modelCalls)
+
+  const contentOf = ({ type, callKey, value }: EventRow): JsonObject => {
+    if (type === 'tool.called') return { output: value }
+    const exchange = callKey === null ? undefined : exchanges.get(callKey)
+    return exchange === undefined ? {} : { input: exchange.slice(0, -1), output: exchange.at(-1) ?? null }
+  }
+  return rows.map((row) => ({
+    seq: row.seq,
+    type: row.type,
+    node: row.node,
+    at: row.at.toISOString(),
+    data: { ...row.data, ...contentOf(row) },
+  }))
+}

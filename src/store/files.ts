@@ -1,0 +1,22 @@
+import type { FileContent, FileReference } from '../core/contract/file.js'
+import { sha256 } from './blobs.js'
+import { json, type Sql } from './database.js'
+
+const FILE_ID = /^[0-9a-f]{64}$/
+
+/** The id is the content's hash. The latest upload of that content gives it its name and type. */
+export async function putFile(sql: Sql, { name, type, bytes }: FileContent): Promise<FileReference> {
+  const id = sha256(bytes)
+  await sql.rows(
+    `insert into files (id, name, type, bytes) values ($1, $2, $3, $4)
+     on conflict (id) do update set name = excluded.name, type = excluded.type, created_at = now()`,
+    [id, json(name), type, bytes],
+  )
+  return { id, name, type, size: bytes.length }
+}
+
+export async function getFile(sql: Sql, id: string): Promise<FileContent | undefined> {
+  if (!FILE_ID.test(id)) return undefined
+  const [file] = await sql.rows<FileContent>('select name, type, bytes from files where id = $1', [id])
+  return file
+}

@@ -1,0 +1,76 @@
+// What people send to a run: events for its wait nodes, and messages for its agents. Both keep until they are taken.
+
+import type { Json } from '../core/json.js'
+import { eventTopic } from '../core/progress.js'
+import { json, type Sql } from './database.js'
+import { enqueue } from './outbox.js'
+import type { RunTransaction } from './run-transaction.js'
+
+const INSERT = 'insert into inbox (run_id, kind, name, data) values ($1, $2, $3, $4)'
+
+/** `id` makes a repeated request a no-op. */
+export type Sender = { by: string; id?: string }
+
+async function isRepeat(transaction: RunTransaction, { id }: Sender): Promise<boolean> {
+  return id !== undefined && (await transaction.seen([id])).has(id)
+}
+
+export async function postEvent(transaction: RunTransaction, name: string, data: Json, sender: Sender): Promise<void> {
+  if (await isRepeat(transaction, sender)) return
+  const { sql, run } = transaction
+  sql.write(INSERT, [run.id, 'event', name, json(data)])
+  enqueue(sql, run.id, { kind: 'wake', topic: eventTopic(name) })
+  transaction.emit('signal.received', null, { name, data, by: sender.by }, { id: sender.id })
+  if (run.waitingOn?.includes(eventTopic(name))) transaction.stir()
+}
+
+/** The oldest event of that name that no node has taken. */
+export async function takeEvent({ sql, run }: RunTransaction, name: string): Promise<{ data: Json } | undefined> {
+  const [event] = await sql.rows<{ data: Json }>(
+    `update inbox set taken = true
+     where id = (select min(id) from inbox where run_id = $1 and kind = 'event' and name = $2 and not taken) returning data`,
+    [run.id, name],
+  )
+  return event
+}
+
+export async function untakenEventNames({ sql, run }: RunTransaction): Promise<string[]> {
+  const rows = await sql.rows<{ name: string }>(
+    `select distinct name from inbox where run_id = $1 and kind = 'event' and not taken`,
+    [run.id],
+  )
+  return rows.map((row) => row.name)
+}
+
+/** Without `node`, the message is for whichever agent next takes a turn. */
+export async function postMessage(
+  transaction: RunTransaction,
+  text: string,
+  node: string | undefined,
+  sender: Sender,
+): Promise<void> {
+  if (await isRepeat(transaction, sender)) return
+  transaction.sql.write(INSERT, [transaction.run.id, 'message', node, json(text)])
+  transaction.run.unreadMessages++
+  transaction.emit('message.received', node ?? null, { text, by: sender.by }, { id: sender.id })
+}
+
+export type InboxMessage = { id: number; text: string }
+
+export function unreadMessages(sql: Sql, runId: string, path: string): Promise<InboxMessage[]> {
+  return sql.rows(
+    `select id, data as text from inbox where run_id = $1 and kind = 'message' and not taken and (name is null or name = $2) order by id`,
+    [runId, path],
+  )
+}
+
+export async function markRead(transaction: RunTransaction, path: string, messages: InboxMessage[]): Promise<void> {
+  if (messages.length === 0) return
+  const ids = messages.map((message) => message.id)
+  const taken = await transaction.sql.rows(
+    'update inbox set taken = true where id = any($1) and not taken returning id',
+    [ids],
+  )
+  transaction.run.unreadMessages -= taken.length
+  transaction.emit('message.delivered', path, { count: ids.length })
+}

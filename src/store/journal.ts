@@ -1,0 +1,168 @@
+// One entry for each call. An activity reads it, claims it, acts, and stores the reply. The first reply stored wins.
+
+import type { Json, JsonObject } from '../core/json.js'
+import { json, lockName, type Sql } from './database.js'
+import type { RunTransaction } from './run-transaction.js'
+
+/** What an effect's claim was for, so that it can be resolved if it is cut off. */
+export type Effect = { tool: string; args: JsonObject; parsed: boolean; idempotent: boolean; attempt: string }
+
+export type Entry<Reply = unknown> = {
+  key: string
+  runId: string
+  state: 'claimed' | 'released' | 'done'
+  claims: number
+  failures: number
+  /** Its holder has shown a sign of life lately. */
+  live: boolean
+  /** Its holder can no longer be at work. */
+  overdue: boolean
+  effect: Effect | null
+  reply: Reply
+  value: Json
+}
+
+const COLUMNS = `key, run_id as "runId", state, claims, failures, effect, reply, value,
+  state = 'claimed' and lease_until > clock_timestamp() as live, deadline <= clock_timestamp() as overdue`
+
+export async function findEntry<Reply>(sql: Sql, key: string): Promise<Entry<Reply> | undefined> {
+  const [entry] = await sql.rows<Entry<Reply>>(`select ${COLUMNS} from journal where key = $1`, [key])
+  return entry
+}
+
+/** The effects of a node that were started and have no known outcome. */
+export function findOpenEffects({ sql, run }: RunTransaction, nodeKey: string): Promise<Entry[]> {
+  return sql.rows(
+    `select ${COLUMNS} from journal where origin = $1 and node_key = $2 and state = 'claimed' and effect is not null order by created_at`,
+    [run.origin, nodeKey],
+  )
+}
+
+/** The tool calls that an agent's call ids led to. */
+export function findByCallIds<Reply>(
+  sql: Sql,
+  origin: string,
+  ids: string[],
+): Promise<(Entry<Reply> & { callId: string })[]> {
+  return sql.rows(
+    `select ${COLUMNS}, call_id as "callId" from journal where origin = $1 and call_id = any($2) order by created_at`,
+    [origin, ids],
+  )
+}
+
+/** Something that only `limit` calls may use at once, across all workers. */
+export type Resource = { name: string; limit: number }
+
+export async function hasRoom({ sql }: RunTransaction, resources: Resource[]): Promise<boolean> {
+  for (const { name, limit } of resources) {
+    lockName(sql, name)
+    const [{ users = 0 } = {}] = await sql.rows<{ users: number }>(
+      `select count(*) as users from journal where state = 'claimed' and lease_until > clock_timestamp() and $1 = any(resources)`,
+      [name],
+    )
+    if (users >= limit) return false
+  }
+  return true
+}
+
+export type Claim = { key: string; number: number }
+export type Claiming = {
+  key: string
+  nodeKey: string
+  /** The entry as it was just read. The claim fails if it has changed since. */
+  seen: Entry | undefined
+  leaseMs: number
+  deadlineMs: number
+  resources: Resource[]
+  effect?: Effect
+  callId?: string
+}
+
+/** The run's lock keeps its own calls apart, but a fork shares effects with other runs. */
+export async function claim({ sql, run }: RunTransaction, claiming: Claiming): Promise<Claim | undefined> {
+  const { key, seen } = claiming
+  const [claimed] = await sql.rows<{ claims: number }>(
+    `insert into journal (key, origin, run_id, node_key, state, claims, lease_until, deadline, resources, effect, call_id)
+     values ($1, $2, $3, $4, 'claimed', 1, clock_timestamp() + $5 * interval '1 ms', clock_timestamp() + $6 * interval '1 ms', $7, $8, $9)
+     on conflict (key) do update set state = 'claimed', claims = journal.claims + 1, run_id = excluded.run_id,
+       lease_until = excluded.lease_until, deadline = excluded.deadline, resources = excluded.resources,
+       effect = excluded.effect, call_id = excluded.call_id
+     where journal.state = $10 and journal.claims = $11
+     returning claims`,
+    [
+      ...[key, run.origin, run.id, claiming.nodeKey, claiming.leaseMs, claiming.deadlineMs],
+      ...[
+        claiming.resources.map(({ name }) => name),
+        json(claiming.effect),
+        claiming.callId,
+        seen?.state,
+        seen?.claims,
+      ],
+    ],
+  )
+  return claimed && { key, number: claimed.claims }
+}
+
+/** Says which of the claims belong to runs that have ended, so that their calls can be stopped. */
+export async function renewLeases(sql: Sql, claims: Claim[], leaseMs: number): Promise<string[]> {
+  const renewed = await sql.rows<{ key: string; wanted: boolean }>(
+    `update journal set lease_until = clock_timestamp() + $3 * interval '1 ms'
+     where key = any(array(
+       select key from journal where state = 'claimed' and lease_until is not null
+         and (key, claims) in (select * from unnest($1::text[], $2::int[])) for update skip locked
+     ))
+     returning key, exists (select from runs where runs.id = run_id and runs.state in ('queued', 'active')) as wanted`,
+    [claims.map(({ key }) => key), claims.map(({ number }) => number), leaseMs],
+  )
+  return renewed.flatMap(({ key, wanted }) => (wanted ? [] : [key]))
+}
+
+const HELD = `key = $1 and claims = $2 and state = 'claimed'`
+
+export async function stillHolds(sql: Sql, { key, number }: Claim): Promise<boolean> {
+  return (await sql.rows(`select from journal where ${HELD}`, [key, number])).length > 0
+}
+
+/** The call certainly had no effect, and may be claimed again. Says whether the claim was still held. */
+export async function release(sql: Sql, { key, number }: Claim, failures: number): Promise<boolean> {
+  const released = await sql.rows(`update journal set state = 'released', failures = $3 where ${HELD} returning key`, [
+    key,
+    number,
+    failures,
+  ])
+  return released.length > 0
+}
+
+/** The call was cut off. The claim stands until somebody finds out what happened. `over` says that it is not running. */
+export async function abandon(sql: Sql, { key, number }: Claim, failures: number, over: boolean): Promise<void> {
+  await sql.rows(
+    `update journal set lease_until = null, failures = $3, deadline = case when $4 then clock_timestamp() else deadline end where ${HELD}`,
+    [key, number, failures, over],
+  )
+}
+
+/** The node's next attempt has all of its tries again. */
+export function forgetFailures({ sql }: RunTransaction, key: string): void {
+  sql.write('update journal set failures = 0 where key = $1', [key])
+}
+
+export type Storing = { key: string; nodeKey: string; reply: unknown; value?: Json; callId?: string }
+
+/** Says whether this reply was the first. */
+export async function storeReply({ sql, run }: RunTransaction, storing: Storing): Promise<boolean> {
+  const stored = await sql.rows(
+    `insert into journal (key, origin, run_id, node_key, state, reply, value, call_id) values ($1, $2, $3, $4, 'done', $5, $6, $7)
+     on conflict (key) do update set state = 'done', reply = excluded.reply, value = excluded.value, resources = null, effect = null
+     where journal.state <> 'done' returning key`,
+    [storing.key, run.origin, run.id, storing.nodeKey, json(storing.reply), json(storing.value), storing.callId],
+  )
+  return stored.length > 0
+}
+
+export async function readValues(sql: Sql, keys: string[]): Promise<Map<string, Json>> {
+  if (keys.length === 0) return new Map()
+  const rows = await sql.rows<{ key: string; value: Json }>('select key, value from journal where key = any($1)', [
+    keys,
+  ])
+  return new Map(rows.map((row) => [row.key, row.value]))
+}

@@ -1,0 +1,25 @@
+import { type Database, lockName } from './database.js'
+import { MIGRATIONS } from './migrations/index.js'
+
+/** Brings the schema up to date. Any number of processes may do so at once. */
+export async function migrate(database: Database): Promise<void> {
+  await database.transaction(async (transaction) => {
+    lockName(transaction, 'belay migrations')
+    await transaction.rows(
+      'create table if not exists belay_migrations (number integer primary key, applied_at timestamptz not null default now())',
+    )
+    const [{ applied = 0 } = {}] = await transaction.rows<{ applied: number }>(
+      'select coalesce(max(number), 0) as applied from belay_migrations',
+    )
+    if (applied > MIGRATIONS.length) {
+      throw new Error(
+        `The database has migration ${applied}, and this Belay knows only ${MIGRATIONS.length}. Upgrade Belay.`,
+      )
+    }
+    for (const [index, script] of MIGRATIONS.entries()) {
+      if (index < applied) continue
+      await transaction.rows(script)
+      transaction.write('insert into belay_migrations (number) values ($1)', [index + 1])
+    }
+  })
+}

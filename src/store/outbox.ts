@@ -1,0 +1,36 @@
+// Commands for Temporal, stored in the transaction that accepts them and kept until Temporal has them.
+
+import { json, type Sql, type Transaction } from './database.js'
+
+export type OutboxCommand =
+  | { kind: 'start'; graph: string; version: string; attempt: number }
+  | { kind: 'decision'; approvalId: string; decision: string; by: string }
+  | { kind: 'wake'; topic: string }
+  | { kind: 'pause'; paused: boolean; version: number }
+  | { kind: 'cancel' }
+
+/** `wanted` is false for the start of an attempt that has begun or been cancelled since. */
+export type OutboxEntry = { id: number; runId: string; command: OutboxCommand; tries: number; wanted: boolean }
+
+export function enqueue(sql: Transaction, runId: string, command: OutboxCommand): void {
+  sql.write('insert into outbox (run_id, kind, command) values ($1, $2, $3)', [runId, command.kind, json(command)])
+}
+
+/** Takes entries that are due. They come due again after `leaseMs`, in case this process dies with them. */
+export function takeDue(sql: Sql, limit: number, leaseMs: number): Promise<OutboxEntry[]> {
+  return sql.rows(
+    `update outbox set tries = tries + 1, due_at = now() + $2 * interval '1 ms'
+     where id = any(array(select id from outbox where due_at <= now() order by due_at limit $1 for update skip locked))
+     returning id, run_id as "runId", command, tries,
+       kind <> 'start' or exists (select from runs where runs.id = run_id and state = 'queued' and admitted) as wanted`,
+    [limit, leaseMs],
+  )
+}
+
+export async function acknowledge(sql: Sql, id: number): Promise<void> {
+  await sql.rows('delete from outbox where id = $1', [id])
+}
+
+export async function postpone(sql: Sql, id: number, ms: number): Promise<void> {
+  await sql.rows(`update outbox set due_at = now() + $2 * interval '1 ms' where id = $1`, [id, ms])
+}

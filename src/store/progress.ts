@@ -1,0 +1,120 @@
+// Stores a workflow's notes. Each takes effect only with its event, so one that comes again changes nothing.
+
+import { digest } from '../core/digest.js'
+import { resultId } from '../core/graph/outcome.js'
+import { approvalTopic, eventTopic, type Note, type Recalled, type Site, TIMER_TOPIC } from '../core/progress.js'
+import { closeApprovals, pendingApprovalIds } from './approvals.js'
+import { json } from './database.js'
+import { untakenEventNames } from './inbox.js'
+import { saveResults } from './results.js'
+import type { RunTransaction } from './run-transaction.js'
+
+type NodeChange = {
+  status: string
+  type?: string
+  visits?: number
+  resultId?: string
+  cause?: string
+  started?: boolean
+}
+
+const SAVE_NODES = `
+  insert into nodes (run_id, path, nested, status, type, visits, result_id, cause, started_at, ended_at)
+  select $1, path, path ~ '[.[]', status, type, coalesce(visits, 0), result_id, cause,
+    case when started then clock_timestamp() end, case when status <> 'running' then clock_timestamp() end
+  from unnest($2::text[], $3::text[], $4::text[], $5::int[], $6::text[], $7::json[], $8::bool[])
+    as change (path, status, type, visits, result_id, cause, started)
+  on conflict (run_id, nested, path) do update set
+    status = excluded.status, type = coalesce(excluded.type, nodes.type),
+    visits = case when excluded.visits > 0 then excluded.visits else nodes.visits end,
+    result_id = excluded.result_id, cause = excluded.cause,
+    started_at = coalesce(excluded.started_at, nodes.started_at), ended_at = excluded.ended_at`
+
+function identityOf(note: Note, runAttempt: number): string | undefined {
+  if (note.type === 'waiting') return undefined
+  if (note.type === 'event') return note.event.id
+  if (note.type === 'skipped') return note.id
+  const { key, visit, round, attempt } = note.site
+  // A node that did not finish starts again in each attempt of the run. A result comes about only once.
+  const occasion =
+    note.type === 'finished' ? [note.result.outcome.stamp, note.result.outcome.status] : [attempt, runAttempt]
+  return digest(note.type, key, visit, round, note.type === 'reused' ? null : occasion)
+}
+
+/** The run is idle only if what it waits for has not come in the meantime. */
+async function markIdle(transaction: RunTransaction, topics: string[]): Promise<void> {
+  const [pending, arrived] = await Promise.all([pendingApprovalIds(transaction), untakenEventNames(transaction)])
+  const open = new Set(pending.map(approvalTopic))
+  const come = new Set(arrived.map(eventTopic))
+  if (topics.some((topic) => (topic.startsWith(approvalTopic('')) ? !open.has(topic) : come.has(topic)))) return
+
+  const { run } = transaction
+  const idle = topics.includes(TIMER_TOPIC) ? 'timer' : 'people'
+  if (idle === 'people' && run.idle !== idle) transaction.emit('run.waiting', null, { on: topics })
+  run.idle = idle
+  run.waitingOn = topics.filter((topic) => topic.startsWith(eventTopic('')))
+}
+
+export async function saveNotes(transaction: RunTransaction, notes: Note[]): Promise<void> {
+  if (notes.length === 0) return
+  const { sql, run } = transaction
+  const ids = notes.map((note) => identityOf(note, run.attempt))
+  const seen = await transaction.seen(ids.filter((id) => id !== undefined))
+  const nodes = new Map<string, NodeChange>()
+  const results = new Map<string, { site: Site; result: Recalled }>()
+  const change = (path: string, next: NodeChange): void => {
+    const { type, visits, started } = nodes.get(path) ?? {}
+    nodes.set(path, { type, visits, started, ...next })
+  }
+
+  for (const [index, note] of notes.entries()) {
+    const id = ids[index]
+    if (note.type === 'waiting') await markIdle(transaction, note.topics)
+    if (note.type === 'waiting' || id === undefined || seen.has(id)) continue
+    seen.add(id)
+    if (note.type === 'event') transaction.emit(note.event.type, note.event.node, note.event.data, { id })
+    else if (note.type === 'skipped') {
+      change(note.path, { status: 'skipped', cause: note.cause })
+      transaction.emit('node.skipped', note.path, { cause: note.cause }, { id })
+    } else if (note.type === 'abandoned') {
+      await closeApprovals(transaction, 'expired', note.site.key)
+      for (const [path, inner] of nodes)
+        if (inner.status === 'running' && isInside(path, note.site.path)) inner.status = 'cancelled'
+      sql.write(
+        `update nodes set status = 'cancelled' where run_id = $1 and nested and status = 'running'
+         and (starts_with(path, $2 || '.') or starts_with(path, $2 || '['))`,
+        [run.id, note.site.path],
+      )
+    } else {
+      const { path, key, visit, round, attempt } = note.site
+      const done = { visits: visit, resultId: resultId(key, visit, round) }
+      if (note.type === 'started') {
+        change(path, { status: 'running', type: note.kind, visits: visit, started: true })
+        transaction.emit('node.started', path, { visit, attempt, type: note.kind }, { id })
+      } else if (note.type === 'interrupted') {
+        change(path, { status: 'pending' })
+        transaction.emit('node.interrupted', path, { visit }, { id })
+      } else if (note.type === 'reused') {
+        change(path, { status: note.status, ...done })
+        transaction.emit('node.reused', path, { visit }, { id })
+      } else {
+        const { outcome } = note.result
+        change(path, { status: outcome.status, ...done })
+        results.set(done.resultId, note)
+        const detail = outcome.status === 'failed' ? { error: outcome.error } : { evidence: outcome.evidence?.strength }
+        transaction.emit(`node.${outcome.status}`, path, { visit, attempt, ...detail }, { id })
+      }
+    }
+  }
+
+  saveResults(transaction, [...results.values()])
+  if (nodes.size === 0) return
+  const column = (pick: (node: NodeChange) => unknown): unknown[] =>
+    [...nodes.values()].map((node) => pick(node) ?? null)
+  const columns = [column((n) => n.status), column((n) => n.type), column((n) => n.visits), column((n) => n.resultId)]
+  sql.write(SAVE_NODES, [run.id, [...nodes.keys()], ...columns, column((n) => json(n.cause)), column((n) => n.started)])
+}
+
+function isInside(path: string, outer: string): boolean {
+  return path.startsWith(`${outer}.`) || path.startsWith(`${outer}[`)
+}

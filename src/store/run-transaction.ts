@@ -1,0 +1,179 @@
+import type { Budget } from '../core/compile/plan.js'
+import type { RunStatus } from '../core/contract/run.js'
+import type { Caller } from '../core/contract/tool.js'
+import type { Json } from '../core/json.js'
+import { type Database, json, type Transaction } from './database.js'
+
+/** The small, changing part of a run. Whatever a transaction sets here is stored when it commits. */
+export type RunState = {
+  state: 'queued' | 'active' | 'succeeded' | 'failed' | 'cancelled'
+  admitted: boolean
+  paused: boolean
+  pauseVersion: number
+  idle: 'people' | 'timer' | null
+  waitingOn: string[] | null
+  attempt: number
+  execution: string | null
+  continuedFrom: string | null
+  budget: Budget
+  lastEvent: number
+  unreadMessages: number
+  inputTokens: number
+  outputTokens: number
+  costUsd: number
+  unmeteredCalls: number
+  unpricedCalls: number
+  heldTokens: number
+  heldUsd: number
+  activeMs: number
+  activeSince: Date | null
+  startedAt: Date | null
+  endedAt: Date | null
+}
+
+/** The part of a run that never changes. */
+export type RunHeader = {
+  id: string
+  origin: string
+  graph: string
+  program: string
+  thread: string | null
+  concurrency: number | null
+  caller: Caller
+}
+
+const FIELDS = [
+  'state',
+  'admitted',
+  'paused',
+  'pauseVersion',
+  'idle',
+  'waitingOn',
+  'attempt',
+  'execution',
+  'continuedFrom',
+  'budget',
+  'lastEvent',
+  'unreadMessages',
+  'inputTokens',
+  'outputTokens',
+  'costUsd',
+  'unmeteredCalls',
+  'unpricedCalls',
+  'heldTokens',
+  'heldUsd',
+  'activeMs',
+  'activeSince',
+  'startedAt',
+  'endedAt',
+] as const satisfies (keyof RunState)[]
+
+const columnOf = (field: string): string => field.replace(/[A-Z]/g, (capital) => `_${capital.toLowerCase()}`)
+
+export const HEADER_COLUMNS = 'id, origin, graph, program, thread, concurrency, caller'
+const LOCK = `select ${HEADER_COLUMNS}, ${FIELDS.map((field) => `${columnOf(field)} as "${field}"`).join(', ')},
+  clock_timestamp() as now from runs where id = $1 for no key update`
+const SAVE = `update runs set updated_at = clock_timestamp(),
+  ${FIELDS.map((field, index) => `${columnOf(field)} = $${index + 2}`).join(', ')} where id = $1`
+const INSERT_EVENTS = `insert into events (run_id, seq, id, type, node, data, call_key)
+  select $1, * from unnest($2::int[], $3::text[], $4::text[], $5::text[], $6::json[], $7::text[])`
+
+export class RunNotFound extends Error {
+  override readonly name = 'RunNotFound'
+}
+
+export type EventData = Record<string, Json | undefined>
+type PendingEvent = { seq: number; type: string; node: string | null; data: EventData; id?: string; callKey?: string }
+
+/** A transaction that holds a run's lock. That is what numbers its events without gaps and makes budgets atomic. */
+export class RunTransaction {
+  private readonly events: PendingEvent[] = []
+  private readonly before: string
+
+  constructor(
+    readonly sql: Transaction,
+    readonly run: RunHeader & RunState,
+    /** The database's time, which all processes share. */
+    readonly now: Date,
+  ) {
+    this.before = JSON.stringify(run)
+  }
+
+  get ended(): boolean {
+    return this.run.state !== 'queued' && this.run.state !== 'active'
+  }
+
+  get status(): RunStatus {
+    const { state, paused, idle } = this.run
+    if (state !== 'queued' && state !== 'active') return state
+    if (paused) return 'paused'
+    if (state === 'queued') return state
+    return idle === 'people' ? 'waiting' : 'running'
+  }
+
+  emit(type: string, node: string | null, data: EventData = {}, more: { id?: string; callKey?: string } = {}): void {
+    this.events.push({ seq: ++this.run.lastEvent, type, node, data, ...more })
+  }
+
+  /** Which of these event ids the run has already. */
+  async seen(ids: string[]): Promise<Set<string>> {
+    if (ids.length === 0) return new Set()
+    const rows = await this.sql.rows<{ id: string }>('select id from events where run_id = $1 and id = any($2)', [
+      this.run.id,
+      ids,
+    ])
+    return new Set([...rows, ...this.events].flatMap(({ id }) => id ?? []))
+  }
+
+  /** Something in the run can move again. */
+  stir(): void {
+    this.run.idle = null
+    this.run.waitingOn = null
+  }
+
+  save(): void {
+    const { run, events } = this
+    this.keepTime()
+    if (JSON.stringify(run) === this.before) return
+    const values = FIELDS.map((field) =>
+      field === 'budget' || field === 'waitingOn' ? json(run[field] ?? undefined) : run[field],
+    )
+    this.sql.write(SAVE, [run.id, ...values])
+    if (events.length === 0) return
+    const column = (pick: (event: PendingEvent) => unknown): unknown[] => events.map((event) => pick(event) ?? null)
+    const columns = [column((e) => e.seq), column((e) => e.id), column((e) => e.type), column((e) => e.node)]
+    this.sql.write(INSERT_EVENTS, [run.id, ...columns, column((e) => json(e.data)), column((e) => e.callKey)])
+  }
+
+  /** A run's time counts only while it works. */
+  private keepTime(): void {
+    const { run, now } = this
+    if (run.state === 'active' && !run.paused && run.idle === null) run.activeSince ??= now
+    else if (run.activeSince !== null) {
+      run.activeMs += Math.max(0, now.getTime() - run.activeSince.getTime())
+      run.activeSince = null
+    }
+  }
+}
+
+export async function lockRun<T>(
+  sql: Transaction,
+  id: string,
+  work: (transaction: RunTransaction) => Promise<T>,
+): Promise<T> {
+  const [row] = await sql.rows<RunHeader & RunState & { now: Date }>(LOCK, [id])
+  if (row === undefined) throw new RunNotFound(`There is no run ${id}.`)
+  const { now, ...run } = row
+  const transaction = new RunTransaction(sql, run, now)
+  const result = await work(transaction)
+  transaction.save()
+  return result
+}
+
+export function withRun<T>(
+  database: Database,
+  id: string,
+  work: (transaction: RunTransaction) => Promise<T>,
+): Promise<T> {
+  return database.transaction((sql) => lockRun(sql, id, work))
+}

@@ -1,0 +1,152 @@
+// Runs and nodes as the API shows them.
+
+import type { Budget } from '../core/compile/plan.js'
+import type { NodeView, Run, RunStatus, RunSummary, Usage } from '../core/contract/run.js'
+import type { Page } from '../core/contract/values.js'
+import { formatDuration } from '../core/duration.js'
+import type { Failure } from '../core/failure.js'
+import type { Failed, Succeeded } from '../core/graph/outcome.js'
+import type { Json, JsonObject } from '../core/json.js'
+import { filters, paginate, type Sql } from './database.js'
+import { RunNotFound, type RunState } from './run-transaction.js'
+
+type Spend = Pick<RunState, 'inputTokens' | 'outputTokens' | 'costUsd' | 'unmeteredCalls' | 'unpricedCalls'>
+type SummaryRow = Spend & {
+  id: string
+  seq: number
+  graph: string
+  version: string
+  status: RunStatus
+  error: Failure | null
+  budget: Budget
+  attempt: number
+  thread: string | null
+  metadata: JsonObject
+  submittedBy: string
+  forkedFrom: string | null
+  createdAt: Date
+  startedAt: Date | null
+  updatedAt: Date
+  endedAt: Date | null
+}
+
+const SUMMARY = `id, seq, graph, version, status, error, budget, attempt, thread, metadata, caller_name as "submittedBy",
+  forked_from as "forkedFrom", input_tokens as "inputTokens", output_tokens as "outputTokens", cost_usd as "costUsd",
+  unmetered_calls as "unmeteredCalls", unpriced_calls as "unpricedCalls",
+  created_at as "createdAt", started_at as "startedAt", updated_at as "updatedAt", ended_at as "endedAt"`
+
+export type LinkToTemporal = (runId: string) => string | null
+
+/** Unknown is never shown as zero. */
+function usageOf({ inputTokens, outputTokens, costUsd, unmeteredCalls, unpricedCalls }: Spend): Usage {
+  const known = (total: number): number | null => (total === 0 && unmeteredCalls > 0 ? null : total)
+  return {
+    inputTokens: known(inputTokens),
+    outputTokens: known(outputTokens),
+    costUsd: unpricedCalls > 0 ? null : known(costUsd),
+    ...(unmeteredCalls > 0 ? { unmeteredCalls } : {}),
+  }
+}
+
+function summaryOf(row: SummaryRow, link: LinkToTemporal): RunSummary {
+  const { id, status, error, attempt, thread, metadata, submittedBy, forkedFrom } = row
+  const { timeMs, ...spend } = row.budget
+  return {
+    ...{ id, graph: { name: row.graph, version: row.version }, status, error, usage: usageOf(row) },
+    budget: timeMs === undefined ? spend : { ...spend, time: formatDuration(timeMs) },
+    ...{ attempt, thread, metadata, submittedBy, forkedFrom, temporal: { workflowId: id, url: link(id) } },
+    createdAt: row.createdAt.toISOString(),
+    startedAt: row.startedAt?.toISOString() ?? null,
+    updatedAt: row.updatedAt.toISOString(),
+    endedAt: row.endedAt?.toISOString() ?? null,
+  }
+}
+
+type NodeRow = {
+  path: string
+  status: NodeView['status']
+  visits: number
+  cause: string | null
+  outcome: Succeeded | Failed | null
+  gated: boolean
+}
+
+const NODES = `select path, status, visits, cause, outcome,
+    exists (select from approvals where run_id = $1 and node = path and approvals.status = 'pending') as gated
+  from nodes left join results on results.run_id = $1 and results.id = result_id where nodes.run_id = $1`
+
+function viewOf({ status, visits, cause, outcome, gated }: NodeRow, runIsWaiting: boolean): NodeView {
+  const view: NodeView = {
+    status: status === 'running' && (gated || runIsWaiting) ? 'waiting' : status,
+    visits,
+    output: null,
+  }
+  if (outcome?.status === 'succeeded') return { ...view, output: outcome.output, evidence: outcome.evidence }
+  if (outcome?.status === 'failed') return { ...view, error: outcome.error }
+  return cause === null ? view : { ...view, cause }
+}
+
+/** `nodeIds` gives the nodes of a run's graph in file order, so that those not reached yet are listed too. */
+export async function readRun(
+  sql: Sql,
+  id: string,
+  link: LinkToTemporal,
+  nodeIds: (program: string) => Promise<string[]>,
+): Promise<Run> {
+  const [row] = await sql.rows<SummaryRow & { input: Json; output: Json; program: string }>(
+    `select ${SUMMARY}, input, output, program from runs where id = $1`,
+    [id],
+  )
+  if (row === undefined) throw new RunNotFound(`There is no run ${id}.`)
+  const reached = row.startedAt === null ? [] : await sql.rows<NodeRow>(`${NODES} and not nested`, [id])
+  const views = new Map(reached.map((node) => [node.path, viewOf(node, row.status === 'waiting')]))
+  const pending: NodeView = { status: 'pending', visits: 0, output: null }
+  const nodes = Object.fromEntries((await nodeIds(row.program)).map((node) => [node, views.get(node) ?? pending]))
+  return { ...summaryOf(row, link), input: row.input, output: row.output, nodes }
+}
+
+/** The nodes inside maps and subgraphs, in the order of their paths as text. */
+export async function listNestedNodes(
+  sql: Sql,
+  runId: string,
+  { under = '', after = '', limit }: { under?: string; after?: string; limit: number },
+): Promise<Page<NodeView & { path: string }>> {
+  const found = await sql.rows<NodeRow>(
+    `${NODES} and nested and (starts_with(path, $2 || '.') or starts_with(path, $2 || '[') or $2 = '') and path > $3 order by path limit $4`,
+    [runId, under, after, limit + 1],
+  )
+  const { rows, next } = paginate(found, limit, (row) => row.path)
+  return { data: rows.map((row) => ({ path: row.path, ...viewOf(row, false) })), next }
+}
+
+export type RunFilter = {
+  graph?: string
+  version?: string
+  status?: RunStatus[]
+  thread?: string
+  after?: number
+  limit: number
+}
+
+/** Newest first. */
+export async function listRuns(sql: Sql, filter: RunFilter, link: LinkToTemporal): Promise<Page<RunSummary>> {
+  const { where, values } = filters([
+    ['graph = ?', filter.graph],
+    ['version = ?', filter.version],
+    ['status = any(?)', filter.status],
+    ['thread = ?', filter.thread],
+    ['seq < ?', filter.after],
+  ])
+  const found = await sql.rows<SummaryRow>(
+    `select ${SUMMARY} from runs where ${where} order by seq desc limit $${values.length + 1}`,
+    [...values, filter.limit + 1],
+  )
+  const { rows, next } = paginate(found, filter.limit, (row) => row.seq)
+  return { data: rows.map((row) => summaryOf(row, link)), next }
+}
+
+export type Pulse = { id: string; status: RunStatus; lastEvent: number }
+
+export function readPulses(sql: Sql, ids: string[]): Promise<Pulse[]> {
+  return sql.rows('select id, status, last_event as "lastEvent" from runs where id = any($1)', [ids])
+}

@@ -1,0 +1,171 @@
+// A run's life: accepted, begun, paused, ended, tried again.
+
+import { randomUUID } from 'node:crypto'
+import type { Budget } from '../core/compile/plan.js'
+import type { Caller } from '../core/contract/tool.js'
+import type { Ending } from '../core/ending.js'
+import type { Failure } from '../core/failure.js'
+import type { Json, JsonObject } from '../core/json.js'
+import { closeApprovals } from './approvals.js'
+import { json, type Sql, type Transaction } from './database.js'
+import { enqueue } from './outbox.js'
+import { HEADER_COLUMNS, type RunHeader, RunNotFound, type RunTransaction } from './run-transaction.js'
+
+export type NewRun = {
+  graph: string
+  version: string
+  program: string
+  concurrency: number | null
+  thread: string | null
+  caller: Caller
+  input: Json
+  metadata: JsonObject
+  budget: Budget
+  idempotency?: { key: string; digest: string }
+  fork?: { of: string; origin: string; from: string }
+}
+
+function takesTurns(run: Pick<RunHeader, 'thread' | 'concurrency'>): boolean {
+  return run.thread !== null || run.concurrency !== null
+}
+
+/** The new run's id, or undefined if its idempotency key has been used. */
+export async function createRun(sql: Transaction, run: NewRun): Promise<string | undefined> {
+  const id = randomUUID()
+  const { graph, version, caller, fork, idempotency } = run
+  const inserted = await sql.rows(
+    `insert into runs (id, origin, forked_from, graph, version, program, thread, concurrency, caller, caller_name,
+       idempotency_key, request_digest, input, metadata, budget, admitted, last_event)
+     values ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, 1)
+     on conflict (caller_name, idempotency_key) where idempotency_key is not null do nothing returning id`,
+    [
+      ...[
+        id,
+        fork?.origin ?? id,
+        fork?.of,
+        graph,
+        version,
+        run.program,
+        run.thread,
+        run.concurrency,
+        json(caller),
+        caller.name,
+      ],
+      ...[
+        idempotency?.key,
+        idempotency?.digest,
+        json(run.input),
+        json(run.metadata),
+        json(run.budget),
+        !takesTurns(run),
+      ],
+    ],
+  )
+  if (inserted.length === 0) return undefined
+  const data = { graph, version, by: caller.name, forkedFrom: fork?.of, from: fork?.from }
+  sql.write(`insert into events (run_id, seq, type, data) values ($1, 1, 'run.queued', $2)`, [id, json(data)])
+  if (!takesTurns(run)) enqueue(sql, id, { kind: 'start', graph, version, attempt: 1 })
+  return id
+}
+
+export async function findByIdempotencyKey(
+  sql: Sql,
+  caller: string,
+  key: string,
+): Promise<{ id: string; digest: string } | undefined> {
+  const [run] = await sql.rows<{ id: string; digest: string }>(
+    'select id, request_digest as digest from runs where caller_name = $1 and idempotency_key = $2',
+    [caller, key],
+  )
+  return run
+}
+
+export async function readHeader(sql: Sql, id: string): Promise<RunHeader> {
+  const [header] = await sql.rows<RunHeader>(`select ${HEADER_COLUMNS} from runs where id = $1`, [id])
+  if (header === undefined) throw new RunNotFound(`There is no run ${id}.`)
+  return header
+}
+
+export type RunContent = {
+  version: string
+  input: Json
+  metadata: JsonObject
+  budget: Budget
+  output: Json
+  error: Failure | null
+}
+
+export async function readContent(sql: Sql, id: string): Promise<RunContent> {
+  const [content] = await sql.rows<RunContent>(
+    'select version, input, metadata, budget, output, error from runs where id = $1',
+    [id],
+  )
+  if (content === undefined) throw new RunNotFound(`There is no run ${id}.`)
+  return content
+}
+
+export async function readEnding({ sql, run }: RunTransaction): Promise<Ending> {
+  const { output, error } = await readContent(sql, run.id)
+  if (run.state === 'succeeded') return { status: 'succeeded', output }
+  return error === null ? { status: 'cancelled' } : { status: 'failed', error, redo: [] }
+}
+
+export async function endRun(transaction: RunTransaction, ending: Ending, by?: string): Promise<void> {
+  const { sql, run } = transaction
+  await closeApprovals(transaction, 'cancelled')
+  const error = ending.status === 'failed' ? ending.error : undefined
+  const output = ending.status === 'succeeded' ? ending.output : undefined
+  sql.write('update runs set output = $2, error = $3 where id = $1', [run.id, json(output), json(error)])
+  if (ending.status !== 'succeeded') {
+    const status = ending.status === 'cancelled' ? 'cancelled' : 'pending'
+    sql.write(`update nodes set status = $2 where run_id = $1 and status = 'running'`, [run.id, status])
+  }
+  if (ending.status === 'failed') {
+    const ids = ending.redo.map((redo) => redo.slice(0, redo.lastIndexOf('#')))
+    sql.write('update results set redo = true where run_id = $1 and id = any($2)', [run.id, ids])
+  }
+  transaction.stir()
+  Object.assign(run, { state: ending.status, paused: false, endedAt: transaction.now })
+  if (run.unreadMessages > 0) transaction.emit('message.unread', null, { count: run.unreadMessages })
+  transaction.emit(`run.${ending.status}`, null, { error, by })
+}
+
+/** Starts the next attempt of a failed run. */
+export function reopenRun(transaction: RunTransaction, by: string, via: 'retry' | 'reset'): void {
+  const { sql, run } = transaction
+  Object.assign(run, { state: 'queued', attempt: run.attempt + 1, execution: null, endedAt: null })
+  sql.write('update runs set error = null where id = $1', [run.id])
+  transaction.emit('run.retried', null, { attempt: run.attempt, by, via })
+}
+
+/** Has a workflow started for a queued run, as soon as it is the run's turn. */
+export async function queueStart({ sql, run }: RunTransaction): Promise<void> {
+  run.admitted = !takesTurns(run)
+  if (!run.admitted) return
+  const { version } = await readContent(sql, run.id)
+  enqueue(sql, run.id, { kind: 'start', graph: run.graph, version, attempt: run.attempt })
+}
+
+export async function cancelRun(transaction: RunTransaction, by: string): Promise<void> {
+  await endRun(transaction, { status: 'cancelled' }, by)
+  enqueue(transaction.sql, transaction.run.id, { kind: 'cancel' })
+}
+
+export function setPaused(transaction: RunTransaction, paused: boolean, by: string): void {
+  const { sql, run } = transaction
+  if (run.paused === paused) return
+  run.paused = paused
+  enqueue(sql, run.id, { kind: 'pause', paused, version: ++run.pauseVersion })
+  transaction.emit(paused ? 'run.paused' : 'run.resumed', null, { by })
+}
+
+export type ExpectedWorkflow = { id: string; attempt: number; execution: string | null }
+
+/** The runs that should have an open workflow, leaving out those whose start is still on its way. */
+export function listExpectedWorkflows(sql: Sql): Promise<ExpectedWorkflow[]> {
+  return sql.rows(
+    `select id, attempt, execution from runs where admitted and state in ('queued', 'active')
+     and id not in (select run_id from outbox where kind = 'start')`,
+    [],
+  )
+}

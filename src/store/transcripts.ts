@@ -1,0 +1,169 @@
+// A transcript is a chain of rows, each naming the one before. Threads, forks and rollbacks share what they have in common.
+
+import { asText, type Json, type JsonObject } from '../core/json.js'
+import type { AssistantMessage, UserMessage } from '../core/loop/message.js'
+import { json, type Sql } from './database.js'
+import type { RunHeader, RunTransaction } from './run-transaction.js'
+
+/** `content` is absent when the journal holds it. `shown` is what the model sees of a long result. */
+export type ToolEntry = { role: 'tool'; callId: string; failed?: true; content?: string; ref?: string; shown?: string }
+/** Stands for everything before it, apart from the entries that it keeps. */
+export type SummaryEntry = { role: 'summary'; content: string; before: string[]; after: string[] }
+export type TranscriptEntry = (UserMessage & { task?: true }) | AssistantMessage | ToolEntry | SummaryEntry
+
+/** `value` is a tool's result from the journal. */
+export type Line = { id: string; entry: TranscriptEntry; value: Json }
+
+const LINE = 'id, entry, value'
+const WITH_SHOWN_VALUES = 'left join journal on whole and key = result_key'
+const WITH_VALUES = 'left join journal on key = result_key'
+
+export function resultText({ entry, value }: Line): string {
+  return entry.content ?? asText(value)
+}
+
+/** The entries get the ids `<callKey>.0`, `<callKey>.1` and so on. */
+export function entryId(callKey: string, index: number): string {
+  return `${callKey}.${index}`
+}
+
+/** Returns the new head. */
+export function appendEntries(
+  { sql, run }: RunTransaction,
+  at: { node: string; callKey: string; parent: string | null },
+  entries: TranscriptEntry[],
+): string {
+  const ids = entries.map((_, index) => entryId(at.callKey, index))
+  const ofTool = (pick: (entry: ToolEntry) => unknown): unknown[] =>
+    entries.map((entry) => (entry.role === 'tool' ? pick(entry) : null) ?? null)
+  sql.write(
+    `insert into transcripts (origin, run_id, node, call_key, id, parent, cut, call_id, result_key, whole, entry)
+     select $1, $2, $3, $4, id, parent, cut, call_id, result_key, coalesce(whole, true), entry
+     from unnest($5::text[], $6::text[], $7::bool[], $8::text[], $9::text[], $10::bool[], $11::json[])
+       as line (id, parent, cut, call_id, result_key, whole, entry)`,
+    [
+      ...[
+        run.origin,
+        run.id,
+        at.node,
+        at.callKey,
+        ids,
+        [at.parent, ...ids.slice(0, -1)],
+        entries.map(({ role }) => role === 'summary'),
+      ],
+      ...[
+        ofTool((entry) => entry.callId),
+        ofTool((entry) => entry.ref),
+        ofTool((entry) => entry.shown === undefined),
+        entries.map(json),
+      ],
+    ],
+  )
+  return entryId(at.callKey, entries.length - 1)
+}
+
+function chain(goesOn: string, values: string): string {
+  return `with recursive chain as (
+      select *, 0 as depth from transcripts where id = $1
+      union all
+      select earlier.*, depth + 1 from chain, lateral (select * from transcripts where id = chain.parent offset 0) as earlier where ${goesOn}
+    ) select ${LINE} from chain ${values} order by depth desc`
+}
+
+/** What a model is shown: everything back to the latest summary, and what that summary keeps. */
+export async function readContext(sql: Sql, head: string | null): Promise<Line[]> {
+  if (head === null) return []
+  const [first, ...rest] = await sql.rows<Line>(chain('not chain.cut', WITH_SHOWN_VALUES), [head])
+  if (first?.entry.role !== 'summary') return first === undefined ? [] : [first, ...rest]
+  const { before, after } = first.entry
+  const kept = await sql.rows<Line>(`select ${LINE} from transcripts ${WITH_SHOWN_VALUES} where id = any($1)`, [
+    [...before, ...after],
+  ])
+  const pick = (ids: string[]): Line[] => ids.flatMap((id) => kept.find((line) => line.id === id) ?? [])
+  return [...pick(before), first, ...pick(after), ...rest]
+}
+
+/** Everything up to `head` that was said in the same run, summarised since or not. */
+export function readOwnTranscript(sql: Sql, head: string): Promise<Line[]> {
+  return sql.rows(chain('earlier.origin = chain.origin', WITH_VALUES), [head])
+}
+
+/** A tool result that an agent was shown, in this run or earlier in its thread. */
+export async function findResult(sql: Sql, run: RunHeader, node: string, callId: string): Promise<Line | undefined> {
+  const [line] = await sql.rows<Line>(
+    `select ${LINE} from transcripts ${WITH_VALUES} where node = $3 and transcripts.call_id = $4
+     and transcripts.origin = any(array(select origin from runs where thread = $2) || $1::text) limit 1`,
+    [run.origin, run.thread, node, callId],
+  )
+  return line
+}
+
+/** A line as people and programs are shown it. */
+export function presentLine(line: Line): JsonObject {
+  const { entry } = line
+  if (entry.role === 'summary') return { role: 'summary', content: entry.content }
+  if (entry.role === 'tool')
+    return {
+      role: 'tool',
+      callId: entry.callId,
+      content: entry.shown ?? resultText(line),
+      failed: entry.failed === true,
+    }
+  if (entry.role === 'user')
+    return { role: 'user', content: entry.content, ...(entry.images && { images: entry.images }) }
+  return {
+    role: 'assistant',
+    content: entry.content,
+    calls: entry.calls,
+    ...(entry.reasoning && { reasoning: entry.reasoning }),
+  }
+}
+
+/** For each model call, what it added to the transcript: its new input, then its reply. */
+export async function entriesOfCalls(sql: Sql, callKeys: string[]): Promise<Map<string, JsonObject[]>> {
+  const exchanges = new Map<string, JsonObject[]>()
+  if (callKeys.length === 0) return exchanges
+  const lines = await sql.rows<Line & { callKey: string }>(
+    `select ${LINE}, call_key as "callKey" from transcripts ${WITH_SHOWN_VALUES} where call_key = any($1) order by seq`,
+    [callKeys],
+  )
+  for (const line of lines) exchanges.set(line.callKey, [...(exchanges.get(line.callKey) ?? []), presentLine(line)])
+  return exchanges
+}
+
+/** All that a node's agent said and was told in a run, in order, over all of its visits. */
+export function listLines(
+  sql: Sql,
+  run: RunHeader,
+  node: string,
+  after: number,
+  limit: number,
+): Promise<(Line & { seq: number })[]> {
+  return sql.rows(
+    `select ${LINE}, seq from transcripts ${WITH_SHOWN_VALUES}
+     where transcripts.origin = $1 and transcripts.run_id = $2 and node = $3 and seq > $4 order by seq limit $5`,
+    [run.origin, run.id, node, after, limit],
+  )
+}
+
+export function remember({ sql, run }: RunTransaction, nodeKey: string, head: string): void {
+  sql.write(
+    'insert into memories (run_id, node_key, head) values ($1, $2, $3) on conflict (run_id, node_key) do update set head = excluded.head',
+    [run.id, nodeKey, head],
+  )
+}
+
+/** Where the node left off in the last run of the thread. A fork remembers what its origin did. */
+export async function recall(
+  sql: Sql,
+  run: RunHeader,
+  nodeKey: string,
+): Promise<{ head: string; origin: string } | undefined> {
+  if (run.thread === null) return undefined
+  const [memory] = await sql.rows<{ head: string; origin: string }>(
+    `select head, origin from runs join memories on run_id = id and node_key = $3
+     where thread = $1 and graph = $2 and seq < (select min(seq) from runs where id in ($4, $5)) order by seq desc limit 1`,
+    [run.thread, run.graph, nodeKey, run.origin, run.id],
+  )
+  return memory
+}

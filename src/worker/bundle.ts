@@ -1,0 +1,46 @@
+import { createHash, randomUUID } from 'node:crypto'
+import { mkdir, readdir, readFile, rename, writeFile } from 'node:fs/promises'
+import { createRequire } from 'node:module'
+import { extname, join } from 'node:path'
+import { fileURLToPath } from 'node:url'
+import { bundleWorkflowCode, DefaultLogger } from '@temporalio/worker'
+
+const folder = (name: string): string => fileURLToPath(new URL(`../${name}`, import.meta.url))
+const require = createRequire(import.meta.url)
+
+/** Loaded once for all workflows instead of once for each. */
+const SHARED_MODULES = ['@marcbachmann/cel-js', 're2js', '@noble/hashes/sha2.js', '@noble/hashes/utils.js']
+
+async function fingerprint(): Promise<string> {
+  const hash = createHash('sha256')
+  const libraries = ['@temporalio/workflow/package.json', ...SHARED_MODULES].map((name) => require.resolve(name))
+  const sources = await Promise.all(
+    ['workflows', 'core'].map(async (name) => {
+      const files = await readdir(folder(name), { recursive: true })
+      return files
+        .filter((file) => /\.[jt]s$/.test(file))
+        .sort()
+        .map((file) => join(folder(name), file))
+    }),
+  )
+  const files = [fileURLToPath(import.meta.url), ...libraries, ...sources.flat()]
+  for (const content of await Promise.all(files.map((file) => readFile(file)))) hash.update(content)
+  return hash.digest('hex').slice(0, 32)
+}
+
+/** The workflow code as one script. Bundling takes seconds, so the result is kept in `cache` where that is possible. */
+export async function workflowBundle(cache: string): Promise<{ code: string }> {
+  const file = join(cache, 'bundles', `${await fingerprint()}.js`)
+  const kept = await readFile(file, 'utf8').catch(() => undefined)
+  if (kept !== undefined) return { code: kept }
+
+  const workflowsPath = join(folder('workflows'), `index${extname(import.meta.url)}`)
+  const preloadModules = SHARED_MODULES.map((name) => fileURLToPath(import.meta.resolve(name)))
+  const { code } = await bundleWorkflowCode({ workflowsPath, preloadModules, logger: new DefaultLogger('ERROR') })
+  const unfinished = `${file}.${randomUUID()}`
+  await mkdir(join(cache, 'bundles'), { recursive: true })
+    .then(() => writeFile(unfinished, code))
+    .then(() => rename(unfinished, file))
+    .catch(() => {})
+  return { code }
+}

@@ -1,0 +1,82 @@
+import { NativeConnection, Worker } from '@temporalio/worker'
+import { createActivities, HEARTBEATS_PER_TIMEOUT } from '../activities/index.js'
+import type { Services } from '../activities/services.js'
+import { SetupError } from '../config/error.js'
+import type { Settings } from '../config/settings.js'
+import type { Config } from '../core/contract/config.js'
+import { ReferenceCodec } from '../store/codec.js'
+import { workflowBundle } from './bundle.js'
+import { publish } from './catalogue.js'
+import { installRuntime } from './runtime.js'
+import { openServices } from './services.js'
+
+const UPKEEP_EVERY_MS = 30_000
+const POLLERS = { type: 'autoscaling', minimum: 2, initial: 10, maximum: 100 } as const
+
+export type RunningWorker = { stop(): Promise<void>; done: Promise<void> }
+
+async function createWorker(
+  { temporal, cache }: Settings,
+  services: Services,
+  connection: NativeConnection,
+): Promise<Worker> {
+  return Worker.create({
+    connection,
+    namespace: temporal.namespace,
+    taskQueue: temporal.taskQueue,
+    workflowBundle: await workflowBundle(cache),
+    activities: createActivities(services),
+    dataConverter: { payloadCodecs: [new ReferenceCodec(services.database)] },
+    workflowTaskPollerBehavior: POLLERS,
+    activityTaskPollerBehavior: POLLERS,
+    maxConcurrentActivityTaskExecutions: 1000,
+    maxEagerActivityReservationsPerWorkflowTask: 100,
+    maxCachedWorkflows: 1000,
+    maxHeartbeatThrottleInterval: services.config.worker.heartbeatTimeoutMs / HEARTBEATS_PER_TIMEOUT,
+    stickyQueueScheduleToStartTimeout: '1s',
+    // Calls in flight get this long to finish. After that they are cut off, and another worker takes them up.
+    shutdownGraceTime: '10s',
+  })
+}
+
+/** Clears idle workspaces away, and asks again of MCP servers that were down. */
+async function keepUp(services: Services): Promise<NodeJS.Timeout> {
+  const { harness, log } = services
+  let complete = await publish(services)
+  const round = async (): Promise<void> => {
+    await harness.workspaces.sweep()
+    if (!complete) complete = await publish(services)
+  }
+  const safely = (): void => void round().catch((err: unknown) => log.warn({ err }, 'Upkeep failed'))
+  void harness.sandbox?.problem().then((problem) => problem && log.warn(problem))
+  return setInterval(safely, UPKEEP_EVERY_MS).unref()
+}
+
+export async function startWorker(settings: Settings, config: Config): Promise<RunningWorker> {
+  const services = await openServices(settings, config)
+  let connection: NativeConnection | undefined
+  let upkeep: NodeJS.Timeout | undefined
+  const close = async (): Promise<void> => {
+    clearInterval(upkeep)
+    await Promise.all([connection?.close(), services.close()])
+  }
+
+  try {
+    installRuntime(services.log)
+    const { address } = settings.temporal.connection
+    connection = await NativeConnection.connect(settings.temporal.connection).catch((cause: unknown) => {
+      throw SetupError.because(`Temporal cannot be reached at ${address}`, cause)
+    })
+    upkeep = await keepUp(services)
+    const worker = await createWorker(settings, services, connection)
+    const done = worker.run().finally(close)
+    const stop = async (): Promise<void> => {
+      if (worker.getState() === 'RUNNING') worker.shutdown()
+      await done
+    }
+    return { stop, done }
+  } catch (error) {
+    await close()
+    throw error
+  }
+}

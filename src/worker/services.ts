@@ -1,0 +1,81 @@
+import type { Logger } from 'pino'
+import { Leases } from '../activities/leases.js'
+import { Pinned, type Services } from '../activities/services.js'
+import { SetupError } from '../config/error.js'
+import { createLogger } from '../config/log.js'
+import type { Settings } from '../config/settings.js'
+import type { Config } from '../core/contract/config.js'
+import type { Note } from '../harness/builtin/note-tools.js'
+import { type Harness, openHarness } from '../harness/harness.js'
+import { secretsOf } from '../harness/redaction/configured.js'
+import { createRedactor, type Redactor } from '../harness/redaction/redactor.js'
+import { workspaceBlobs } from '../store/blobs.js'
+import { Database } from '../store/database.js'
+import { getFile, putFile } from '../store/files.js'
+import { readSharedSecret } from '../store/graphs.js'
+import { migrate } from '../store/migrate.js'
+import { addNote, listNotes } from '../store/notes.js'
+
+const CONNECTIONS = 12
+const CONNECT_TIMEOUT_MS = 30_000
+
+function harnessFor(
+  settings: Settings,
+  config: Config,
+  { database, log, redactor }: { database: Database; log: Logger; redactor: Redactor },
+): Harness {
+  try {
+    return openHarness(config, {
+      ...settings,
+      redactor,
+      files: { get: (id) => getFile(database, id), put: (file) => putFile(database, file) },
+      notes: {
+        list: (graph) => listNotes<Note>(database, graph),
+        add: (graph, note, key) => addNote(database, graph, note, key),
+      },
+      blobsOf: (origin) => workspaceBlobs(database, origin),
+      onServerOutput: (server, text) => log.debug({ server }, text),
+    })
+  } catch (cause) {
+    throw SetupError.because(config.file ?? 'The config', cause)
+  }
+}
+
+export async function openServices(settings: Settings, config: Config): Promise<Services & { close(): Promise<void> }> {
+  const secrets = secretsOf(config, [settings.databaseUrl], [settings.temporal.connection.apiKey?.toString()])
+  let redactor = createRedactor({ secrets, key: '' })
+  const personal = Object.values(config.models).some((model) => model.redactPersonalData)
+  const log = createLogger(settings, 'worker', (line) => redactor.redact(line, { personal }).text)
+
+  const onIdleError = (err: Error): void => log.warn({ err }, 'A connection to Postgres was lost')
+  const connect = (connections: number): Database =>
+    new Database(settings.databaseUrl ?? '', { connections, connectTimeoutMs: CONNECT_TIMEOUT_MS, onIdleError })
+  const [database, forLeases] = [connect(CONNECTIONS), connect(1)]
+  const leases = new Leases(forLeases, config.worker.heartbeatTimeoutMs, (err) =>
+    log.warn({ err }, 'Claims could not be renewed'),
+  )
+  const closeStore = async (): Promise<void> => {
+    leases.close()
+    await Promise.all([database.close(), forLeases.close()])
+  }
+
+  try {
+    await migrate(database).catch((cause: unknown) => {
+      throw SetupError.because('The database in DATABASE_URL cannot be used', cause)
+    })
+    redactor = createRedactor({ secrets, patterns: config.redaction?.patterns, key: await readSharedSecret(database) })
+    const harness = harnessFor(settings, config, { database, log, redactor })
+    return {
+      config,
+      database,
+      harness,
+      leases,
+      log,
+      pinned: new Pinned(database),
+      close: () => harness.close().then(closeStore),
+    }
+  } catch (error) {
+    await closeStore()
+    throw error
+  }
+}

@@ -1,0 +1,85 @@
+// What steps are given, and the frames in which they keep their place.
+//
+// A frame is plain JSON. When the workflow continues as new, every step is entered again with its frame and goes on
+// from there, so a step writes to its frame whatever it must not do twice.
+
+import type { Opening, WorkspaceRef } from '../activities/types.js'
+import type { Plan } from '../core/compile/plan.js'
+import type { Scope } from '../core/expression/types.js'
+import type { Failure } from '../core/failure.js'
+import type { Result } from '../core/graph/outcome.js'
+import type { GraphState, Track, Visit } from '../core/graph/state.js'
+import type { Json } from '../core/json.js'
+import type { Account } from '../core/loop/budget.js'
+import type { Carry, Recalled, Site } from '../core/progress.js'
+import type { Dispatcher } from './dispatcher.js'
+import type { Mailbox, Vigil } from './mailbox.js'
+import type { Strand } from './strand.js'
+
+/** One pass over a run. A reset starts another. */
+export type Pass = {
+  runId: string
+  opening: Opening
+  dispatcher: Dispatcher
+  mailbox: Mailbox
+  recalled: Record<string, Recalled>
+}
+
+/** The graph instance that a step belongs to. */
+export type Place = { pass: Pass; plan: Plan; path: string; key: string; accounts: Account[]; workspace?: WorkspaceRef }
+
+export type Clock = { usedMs: number; since?: number }
+
+/** Lasts for one attempt, or for one turn of an agent. */
+export type Scratch = {
+  replies: Record<string, unknown>
+  vigils: Record<string, Vigil>
+  graphs: Record<string, GraphFrame>
+}
+
+export type GraphFrame = {
+  state: GraphState
+  steps: Record<string, StepFrame>
+  /** The visit and round of its node for which the graph was last begun. */
+  begun?: string
+  clock: Clock
+}
+
+export type ItemFrame = Track & { step: StepFrame; under?: 'way' | 'interrupted' }
+export type MapFrame = { items: Record<string, ItemFrame>; begun?: string; failed?: boolean }
+
+export type StepFrame = Partial<Carry> & {
+  visit?: number
+  round?: number
+  /** An earlier execution has been through this visit, and recorded it. */
+  replaying?: boolean
+  /** Why the last attempt failed, until the next has taken note. */
+  renewal?: { cause: Failure; feedback?: Json }
+  /** The visit to which `conversation` belongs. */
+  conversationVisit?: number
+  /** A failure that a person has been asked about. */
+  escalated?: Extract<Result, { status: 'failed' }>
+  files?: string
+  clock?: Clock
+  scratch?: Scratch
+  graph?: GraphFrame
+  map?: MapFrame
+}
+
+export type StepContext = Place & {
+  strand: Strand
+  frame: StepFrame
+  visit: Visit
+  scope: Scope
+  /** Tries for each call. */
+  attempts: number
+}
+
+export function siteOf({ path, key, visit, frame }: StepContext): Site {
+  return { path, key, visit: visit.number, round: visit.round, attempt: frame.attempt ?? 1 }
+}
+
+export function scratchOf({ frame }: StepContext): Scratch {
+  frame.scratch ??= { replies: {}, vigils: {}, graphs: {} }
+  return frame.scratch
+}

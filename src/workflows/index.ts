@@ -1,0 +1,2 @@
+// The default export serves every workflow type, so a run's type can be its graph's name.
+export { run as default } from './run.js'

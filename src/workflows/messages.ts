@@ -1,0 +1,14 @@
+// The signals that a run's workflow takes. This file is shared with the API, so it imports nothing at run time.
+
+/** A person's decision. The API has recorded its own already and marks them, so they only wake the gate. */
+export const DECISION_SIGNAL = 'decision'
+export type RecordedDecision = { approvalId: string; recorded: true }
+
+/** Something that a step waits for has been stored. */
+export const WAKE_SIGNAL = 'wake'
+export type Wake = { topic: string }
+
+/** Takes a PauseState. */
+export const PAUSE_SIGNAL = 'pause'
+
+export type StartInput = { runId: string }

@@ -1,0 +1,153 @@
+// The tool calls of one of an agent's turns.
+
+import type { Persona } from '../../activities/types.js'
+import type { AgentStep } from '../../core/compile/plan.js'
+import { digest } from '../../core/digest.js'
+import { ExpressionError } from '../../core/expression/evaluate.js'
+import type { Failure } from '../../core/failure.js'
+import { failed, type Interrupted, type Result } from '../../core/graph/outcome.js'
+import { asText, type JsonObject } from '../../core/json.js'
+import type { CallResult, Conversation, OpenCall } from '../../core/loop/conversation.js'
+import { ASK_USER, GRAPH_PREFIX, HANDOFF_PREFIX } from '../../core/loop/intrinsics.js'
+import { planOf } from '../../core/program.js'
+import { failureOf, noteEvent } from '../calls.js'
+import { type StepContext, scratchOf } from '../context.js'
+import { Bundle, type Strand } from '../strand.js'
+import { newGraphFrame, type RunStep } from './graph.js'
+import { ask, refusalOf, renderGate } from './people.js'
+import { enter, runInstance } from './subgraph.js'
+import { useTool } from './tool.js'
+
+export type Agent = {
+  step: AgentStep
+  conversation: Conversation
+  persona: Persona
+  model: string
+  task: string
+  runStep: RunStep
+}
+
+/** What stops the whole node rather than being told to the model. */
+type Obstacle = Extract<Result, { status: 'failed' }> | Interrupted
+type Attempted = CallResult | Obstacle
+
+function told(content: string, more?: Partial<CallResult>): CallResult {
+  return { answer: { content }, identity: digest(content), ...more }
+}
+
+function toldOfFailure({ code, message }: Pick<Failure, 'code' | 'message'>): CallResult {
+  return told(`Error: ${message}`, { failure: { code, message } })
+}
+
+async function askUser(context: StepContext, agent: Agent, position: string, args: JsonObject): Promise<Attempted> {
+  const timeout = agent.step.gate?.timeout
+  const gate = timeout && renderGate({ timeout }, { ...context.scope, args, tool: ASK_USER })
+  const question = { subject: digest(position, args), title: asText(args.question ?? ''), show: null, gate }
+  const reply = await ask(context, { kind: 'question', reason: 'The agent has a question.', ...question })
+  if (reply.status === 'interrupted') return reply
+  if (reply.status === 'failed') return failed(failureOf(context, reply))
+  if (reply.status === 'expired') return failed(refusalOf(context, reply))
+  if (reply.status !== 'rejected') return told(asText(reply.value ?? null))
+  return told(`The user declined to answer${reply.comment ? `: ${reply.comment}` : '.'}`, { rejected: true })
+}
+
+async function callGraph(context: StepContext, agent: Agent, call: OpenCall, input: JsonObject): Promise<Attempted> {
+  const plan = planOf(context.pass.opening.program, call.name.slice(GRAPH_PREFIX.length))
+  const path = `${context.path}.${plan.name}[${call.id}]`
+  const key = `${context.key}.${plan.name}[${digest(input).slice(0, 20)}~${call.occurrence.effect}]`
+  const { graphs } = scratchOf(context)
+  const frame = graphs[call.id] ?? newGraphFrame(context.pass.runId, path, input, '')
+  graphs[call.id] = frame
+  const first = { type: enter(frame, context) === 'resume' ? 'resume' : 'begin' } as const
+  const result = await runInstance({ ...context, path, key }, { plan, frame, first }, agent.runStep)
+
+  if (result.status === 'interrupted') return result
+  if (result.status === 'succeeded') return told(asText(result.output))
+  // Running out of money or time is not something that the model can work around.
+  if (result.error.code === 'budget_exceeded') return result
+  return toldOfFailure({
+    code: 'tool_failed',
+    message: `${plan.name} failed with ${result.error.code}: ${result.error.message}`,
+  })
+}
+
+async function attemptCall(context: StepContext, agent: Agent, call: OpenCall, position: string): Promise<Attempted> {
+  const { step, conversation, persona, model } = agent
+  const { id, name: tool, args, problem, raw, occurrence } = call
+  const allowed = [...persona.tools, ...persona.handoffs.map(({ name }) => HANDOFF_PREFIX + name)]
+  const gate = renderGate(step.gate, { ...context.scope, args, tool })
+  const proposal = {
+    tool,
+    args,
+    occurrence,
+    allowed,
+    model,
+    gate,
+    call: { id, problem, raw },
+    fence: conversation.fence,
+  }
+  const reply = await useTool(context, position, { ...proposal, caller: 'agent' }, agent.task)
+
+  switch (reply.status) {
+    case 'interrupted':
+      return reply
+    case 'done':
+      return { answer: { ref: reply.ref }, identity: reply.identity }
+    case 'expired':
+      return failed(refusalOf(context, reply))
+    case 'failed':
+      return reply.code === 'budget_exceeded' || reply.reason === 'outcome_unknown'
+        ? failed(failureOf(context, reply))
+        : toldOfFailure(reply)
+    case 'rejected':
+      if (step.onReject !== undefined) return failed(refusalOf(context, reply))
+      return told(`This call did not run. ${refusalOf(context, reply).message}`, { rejected: true })
+    case 'cleared':
+      if (tool === ASK_USER) return askUser(context, agent, position, reply.args)
+      if (tool.startsWith(GRAPH_PREFIX)) return callGraph(context, agent, call, reply.args)
+      return told(`The conversation is now with ${tool.slice(HANDOFF_PREFIX.length)}.`)
+  }
+}
+
+/** A gate that cannot be worked out for these arguments refuses them, and the model is told. */
+async function attemptOrTell(context: StepContext, agent: Agent, call: OpenCall, position: string): Promise<Attempted> {
+  try {
+    return await attemptCall(context, agent, call, position)
+  } catch (error) {
+    if (!(error instanceof ExpressionError)) throw error
+    noteEvent(context, 'tool.denied', position, { tool: call.name, args: call.args, error: error.message })
+    return toldOfFailure({
+      code: 'denied',
+      message: `This call was refused, as its gate could not be evaluated: ${error.message}`,
+    })
+  }
+}
+
+/** Makes the turn's unanswered calls side by side, and puts each result on its call. */
+export async function makeCalls(context: StepContext, agent: Agent, calls: OpenCall[]): Promise<Obstacle | undefined> {
+  const { conversation, persona } = agent
+  const open = [...calls.entries()].filter(([, call]) => call.result === undefined)
+  const inTurn =
+    (group: typeof open) =>
+    async (strand: Strand): Promise<Obstacle | undefined> => {
+      for (const [index, call] of group) {
+        const attempted = await attemptOrTell({ ...context, strand }, agent, call, `${conversation.position}.${index}`)
+        if ('status' in attempted) return attempted
+        call.result = attempted
+      }
+      return undefined
+    }
+  // In a workspace, a call may rely on the files that the one before it wrote.
+  const groups = context.workspace === undefined ? open.map((call) => [call]) : [open]
+  const obstacles = await new Bundle(context.strand).all(groups.map(inTurn))
+  const obstacle = obstacles.find((each) => each?.status === 'failed') ?? obstacles.find((each) => each !== undefined)
+  if (obstacle !== undefined) return obstacle
+
+  const went = calls.filter((call) => call.result?.failure === undefined && !call.result?.rejected)
+  const handoff = persona.handoffs.find(({ name }) => went.some((call) => call.name === HANDOFF_PREFIX + name))
+  if (handoff !== undefined) {
+    noteEvent(context, 'agent.handoff', conversation.position, { from: conversation.handoff ?? null, to: handoff.name })
+    conversation.handoff = handoff.name
+  }
+  return undefined
+}

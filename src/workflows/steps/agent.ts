@@ -1,0 +1,201 @@
+import type { AgentCall, ModelFault, Persona, Turn } from '../../activities/types.js'
+import type { AgentStep } from '../../core/compile/plan.js'
+import { ExpressionError } from '../../core/expression/evaluate.js'
+import { render, renderText } from '../../core/expression/template.js'
+import { failed, type Result } from '../../core/graph/outcome.js'
+import { isJsonObject, type Json, own } from '../../core/json.js'
+import {
+  type Conversation,
+  continueConversation,
+  openCalls,
+  progressOf,
+  renewAllowance,
+  type Stage,
+  showFeedback,
+  startConversation,
+} from '../../core/loop/conversation.js'
+import {
+  afterCalls,
+  afterMiss,
+  afterReflection,
+  afterUnusableReply,
+  beforeTurn,
+  markGood,
+  type Stop,
+} from '../../core/loop/decide.js'
+import type { UserMessage } from '../../core/loop/message.js'
+import { callAt, callOut, failureOf, keepBooks, once, withFallbacks } from '../calls.js'
+import { type StepContext, siteOf } from '../context.js'
+import { type Agent, makeCalls } from './agent-calls.js'
+import { type Checked, noteMiss, runChecks } from './checks.js'
+import type { RunStep } from './graph.js'
+
+function promptOf(step: AgentStep, { scope }: StepContext): UserMessage {
+  const content = renderText(step.prompt, scope)
+  if (step.images === undefined) return { role: 'user', content }
+  const images = [render(step.images, scope)].flat().map((file) => (isJsonObject(file) ? file.id : file))
+  if (images.every((id) => typeof id === 'string')) return { role: 'user', content, images }
+  throw new ExpressionError('"images" has to list files or their ids.')
+}
+
+/** Only an agent that was sent back keeps its transcript. One whose inputs changed starts afresh. */
+function conversationOf(step: AgentStep, context: StepContext, prompt: UserMessage): Conversation {
+  const { frame, visit } = context
+  if (frame.conversation === undefined || frame.conversationVisit !== visit.number) {
+    const feedback = visit.correction?.feedback
+    const kept =
+      feedback !== undefined && frame.conversation && continueConversation(frame.conversation, prompt, feedback)
+    frame.conversation = kept || startConversation(prompt)
+    frame.conversationVisit = visit.number
+    markGood(frame.conversation, step)
+  }
+  if (frame.renewal !== undefined) {
+    renewAllowance(frame.conversation, frame.renewal.cause.code)
+    if (frame.renewal.feedback !== undefined) showFeedback(frame.conversation, frame.renewal.feedback)
+    delete frame.renewal
+  }
+  return frame.conversation
+}
+
+function personaOf(
+  step: AgentStep,
+  context: StepContext,
+  current: string | undefined,
+): { persona: Persona; model: string } {
+  const handoff = current === undefined ? undefined : own(step.handoffs, current)
+  const instructions = handoff?.instructions ?? step.instructions
+  const others = Object.entries(step.handoffs).filter(([name]) => name !== current)
+  const persona = {
+    instructions: instructions && renderText(instructions, context.scope),
+    tools: handoff?.tools ?? step.tools,
+    handoffs: others.map(([name, { description }]) => ({ name, description })),
+    schema: step.schema,
+  }
+  return { persona, model: handoff?.model ?? step.model }
+}
+
+function agentCall(context: StepContext, { step, conversation }: Agent, position: string, model: string): AgentCall {
+  const { head, pending } = conversation
+  return { ...callAt(context, position), head, pending, memory: step.memory === 'thread', model }
+}
+
+/** One reply from one model, after making room for it if need be. */
+async function nextReply(
+  context: StepContext,
+  agent: Agent,
+  model: string,
+): Promise<Exclude<Turn, { status: 'overflow' }> | ModelFault> {
+  const { conversation, persona } = agent
+  const position = String(conversation.position + 1)
+  const compacted = new Set<boolean>()
+  for (;;) {
+    const turn = await callOut(
+      context,
+      'callModel',
+      { label: `model ${model}` },
+      agentCall(context, agent, position, model),
+      persona,
+    )
+    if (turn.status !== 'overflow') return turn
+    if (compacted.has(turn.refused)) {
+      const message = `The conversation does not fit the context window of the model "${model}", even after compacting it.`
+      return { status: 'failed', code: 'model_failed', reason: 'context_overflow', message }
+    }
+    compacted.add(turn.refused)
+    const call = { ...agentCall(context, agent, `${position}/compact`, model), force: turn.refused }
+    const shorter = await callOut(context, 'compact', { label: 'compact the context' }, call, persona)
+    if (shorter.status === 'failed') return shorter
+    Object.assign(conversation, { head: shorter.head, pending: [] })
+  }
+}
+
+async function takeTurn(context: StepContext, agent: Agent): Promise<Stop | undefined> {
+  const { conversation, step } = agent
+  const limit = beforeTurn(conversation, step)
+  if (limit !== undefined) return limit
+  const turn = await withFallbacks(agent.model, (name) => nextReply(context, agent, name))
+  if (turn.status === 'failed') return turn
+
+  delete context.frame.scratch
+  Object.assign(conversation, { head: turn.head, pending: [], position: conversation.position + 1 })
+  conversation.tally.turns++
+  if (turn.status === 'unusable') return afterUnusableReply(conversation, turn.finish)
+  conversation.tally.reasks = 0
+  if (turn.status === 'called') {
+    openCalls(conversation, turn.calls, (tool) => own(context.pass.opening.program.tools, tool)?.risk !== 'read')
+  } else if (!turn.unread) {
+    conversation.stage = { name: 'check', output: turn.output, schemaProblem: turn.schemaProblem }
+  }
+  return undefined
+}
+
+/** The agent's tool calls, for checks and writes that read them. */
+export async function callsOf(step: AgentStep, context: StepContext): Promise<Json[]> {
+  const head = context.frame.conversation?.head
+  if (!step.readsCalls || !head) return []
+  return once(context, 'calls', () => keepBooks(context, 'listCalls', 'list its calls', head))
+}
+
+async function checkResult(
+  context: StepContext,
+  agent: Agent,
+  stage: Extract<Stage, { name: 'check' }>,
+): Promise<Checked> {
+  const { step, task } = agent
+  const position = String(agent.conversation.position)
+  if (stage.schemaProblem === undefined) {
+    const scope = { ...context.scope, output: stage.output, calls: await callsOf(step, context) }
+    return runChecks(step.checks, context, { scope, task, position })
+  }
+  const expected = `JSON that meets this schema: ${JSON.stringify(step.schema)}`
+  const miss = { check: 'schema', failed: stage.schemaProblem, expected, saw: stage.output } as const
+  noteMiss(context, position, miss)
+  return { status: 'missed', miss }
+}
+
+/** Reflection is advice, so the agent goes on without it if it cannot be had. */
+async function reflect(context: StepContext, agent: Agent): Promise<void> {
+  const call = agentCall(context, agent, `${agent.conversation.position}/reflect`, agent.model)
+  const reply = await callOut(context, 'reflect', { label: 'reflect' }, call, agent.persona)
+  afterReflection(agent.conversation, reply.status === 'reflected' ? reply : { choice: 'continue', note: '' })
+}
+
+function withAllowance(step: AgentStep, context: StepContext): StepContext {
+  const { tokens, usd } = step.limits
+  if (tokens === undefined && usd === undefined) return context
+  const { key, visit, attempt } = siteOf(context)
+  return {
+    ...context,
+    accounts: [...context.accounts, { id: `${key}@${visit}#${attempt}`, owner: context.path, tokens, usd }],
+  }
+}
+
+/** The agent loop. It ends with a result that passed its checks, or at a limit. */
+export async function runAgent(step: AgentStep, outer: StepContext, runStep: RunStep): Promise<Result> {
+  const context = withAllowance(step, outer)
+  const prompt = promptOf(step, context)
+  const conversation = conversationOf(step, context, prompt)
+
+  for (;;) {
+    const { persona, model } = personaOf(step, context, conversation.handoff)
+    const agent = { step, conversation, persona, model, task: prompt.content, runStep }
+    const { stage } = conversation
+    let stop: Stop | undefined
+    if (stage.name === 'ask') stop = await takeTurn(context, agent)
+    else if (stage.name === 'reflect') await reflect(context, agent)
+    else if (stage.name === 'act') {
+      const obstacle = await makeCalls(context, agent, stage.calls)
+      if (obstacle !== undefined) return obstacle
+      stop = afterCalls(conversation, stage.calls, step)
+    } else {
+      const checked = await checkResult(context, agent, stage)
+      if (checked.status === 'failed' || checked.status === 'interrupted') return checked
+      if (checked.status === 'passed') {
+        conversation.stage = { name: 'ask' }
+        return { status: 'succeeded', output: stage.output, evidence: checked.evidence }
+      }
+      stop = afterMiss(conversation, checked.miss, stage.output, step)
+    }
+    if (stop !== undefined) return failed({ ...failureOf(context, stop), progress: progressOf(conversation) })
+  }
+}

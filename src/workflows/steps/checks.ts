@@ -1,0 +1,143 @@
+import type { Check } from '../../core/compile/plan.js'
+import { ExpressionError, holds } from '../../core/expression/evaluate.js'
+import { render, renderText } from '../../core/expression/template.js'
+import type { Scope } from '../../core/expression/types.js'
+import type { Failure } from '../../core/failure.js'
+import type { Interrupted } from '../../core/graph/outcome.js'
+import { asText, isJsonObject, type Json } from '../../core/json.js'
+import { type Evidence, evidenceOf, type PassedCheck, strengthOf } from '../../core/loop/evidence.js'
+import type { Miss } from '../../core/loop/feedback.js'
+import { RUN_COMMAND } from '../../core/loop/intrinsics.js'
+import { abridge } from '../../core/text.js'
+import { callAt, callOut, failureOf, noteEvent, once, withFallbacks } from '../calls.js'
+import type { StepContext } from '../context.js'
+import { refusalOf } from './people.js'
+import { FIRST_OCCURRENCE, useTool } from './tool.js'
+
+const RECORDED_SAW_LENGTH = 2000
+
+type Obstacle = { status: 'failed'; error: Failure } | Interrupted
+export type Checked = { status: 'passed'; evidence: Evidence } | { status: 'missed'; miss: Miss } | Obstacle
+
+/** `failed` is absent if the check passed. `result` is a tool's, which the check's other fields may read. */
+type Finding = { status: 'found'; failed?: string; saw: Json; result?: Json }
+
+/** What is being checked. `scope` has `output`, and `task` is what a judge is told was asked for. */
+export type Candidate = { scope: Scope; task: string; position: string }
+
+/** A result of the wrong shape makes an assertion throw, and that is the result's fault. */
+function assertion(source: string, scope: Scope): string | undefined {
+  try {
+    return holds(source, scope) ? undefined : `The check "${source}" is false.`
+  } catch (error) {
+    if (error instanceof ExpressionError) return error.message
+    throw error
+  }
+}
+
+function renderOr(template: Check['saw'], scope: Scope, fallback: Json): Json {
+  try {
+    return template === undefined ? fallback : render(template, scope)
+  } catch (error) {
+    if (error instanceof ExpressionError) return fallback
+    throw error
+  }
+}
+
+async function byTool(
+  check: Check & { kind: 'tool' | 'command' },
+  context: StepContext,
+  at: Candidate,
+): Promise<Finding | Obstacle> {
+  const [tool, args] =
+    check.kind === 'tool'
+      ? [check.tool, render(check.args, at.scope)]
+      : [RUN_COMMAND, { argv: render(check.argv, at.scope) }]
+  const reply = await useTool(
+    context,
+    at.position,
+    { tool, args, occurrence: FIRST_OCCURRENCE, caller: 'check' },
+    at.task,
+  )
+  if (reply.status === 'interrupted') return reply
+  if (reply.status === 'rejected' || reply.status === 'expired')
+    return { status: 'failed', error: refusalOf(context, reply) }
+  if (reply.status === 'failed') {
+    if (reply.code !== 'tool_failed') return { status: 'failed', error: failureOf(context, reply) }
+    return { status: 'found', failed: `The check's call to ${tool} failed.`, saw: reply.message }
+  }
+  const result = reply.status === 'done' ? (reply.value ?? null) : null
+  if (check.kind === 'tool') {
+    const failed = check.assert === undefined ? undefined : assertion(check.assert, { ...at.scope, result })
+    return { status: 'found', failed, saw: result, result }
+  }
+  const { exitCode = null, stdout = '', stderr = '' } = isJsonObject(result) ? result : {}
+  const failed = exitCode === 0 ? undefined : `The command ${asText(args)} ended with exit code ${exitCode}.`
+  return { status: 'found', failed, saw: `${asText(stdout)}${asText(stderr)}`, result }
+}
+
+async function byJudge(
+  check: Check & { kind: 'judge' },
+  context: StepContext,
+  at: Candidate,
+): Promise<Finding | Obstacle> {
+  const result = at.scope.output ?? null
+  const call = { ...callAt(context, at.position), rubric: renderText(check.rubric, at.scope), task: at.task, result }
+  const verdict = await once(context, at.position, () =>
+    withFallbacks(check.model, (model) =>
+      callOut(context, 'judge', { label: `judge ${model}` }, { ...call, purpose: 'judge', model }),
+    ),
+  )
+  if (verdict.status === 'failed') return { status: 'failed', error: failureOf(context, verdict) }
+  return { status: 'found', failed: verdict.pass ? undefined : `A judge found: ${verdict.reason}`, saw: result }
+}
+
+async function examine(check: Check, context: StepContext, at: Candidate): Promise<Finding | Obstacle> {
+  const saw = at.scope.output ?? null
+  if (check.kind === 'assert') return { status: 'found', failed: assertion(check.assert, at.scope), saw }
+  try {
+    return await (check.kind === 'judge' ? byJudge(check, context, at) : byTool(check, context, at))
+  } catch (error) {
+    if (error instanceof ExpressionError) return { status: 'found', failed: error.message, saw }
+    throw error
+  }
+}
+
+function expectationOf(check: Check, scope: Scope): Json {
+  if (check.kind === 'judge') return renderOr(check.rubric, scope, 'what the rubric asks for')
+  if (check.kind === 'command') return 'exit code 0'
+  return check.assert ?? 'that the call succeeds'
+}
+
+export function noteMiss(context: StepContext, position: string, { check, failed, expected, saw }: Miss): void {
+  const data = { check, failed, expected, saw: abridge(asText(saw), RECORDED_SAW_LENGTH) }
+  noteEvent(context, 'check.failed', [position, check], data)
+}
+
+/** Runs the checks in order, up to the first that fails. */
+export async function runChecks(checks: Check[], context: StepContext, candidate: Candidate): Promise<Checked> {
+  const passed: PassedCheck[] = []
+  for (const [index, check] of checks.entries()) {
+    const finding = await examine(check, context, { ...candidate, position: `${candidate.position}/check${index}` })
+    if (finding.status !== 'found') return finding
+    const scope = { ...candidate.scope, result: finding.result ?? null }
+    const expected = asText(renderOr(check.expected, scope, expectationOf(check, scope)))
+
+    if (finding.failed !== undefined) {
+      const fence = renderOr(check.fence, scope, null) ?? undefined
+      const miss = {
+        check: index,
+        failed: finding.failed,
+        expected,
+        saw: renderOr(check.saw, scope, finding.saw),
+        fence,
+      }
+      noteMiss(context, candidate.position, miss)
+      return { status: 'missed', miss }
+    }
+    const record = { kind: check.kind, expected, strength: strengthOf(check) }
+    noteEvent(context, 'check.passed', [candidate.position, index], { check: index, ...record })
+    passed.push(record)
+  }
+  return { status: 'passed', evidence: evidenceOf(passed) }
+}

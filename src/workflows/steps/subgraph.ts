@@ -1,0 +1,79 @@
+import type { GraphStep, Plan } from '../../core/compile/plan.js'
+import { render } from '../../core/expression/template.js'
+import { failure } from '../../core/failure.js'
+import { failed, type Result } from '../../core/graph/outcome.js'
+import type { Correction, GraphEvent } from '../../core/graph/state.js'
+import type { Json } from '../../core/json.js'
+import { planOf } from '../../core/program.js'
+import { keepBooks, once } from '../calls.js'
+import { type GraphFrame, type StepContext, siteOf } from '../context.js'
+import { OUT_OF_TIME, withinTime } from '../time-limit.js'
+import { newGraphFrame, type RunStep, runGraph, workspaceOf } from './graph.js'
+
+/**
+ * How a map or a subgraph is entered: `anew` for a visit or an attempt, `again` after an interruption, and `resume`
+ * when the workflow has continued as new.
+ */
+export function enter(frame: { begun?: string }, context: StepContext): 'anew' | 'again' | 'resume' {
+  const { visit, attempt, round } = siteOf(context)
+  const last = frame.begun
+  frame.begun = `${visit}.${attempt}/${round}`
+  if (last === frame.begun) return 'resume'
+  return last?.startsWith(`${visit}.${attempt}/`) ? 'again' : 'anew'
+}
+
+/** What the failed steps inside a map or subgraph are owed when it starts anew: a person's comment, if there is one. */
+export function takeRenewal({ frame }: StepContext): Correction {
+  const feedback = frame.renewal?.feedback
+  delete frame.renewal
+  return feedback === undefined ? {} : { feedback }
+}
+
+/** Runs a graph below the run's own, within that graph's budget. `context` names the instance. */
+export async function runInstance(
+  context: StepContext,
+  instance: { plan: Plan; frame: GraphFrame; first: GraphEvent },
+  runStep: RunStep,
+): Promise<Result> {
+  const { plan, frame, first } = instance
+  const { pass, path, key } = context
+  const { timeMs, ...spend } = plan.budget ?? {}
+  // A retry is the operator's way of granting more, so each attempt of the run has this budget afresh.
+  const account = { ...spend, id: `${key}#${pass.opening.attempt}`, owner: path }
+  const accounts = Object.keys(spend).length > 0 ? [...context.accounts, account] : context.accounts
+  const place = { pass, plan, path, key, accounts, workspace: workspaceOf(context, plan, frame.state.input) }
+
+  const result = await withinTime(pass.dispatcher, context.strand, { ms: timeMs, clock: frame.clock }, (strand) =>
+    runGraph(place, strand, frame, first, runStep),
+  )
+  if (result !== OUT_OF_TIME) return result
+  pass.dispatcher.notes.push({ type: 'abandoned', site: siteOf(context) })
+  return failed(failure('budget_exceeded', path, `${plan.name} has used up its time budget.`, 'time'))
+}
+
+async function inputProblem(context: StepContext, plan: Plan, input: Json): Promise<string | null> {
+  if (plan.input === undefined || context.frame.replaying) return null
+  return once(context, 'input', () => keepBooks(context, 'checkInput', `input of ${plan.name}`, plan.name, input))
+}
+
+export async function runSubgraph(step: GraphStep, context: StepContext, runStep: RunStep): Promise<Result> {
+  const { pass, path, visit } = context
+  const plan = planOf(pass.opening.program, step.graph)
+  const input = render(step.input, context.scope)
+  const problem = await inputProblem(context, plan, input)
+  if (problem !== null) return failed(failure('expression_failed', path, `Bad input for ${plan.name}: ${problem}`))
+
+  context.frame.graph ??= newGraphFrame(pass.runId, path, input, visit.salt)
+  const frame = context.frame.graph
+  Object.assign(frame.state, { input, salt: visit.salt })
+
+  const entry = enter(frame, context)
+  let first: GraphEvent = { type: entry === 'resume' ? 'resume' : 'begin' }
+  if (entry === 'anew') {
+    const feedback =
+      context.frame.renewal === undefined && !step.routesFeedback ? visit.correction?.feedback : undefined
+    first = { type: 'begin', failed: takeRenewal(context), all: feedback === undefined ? undefined : { feedback } }
+    frame.clock = { usedMs: 0 }
+  }
+  return runInstance(context, { plan, frame, first }, runStep)
+}

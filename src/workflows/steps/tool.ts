@@ -1,0 +1,90 @@
+import type { ToolReply, ToolRequest } from '../../activities/types.js'
+import type { ToolStep } from '../../core/compile/plan.js'
+import { render } from '../../core/expression/template.js'
+import { failed, type Result } from '../../core/graph/outcome.js'
+import { own } from '../../core/json.js'
+import { REVIEWER_MODEL } from '../../core/loop/intrinsics.js'
+import { callAt, callOut, failureOf, once, untilAnswered, withFallbacks } from '../calls.js'
+import type { StepContext } from '../context.js'
+import { refusalOf, renderGate } from './people.js'
+
+export const FIRST_OCCURRENCE = { effect: 1, proposal: 1 }
+
+type Proposal = Pick<
+  ToolRequest,
+  'tool' | 'args' | 'occurrence' | 'caller' | 'allowed' | 'model' | 'call' | 'gate' | 'fence'
+>
+export type Settled = Exclude<ToolReply, { status: 'needsOpinion' }>
+
+const OPINION_RUBRIC =
+  'An automated job wants to make the costly tool call below. Pass it only if it is plainly called for by the task, ' +
+  'in proportion to it, and safe. If in doubt, fail it: a person will then decide.'
+
+/** The reviewer's objection to a costly call, or null. A reviewer that cannot answer objects. */
+async function secondOpinion(
+  context: StepContext,
+  position: string,
+  task: string,
+  result: { tool: string; description: string; args: ToolRequest['args'] },
+): Promise<string | null> {
+  const call = {
+    ...callAt(context, `${position}/opinion`),
+    purpose: 'opinion',
+    rubric: OPINION_RUBRIC,
+    task,
+    result,
+  } as const
+  const opinion = await withFallbacks(REVIEWER_MODEL, (model) =>
+    callOut(context, 'judge', { label: `second opinion on ${result.tool}` }, { ...call, model }),
+  )
+  if (opinion.status === 'failed') return `No second opinion could be had: ${opinion.message}`
+  return opinion.pass ? null : `The reviewer objects: ${opinion.reason}`
+}
+
+/** Sees one call through whatever stands before it: a second opinion, a person, or an earlier try that was cut off. */
+export async function useTool(
+  context: StepContext,
+  position: string,
+  proposal: Proposal,
+  task: string,
+): Promise<Settled> {
+  const { tool } = proposal
+  const local = own(context.pass.opening.program.tools, tool)?.local
+  const send = (name: string, objection?: string | null): Promise<ToolReply> =>
+    once(context, name, () =>
+      untilAnswered<ToolReply>(context, name, (closable) =>
+        callOut(
+          context,
+          'callTool',
+          { label: tool, local },
+          { ...callAt(context, position), ...proposal, ...closable, objection },
+        ),
+      ),
+    )
+
+  let reply = await send(position)
+  if (reply.status === 'needsOpinion') {
+    const { description, args } = reply
+    const objection = await once(context, `${position}/opinion`, () =>
+      secondOpinion(context, position, task, { tool, description, args }),
+    )
+    reply = await send(`${position}/reviewed`, objection)
+  }
+  if (reply.status === 'needsOpinion') throw new Error(`The second opinion on ${tool} was not taken`)
+  if (reply.status === 'done' && reply.files !== undefined) context.frame.files = reply.files
+  return reply
+}
+
+export async function runTool(step: ToolStep, context: StepContext): Promise<Result> {
+  const { tool } = step
+  const args = render(step.args, context.scope)
+  const gate = renderGate(step.gate, { ...context.scope, args, tool })
+  const task = [context.plan.description ?? context.plan.name, step.description ?? context.path].join(': ')
+  const reply = await useTool(context, 'call', { tool, args, gate, occurrence: FIRST_OCCURRENCE, caller: 'node' }, task)
+
+  if (reply.status === 'interrupted') return reply
+  if (reply.status === 'failed') return failed(failureOf(context, reply))
+  if (reply.status === 'rejected' || reply.status === 'expired') return failed(refusalOf(context, reply))
+  if (reply.status === 'cleared') throw new Error(`${tool} is a tool for agents only`)
+  return { status: 'succeeded', output: reply.value ?? null }
+}

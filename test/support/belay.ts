@@ -1,0 +1,123 @@
+import { randomUUID } from 'node:crypto'
+import { mkdtempSync, rmSync } from 'node:fs'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
+import { Client, Connection } from '@temporalio/client'
+import pg from 'pg'
+import { afterAll, beforeAll, inject } from 'vitest'
+import { startApi } from '../../src/api/main.js'
+import { resolveConfig } from '../../src/config/load.js'
+import { readSettings } from '../../src/config/settings.js'
+import { startWorker } from '../../src/worker/main.js'
+import { apiClient } from './api-client.js'
+import { startScriptedModel } from './scripted-model.js'
+
+export async function query(url, text, values) {
+  const client = new pg.Client(url)
+  await client.connect()
+  try {
+    return (await client.query(text, values)).rows
+  } finally {
+    await client.end()
+  }
+}
+
+/** A database, a task queue and a home of its own on the test servers, as environment variables. */
+export async function newInstallation() {
+  const name = `belay_${randomUUID().replaceAll('-', '')}`
+  await query(inject('postgresUrl'), `create database ${name}`)
+  const url = new URL(inject('postgresUrl'))
+  url.pathname = name
+  const home = mkdtempSync(join(tmpdir(), 'belay-home-'))
+  const env = {
+    ...process.env,
+    DATABASE_URL: url.href,
+    TEMPORAL_ADDRESS: inject('temporalAddress'),
+    TEMPORAL_UI_URL: inject('temporalUiUrl'),
+    TEMPORAL_TASK_QUEUE: name,
+    BELAY_HOME: home,
+    BELAY_PORT: '0',
+    BELAY_LOG_LEVEL: process.env.BELAY_LOG_LEVEL ?? 'error',
+  }
+  const connection = Connection.lazy({ address: env.TEMPORAL_ADDRESS })
+  return {
+    env,
+    home,
+    temporal: new Client({ connection }),
+    sql: (text, values) => query(url.href, text, values),
+    async remove() {
+      await connection.close()
+      rmSync(home, { recursive: true, force: true })
+    },
+  }
+}
+
+/**
+ * Runs a worker and an API in this process for the tests of one file, on real Temporal and real Postgres.
+ * The model `default` is a scripted HTTP server: set `belay.script` to what it should answer.
+ * `config` is a config file's object, or a function from the scripted model's URL to one.
+ */
+export function useBelay(config = {}) {
+  const belay = { script: () => 'ok' }
+  beforeAll(async () => {
+    const installation = await newInstallation()
+    const model = await startScriptedModel((...args) => belay.script(...args))
+    const settings = readSettings(installation.env, installation.home)
+    const written = typeof config === 'function' ? await config(model.url) : config
+    const models = {
+      default: { baseUrl: model.url, model: 'scripted', price: { input: 1, output: 2 } },
+      ...written.models,
+    }
+    const resolved = resolveConfig({ ...written, models }, settings)
+    let worker = await startWorker(settings, resolved)
+    let api = await startApi(settings, resolved)
+    const port = Number(new URL(api.url).port)
+
+    Object.assign(belay, installation, apiClient(api.url, written.keys?.[0]?.key), {
+      model,
+      settings,
+      config: resolved,
+      /** `change` edits the config that the new worker gets. `meanwhile` runs while there is no worker. */
+      async restartWorker({ change = {}, meanwhile } = {}) {
+        await worker.stop()
+        await meanwhile?.()
+        worker = await startWorker(settings, { ...resolved, ...change })
+      },
+      async restartApi({ meanwhile } = {}) {
+        await api.stop()
+        await meanwhile?.()
+        api = await startApi({ ...settings, port }, resolved)
+      },
+      async stop() {
+        await Promise.all([api.stop(), worker.stop()])
+        await Promise.all([model.close(), installation.remove()])
+      },
+    })
+  })
+  afterAll(() => belay.stop?.())
+  return belay
+}
+
+/** A tool that takes any arguments and keeps them in `calls`. Set `behave` to change what it does. */
+export function spyTool(name, risk, more = {}) {
+  const spy = {
+    calls: [],
+    behave: (args) => args,
+    reset() {
+      spy.calls = []
+      spy.behave = (args) => args
+    },
+    definition: {
+      name,
+      description: `The ${name} tool.`,
+      input: { type: 'object' },
+      risk,
+      run(args, context) {
+        spy.calls.push(args)
+        return spy.behave(args, context)
+      },
+      ...more,
+    },
+  }
+  return spy
+}

@@ -1,0 +1,83 @@
+// GET  /v1/lessons?graph=&status=&limit=&after=  → { data: Lesson[], next }, newest first
+// GET  /v1/lessons/{id}                          → Lesson
+// POST /v1/lessons                               LessonRequest → 201 Lesson, as `proposed`
+// POST /v1/lessons/{id}/accept                   LessonEdit, or no body → Lesson
+// POST /v1/lessons/{id}/retire                   → Lesson
+
+import { z } from 'zod'
+import { LAYERS } from '../failure.js'
+import { label, timestamp } from './values.js'
+
+export const LESSON_STATUSES = ['proposed', 'accepted', 'retired'] as const
+export const MISTAKE_KINDS = ['check', 'rejection', 'edit', 'failure'] as const
+export const MAX_RULE_LENGTH = 400
+
+const count = z.number().int()
+const rule = z.string().trim().min(1).max(MAX_RULE_LENGTH)
+const expression = z.string().min(1).max(2000)
+
+export const LessonCheck = z
+  .strictObject({ assert: expression.describe('Sees `output` and `input`.'), expected: rule.optional() })
+  .meta({ id: 'LessonCheck' })
+export type LessonCheck = z.infer<typeof LessonCheck>
+
+export const LessonDeny = z
+  .strictObject({
+    tool: label.describe('A tool name or glob.'),
+    if: expression.optional().describe('Sees `args`, `tool` and `caller`.'),
+  })
+  .meta({ id: 'LessonDeny' })
+export type LessonDeny = z.infer<typeof LessonDeny>
+
+export const LessonEdit = z
+  .strictObject({
+    rule: rule.optional(),
+    check: LessonCheck.nullable().optional(),
+    deny: LessonDeny.nullable().optional(),
+  })
+  .meta({ id: 'LessonEdit' })
+export type LessonEdit = z.infer<typeof LessonEdit>
+
+export const LessonRequest = LessonEdit.extend({
+  graph: label,
+  node: label,
+  rule,
+  layer: z.enum(LAYERS).optional(),
+}).meta({ id: 'LessonRequest' })
+export type LessonRequest = z.infer<typeof LessonRequest>
+
+const recurrence = z.object({
+  runs: count,
+  failures: count.describe("Runs that made the lesson's mistake."),
+  rate: z.number().nullable(),
+})
+
+export const Lesson = z
+  .object({
+    id: z.string(),
+    graph: z.string(),
+    node: z.string().describe('The node that is taught.'),
+    layer: z.enum(LAYERS),
+    rule: z.string(),
+    check: LessonCheck.nullable(),
+    deny: LessonDeny.nullable(),
+    status: z.enum(LESSON_STATUSES),
+    sourceRunId: z.string().nullable().describe('Null for a lesson that a person wrote.'),
+    evidence: z
+      .object({ kind: z.enum(MISTAKE_KINDS), node: z.string(), summary: z.string() })
+      .nullable()
+      .describe('What went wrong. `summary` may quote text from outside.'),
+    occurrences: count.describe('In how many runs its mistake was seen.'),
+    costUsd: z.number().nullable().describe('What it cost to propose.'),
+    uses: count.describe('How many runs have pinned it.'),
+    before: recurrence.describe('Ended runs without this lesson.'),
+    after: recurrence.describe('Ended runs with it.'),
+    verdict: z.enum(['helps', 'does_not_help', 'too_early']),
+    inactive: z.string().nullable().describe('Why new runs do not get it, although it is accepted.'),
+    decidedBy: z.string().nullable(),
+    createdAt: timestamp,
+    decidedAt: timestamp.nullable(),
+  })
+  .meta({ id: 'Lesson' })
+export type Lesson = z.infer<typeof Lesson>
+export type LessonStatus = Lesson['status']

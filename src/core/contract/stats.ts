@@ -1,0 +1,74 @@
+// GET /v1/graphs/{name}/stats?version=&since=&until=   → GraphStats
+// GET /metrics                                         → Prometheus text
+
+import { z } from 'zod'
+import { LAYERS } from '../failure.js'
+import { label, timestamp } from './values.js'
+
+const count = z.number().int()
+/** Null when there is nothing to divide by, or a part of it is unknown. */
+const figure = z.number().nullable()
+const percentiles = z.object({ p50: figure, p95: figure })
+const moment = z.union([z.iso.datetime({ offset: true }), z.iso.date()], 'Expected an ISO 8601 date or time')
+
+export const StatsQuery = z.strictObject({
+  version: label.optional().describe('By default all versions together.'),
+  since: moment.optional().describe('Only runs submitted at or after this time.'),
+  until: moment.optional().describe('Only runs submitted before this time.'),
+})
+export type StatsQuery = z.infer<typeof StatsQuery>
+
+export const NodeStats = z
+  .object({
+    executions: count.describe('One for each run or map item in which the node finished.'),
+    successRate: figure.describe('The share of executions that succeeded in the end.'),
+    retryRate: figure.describe('The share in which a call or a check failed, or the node had a new attempt.'),
+    sendBackRate: figure.describe('The share in which the node was visited more than once.'),
+    durationMs: percentiles,
+    costUsd: percentiles.extend({ total: figure }),
+  })
+  .meta({ id: 'NodeStats' })
+export type NodeStats = z.infer<typeof NodeStats>
+
+export const CheckStats = z
+  .object({
+    node: z.string(),
+    check: z.string().describe("The check's index in the node's `checks`, or `schema`."),
+    passed: count,
+    failed: count,
+    neverFails: z.boolean().describe('It has passed at least 30 times and never failed: consider removing it.'),
+  })
+  .meta({ id: 'CheckStats' })
+export type CheckStats = z.infer<typeof CheckStats>
+
+const outcomes = z.object({
+  runs: count.describe('Unfinished ones included. Eval trials are left out.'),
+  succeeded: count,
+  failed: count,
+  cancelled: count,
+  unfinished: count,
+  successRate: figure.describe('succeeded / (succeeded + failed)'),
+  costUsd: figure.describe('All spend of the runs that have ended. Null when a model without a price was used.'),
+  costPerSuccessUsd: figure.describe('(costUsd + learningCostUsd) / succeeded'),
+  learningCostUsd: figure.describe('What it cost to propose lessons from these runs.'),
+})
+
+export const GraphStats = outcomes
+  .extend({
+    graph: z.string(),
+    version: z.string().nullable(),
+    since: timestamp.nullable(),
+    until: timestamp.nullable(),
+    decisionsPerSuccess: figure.describe("People's votes and answers."),
+    waitingMsPerSuccess: figure.describe('How long approvals stood open.'),
+    durationMs: percentiles.describe('From submission to success.'),
+    repeatFailureRate: figure.describe('Of the mistakes made in these runs, the share that an earlier one made too.'),
+    versions: z.array(outcomes.extend({ version: z.string() })).describe('The most recently run first.'),
+    nodes: z.record(z.string(), NodeStats).describe('By path, with map items together, as in `bugs[].fix`.'),
+    checks: z.array(CheckStats),
+    failures: z
+      .array(z.object({ layer: z.enum(LAYERS), code: z.string(), node: z.string().nullable(), runs: count }))
+      .describe('Why runs failed, the commonest first.'),
+  })
+  .meta({ id: 'GraphStats' })
+export type GraphStats = z.infer<typeof GraphStats>

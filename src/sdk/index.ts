@@ -1,8 +1,27 @@
 export { z } from 'zod'
+export type { GraphDefinition, NodeDefinition } from '../core/compile/format.js'
+export type { Approval, ApprovalKind, ApprovalStatus, Decision, Vote } from '../core/contract/approval.js'
 export type { ApiKey, BelayConfig } from '../core/contract/config.js'
+export type { FileReference } from '../core/contract/file.js'
+export type { Graph, GraphSummary, SavedGraph } from '../core/contract/graph.js'
 export type * from '../core/contract/harness.js'
 export type { ModelConfig, Price } from '../core/contract/model.js'
+export type { ProblemDocument } from '../core/contract/problem.js'
+export type {
+  Forecast,
+  ForkRequest,
+  NodeView,
+  Run,
+  RunBudget,
+  RunEvent,
+  RunRequest,
+  RunStatus,
+  RunSummary,
+  Usage,
+} from '../core/contract/run.js'
 export type { Caller, Policy, Reconciled, ToolContext, ToolDefinition } from '../core/contract/tool.js'
+export type { Page } from '../core/contract/values.js'
 export type { Json, JsonObject } from '../core/json.js'
 export type { Risk } from '../core/risk.js'
-export { defineConfig, defineTool } from './define.js'
+export * from './client.js'
+export { defineConfig, defineGraph, defineTool } from './define.js'

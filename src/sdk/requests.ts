@@ -1,0 +1,32 @@
+// What the client's methods take, where the HTTP contract has no name for it.
+
+import type { ApprovalKind, ApprovalStatus } from '../core/contract/approval.js'
+import type { Run, RunStatus } from '../core/contract/run.js'
+import type { ReconnectOptions } from './event-stream.js'
+import type { CallOptions } from './transport.js'
+
+export type PageQuery = {
+  /** The previous page's `next`. */
+  after?: string
+  limit?: number
+}
+export type RunQuery = PageQuery & {
+  graph?: string
+  version?: string
+  status?: RunStatus | readonly RunStatus[]
+  thread?: string
+}
+export type ApprovalQuery = PageQuery & { status?: ApprovalStatus; runId?: string; kind?: ApprovalKind }
+
+export type SendOptions = CallOptions & {
+  /** By default a random one, which covers this call's own retries. Pass your own to cover your program's too. */
+  idempotencyKey?: string
+}
+
+export type WaitOptions = ReconnectOptions & {
+  /** `waiting`, the default, returns when the run has ended or needs a decision or an event; `ended` waits on. */
+  until?: 'waiting' | 'ended'
+}
+
+export type NestedNode = Run['nodes'][string] & { path: string }
+export type Readiness = { status: 'ready' | 'unavailable'; down: string[]; checks: Record<string, string> }

@@ -1,0 +1,157 @@
+import type { ProblemDocument } from '../core/contract/problem.js'
+import { BelayError, isTransient, unexpected, unreachable } from './error.js'
+
+export type ClientOptions = {
+  /** Such as `http://127.0.0.1:7700`. */
+  url: string
+  key?: string
+  /** How often a request that is safe to repeat is sent again after a network fault or a 429, 502, 503 or 504. Default 4. */
+  retries?: number
+  /** How long the server may stay silent. Default 60,000. */
+  timeoutMs?: number
+  fetch?: typeof fetch
+}
+
+export type CallOptions = { signal?: AbortSignal }
+type Query = Record<string, string | number | boolean | readonly string[] | undefined>
+
+export type Call = CallOptions & {
+  method?: 'GET' | 'PUT' | 'POST' | 'DELETE'
+  path: string
+  query?: Query
+  body?: Blob | string
+  headers?: Record<string, string>
+  /** A second copy would act again or be refused, so none is sent. */
+  once?: boolean
+  /** How long the server was asked to hold its answer. */
+  holdMs?: number
+  /** Statuses besides 2xx that carry an answer. */
+  accept?: number[]
+}
+
+/** An answer whose body is still to be read. `close` has to follow. */
+type Exchange = { response: Response; heard(): void; close(): void }
+
+const AS_JSON = { 'content-type': 'application/json' }
+const FIRST_PAUSE_MS = 200
+const LONGEST_PAUSE_MS = 5000
+
+/** Waits longer after each failure, with jitter so that clients do not all come back at once. */
+export function backOff(failures: number, signal?: AbortSignal): Promise<void> {
+  const ms = Math.min(FIRST_PAUSE_MS * 2 ** failures, LONGEST_PAUSE_MS) * (0.5 + Math.random() / 2)
+  return new Promise((resolve, reject) => {
+    signal?.throwIfAborted()
+    const stop = (): void => {
+      clearTimeout(timer)
+      reject(signal?.reason)
+    }
+    const timer = setTimeout(() => {
+      signal?.removeEventListener('abort', stop)
+      resolve()
+    }, ms)
+    signal?.addEventListener('abort', stop, { once: true })
+  })
+}
+
+function isProblem(value: unknown): value is ProblemDocument {
+  return typeof value === 'object' && value !== null && 'code' in value && 'detail' in value && 'status' in value
+}
+
+function searchOf(query: Query = {}): string {
+  const given = Object.entries(query).filter(([, value]) => value !== undefined && String(value) !== '')
+  const search = new URLSearchParams(given.map(([name, value]) => [name, String(value)])).toString()
+  return search === '' ? '' : `?${search}`
+}
+
+function baseUrl(text: string): string {
+  const url = /^https?:\/\/[^\s/]/i.test(text) ? new URL(text) : undefined
+  if (url === undefined) throw new TypeError(`Belay's url has to start with http:// or https://, and is "${text}".`)
+  if (url.username || url.password) throw new TypeError("Belay's url must not hold credentials: pass a key instead.")
+  return url.origin + url.pathname.replace(/\/+$/, '')
+}
+
+export class Transport {
+  readonly url: string
+  readonly retries: number
+  // Really private, so that logging a client does not print its key.
+  readonly #options: ClientOptions
+
+  constructor(options: ClientOptions) {
+    if (options.key && !/^[\x20-\x7e]+$/.test(options.key)) {
+      throw new TypeError('The key holds a line break or a character outside ASCII.')
+    }
+    this.url = baseUrl(options.url)
+    this.retries = options.retries ?? 4
+    this.#options = options
+  }
+
+  async json<Result>({ json, ...call }: Call & { json?: unknown }): Promise<Result> {
+    const sent = json === undefined ? {} : { body: JSON.stringify(json), headers: { ...call.headers, ...AS_JSON } }
+    return this.read({ ...call, ...sent }, async (response) => {
+      const text = await response.text()
+      try {
+        return response.status === 204 ? undefined : JSON.parse(text)
+      } catch {
+        throw unexpected(this.url, response)
+      }
+    })
+  }
+
+  /** Reading the body is part of a try, since a connection can break halfway through it. */
+  async read<Result>(call: Call, consume: (response: Response) => Promise<Result>): Promise<Result> {
+    for (let failures = 0; ; failures++) {
+      let exchange: Exchange | undefined
+      try {
+        exchange = await this.open(call)
+        return await consume(exchange.response)
+      } catch (thrown) {
+        const error = this.explain(thrown, call.signal)
+        if (call.once || failures >= this.retries || !isTransient(error)) throw error
+      } finally {
+        exchange?.close()
+      }
+      await backOff(failures, call.signal)
+    }
+  }
+
+  explain(error: unknown, signal?: AbortSignal): unknown {
+    if (signal?.aborted) return signal.reason
+    return error instanceof BelayError ? error : unreachable(this.url, error)
+  }
+
+  async open(call: Call): Promise<Exchange> {
+    const { key, timeoutMs = 60_000, fetch: send = fetch } = this.#options
+    const controller = new AbortController()
+    const patience = timeoutMs + (call.holdMs ?? 0)
+    let timer: ReturnType<typeof setTimeout> | undefined
+    const heard = (): void => {
+      clearTimeout(timer)
+      timer = setTimeout(() => controller.abort(new Error(`silent for ${patience} ms`)), patience)
+    }
+    const close = (): void => {
+      clearTimeout(timer)
+      call.signal?.removeEventListener('abort', close)
+      controller.abort()
+    }
+    call.signal?.throwIfAborted()
+    call.signal?.addEventListener('abort', close)
+    heard()
+    try {
+      const response = await send(this.url + call.path + searchOf(call.query), {
+        method: call.method ?? 'GET',
+        headers: {
+          ...(key ? { authorization: `Bearer ${key}` } : {}),
+          ...call.headers,
+        },
+        body: call.body,
+        signal: controller.signal,
+      })
+      if (response.ok || call.accept?.includes(response.status)) return { response, heard, close }
+      const problem: unknown = await response.json().catch(() => undefined)
+      throw isProblem(problem) ? new BelayError(problem) : unexpected(this.url, response)
+    } catch (error) {
+      close()
+      throw error
+    }
+  }
+}

@@ -1,41 +1,22 @@
 // Runs in browsers too: it needs only fetch, and takes only types from core.
 
-import type { GraphDefinition } from '../core/compile/format.js'
-import type { Approval, Decision } from '../core/contract/approval.js'
-import type { FileReference } from '../core/contract/file.js'
-import type { Graph, GraphSummary, SavedGraph } from '../core/contract/graph.js'
-import type { Forecast, ForkRequest, Run, RunBudget, RunEvent, RunRequest, RunSummary } from '../core/contract/run.js'
+import type { Eval, EvalCase, EvalComparison, EvalRequest, EvalSummary, Trial } from '../core/contract/eval.js'
+import type { Lesson, LessonEdit, LessonRequest, LessonStatus } from '../core/contract/lesson.js'
+import type { GraphStats, StatsQuery } from '../core/contract/stats.js'
 import type { Page } from '../core/contract/values.js'
-import type { Json, JsonObject } from '../core/json.js'
 import { isTransient } from './error.js'
-import { type EventOptions, followEvents } from './event-stream.js'
-import type { ApprovalQuery, NestedNode, PageQuery, Readiness, RunQuery, SendOptions, WaitOptions } from './requests.js'
-import { backOff, type Call, type CallOptions, type ClientOptions, Transport } from './transport.js'
+import type { ReconnectOptions } from './event-stream.js'
+import { v1 } from './request-parts.js'
+import type { PageQuery } from './requests.js'
+import { RunClient } from './run-client.js'
+import { backOff, type CallOptions } from './transport.js'
 
 export { BelayError } from './error.js'
-export type { EventOptions } from './event-stream.js'
+export type { EventOptions, ReconnectOptions } from './event-stream.js'
 export type * from './requests.js'
 export type { CallOptions, ClientOptions } from './transport.js'
 
-/** Short enough for proxies, which tend to give up on an answer after 30 seconds. */
-const HOLD_SECONDS = 25
-
-/** Escapes each part, so that a name cannot reach another route. */
-function v1(...parts: string[]): string {
-  const unusable = parts.find((part) => /^\.{0,2}$/.test(part))
-  if (unusable !== undefined) throw new TypeError(`"${unusable}" cannot be a name or an id.`)
-  return `/v1/${parts.map(encodeURIComponent).join('/')}`
-}
-
-/** Browsers have `randomUUID` only on https and localhost. */
-function randomKey(): string {
-  return Array.from(crypto.getRandomValues(new Uint8Array(16)), (byte) => byte.toString(16).padStart(2, '0')).join('')
-}
-
-function keyed({ idempotencyKey = randomKey(), signal }: SendOptions = {}): Pick<Call, 'headers' | 'signal'> {
-  if (!/^[\x20-\x7e]+$/.test(idempotencyKey)) throw new TypeError('An idempotency key has to be printable ASCII.')
-  return { headers: { 'idempotency-key': idempotencyKey }, signal }
-}
+const PROGRESS_SECONDS = 2
 
 /** Every item of a list, such as `allPages((after) => client.listRuns({ after }))`. */
 export async function* allPages<Item>(read: (after?: string) => Promise<Page<Item>>): AsyncGenerator<Item, void> {
@@ -45,176 +26,83 @@ export async function* allPages<Item>(read: (after?: string) => Promise<Page<Ite
   }
 }
 
-export class BelayClient {
-  readonly url: string
-  readonly #http: Transport
-
-  constructor(options: ClientOptions) {
-    this.#http = new Transport(options)
-    this.url = this.#http.url
+export class BelayClient extends RunClient {
+  getStats(graph: string, query?: StatsQuery, options?: CallOptions): Promise<GraphStats> {
+    return this.get(v1('graphs', graph, 'stats'), query, options)
   }
 
-  #get<Result>(path: string, query?: Call['query'], options?: CallOptions): Promise<Result> {
-    return this.#http.json({ path, query, signal: options?.signal })
+  /** Sent only once, as a second copy would pay for every trial again. */
+  startEval(request: EvalRequest, options?: CallOptions): Promise<Eval> {
+    return this.post(v1('evals'), request, { ...options, once: true })
   }
 
-  #post<Result>(path: string, json?: unknown, more?: Partial<Call>): Promise<Result> {
-    return this.#http.json({ ...more, method: 'POST', path, json })
+  getEval(id: string, options?: CallOptions): Promise<Eval> {
+    return this.get(v1('evals', id), undefined, options)
   }
 
-  /** `graph` is a file's text, in YAML or JSON, or a definition. `dryRun` only checks it. */
-  saveGraph(
-    name: string,
-    graph: string | GraphDefinition,
-    { dryRun, signal }: CallOptions & { dryRun?: boolean } = {},
-  ): Promise<SavedGraph> {
-    const content =
-      typeof graph === 'string' ? { body: graph, headers: { 'content-type': 'application/yaml' } } : { json: graph }
-    return this.#http.json({ method: 'PUT', path: v1('graphs', name), query: { dryRun }, signal, ...content })
-  }
-
-  getGraph(name: string, query?: { version?: string }, options?: CallOptions): Promise<Graph> {
-    return this.#get(v1('graphs', name), query, options)
-  }
-
-  listGraphs(query?: PageQuery, options?: CallOptions): Promise<Page<GraphSummary>> {
-    return this.#get(v1('graphs'), query, options)
-  }
-
-  submit(request: RunRequest, options?: SendOptions): Promise<Run> {
-    return this.#post(v1('runs'), request, keyed(options))
-  }
-
-  getRun(id: string, options?: CallOptions): Promise<Run> {
-    return this.#get(v1('runs', id), undefined, options)
-  }
-
-  /** Newest first. */
-  listRuns(query?: RunQuery, options?: CallOptions): Promise<Page<RunSummary>> {
-    return this.#get(v1('runs'), query, options)
-  }
-
-  /** Outlasts restarts of the server. A failed run is returned, not thrown. Give it a `signal` to limit the wait. */
-  async wait(id: string, { until = 'waiting', signal, onDisconnect }: WaitOptions = {}): Promise<Run> {
-    const call = {
-      path: v1('runs', id),
-      query: { wait: HOLD_SECONDS },
-      holdMs: HOLD_SECONDS * 1000,
-      once: true,
-      signal,
-    }
+  /** Returns once it has ended, and outlasts restarts of the server. */
+  async waitForEval(
+    id: string,
+    options: ReconnectOptions & { onProgress?: (soFar: Eval) => void } = {},
+  ): Promise<Eval> {
+    const { signal, onDisconnect, onProgress } = options
+    const query = { wait: PROGRESS_SECONDS }
+    const call = { path: v1('evals', id), query, holdMs: PROGRESS_SECONDS * 1000, once: true, signal }
     for (let failures = 0; ; ) {
-      let run: Run
       try {
-        run = await this.#http.json(call)
+        const soFar: Eval = await this.http.json(call)
+        if (soFar.endedAt !== null) return soFar
+        onProgress?.(soFar)
         failures = 0
       } catch (error) {
         if (!isTransient(error)) throw error
         onDisconnect?.(error)
         await backOff(failures++, signal)
-        continue
       }
-      if (run.status === 'succeeded' || run.status === 'failed' || run.status === 'cancelled') return run
-      if (run.status !== 'waiting') continue
-      if (until === 'waiting') return run
-      // The server does not hold its answer for a run that is waiting, but its events go on to the end.
-      for await (const _ of this.events(id, { signal, onDisconnect }));
     }
   }
 
-  /** Each event once and in order, until the run has ended. It reconnects for as long as that takes. */
-  events(id: string, options: EventOptions = {}): AsyncGenerator<RunEvent, void> {
-    return followEvents(this.#http, v1('runs', id, 'events'), options)
+  listEvals(query?: PageQuery & { graph?: string }, options?: CallOptions): Promise<Page<EvalSummary>> {
+    return this.get(v1('evals'), query, options)
   }
 
-  listEvents(
-    id: string,
-    query?: { after?: string | number; limit?: number },
+  listTrials(id: string, query?: PageQuery, options?: CallOptions): Promise<Page<Trial>> {
+    return this.get(v1('evals', id, 'trials'), query, options)
+  }
+
+  compareEvals(id: string, baselineId: string, options?: CallOptions): Promise<EvalComparison> {
+    return this.get(v1('evals', id, 'compare', baselineId), undefined, options)
+  }
+
+  cancelEval(id: string, options?: CallOptions): Promise<Eval> {
+    return this.post(v1('evals', id, 'cancel'), undefined, options)
+  }
+
+  /** A past run as a case for an eval. */
+  getCase(runId: string, options?: CallOptions): Promise<EvalCase> {
+    return this.get(v1('runs', runId, 'case'), undefined, options)
+  }
+
+  listLessons(
+    query?: PageQuery & { graph?: string; status?: LessonStatus },
     options?: CallOptions,
-  ): Promise<Page<RunEvent>> {
-    return this.#get(v1('runs', id, 'events'), query, options)
+  ): Promise<Page<Lesson>> {
+    return this.get(v1('lessons'), query, options)
   }
 
-  /** The nodes inside maps and subgraphs. */
-  listNodes(id: string, query?: PageQuery & { under?: string }, options?: CallOptions): Promise<Page<NestedNode>> {
-    return this.#get(v1('runs', id, 'nodes'), query, options)
+  getLesson(id: string, options?: CallOptions): Promise<Lesson> {
+    return this.get(v1('lessons', id), undefined, options)
   }
 
-  getTranscript(id: string, query: PageQuery & { node: string }, options?: CallOptions): Promise<Page<JsonObject>> {
-    return this.#get(v1('runs', id, 'transcript'), query, options)
+  proposeLesson(request: LessonRequest, options?: CallOptions): Promise<Lesson> {
+    return this.post(v1('lessons'), request, { ...options, once: true })
   }
 
-  cancel(id: string, options?: CallOptions): Promise<Run> {
-    return this.#post(v1('runs', id, 'cancel'), undefined, options)
+  acceptLesson(id: string, edit?: LessonEdit, options?: CallOptions): Promise<Lesson> {
+    return this.post(v1('lessons', id, 'accept'), edit, options)
   }
 
-  pause(id: string, options?: CallOptions): Promise<Run> {
-    return this.#post(v1('runs', id, 'pause'), undefined, options)
-  }
-
-  resume(id: string, options?: CallOptions): Promise<Run> {
-    return this.#post(v1('runs', id, 'resume'), undefined, options)
-  }
-
-  /** Sent only once: if the run had failed again meanwhile, a second copy would pay for another attempt. */
-  retry(id: string, request: { budget?: RunBudget } = {}, options?: CallOptions): Promise<Run> {
-    return this.#post(v1('runs', id, 'retry'), request, { ...options, once: true })
-  }
-
-  forecastRetry(id: string, options?: CallOptions): Promise<Forecast> {
-    return this.#post(v1('runs', id, 'retry'), {}, { ...options, query: { dryRun: true } })
-  }
-
-  fork(id: string, request: ForkRequest, options?: SendOptions): Promise<Run> {
-    return this.#post(v1('runs', id, 'fork'), request, keyed(options))
-  }
-
-  forecastFork(id: string, request: ForkRequest, options?: CallOptions): Promise<Forecast> {
-    return this.#post(v1('runs', id, 'fork'), request, { ...options, query: { dryRun: true } })
-  }
-
-  /** Sends an event to a `wait` node. */
-  signal(id: string, name: string, data?: Json, options?: SendOptions): Promise<Run> {
-    return this.#post(v1('runs', id, 'signals', name), data, keyed(options))
-  }
-
-  /** Steers an agent at its next turn. */
-  sendMessage(id: string, message: { text: string; node?: string }, options?: SendOptions): Promise<Run> {
-    return this.#post(v1('runs', id, 'messages'), message, keyed(options))
-  }
-
-  /** Oldest first. */
-  listApprovals(query?: ApprovalQuery, options?: CallOptions): Promise<Page<Approval>> {
-    return this.#get(v1('approvals'), query, options)
-  }
-
-  getApproval(id: string, options?: CallOptions): Promise<Approval> {
-    return this.#get(v1('approvals', id), undefined, options)
-  }
-
-  /** Sent only once: by the time of a second copy, another voter may have changed the arguments. */
-  decide(approvalId: string, decision: Decision, options?: CallOptions): Promise<Approval> {
-    return this.#post(v1('approvals', approvalId, 'decision'), decision, { ...options, once: true })
-  }
-
-  /** A `File` brings its own name and type. */
-  uploadFile(
-    content: Blob | Uint8Array | string,
-    { name, type, signal }: CallOptions & { name?: string; type?: string } = {},
-  ): Promise<FileReference> {
-    const body =
-      content instanceof Blob ? content : new Blob([typeof content === 'string' ? content : new Uint8Array(content)])
-    const query = { name: name ?? ('name' in body ? String(body.name) : undefined) }
-    const headers = { 'content-type': type || body.type || 'application/octet-stream' }
-    return this.#post(v1('files'), undefined, { query, body, headers, signal })
-  }
-
-  downloadFile(id: string, options?: CallOptions): Promise<Blob> {
-    return this.#http.read({ path: v1('files', id), signal: options?.signal }, (response) => response.blob())
-  }
-
-  /** Says what is down, rather than throwing, when Belay is up but cannot make progress. */
-  readiness(options?: CallOptions): Promise<Readiness> {
-    return this.#http.json({ path: '/readyz', accept: [503], signal: options?.signal })
+  retireLesson(id: string, options?: CallOptions): Promise<Lesson> {
+    return this.post(v1('lessons', id, 'retire'), undefined, options)
   }
 }

@@ -2,9 +2,11 @@ export { z } from 'zod'
 export type { GraphDefinition, NodeDefinition } from '../core/compile/format.js'
 export type { Approval, ApprovalKind, ApprovalStatus, Decision, Vote } from '../core/contract/approval.js'
 export type { ApiKey, BelayConfig } from '../core/contract/config.js'
+export type { Eval, EvalCase, EvalComparison, EvalRequest, EvalSummary, Trial } from '../core/contract/eval.js'
 export type { FileReference } from '../core/contract/file.js'
 export type { Graph, GraphSummary, SavedGraph } from '../core/contract/graph.js'
 export type * from '../core/contract/harness.js'
+export type { Lesson, LessonEdit, LessonRequest, LessonStatus } from '../core/contract/lesson.js'
 export type { ModelConfig, Price } from '../core/contract/model.js'
 export type { ProblemDocument } from '../core/contract/problem.js'
 export type {
@@ -19,6 +21,7 @@ export type {
   RunSummary,
   Usage,
 } from '../core/contract/run.js'
+export type { GraphStats, StatsQuery } from '../core/contract/stats.js'
 export type { Caller, Policy, Reconciled, ToolContext, ToolDefinition } from '../core/contract/tool.js'
 export type { Page } from '../core/contract/values.js'
 export type { Json, JsonObject } from '../core/json.js'

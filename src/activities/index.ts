@@ -7,6 +7,7 @@ import { askPerson, wait } from './gates.js'
 import { begin, checkInput, finish, record } from './lifecycle.js'
 import { callModel, compact, listCalls } from './model/turn.js'
 import { judge, reflect } from './model/verdicts.js'
+import { reportFiring, type ScheduleActivities } from './schedule.js'
 import type { Services } from './services.js'
 import { callTool } from './tool/call-tool.js'
 import type { Activities } from './types.js'
@@ -41,7 +42,7 @@ function activity<Args extends unknown[], Reply>(
   }
 }
 
-export function createActivities(services: Services): Activities {
+export function createActivities(services: Services): Activities & ScheduleActivities {
   return {
     begin: activity(services, begin),
     record: activity(services, record),
@@ -55,5 +56,6 @@ export function createActivities(services: Services): Activities {
     wait: activity(services, wait),
     listCalls: activity(services, listCalls),
     checkInput: activity(services, checkInput),
+    reportFiring: activity(services, reportFiring),
   }
 }

@@ -3,14 +3,14 @@
 import { createHash } from 'node:crypto'
 import { isIP } from 'node:net'
 import type { FastifyInstance, FastifyRequest } from 'fastify'
-import type { ApiKey } from '../core/contract/config.js'
+import type { ApiKey, Config } from '../core/contract/config.js'
 import type { Caller } from '../core/contract/tool.js'
 import { readHeader } from '../store/runs.js'
 import type { ApiContext } from './context.js'
 import { Problem } from './problems.js'
 
-export type Role = 'submit' | 'approve' | 'read' | 'admin'
-/** `submitter` lets in the key that submitted the run in the route's `id`. `key` is any key, `public` needs none. */
+export type Role = 'submit' | 'approve' | 'read' | 'admin' | 'codec'
+/** `submitter` lets in the key that submitted the run in the route's `id`. `key` is any key but the codec's, `public` needs none. */
 export type Access = 'public' | 'key' | (Role | 'submitter')[]
 
 declare module 'fastify' {
@@ -70,6 +70,23 @@ function callersByHash(keys: ApiKey[]): Map<string, Caller> {
   )
 }
 
+/** Undefined if the config no longer has such a key. */
+export function callerNamed({ keys }: Config, name: string): Caller | undefined {
+  const key = (keys.length === 0 ? [LOCAL_CALLER] : keys).find((each) => each.name === name)
+  return key && { name, roles: key.roles }
+}
+
+/** The Temporal UI can be given only a URL, which all of its users see. So a key in a path may do nothing but decode. */
+function identify(callers: Map<string, Caller>, { headers, params, routeOptions }: FastifyRequest): Caller {
+  const inPath = routeOptions.config.fromTemporalUi ? (params as { key?: string }).key : undefined
+  const key = inPath ?? /^Bearer +(\S+)$/i.exec(headers.authorization ?? '')?.[1]
+  const caller = key === undefined ? undefined : callers.get(hashOf(key))
+  if (inPath !== undefined && caller?.roles.join() !== 'codec')
+    throw new Problem(401, 'unauthorized', 'The key in this URL has to be one whose only role is codec.')
+  if (caller === undefined) throw new Problem(401, 'unauthorized', 'Send a valid key as "Authorization: Bearer <key>".')
+  return caller
+}
+
 export async function submitted({ database }: ApiContext, caller: Caller, runId: string): Promise<boolean> {
   return (await readHeader(database, runId)).caller.name === caller.name
 }
@@ -85,11 +102,9 @@ export function guardRoutes(app: FastifyInstance, context: ApiContext): void {
       return requireLocal(context, request)
     }
     if (access === 'public') return
-    const key = /^Bearer +(\S+)$/i.exec(request.headers.authorization ?? '')?.[1]
-    const caller = key === undefined ? undefined : callers.get(hashOf(key))
-    if (caller === undefined)
-      throw new Problem(401, 'unauthorized', 'Send a valid key as "Authorization: Bearer <key>".')
+    const caller = identify(callers, request)
     request.caller = caller
+    if (access === 'key' && caller.roles.join() === 'codec') throw forbidden(caller, ['read'])
     if (access === 'key' || access.some((role) => role !== 'submitter' && caller.roles.includes(role))) return
 
     const { id = '' } = request.params as { id?: string }

@@ -1,22 +1,28 @@
 import swagger from '@fastify/swagger'
 import Fastify, { type FastifyBaseLogger, LogController } from 'fastify'
 import { jsonSchemaTransform, jsonSchemaTransformObject, type ZodTypeProvider } from 'fastify-type-provider-zod'
+import type { Sql } from '../store/database.js'
 import { guardRoutes } from './access.js'
 import { readJsonBodies, validateWithZod } from './bodies.js'
 import type { ApiContext, App } from './context.js'
 import { insightRoutes } from './insight/index.js'
+import { limitKeys } from './limits.js'
+import { failFastInOutage } from './outage.js'
 import { notFound, sendProblem } from './problems.js'
 import { approvalRoutes } from './routes/approvals.js'
 import { codecRoutes } from './routes/codec.js'
 import { commandRoutes } from './routes/commands.js'
 import { consoleRoutes } from './routes/console.js'
+import { deletionRoutes } from './routes/deletion.js'
 import { eventRoutes } from './routes/events.js'
 import { fileRoutes } from './routes/files.js'
 import { graphRoutes } from './routes/graphs.js'
 import { healthRoutes } from './routes/health.js'
 import { runRoutes } from './routes/runs.js'
+import { scheduleRoutes } from './routes/schedules.js'
 
-const MAX_BODY_BYTES = 10 * 1024 * 1024
+/** For a client to finish sending. */
+const REQUEST_TIMEOUT_MS = 300_000
 
 const ROUTES = [
   graphRoutes,
@@ -25,17 +31,23 @@ const ROUTES = [
   eventRoutes,
   approvalRoutes,
   fileRoutes,
+  scheduleRoutes,
+  deletionRoutes,
   healthRoutes,
   codecRoutes,
   insightRoutes,
   consoleRoutes,
 ]
 
-export async function buildApp(context: ApiContext): Promise<App> {
+/** `probe` is a connection to Postgres that nothing else uses. */
+export async function buildApp(context: ApiContext, probe: Sql): Promise<App> {
   const app = Fastify({
     loggerInstance: context.log as FastifyBaseLogger,
     logController: new LogController({ disableRequestLogging: true }),
-    bodyLimit: MAX_BODY_BYTES,
+    bodyLimit: context.config.api.maxBodyBytes,
+    requestTimeout: REQUEST_TIMEOUT_MS,
+    // A request that arrives during shutdown on an open connection is served, and the connection then closed.
+    return503OnClosing: false,
     routerOptions: { maxParamLength: 2000 },
     frameworkErrors: sendProblem,
   }).withTypeProvider<ZodTypeProvider>()
@@ -48,7 +60,9 @@ export async function buildApp(context: ApiContext): Promise<App> {
     sendProblem(notFound('route', `${request.method} ${request.url}`), request, reply),
   )
   readJsonBodies(app)
+  failFastInOutage(app, probe)
   guardRoutes(app, context)
+  limitKeys(app, context.config)
   app.addHook('onSend', async (_, reply) => void reply.header('x-content-type-options', 'nosniff'))
 
   await app.register(swagger, {

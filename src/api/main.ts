@@ -5,6 +5,7 @@ import type { Settings } from '../config/settings.js'
 import type { Config } from '../core/contract/config.js'
 import { Database } from '../store/database.js'
 import { migrate } from '../store/migrate.js'
+import { withAnswerTimeout } from '../store/ping.js'
 import { isLoopback } from './access.js'
 import { buildApp } from './app.js'
 import type { ApiContext } from './context.js'
@@ -12,12 +13,18 @@ import { insightJobs } from './insight/index.js'
 import { graphLoader } from './jobs/graph-folder.js'
 import { Job } from './jobs/job.js'
 import { deliverOutbox } from './jobs/outbox.js'
+import { eraseFromTemporal, expireRuns } from './jobs/retention.js'
+import { runSchedules } from './jobs/schedules.js'
 import { sweeper } from './jobs/sweep.js'
+import { deliverWebhook, subscribeWebhooks } from './jobs/webhooks.js'
 import { Library } from './library.js'
+import { closeServer, withinGrace } from './shutdown.js'
 import { Watcher } from './watcher.js'
 
 const CONNECTIONS = 10
 const CONNECT_TIMEOUT_MS = 5000
+/** After a failover, the old server's connections would otherwise fill the pool until TCP gave up on them. */
+const ANSWER_TIMEOUT_MS = 60_000
 /** How soon a Temporal that was away is tried again. gRPC's own back-off grows to two minutes. */
 const RECONNECT = { 'grpc.initial_reconnect_backoff_ms': 200, 'grpc.max_reconnect_backoff_ms': 1000 }
 
@@ -32,11 +39,11 @@ export async function startApi(settings: Settings, config: Config): Promise<Runn
   }
   const log = createLogger(settings, 'api')
   const onIdleError = (err: Error): void => log.warn({ err }, 'A connection to Postgres was lost')
-  const database = new Database(settings.databaseUrl ?? '', {
-    connections: CONNECTIONS,
-    connectTimeoutMs: CONNECT_TIMEOUT_MS,
-    onIdleError,
-  })
+  const { databaseUrl = '' } = settings
+  const connect = (url: string, connections = 1): Database =>
+    new Database(url, { connections, connectTimeoutMs: CONNECT_TIMEOUT_MS, onIdleError })
+  const database = connect(withAnswerTimeout(databaseUrl, ANSWER_TIMEOUT_MS), CONNECTIONS)
+  const probe = connect(withAnswerTimeout(databaseUrl, CONNECT_TIMEOUT_MS))
   // Lazy, so that the API accepts runs while Temporal is away.
   const connection = Connection.lazy({ ...settings.temporal.connection, channelArgs: RECONNECT })
   const temporal = new Client({ connection, namespace: settings.temporal.namespace })
@@ -58,15 +65,21 @@ export async function startApi(settings: Settings, config: Config): Promise<Runn
     outbox,
     new Job('sweep', log, sweeper(context)),
     new Job('loading of graph files', log, loadGraphs),
+    new Job('running of schedules', log, () => runSchedules(context)),
+    new Job('deletion of old runs', log, () => expireRuns(context)),
+    new Job('deletion of workflows', log, () => eraseFromTemporal(context)),
+    ...Object.entries(config.webhooks).map(
+      ([name, webhook]) => new Job(`webhook ${name}`, log, () => deliverWebhook(context, name, webhook)),
+    ),
     ...insightJobs(context),
   ]
-  const app = await buildApp(context)
+  const app = await buildApp(context, probe)
 
   const stop = async (): Promise<void> => {
     watcher.close()
-    await app.close()
-    await Promise.all(jobs.map((job) => job.stop()))
-    await Promise.all([database.close(), connection.close()])
+    await closeServer(app)
+    await withinGrace(Promise.all(jobs.map((job) => job.stop())))
+    await withinGrace(Promise.all([database.close(), probe.close(), connection.close()]))
   }
   const explain =
     (what: string) =>
@@ -75,7 +88,12 @@ export async function startApi(settings: Settings, config: Config): Promise<Runn
       throw SetupError.because(what, cause)
     }
 
-  await migrate(database).catch(explain('The database in DATABASE_URL cannot be used'))
+  // A migration may take any time.
+  const migrating = connect(databaseUrl)
+  await migrate(migrating)
+    .finally(() => migrating.close())
+    .then(() => subscribeWebhooks(context))
+    .catch(explain('The database in DATABASE_URL cannot be used'))
   await loadGraphs().catch(explain(`The graphs in ${config.graphs} cannot be read`))
   const url = await app.listen({ host, port }).catch(explain(`The API cannot listen on ${host}:${port}`))
   for (const job of jobs) job.kick()

@@ -25,6 +25,9 @@ export function findProblems(config: Config): Problem[] {
     ),
     // Votes count per key, so one secret under two names would be ambiguous.
     ...repeats('keys', hashes, 'another key has the same secret'),
+    ...(config.selfApproval || config.keys.length > 1
+      ? []
+      : [{ path: ['selfApproval'], message: 'false needs at least two keys, or nobody could approve anything' }]),
     ...Object.keys(config.models).flatMap((name) => fallbackProblems(name, config.models)),
     ...config.policies.flatMap(policyProblems),
     ...config.tools.flatMap(toolSchemaProblems),

@@ -1,12 +1,13 @@
 import { resolve } from 'node:path'
 import { z } from 'zod'
-import type { ApiKey, Config } from '../core/contract/config.js'
+import type { Config } from '../core/contract/config.js'
 import type { ModelConfig } from '../core/contract/model.js'
 import type { Policy, ToolDefinition } from '../core/contract/tool.js'
 import { parseDuration } from '../core/duration.js'
 import { isJsonObject } from '../core/json.js'
 import { count, duration, fields, httpUrl, risk, strings, text } from './fields.js'
 import { harnessSections } from './harness-schema.js'
+import { api, key, webhooks } from './service-schema.js'
 
 const DEFAULT_HEARTBEAT_TIMEOUT_MS = 5000
 
@@ -66,20 +67,6 @@ const policy: z.ZodType<Policy> = fields({
   }).optional(),
 }).refine(({ deny, gate }) => (deny === undefined) !== (gate === undefined), 'needs exactly one of deny and gate')
 
-const key: z.ZodType<ApiKey> = fields({
-  name: text,
-  key: text.optional(),
-  sha256: z
-    .string()
-    .regex(/^[0-9a-f]{64}$/i, 'must be 64 hex digits')
-    .toLowerCase()
-    .optional(),
-  roles: z.array(text).min(1, 'needs at least one role, such as submit, approve, read or admin'),
-}).refine(
-  ({ key, sha256 }) => (key === undefined) !== (sha256 === undefined),
-  'needs exactly one of key and sha256 (is its environment variable set?)',
-)
-
 const worker = fields({
   heartbeatTimeout: duration.optional(),
   continueAsNewAfter: count.optional(),
@@ -122,6 +109,10 @@ export function configSchema(folder: string): z.ZodType<Config> {
     tools: z.array(tool).default([]),
     policies: z.array(policy).default([]),
     keys: z.array(key).default([]),
+    selfApproval: z.boolean().default(true),
+    api: api.prefault({}),
+    webhooks: webhooks.default({}),
+    retention: duration.optional(),
     graphs: path.optional(),
     worker: worker.prefault({}),
     ...harness,

@@ -6,6 +6,7 @@ import { type RunTransaction, withRun } from '../../store/run-transaction.js'
 import { type ExpectedWorkflow, endRun, listExpectedWorkflows, queueStart } from '../../store/runs.js'
 import { WAKE_SIGNAL } from '../../workflows/messages.js'
 import type { ApiContext } from '../context.js'
+import { SCHEDULE_WORKFLOW } from './schedules.js'
 
 const REST_MS = 2000
 /** With many open runs, the sweep rests this many times as long as it worked. */
@@ -16,7 +17,7 @@ const CALL_DEADLINE_MS = 5000
 /** Temporal's run id for each open workflow. The list may lag behind, so it only says where to look. */
 async function listOpen({ temporal, settings }: ApiContext): Promise<Map<string, string>> {
   const { namespace, taskQueue } = settings.temporal
-  const query = `ExecutionStatus = "Running" and TaskQueue = ${JSON.stringify(taskQueue)}`
+  const query = `ExecutionStatus = "Running" and TaskQueue = ${JSON.stringify(taskQueue)} and WorkflowType != "${SCHEDULE_WORKFLOW}"`
   const open = new Map<string, string>()
   let nextPageToken: Uint8Array | undefined
   do {

@@ -2,6 +2,7 @@ import { z } from 'zod'
 import { APPROVAL_KINDS, APPROVAL_STATUSES, Approval, Decision } from '../../core/contract/approval.js'
 import type { Caller } from '../../core/contract/tool.js'
 import { label, pageOf } from '../../core/contract/values.js'
+import { approvesOwnRun, OWN_RUN } from '../../core/gate/own-run.js'
 import type { Refusal } from '../../core/gate/vote.js'
 import { findApproval, listApprovals } from '../../store/approvals.js'
 import { recordDecision } from '../../store/decisions.js'
@@ -71,6 +72,8 @@ export function approvalRoutes(app: App, context: ApiContext): void {
       const { id: approvalId, runId, kind } = await find(params.id)
       await requireRole(caller, ['approve'], kind === 'question' ? runId : undefined)
       const decided = await withRun(database, runId, async (transaction) => {
+        if (!context.config.selfApproval && approvesOwnRun(kind, body, caller.name, transaction.run.caller.name))
+          throw new Problem(403, 'own_run', OWN_RUN)
         const result = await recordDecision(transaction, {
           approvalId,
           decision: body,

@@ -42,9 +42,15 @@ export function codecRoutes(app: App, context: ApiContext): void {
   app.options('/codec/*', { config: { access: 'public', fromTemporalUi: true }, schema: { hide: true } }, (_, reply) =>
     reply.status(204).send(),
   )
-  app.post('/codec/decode', { config: { access: ['read'], fromTemporalUi: true }, schema }, async ({ body }) => ({
-    payloads: await Promise.all(body.payloads.map(decode)),
-  }))
-  // What people type into the UI, such as a signal, is small enough to stay in the history.
-  app.post('/codec/encode', { config: { access: 'public', fromTemporalUi: true }, schema }, ({ body }) => body)
+  for (const base of ['/codec', '/codec/:key']) {
+    app.post(
+      `${base}/decode`,
+      { config: { access: ['read', 'codec'], fromTemporalUi: true }, schema },
+      async ({ body }) => ({
+        payloads: await Promise.all(body.payloads.map(decode)),
+      }),
+    )
+    // What people type into the UI, such as a signal, is small enough to stay in the history.
+    app.post(`${base}/encode`, { config: { access: 'public', fromTemporalUi: true }, schema }, ({ body }) => body)
+  }
 }

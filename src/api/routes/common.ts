@@ -31,6 +31,8 @@ export function replies<Success extends Record<number, unknown>>(success: Succes
   }
 }
 
+export const noContent = replies({ 204: z.undefined().describe('Done.') })
+
 /** Aborts when the client has gone away. */
 export function whileConnected(reply: FastifyReply): AbortSignal {
   const controller = new AbortController()

@@ -7,6 +7,8 @@ const tags = ['Service']
 const config = { access: 'public' as const }
 const PROBE_MS = 2000
 const WORKFLOW_QUEUE = 1
+/** A poll lasts a minute, and Temporal goes on listing a dead worker for five. */
+const POLLED_WITHIN_SECONDS = 120
 
 const Readiness = z.object({
   status: z.enum(['ready', 'unavailable']),
@@ -39,7 +41,10 @@ export function healthRoutes(app: App, { database, temporal, settings }: ApiCont
       }),
     )
     const polled = queue.then(
-      ({ pollers }) => pollers.length > 0 || Promise.reject(new Error(`no worker polls the task queue ${taskQueue}`)),
+      ({ pollers }) =>
+        pollers.some(
+          ({ lastAccessTime }) => Date.now() / 1000 - Number(lastAccessTime?.seconds) < POLLED_WITHIN_SECONDS,
+        ) || Promise.reject(new Error(`no worker polls the task queue ${taskQueue}`)),
     )
     const [postgres, server, worker] = await Promise.all([probe(readRevision(database)), probe(queue), probe(polled)])
     const checks = { postgres, temporal: server, ...(server === 'ok' ? { worker } : {}) }

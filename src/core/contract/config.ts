@@ -1,9 +1,17 @@
 import type { HarnessConfig, McpServerConfig } from './harness.js'
 import type { ModelConfig } from './model.js'
 import type { Policy, ToolDefinition } from './tool.js'
+import type { WebhookConfig } from './webhook.js'
+
+export type ApiLimits = {
+  /** For each key, on each API process. Default 30,000. */
+  requestsPerMinute: number
+  /** Default 10 MiB for JSON. On a key, it also limits files and graphs. */
+  maxBodyBytes: number
+}
 
 /** Holds exactly one of `key` and `sha256`, the key's hash in hex. */
-export type ApiKey = { name: string; key?: string; sha256?: string; roles: string[] }
+export type ApiKey = { name: string; key?: string; sha256?: string; roles: string[] } & Partial<ApiLimits>
 
 /** What `belay.config.ts` default-exports. Relative paths start from its folder. */
 export type BelayConfig = HarnessConfig & {
@@ -13,6 +21,13 @@ export type BelayConfig = HarnessConfig & {
   policies?: Policy[]
   /** Without keys, Belay serves loopback only. */
   keys?: ApiKey[]
+  /** `false` bars a key from approving what its own runs ask for. */
+  selfApproval?: boolean
+  api?: Partial<ApiLimits>
+  /** Who is told when a run needs a decision or has ended, by a name of your choosing. */
+  webhooks?: Record<string, WebhookConfig>
+  /** How long after its end a run is deleted, such as `30d`. By default, never. */
+  retention?: string
   /** A folder of graph files, saved when the API starts. */
   graphs?: string
   worker?: {
@@ -31,6 +46,10 @@ export type Config = HarnessConfig & {
   mcp: Record<string, McpServerConfig>
   policies: Policy[]
   keys: ApiKey[]
+  selfApproval: boolean
+  api: ApiLimits
+  webhooks: Record<string, WebhookConfig>
+  retention?: string
   graphs?: string
   worker: { heartbeatTimeoutMs: number; continueAsNewAfter?: number }
 }

@@ -1,0 +1,51 @@
+// The sections of the config that say who may use the API, and whom it tells.
+
+import { z } from 'zod'
+import type { ApiKey, Config } from '../core/contract/config.js'
+import { MAX_VALUE_BYTES } from '../core/contract/values.js'
+import { signingKey, WEBHOOK_EVENTS, type WebhookConfig } from '../core/contract/webhook.js'
+import { count, fields, httpUrl, text } from './fields.js'
+
+const DEFAULT_BODY_BYTES = 10 * 1024 * 1024
+const DEFAULT_REQUESTS_PER_MINUTE = 30_000
+const SECRET = /^whsec_([A-Za-z0-9+/]{4})*([A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?$/
+
+const bodyBytes = count.max(MAX_VALUE_BYTES, `must be at most ${MAX_VALUE_BYTES} (32 MiB)`)
+
+export const key: z.ZodType<ApiKey> = fields({
+  name: text,
+  key: text.regex(/^[!-~]*$/, 'must be printable ASCII without spaces, to fit in a header').optional(),
+  sha256: z
+    .string()
+    .regex(/^[0-9a-f]{64}$/i, 'must be 64 hex digits')
+    .toLowerCase()
+    .optional(),
+  roles: z.array(text).min(1, 'needs at least one role, such as submit, approve, read or admin'),
+  requestsPerMinute: count.optional(),
+  maxBodyBytes: bodyBytes.optional(),
+}).refine(
+  ({ key, sha256 }) => (key === undefined) !== (sha256 === undefined),
+  'needs exactly one of key and sha256 (is its environment variable set?)',
+)
+
+export const api: z.ZodType<Config['api'], object> = fields({
+  requestsPerMinute: count.default(DEFAULT_REQUESTS_PER_MINUTE),
+  maxBodyBytes: bodyBytes.default(DEFAULT_BODY_BYTES),
+})
+
+function isSecret(value: unknown): boolean {
+  if (typeof value !== 'string' || !SECRET.test(value)) return false
+  const { length } = signingKey(value)
+  return length >= 24 && length <= 64
+}
+
+const webhook: z.ZodType<WebhookConfig> = fields({
+  url: httpUrl.refine((url) => !/^https?:\/\/[^/?#]*@/i.test(url), 'must not hold a user name or password'),
+  secret: z.custom<string | string[]>(
+    (value) => (Array.isArray(value) ? value.length > 0 && value.every(isSecret) : isSecret(value)),
+    'must be whsec_ and 24 to 64 bytes in base64, or a list of such. Make one with: echo whsec_$(openssl rand -base64 32)',
+  ),
+  events: z.array(z.enum(WEBHOOK_EVENTS)).min(1, 'needs at least one event').optional(),
+})
+
+export const webhooks = z.record(z.string().regex(/^[\w-]+$/, 'a name may hold only letters, digits, _ and -'), webhook)

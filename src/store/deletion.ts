@@ -1,0 +1,85 @@
+// Removes a run's content. Tables that cascade from `runs` need no mention here.
+
+import { type Database, lockName, type Sql, type Transaction } from './database.js'
+import { RunNotFound } from './run-transaction.js'
+
+type Target = { id: string; origin: string; seq: number; expired: boolean | null }
+
+/**
+ * A run and its forks share their tool calls, which is what keeps a fork from repeating an effect, and their
+ * workspaces. A later one may also go on from an earlier one's transcript. All of that goes with the last of them.
+ */
+async function deleteShared(sql: Transaction, { id, origin, seq }: Target): Promise<void> {
+  const others = await sql.rows<{ seq: number }>(
+    'select seq from runs where (id = $1 or origin = $1 and forked_from is not null) and id <> $2',
+    [origin, id],
+  )
+  if (others.length === 0) {
+    sql.write('delete from journal where origin = $1', [origin])
+    sql.write('delete from transcripts where origin = $1', [origin])
+    sql.write('delete from blobs where owner = $1', [`${origin}/workspaces`])
+  } else if (others.every((other) => other.seq < seq)) {
+    sql.write(`delete from journal where key in (select call_key from ledger where run_id = $1 and kind = 'model')`, [
+      id,
+    ])
+    sql.write('delete from transcripts where origin = $1 and run_id = $2', [origin, id])
+  }
+}
+
+/** Says false, and deletes nothing, if the run has not ended, or ended less than `ageMs` ago. */
+export function deleteRun(database: Database, id: string, ageMs = 0): Promise<boolean> {
+  return database.transaction(async (sql) => {
+    const [target] = await sql.rows<Target>(
+      `select id, origin, seq, ended_at <= clock_timestamp() - $2 * interval '1 ms' as expired
+       from runs where id = $1 for update`,
+      [id, ageMs],
+    )
+    if (target === undefined) throw new RunNotFound(`There is no run ${id}.`)
+    if (!target.expired) return false
+    // Two forks deleted at once would each leave what they share to the other.
+    lockName(sql, `belay deletion ${target.origin}`)
+    await deleteShared(sql, target)
+    sql.write('delete from runs where id = $1', [id])
+    sql.write('delete from outbox where run_id = $1', [id])
+    sql.write('delete from blobs where owner = $1', [id])
+    sql.write('insert into erasures (run_id, origin) values ($1, $2)', [id, target.origin])
+    return true
+  })
+}
+
+export async function listExpiredRuns(sql: Sql, ageMs: number, limit: number): Promise<string[]> {
+  const rows = await sql.rows<{ id: string }>(
+    `select id from runs where ended_at <= now() - $1 * interval '1 ms' order by ended_at limit $2`,
+    [ageMs, limit],
+  )
+  return rows.map(({ id }) => id)
+}
+
+export type Erasure = { runId: string; origin: string; tries: number }
+
+/** Each comes due again, a little later each time, until it is closed. */
+export function takeErasures(sql: Sql, limit: number): Promise<Erasure[]> {
+  return sql.rows(
+    `update erasures set tries = tries + 1, due_at = now() + least(2 * (tries + 1), 60) * interval '1 s'
+     where run_id = any(array(select run_id from erasures where due_at <= now() order by due_at limit $1 for update skip locked))
+     returning run_id as "runId", origin, tries`,
+    [limit],
+  )
+}
+
+/** A workflow or call that was still winding down may have stored more since the run was deleted. */
+export async function closeErasure(sql: Sql, { runId, origin }: Erasure): Promise<void> {
+  await sql.rows(
+    `with late as (
+       delete from blobs where owner = $1 or owner = $2 || '/workspaces'
+         and not exists (select from runs where id = $2 or origin = $2 and forked_from is not null)
+     )
+     delete from erasures where run_id = $1`,
+    [runId, origin],
+  )
+}
+
+/** Says whether there was one. */
+export async function deleteFile(sql: Sql, id: string): Promise<boolean> {
+  return (await sql.rows('delete from files where id = $1 returning id', [id])).length > 0
+}

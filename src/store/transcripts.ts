@@ -1,15 +1,24 @@
 // A transcript is a chain of rows, each naming the one before. Threads, forks and rollbacks share what they have in common.
 
 import { asText, type Json, type JsonObject } from '../core/json.js'
-import type { AssistantMessage, UserMessage } from '../core/loop/message.js'
+import type { Said } from '../core/loop/conversation.js'
+import type { AssistantMessage } from '../core/loop/message.js'
 import { json, type Sql } from './database.js'
 import type { RunHeader, RunTransaction } from './run-transaction.js'
 
 /** `content` is absent when the journal holds it. `shown` is what the model sees of a long result. */
-export type ToolEntry = { role: 'tool'; callId: string; failed?: true; content?: string; ref?: string; shown?: string }
-/** Stands for everything before it, apart from the entries that it keeps. */
-export type SummaryEntry = { role: 'summary'; content: string; before: string[]; after: string[] }
-export type TranscriptEntry = (UserMessage & { task?: true }) | AssistantMessage | ToolEntry | SummaryEntry
+export type ToolEntry = {
+  role: 'tool'
+  callId: string
+  failed?: true
+  content?: string
+  json?: true
+  ref?: string
+  shown?: string
+}
+/** Stands for everything before it, apart from the entries that it keeps. `forced` if the provider refused the request. */
+export type SummaryEntry = { role: 'summary'; content: string; before: string[]; after: string[]; forced?: boolean }
+export type TranscriptEntry = Said | AssistantMessage | ToolEntry | SummaryEntry
 
 /** `value` is a tool's result from the journal. */
 export type Line = { id: string; entry: TranscriptEntry; value: Json }
@@ -20,6 +29,11 @@ const WITH_VALUES = 'left join journal on key = result_key'
 
 export function resultText({ entry, value }: Line): string {
   return entry.content ?? asText(value)
+}
+
+export function resultValue({ entry, value }: Line): Json {
+  if (entry.content === undefined) return value
+  return entry.role === 'tool' && entry.json ? JSON.parse(entry.content) : entry.content
 }
 
 /** The entries get the ids `<callKey>.0`, `<callKey>.1` and so on. */

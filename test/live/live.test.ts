@@ -92,5 +92,10 @@ test('a check fails first, and the agent corrects its result or stops with a rea
   expect((await belay.events(run.id, 'check.failed')).length).toBeGreaterThan(0)
   expect(lines.some(({ content }) => /^FAILED: .*\nEXPECTED: the room "Quince 47"/.test(content))).toBe(true)
   if (run.status === 'succeeded') expect(run.output).toEqual({ room: 'Quince 47' })
-  else expect(run.error).toMatchObject({ code: expect.stringMatching(/^(check_failed|stuck)$/), layer: 'loop', node: 'book' })
+  else
+    expect(run.error).toMatchObject({
+      code: expect.stringMatching(/^(check_failed|stuck)$/),
+      layer: 'loop',
+      node: 'book',
+    })
 })

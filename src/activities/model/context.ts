@@ -19,6 +19,7 @@ import { inWorkspace } from '../workspace.js'
 
 /** However many results one turn has, together they take no more room than this many long ones. */
 const LONG_RESULTS_PER_TURN = 4
+const ASK_AGAIN: Draft = { role: 'user', content: 'Reply with the whole result again.' }
 
 /** `lines` match the prompt's messages. The last `unsaved` of them are not in the transcript yet, and follow `parent`. */
 export type AgentContext = { prompt: Prompt; lines: Line[]; unsaved: number; parent: string | null }
@@ -77,7 +78,9 @@ async function dataUrlOf({ harness }: Services, id: string): Promise<string> {
 
 async function messageOf(services: Services, line: Line): Promise<Message> {
   const { entry } = line
-  if (entry.role === 'assistant') return entry
+  // Some providers refuse a history with an empty reply in it.
+  if (entry.role === 'assistant')
+    return entry.content === '' && entry.calls.length === 0 ? { ...entry, content: '(no reply)' } : entry
   if (entry.role === 'tool') return { role: 'tool', callId: entry.callId, content: entry.shown ?? resultText(line) }
   if (entry.role === 'summary')
     return { role: 'user', content: `A summary of the conversation so far:\n${entry.content}` }
@@ -114,6 +117,8 @@ async function assemble(
     ...(memory === undefined ? [] : await closeOpenCalls(services, memory.origin, saved)),
     ...call.pending,
   ]
+  // Providers refuse a request that ends with the model's own reply, or take it as text to continue.
+  if (drafts.length === 0 && saved.at(-1)?.entry.role === 'assistant') drafts.push(ASK_AGAIN)
   const lines = [...saved, ...(await linesOf(services, drafts, at.key, at.model))]
 
   const tools = [

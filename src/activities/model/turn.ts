@@ -4,8 +4,9 @@ import { describeViolations, validate } from '../../core/schema/validate.js'
 import { planCompaction, summaryRequest } from '../../harness/context/compaction.js'
 import { estimateTokens } from '../../harness/context/estimate.js'
 import { readJsonReply } from '../../harness/models/repair.js'
+import { ModelError } from '../../harness/models/types.js'
 import { markRead, unreadMessages } from '../../store/inbox.js'
-import { appendEntries, readOwnTranscript, remember, resultText } from '../../store/transcripts.js'
+import { appendEntries, readOwnTranscript, remember, resultText, resultValue } from '../../store/transcripts.js'
 import { enter } from '../entry.js'
 import type { Services } from '../services.js'
 import type { AgentCall, Compacted, Envelope, ModelFault, Persona, Turn } from '../types.js'
@@ -40,14 +41,14 @@ export function callModel(
       const steering = await unreadMessages(services.database, runId, path)
       const pending: Draft[] = [
         ...call.pending,
-        ...steering.map(({ text }): Draft => ({ role: 'user', content: text })),
+        ...steering.map(({ text }): Draft => ({ role: 'user', content: text, steering: true })),
       ]
       const context = await loadContext(services, { runId, key, model }, { ...call, pending }, persona)
       if ('instead' in context) return context
 
       const window = model.contextWindow
-      const justCompacted =
-        call.pending.length === 0 && context.lines.some(({ id, entry }) => id === call.head && entry.role === 'summary')
+      const newest = call.pending.length === 0 ? context.lines.find(({ id }) => id === call.head)?.entry : undefined
+      const justCompacted = newest?.role === 'summary'
       if (window !== undefined && !justCompacted) {
         const sizes = { window, reserve: outputAllowance(model), force: false }
         if (planCompaction({ request: context.prompt, pinned: pinnedIndexes(context), ...sizes }))
@@ -55,7 +56,8 @@ export function callModel(
       }
       return {
         request: context.prompt,
-        onOverflow: { status: 'overflow', refused: true },
+        // A second refusal is a failure like any other, so a fallback with a larger window gets its turn.
+        onOverflow: justCompacted && newest.forced ? undefined : { status: 'overflow', refused: true },
         read({ message, finish, repairs }) {
           const { repairs: mended = [], ...answer } =
             finish === 'stop' ? readAnswer(message.content, persona.schema) : { output: null }
@@ -124,17 +126,24 @@ export function compact(
     const dropped = prompt.messages.filter((_, index) => isDropped(index))
     return {
       request: summaryRequest(dropped, window),
-      read:
-        ({ message }) =>
-        async (transaction) => {
-          const entries = [...unsavedEntries(context), { role: 'summary', content: message.content, ...kept } as const]
+      read({ message, usage, finish }) {
+        // Going on from an empty summary would make the agent forget its work without a word.
+        if (message.content.trim() === '')
+          throw new ModelError('bad_reply', 'Its summary of the conversation is empty.', {
+            retryable: finish !== 'length',
+            usage,
+          })
+        const summary = { role: 'summary', content: message.content, ...kept, forced: call.force } as const
+        return async (transaction) => {
+          const entries = [...unsavedEntries(context), summary]
           const head = appendEntries(
             transaction,
             { node: call.site.path, callKey: key, parent: context.parent },
             entries,
           )
           return { reply: { status: 'compacted', head }, audit: { summarised: dropped.length } }
-        },
+        }
+      },
     }
   })
 }
@@ -149,7 +158,7 @@ export function listCalls(services: Services, envelope: Envelope, head: string):
     return calls.map(({ id, name, args }) => {
       const line = results.get(id)
       const failed = line?.entry.role !== 'tool' || line.entry.failed === true
-      const result = line === undefined || failed ? null : (line.entry.content ?? line.value)
+      const result = line === undefined || failed ? null : resultValue(line)
       return {
         tool: name,
         args,

@@ -3,8 +3,10 @@
 import { asText, type JsonObject } from '../../core/json.js'
 import type { Reflection } from '../../core/loop/decide.js'
 import { describeViolations, validate } from '../../core/schema/validate.js'
+import { estimateTokens } from '../../harness/context/estimate.js'
 import { readJsonReply } from '../../harness/models/repair.js'
 import { ModelError, type ModelReply } from '../../harness/models/types.js'
+import type { Line } from '../../store/transcripts.js'
 import type { Services } from '../services.js'
 import type { AgentCall, Envelope, JudgeCall, Judgement, ModelFault, Persona, Reflected } from '../types.js'
 import { askModel } from './ask.js'
@@ -22,25 +24,36 @@ const VERDICT = objectOf({ reason: { type: 'string' }, pass: { type: 'boolean' }
 const REFLECT_PROMPT =
   'Stop and take stock; call no tool. Choose "continue" if your approach is sound, "replan" if it has to change, or ' +
   '"rollback" to drop everything since your last successful step. In "note", say what to do differently.'
+/** The least room in the window that is worth asking with. */
+const REFLECTION_TOKENS = 256
 const REFLECTION = objectOf({
   choice: { type: 'string', enum: ['continue', 'replan', 'rollback'] },
   note: { type: 'string' },
 })
 
 /** A verdict that cannot be read is never taken for a pass: the model is asked again. */
-function readVerdict<Verdict>({ message, usage }: ModelReply, schema: JsonObject): Verdict {
+function readVerdict<Verdict>({ message, usage, finish }: ModelReply, schema: JsonObject): Verdict {
   const read = readJsonReply(message.content)
   const problem =
     'problem' in read
       ? read.problem
       : describeViolations(validate({ ...schema, additionalProperties: true }, read.value))
   if ('value' in read && problem === '') return read.value as Verdict
+  if (finish === 'length') {
+    const advice = 'Its verdict was cut off at the output limit. Raise the maxOutputTokens of the model.'
+    throw new ModelError('bad_reply', advice, { retryable: false, usage })
+  }
   throw new ModelError('bad_reply', `Its verdict cannot be read: ${problem}`, { retryable: true, usage })
+}
+
+/** The text cannot close its section and open another. */
+function section(name: 'rubric' | 'task' | 'result', text: string): string {
+  return `<${name}>\n${text.replace(/<(?=\/?(rubric|task|result)\s*>)/gi, '&lt;')}\n</${name}>`
 }
 
 export function judge(services: Services, envelope: Envelope, call: JudgeCall): Promise<Judgement | ModelFault> {
   const { purpose, rubric, task, result } = call
-  const content = `<rubric>\n${rubric}\n</rubric>\n\n<task>\n${task}\n</task>\n\n<result>\n${asText(result)}\n</result>`
+  const content = [section('rubric', rubric), section('task', task), section('result', asText(result))].join('\n\n')
   return askModel<Judgement>(services, { envelope, call, purpose, request: content }, async () => ({
     request: { instructions: JUDGE_INSTRUCTIONS, messages: [{ role: 'user', content }], tools: [], schema: VERDICT },
     read(reply) {
@@ -51,6 +64,12 @@ export function judge(services: Services, envelope: Envelope, call: JudgeCall): 
       })
     },
   }))
+}
+
+function steeringSinceSuccess(lines: Line[]): string[] {
+  const entries = lines.map(({ entry }) => entry)
+  const good = entries.findLastIndex((entry) => (entry.role === 'tool' ? !entry.failed : 'task' in entry))
+  return entries.slice(good + 1).flatMap((entry) => (entry.role === 'user' && entry.steering ? [entry.content] : []))
 }
 
 export function reflect(
@@ -64,12 +83,16 @@ export function reflect(
     const pending = [...call.pending, { role: 'user', content: REFLECT_PROMPT } as const]
     const context = await loadContext(services, { runId: envelope.runId, key, model }, { ...call, pending }, persona)
     if ('instead' in context) return context
+    const request = { ...context.prompt, schema: REFLECTION }
+    if (estimateTokens(request) > (model.contextWindow ?? Infinity) - REFLECTION_TOKENS)
+      return { instead: { status: 'reflected', choice: 'continue', note: '' } }
+    const steering = steeringSinceSuccess(context.lines)
     return {
-      request: { ...context.prompt, schema: REFLECTION },
+      request,
       read(reply) {
         const { choice, note } = readVerdict<Reflection>(reply, REFLECTION)
         return async () => ({
-          reply: { status: 'reflected', choice, note },
+          reply: { status: 'reflected', choice, note, steering },
           audit: { input: REFLECT_PROMPT, output: { choice, note } },
         })
       },

@@ -6,11 +6,14 @@ import { asText, type Json, type JsonObject } from '../json.js'
 import type { DeadEnd } from './feedback.js'
 import type { ToolCall, UserMessage } from './message.js'
 
-/** A tool's answer: text, or the key of the journal entry that holds it. */
-export type Answer = { content: string } | { ref: string }
+/** A tool's answer: text (`json` if it prints some other value), or the key of the journal entry that holds it. */
+export type Answer = { content: string; json?: true } | { ref: string }
+
+/** `task` marks the prompt, and `steering` what a person sent while the agent ran. */
+export type Said = UserMessage & { task?: true; steering?: true }
 
 /** A message on its way into the transcript. It is stored with the reply that it gets. */
-export type Draft = (UserMessage & { task?: true }) | ({ role: 'tool'; callId: string; failed?: true } & Answer)
+export type Draft = Said | ({ role: 'tool'; callId: string; failed?: true } & Answer)
 
 export type CallResult = {
   answer: Answer
@@ -54,6 +57,8 @@ export type Conversation = {
   deadEnds: DeadEnd[]
   /** Where `reflect` may roll back to. No call has succeeded since. */
   good?: { head: string | null; pending: Draft[] }
+  /** How far each graph came that failed as a tool, so that the same call again goes on from there. */
+  failedGraphs?: Record<string, unknown>
   handoff?: string
   fence?: string[]
   lastResult?: Json
@@ -100,13 +105,18 @@ export function showFeedback(conversation: Conversation, feedback: Json): void {
 export function continueConversation(last: Conversation, prompt: UserMessage, feedback: Json): Conversation {
   const earlier = structuredCopy(last)
   showFeedback(earlier, feedback)
-  const next = { ...startConversation(prompt), head: earlier.head, handoff: earlier.handoff }
+  const next = {
+    ...startConversation(prompt),
+    head: earlier.head,
+    handoff: earlier.handoff,
+    failedGraphs: earlier.failedGraphs,
+  }
   next.pending = next.task === earlier.task ? earlier.pending : earlier.pending.toSpliced(-1, 0, ...next.pending)
   return next
 }
 
-function structuredCopy(conversation: Conversation): Conversation {
-  return JSON.parse(JSON.stringify(conversation))
+export function structuredCopy<T>(value: T): T {
+  return JSON.parse(JSON.stringify(value))
 }
 
 /**

@@ -5,7 +5,7 @@ import { digest } from '../digest.js'
 import type { FailureCode } from '../failure.js'
 import { asText, type Json } from '../json.js'
 import { abridge } from '../text.js'
-import { answerCalls, type Conversation, forgetFailedCalls, type OpenCall, say } from './conversation.js'
+import { answerCalls, type Conversation, forgetFailedCalls, type OpenCall, say, type Tally } from './conversation.js'
 import { deadEndOf, describeMiss, feedbackOn, fencePaths, listDeadEnds, type Miss } from './feedback.js'
 
 export type Stop = { code: FailureCode; message: string; reason?: string }
@@ -24,6 +24,14 @@ export function markGood(conversation: Conversation, rules: Rules): void {
   if (rules.reflect) conversation.good = { head: conversation.head, pending: [...conversation.pending] }
 }
 
+/** A turn of several different calls counts as one call, so that asking for the same pair again and again is stuck too. */
+function countRepeats(tally: Tally, calls: OpenCall[]): void {
+  const distinct = new Set(calls.map(({ name, args, result }) => digest(name, args, result?.identity)))
+  const identity = digest([...distinct].sort())
+  tally.repeats = (identity === tally.last ? tally.repeats : 0) + (distinct.size === 1 ? calls.length : 1)
+  tally.last = identity
+}
+
 export function afterCalls(conversation: Conversation, calls: OpenCall[], rules: Rules): Stop | undefined {
   const { tally } = conversation
   const { limits } = rules
@@ -31,16 +39,14 @@ export function afterCalls(conversation: Conversation, calls: OpenCall[], rules:
   forgetFailedCalls(conversation, calls)
 
   const failuresBefore = tally.toolFailures
-  for (const { name, args, result } of calls) {
-    const identity = digest(name, args, result?.identity)
-    tally.repeats = identity === tally.last ? tally.repeats + 1 : 1
-    tally.last = identity
-    tally.toolFailures = result?.failure === undefined ? 0 : tally.toolFailures + 1
-  }
+  for (const { result } of calls) tally.toolFailures = result?.failure === undefined ? 0 : tally.toolFailures + 1
+  countRepeats(tally, calls)
   if (calls.some((call) => call.result?.failure === undefined)) markGood(conversation, rules)
 
   const last = calls.at(-1)
-  if (last?.result?.failure !== undefined && tally.toolFailures >= limits.toolFailures) {
+  // Calls that failed side by side are one mistake until the agent has seen the errors.
+  const wasWarned = tally.toolFailures > calls.length || limits.toolFailures === 1
+  if (last?.result?.failure !== undefined && tally.toolFailures >= limits.toolFailures && wasWarned) {
     const { code, message } = last.result.failure
     return { code, message: `${tally.toolFailures} tool calls failed in a row. The last, to ${last.name}: ${message}` }
   }
@@ -94,14 +100,16 @@ export function afterUnusableReply(conversation: Conversation, finish: keyof typ
   return ++conversation.tally.reasks > MAX_REASKS ? { code: 'model_failed', message, reason } : undefined
 }
 
-export type Reflection = { choice: 'continue' | 'replan' | 'rollback'; note: string }
+/** `steering` is what people have said since the last good turn, which a rollback must not drop. */
+export type Reflection = { choice: 'continue' | 'replan' | 'rollback'; note: string; steering?: string[] }
 
-export function afterReflection(conversation: Conversation, { choice, note }: Reflection): void {
+export function afterReflection(conversation: Conversation, { choice, note, steering = [] }: Reflection): void {
   conversation.stage = { name: 'ask' }
   if (choice === 'replan') say(conversation, `Change your plan. ${note}`)
   if (choice !== 'rollback' || conversation.good === undefined) return
   conversation.head = conversation.good.head
   conversation.pending = [...conversation.good.pending]
+  for (const content of steering) conversation.pending.push({ role: 'user', content, steering: true })
   const deadEnds = listDeadEnds(conversation.deadEnds)
   say(conversation, `An attempt from this point led nowhere and was dropped. ${note}\nDEAD ENDS:${deadEnds}`)
 }

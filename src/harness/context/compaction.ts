@@ -2,6 +2,7 @@ import type { Message } from '../../core/loop/message.js'
 import { abridge } from '../../core/text.js'
 import type { ModelRequest } from '../models/types.js'
 import { estimateTokens, messageTokens, type Prompt } from './estimate.js'
+import { withoutHandles } from './long-results.js'
 
 const SUMMARY_INSTRUCTIONS = `You summarise the earlier part of an agent's work, so that it can go on without that part.
 Keep what was asked, decided and learned, with exact names, ids and figures. List every action that changed something, \
@@ -57,7 +58,7 @@ export function summaryRequest(dropped: Message[], window: number): Omit<ModelRe
   })
   // The margin is for a window that has just proved smaller than the estimate said.
   const fits = (record: string[]) => estimateTokens(requestFor(record)) <= (window - maxOutputTokens) * 0.85
-  const entries = entriesOf(dropped)
+  const entries = entriesOf(dropped).map(({ text, weight }) => ({ text: withoutHandles(text), weight }))
   const abridged = (length: number) => entries.map(({ text, weight }) => abridge(text, length * weight))
 
   const shortest = abridged(SHORTEST_ENTRY)

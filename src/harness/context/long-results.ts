@@ -1,9 +1,11 @@
 import { head } from '../../core/text.js'
+import { CALL_ID_LENGTH } from '../models/call-id.js'
 import type { OfferedTool } from '../models/types.js'
 
 const CHARACTERS_PER_TOKEN = 3
 const SMALLEST_LIMIT = 500
 const LIMIT_FOR_UNKNOWN_WINDOW = 40_000
+const HANDLE = new RegExp(`"handle":"[A-Za-z0-9]{${CALL_ID_LENGTH}}"(?=,"offset")`, 'g')
 
 export const READ_RESULT: OfferedTool = {
   name: 'read_result',
@@ -23,6 +25,11 @@ export const READ_RESULT: OfferedTool = {
 export function resultLimit(window: number | undefined): number {
   if (window === undefined) return LIMIT_FOR_UNKNOWN_WINDOW
   return Math.max(SMALLEST_LIMIT, Math.floor((window / 8) * CHARACTERS_PER_TOKEN))
+}
+
+/** Handles differ from run to run, and would keep a summary's request from being found in a recording. */
+export function withoutHandles(text: string): string {
+  return text.replace(HANDLE, '"handle":"…"')
 }
 
 export function headOfResult(text: string, handle: string, limit: number): string {

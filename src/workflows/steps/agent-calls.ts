@@ -6,12 +6,13 @@ import { digest } from '../../core/digest.js'
 import { ExpressionError } from '../../core/expression/evaluate.js'
 import type { Failure } from '../../core/failure.js'
 import { failed, type Interrupted, type Result } from '../../core/graph/outcome.js'
-import { asText, type JsonObject } from '../../core/json.js'
-import type { CallResult, Conversation, OpenCall } from '../../core/loop/conversation.js'
+import type { GraphEvent } from '../../core/graph/state.js'
+import { asText, type Json, type JsonObject } from '../../core/json.js'
+import { type CallResult, type Conversation, type OpenCall, structuredCopy } from '../../core/loop/conversation.js'
 import { ASK_USER, GRAPH_PREFIX, HANDOFF_PREFIX } from '../../core/loop/intrinsics.js'
 import { planOf } from '../../core/program.js'
 import { failureOf, noteEvent } from '../calls.js'
-import { type StepContext, scratchOf } from '../context.js'
+import { type GraphFrame, type StepContext, scratchOf } from '../context.js'
 import { Bundle, type Strand } from '../strand.js'
 import { newGraphFrame, type RunStep } from './graph.js'
 import { ask, refusalOf, renderGate } from './people.js'
@@ -35,6 +36,11 @@ function told(content: string, more?: Partial<CallResult>): CallResult {
   return { answer: { content }, identity: digest(content), ...more }
 }
 
+function toldOfValue(value: Json): CallResult {
+  const content = asText(value)
+  return typeof value === 'string' ? told(content) : told(content, { answer: { content, json: true } })
+}
+
 function toldOfFailure({ code, message }: Pick<Failure, 'code' | 'message'>): CallResult {
   return told(`Error: ${message}`, { failure: { code, message } })
 }
@@ -47,8 +53,14 @@ async function askUser(context: StepContext, agent: Agent, position: string, arg
   if (reply.status === 'interrupted') return reply
   if (reply.status === 'failed') return failed(failureOf(context, reply))
   if (reply.status === 'expired') return failed(refusalOf(context, reply))
-  if (reply.status !== 'rejected') return told(asText(reply.value ?? null))
+  if (reply.status !== 'rejected') return toldOfValue(reply.value ?? null)
   return told(`The user declined to answer${reply.comment ? `: ${reply.comment}` : '.'}`, { rejected: true })
+}
+
+/** Without its old frame, the graph would find its failure in the journal and give it again. */
+function reopened(failedFrame: GraphFrame, path: string): GraphFrame {
+  const { state, steps } = structuredCopy(failedFrame)
+  return { state: { ...state, prefix: `${path}.` }, steps, clock: { usedMs: 0 } }
 }
 
 async function callGraph(context: StepContext, agent: Agent, call: OpenCall, input: JsonObject): Promise<Attempted> {
@@ -56,15 +68,24 @@ async function callGraph(context: StepContext, agent: Agent, call: OpenCall, inp
   const path = `${context.path}.${plan.name}[${call.id}]`
   const key = `${context.key}.${plan.name}[${digest(input).slice(0, 20)}~${call.occurrence.effect}]`
   const { graphs } = scratchOf(context)
-  const frame = graphs[call.id] ?? newGraphFrame(context.pass.runId, path, input, '')
+  const { conversation } = agent
+  const earlier = conversation.failedGraphs?.[key] as GraphFrame | undefined
+  const frame =
+    graphs[call.id] ?? (earlier ? reopened(earlier, path) : newGraphFrame(context.pass.runId, path, input, ''))
   graphs[call.id] = frame
-  const first = { type: enter(frame, context) === 'resume' ? 'resume' : 'begin' } as const
+  const entry = enter(frame, context)
+  const first: GraphEvent =
+    entry === 'resume' ? { type: 'resume' } : { type: 'begin', failed: earlier && entry === 'anew' ? {} : undefined }
   const result = await runInstance({ ...context, path, key }, { plan, frame, first }, agent.runStep)
 
   if (result.status === 'interrupted') return result
-  if (result.status === 'succeeded') return told(asText(result.output))
+  if (result.status === 'succeeded') {
+    delete conversation.failedGraphs?.[key]
+    return toldOfValue(result.output)
+  }
   // Running out of money or time is not something that the model can work around.
   if (result.error.code === 'budget_exceeded') return result
+  conversation.failedGraphs = { ...conversation.failedGraphs, [key]: frame }
   return toldOfFailure({
     code: 'tool_failed',
     message: `${plan.name} failed with ${result.error.code}: ${result.error.message}`,
@@ -115,7 +136,12 @@ async function attemptOrTell(context: StepContext, agent: Agent, call: OpenCall,
     return await attemptCall(context, agent, call, position)
   } catch (error) {
     if (!(error instanceof ExpressionError)) throw error
-    noteEvent(context, 'tool.denied', position, { tool: call.name, args: call.args, error: error.message })
+    noteEvent(context, 'tool.denied', position, {
+      tool: call.name,
+      input: call.args,
+      error: error.message,
+      reason: 'gate',
+    })
     return toldOfFailure({
       code: 'denied',
       message: `This call was refused, as its gate could not be evaluated: ${error.message}`,
@@ -125,7 +151,7 @@ async function attemptOrTell(context: StepContext, agent: Agent, call: OpenCall,
 
 /** Makes the turn's unanswered calls side by side, and puts each result on its call. */
 export async function makeCalls(context: StepContext, agent: Agent, calls: OpenCall[]): Promise<Obstacle | undefined> {
-  const { conversation, persona } = agent
+  const { conversation } = agent
   const open = [...calls.entries()].filter(([, call]) => call.result === undefined)
   const inTurn =
     (group: typeof open) =>
@@ -143,11 +169,19 @@ export async function makeCalls(context: StepContext, agent: Agent, calls: OpenC
   const obstacle = obstacles.find((each) => each?.status === 'failed') ?? obstacles.find((each) => each !== undefined)
   if (obstacle !== undefined) return obstacle
 
-  const went = calls.filter((call) => call.result?.failure === undefined && !call.result?.rejected)
-  const handoff = persona.handoffs.find(({ name }) => went.some((call) => call.name === HANDOFF_PREFIX + name))
-  if (handoff !== undefined) {
-    noteEvent(context, 'agent.handoff', conversation.position, { from: conversation.handoff ?? null, to: handoff.name })
-    conversation.handoff = handoff.name
-  }
+  handOver(context, agent, calls)
   return undefined
+}
+
+/** Of several handoffs in one turn, the first stands. */
+function handOver(context: StepContext, { conversation, persona }: Agent, calls: OpenCall[]): void {
+  const targetOf = (call: OpenCall): string | undefined =>
+    persona.handoffs.find(({ name }) => call.name === HANDOFF_PREFIX + name)?.name
+  const [first, ...others] = calls.filter((call) => targetOf(call) && !call.result?.failure && !call.result?.rejected)
+  const to = first && targetOf(first)
+  if (to === undefined) return
+  for (const call of others)
+    call.result = told(`This handoff did not happen: the conversation went to ${to}.`, { rejected: true })
+  noteEvent(context, 'agent.handoff', conversation.position, { from: conversation.handoff ?? null, to })
+  conversation.handoff = to
 }

@@ -51,7 +51,10 @@ function conversationOf(step: AgentStep, context: StepContext, prompt: UserMessa
   }
   if (frame.renewal !== undefined) {
     renewAllowance(frame.conversation, frame.renewal.cause.code)
-    if (frame.renewal.feedback !== undefined) showFeedback(frame.conversation, frame.renewal.feedback)
+    if (frame.renewal.feedback !== undefined) {
+      showFeedback(frame.conversation, frame.renewal.feedback)
+      markGood(frame.conversation, step)
+    }
     delete frame.renewal
   }
   return frame.conversation

@@ -1,0 +1,36 @@
+// Helpers for scripting what an agent's model says, and for reading what it was sent.
+
+export const call = (name, args = {}) => ({ calls: [{ name, args }] })
+export const calls = (...each) => ({ calls: each.map(([name, args = {}]) => ({ name, args })) })
+
+/** A script that gives these replies in turn. A function among them is called like a script. */
+export function inTurn(...replies) {
+  return (...args) => {
+    if (replies.length === 0) throw new Error('The script has no reply left')
+    const reply = replies.shift()
+    return typeof reply === 'function' ? reply(...args) : reply
+  }
+}
+
+/** A graph of one agent, named `work`, whose output is the graph's. */
+export const agentGraph = (fields = {}, graph = {}) => ({
+  nodes: { work: { type: 'agent', prompt: 'Do the job.', ...fields } },
+  output: '${{ nodes.work }}',
+  ...graph,
+})
+
+export const lastSaid = (request) => request.messages.at(-1).content
+export const toolResults = (request) => request.messages.filter(({ role }) => role === 'tool').map((m) => m.content)
+export const toolNames = (request) => (request.tools ?? []).map((tool) => tool.function.name)
+export const isJudging = (request) => lastSaid(request)?.startsWith('<rubric>')
+export const isSummarising = (request) => lastSaid(request)?.startsWith('<record>')
+export const verdict = (pass, reason = 'As it should be.') => JSON.stringify({ reason, pass })
+
+/** A promise with its `open` function: a script or a tool awaits it to stay in flight. */
+export function latch() {
+  let open: (value?: unknown) => void
+  const opened = new Promise((resolve) => {
+    open = resolve
+  })
+  return Object.assign(opened, { open })
+}

@@ -8,6 +8,10 @@ export function localWorkspaceId(runId: string, workspace: WorkspaceRef): string
   return `${runId}/${workspace.id}`
 }
 
+export function runOfWorkspace(localId: string): string {
+  return localId.slice(0, localId.indexOf('/'))
+}
+
 /** Runs `action` on the workspace as the run last left it. `changed` says that the new checkpoint is worth storing. */
 export async function inWorkspace<T>(
   { database, harness }: Services,

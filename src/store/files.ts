@@ -2,17 +2,20 @@ import type { FileContent, FileReference } from '../core/contract/file.js'
 import { sha256 } from './blobs.js'
 import { json, type Sql } from './database.js'
 
+export const UNKNOWN_TYPE = 'application/octet-stream'
 const FILE_ID = /^[0-9a-f]{64}$/
 
-/** The id is the content's hash. The latest upload of that content gives it its name and type. */
+/** The id is the content's hash. The latest upload of that content gives it its name, and its type if it knows one. */
 export async function putFile(sql: Sql, { name, type, bytes }: FileContent): Promise<FileReference> {
   const id = sha256(bytes)
-  await sql.rows(
+  const [stored] = await sql.rows<{ type: string }>(
     `insert into files (id, name, type, bytes) values ($1, $2, $3, $4)
-     on conflict (id) do update set name = excluded.name, type = excluded.type, created_at = now()`,
-    [id, json(name), type, bytes],
+     on conflict (id) do update set name = excluded.name, created_at = now(),
+       type = coalesce(nullif(excluded.type, $5), files.type)
+     returning type`,
+    [id, json(name), type, bytes, UNKNOWN_TYPE],
   )
-  return { id, name, type, size: bytes.length }
+  return { id, name, type: stored?.type ?? type, size: bytes.length }
 }
 
 export async function getFile(sql: Sql, id: string): Promise<FileContent | undefined> {

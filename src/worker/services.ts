@@ -15,6 +15,7 @@ import { getFile, putFile } from '../store/files.js'
 import { readSharedSecret } from '../store/graphs.js'
 import { migrate } from '../store/migrate.js'
 import { addNote, listNotes } from '../store/notes.js'
+import { cleanUpWorkspaces } from './workspace-cleanup.js'
 
 const CONNECTIONS = 12
 const CONNECT_TIMEOUT_MS = 30_000
@@ -65,6 +66,7 @@ export async function openServices(settings: Settings, config: Config): Promise<
     })
     redactor = createRedactor({ secrets, patterns: config.redaction?.patterns, key: await readSharedSecret(database) })
     const harness = harnessFor(settings, config, { database, log, redactor })
+    const stopCleaning = cleanUpWorkspaces(harness.workspaces, database, log)
     return {
       config,
       database,
@@ -72,7 +74,7 @@ export async function openServices(settings: Settings, config: Config): Promise<
       leases,
       log,
       pinned: new Pinned(database),
-      close: () => harness.close().then(closeStore),
+      close: () => stopCleaning().then(harness.close).then(closeStore),
     }
   } catch (error) {
     await closeStore()

@@ -1,11 +1,21 @@
 import { randomUUID } from 'node:crypto'
 import { once } from 'node:events'
 import { createServer } from 'node:http'
+import { createRequire } from 'node:module'
 import { json } from 'node:stream/consumers'
 import { onTestFinished } from 'vitest'
 
+export function official(name, ...args) {
+  const main = createRequire(import.meta.url).resolve(`@modelcontextprotocol/server-${name}/dist/index.js`)
+  return { command: process.execPath, args: [main, ...args] }
+}
+
 /** A Streamable HTTP server written by hand, so that it can misbehave. It lists one tool per page. */
-export async function startMcpServer(tools, onCall = () => ({ content: [{ type: 'text', text: 'ok' }] })) {
+export async function startMcpServer(
+  tools,
+  onCall = () => ({ content: [{ type: 'text', text: 'ok' }] }),
+  cleanUp = onTestFinished,
+) {
   const listed = tools.map((tool) =>
     typeof tool === 'string' ? { name: tool, inputSchema: { type: 'object' } } : tool,
   )
@@ -43,6 +53,6 @@ export async function startMcpServer(tools, onCall = () => ({ content: [{ type: 
     sessions.clear()
     await new Promise((resolve) => server.close(resolve).closeAllConnections())
   }
-  onTestFinished(stop)
+  cleanUp(stop)
   return { url: `http://127.0.0.1:${port}/mcp`, calls, stop, start: () => listen(port) }
 }

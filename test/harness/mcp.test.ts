@@ -1,12 +1,11 @@
 import { readFileSync } from 'node:fs'
-import { createRequire } from 'node:module'
 import { join } from 'node:path'
 import { describe, expect, onTestFinished, test } from 'vitest'
 import { validate } from '../../src/core/schema/validate.js'
 import { connectMcp } from '../../src/harness/mcp/mcp.js'
 import { complete } from '../../src/harness/models/gateway.js'
 import { startScriptedModel } from '../support/scripted-model.js'
-import { startMcpServer } from './mcp-support.js'
+import { official, startMcpServer } from './mcp-support.js'
 import { scratch } from './workspace-support.js'
 
 const signal = new AbortController().signal
@@ -16,11 +15,6 @@ function connect(servers, options) {
   onTestFinished(() => mcp.close())
   const call = (name, args = {}) => mcp.pinned({ name, description: '', input: {} }).run(args, { signal })
   return { ...mcp, call }
-}
-
-function official(name, ...args) {
-  const main = createRequire(import.meta.url).resolve(`@modelcontextprotocol/server-${name}/dist/index.js`)
-  return { command: process.execPath, args: [main, ...args] }
 }
 
 /** Offers the tools to a model that calls every one of them. */

@@ -1,5 +1,6 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
+import { redactExchange } from '../../src/harness/redaction/exchange.js'
 import { createRedactor, restore } from '../../src/harness/redaction/redactor.js'
 
 const secret = 'p@ss "wörd"/+?>~42'
@@ -110,3 +111,15 @@ test.each(['a', '1', 'a@', '@a.', '1 ', '+1 ', 'sk-', 'eyJ-', '[A_', 'Bearer ', 
     expect(kinds(text.slice(-21))).toBe('\n[EMAIL]')
   },
 )
+
+test('a model is not shown an original where it wrote the placeholder, though no detector would find it there', () => {
+  const redactor = createRedactor({ secrets: [], key: 'key' })
+  const messages = [{ role: 'user', content: 'Charge 4242424242424242' }]
+  const first = redactExchange(redactor, { messages, tools: [] }, true)
+  const placeholder = first.request.messages[0].content.slice('Charge '.length)
+  const calls = [{ id: '1', name: 'get', args: { path: `/cards/${placeholder}` } }]
+  const reply = first.restore({ role: 'assistant', content: '', calls })
+  expect(reply.calls[0].args.path).toBe('/cards/4242424242424242')
+  const second = redactExchange(redactor, { messages: [...messages, reply], tools: [] }, true)
+  expect(second.request.messages[1].calls).toEqual(calls)
+})

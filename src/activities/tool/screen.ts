@@ -5,8 +5,8 @@ import type { Policy, ToolSpec } from '../../core/contract/tool.js'
 import { digest } from '../../core/digest.js'
 import { ExpressionError } from '../../core/expression/evaluate.js'
 import type { FailureCode } from '../../core/failure.js'
-import { judgeProposal, type Proposal, readGate, type Verdict } from '../../core/gate/terms.js'
-import { isJsonObject, type Json, type JsonObject, own, toJson } from '../../core/json.js'
+import { asksMore, judgeProposal, type Proposal, readGate, type Verdict } from '../../core/gate/terms.js'
+import { asText, isJsonObject, type Json, type JsonObject, own, toJson } from '../../core/json.js'
 import { HANDOFF_PREFIX } from '../../core/loop/intrinsics.js'
 import { higherRisk } from '../../core/risk.js'
 import { messageOf } from '../../core/text.js'
@@ -143,6 +143,25 @@ export async function parseArgs(tool: Screened['tool'], args: Json): Promise<{ v
   return 'problem' in parsed
     ? fault('tool_failed', `The arguments for ${tool.spec.name} are not valid. ${parsed.problem}`, 'bad_arguments')
     : parsed
+}
+
+/**
+ * The verdict on arguments that a person has agreed to. The vote on an edit saw them as they were typed, so the edit
+ * is denied if the tool's schema turns it into something that the policies treat differently.
+ */
+export async function judgeApproved(call: Screened, args: JsonObject, edited: boolean): Promise<Verdict> {
+  const { request, run, tool, verdict, nodeGate, policies } = call
+  const judge = (args: JsonObject): Verdict =>
+    judgeProposal({ tool: request.tool, args, risk: verdict.risk, caller: run.caller, node: nodeGate }, policies)
+  const typed = judge(args)
+  if (!edited || typed.action === 'deny') return typed
+  const parsed = await parseArgs(tool, structuredClone(args))
+  if ('status' in parsed) return typed
+
+  const shown = asShown(parsed.value, args).args
+  const read = judge(shown)
+  if (read.action === 'deny' || !asksMore(read.terms, typed.terms)) return read
+  return { action: 'deny', reason: `The tool reads the edit as ${asText(shown)}, which needs other approvals.` }
 }
 
 export async function screen(services: Services, runId: string, request: ToolRequest): Promise<Screened | Refused> {

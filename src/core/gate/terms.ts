@@ -5,7 +5,7 @@ import { DURATION_HINT, parseDuration } from '../duration.js'
 import { ExpressionError, holds } from '../expression/evaluate.js'
 import { parseCondition, parseTemplate, render } from '../expression/template.js'
 import { matchesGlob } from '../glob.js'
-import { asText, isJsonObject, type Json, type JsonObject } from '../json.js'
+import { asText, canonicalJson, isJsonObject, type Json, type JsonObject } from '../json.js'
 import { higherRisk, RISKS, type Risk } from '../risk.js'
 
 /** A `gate` with its expressions evaluated. */
@@ -48,16 +48,26 @@ export function readGate(fields: JsonObject): Gate {
   }
 }
 
+function distinct<T>(values: T[]): T[] {
+  return [...new Map(values.map((value) => [canonicalJson(value), value])).values()]
+}
+
 /** The strictest of each. The first title and show win. */
 export function combineGates(gates: Gate[]): Terms {
   const timeouts = gates.flatMap((gate) => gate.timeoutMs ?? [])
   return {
     approvals: Math.max(1, ...gates.map((gate) => gate.approvals ?? 1)),
-    approvers: gates.flatMap((gate) => (gate.approvers === undefined ? [] : [gate.approvers])),
+    approvers: distinct(gates.flatMap((gate) => (gate.approvers === undefined ? [] : [gate.approvers]))),
     title: gates.find((gate) => gate.title !== undefined)?.title,
     show: gates.find((gate) => gate.show !== undefined)?.show,
     timeoutMs: timeouts.length > 0 ? Math.min(...timeouts) : undefined,
   }
+}
+
+export function asksMore(terms: Terms, than: Terms): boolean {
+  return (
+    terms.approvals > than.approvals || distinct([...than.approvers, ...terms.approvers]).length > than.approvers.length
+  )
 }
 
 export type Proposal = {
@@ -94,7 +104,8 @@ function claimOf(policy: Policy, scope: JsonObject): Claim | { deny: string } | 
 export function judgeProposal(proposal: Proposal, policies: Policy[]): Verdict {
   const { tool, args, caller, node } = proposal
   const claims: Claim[] = node === undefined ? [] : [{ ...node, source: "the node's gate" }]
-  for (const policy of policies.filter((each) => matchesGlob(each.tool, tool))) {
+  // A run's pinned policies are mostly the worker's own once more.
+  for (const policy of distinct(policies.filter((each) => matchesGlob(each.tool, tool)))) {
     const claim = claimOf(policy, { tool, args, caller })
     if (claim !== undefined && 'deny' in claim) return { action: 'deny', reason: claim.deny }
     if (claim !== undefined) claims.push(claim)

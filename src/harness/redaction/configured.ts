@@ -34,6 +34,11 @@ export function secretsOf(config: Config, urls: (string | undefined)[], more: (s
       'url' in server ? [passwordOf(server.url), ...namedSecrets(server.headers)] : namedSecrets(server.env),
     ),
     ...[...urls, ...Object.values(config.sql ?? {}).map(({ url }) => url)].map(passwordOf),
+    ...namedSecrets(config.sandbox?.env),
+    ...(config.workspaces?.repos ?? []).map(passwordOf),
+    ...Object.values(config.webhooks).flatMap(({ secret }) =>
+      [secret].flat().map((each) => each.replace(/^whsec_/, '')),
+    ),
     ...more,
   ]
   return [

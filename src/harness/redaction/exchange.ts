@@ -1,49 +1,74 @@
 import { isJsonObject, type Json, type JsonObject } from '../../core/json.js'
 import type { AssistantMessage, Message } from '../../core/loop/message.js'
 import type { ModelRequest } from '../models/types.js'
-import type { Found, Redactor } from './redactor.js'
+import { conceal, type Found, type Redactor } from './redactor.js'
+import { escapedInJson } from './secrets.js'
 
 export type Redacted<Request> = { request: Request; restore(reply: AssistantMessage): AssistantMessage }
+type Change = (text: string) => string
+
+function inJson(value: Json, change: Change): Json {
+  if (typeof value === 'string') return change(value)
+  if (Array.isArray(value)) return value.map((item) => inJson(item, change))
+  if (!isJsonObject(value)) return value
+  return Object.fromEntries(Object.entries(value).map(([key, inner]) => [change(key), inJson(inner, change)]))
+}
+
+function inMessage(message: Message, change: Change): Message {
+  const content = change(message.content)
+  if (message.role !== 'assistant') return { ...message, content }
+  const calls = message.calls.map((call) => ({ ...call, args: inJson(call.args, change) as JsonObject }))
+  return { ...message, content, calls }
+}
+
+function isJson(text: string): boolean {
+  try {
+    JSON.parse(text)
+    return true
+  } catch {
+    return false
+  }
+}
+
+function restoreReply({ restore }: Redactor, reply: AssistantMessage, found: Found): AssistantMessage {
+  // In JSON, an original with a quote or a line break has to go back escaped.
+  const forContent = isJson(reply.content)
+    ? Object.fromEntries(Object.entries(found).map(([placeholder, original]) => [placeholder, escapedInJson(original)]))
+    : found
+  return {
+    ...reply,
+    content: restore(reply.content, forContent) as string,
+    calls: reply.calls.map((call) => ({ ...call, args: restore(call.args, found) as JsonObject })),
+  }
+}
 
 /**
  * Redacts a request, and puts personal data back into its reply. Every request holds all that the model knows,
  * so transcripts keep the real values and no table of placeholders is needed.
  */
-export function redactExchange<Request extends Pick<ModelRequest, 'instructions' | 'messages'>>(
+export function redactExchange<Request extends Pick<ModelRequest, 'instructions' | 'messages' | 'tools'>>(
   redactor: Redactor,
   request: Request,
   personal: boolean,
 ): Redacted<Request> {
   const found: Found = {}
-  const inText = (text: string): string => {
+  const redact: Change = (text) => {
     const redacted = redactor.redact(text, { personal })
     Object.assign(found, redacted.found)
     return redacted.text
   }
-  const inJson = (value: Json): Json => {
-    if (typeof value === 'string') return inText(value)
-    if (Array.isArray(value)) return value.map(inJson)
-    return isJsonObject(value)
-      ? Object.fromEntries(Object.entries(value).map(([key, inner]) => [inText(key), inJson(inner)]))
-      : value
-  }
-  const inMessage = (message: Message): Message => {
-    const content = inText(message.content)
-    if (message.role !== 'assistant') return { ...message, content }
-    return {
-      ...message,
-      content,
-      calls: message.calls.map((call) => ({ ...call, args: inJson(call.args) as JsonObject })),
-    }
-  }
+  const instructions = request.instructions && redact(request.instructions)
+  // An MCP server may write anything into its descriptions.
+  const tools = request.tools.map((tool) => ({ ...tool, description: redact(tool.description) }))
+  const redacted = request.messages.map((message) => inMessage(message, redact))
 
-  const instructions = request.instructions === undefined ? undefined : inText(request.instructions)
+  // A model may have put a placeholder where no detector knows the original. Elsewhere only escaping can hide one.
+  const escapable = Object.fromEntries(Object.entries(found).filter(([, value]) => escapedInJson(value) !== value))
+  const messages = redacted.map((message) =>
+    inMessage(message, (text) => conceal(text, message.role === 'assistant' ? found : escapable)),
+  )
   return {
-    request: { ...request, instructions, messages: request.messages.map(inMessage) },
-    restore: (reply) => ({
-      ...reply,
-      content: redactor.restore(reply.content, found) as string,
-      calls: reply.calls.map((call) => ({ ...call, args: redactor.restore(call.args, found) as JsonObject })),
-    }),
+    request: { ...request, instructions, tools, messages },
+    restore: (reply) => restoreReply(redactor, reply, found),
   }
 }

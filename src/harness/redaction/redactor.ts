@@ -1,7 +1,7 @@
 import { createHmac } from 'node:crypto'
 import { isJsonObject, type Json, own } from '../../core/json.js'
 import { BUILT_IN_DETECTORS, patternDetector, type Span } from './detectors.js'
-import { spellingsOf } from './secrets.js'
+import { escapedInJson, spellingsOf } from './secrets.js'
 
 /** Originals by placeholder. It never holds a configured secret. */
 export type Found = Record<string, string>
@@ -38,7 +38,7 @@ export function createRedactor({ secrets, patterns = {}, key }: RedactorOptions)
     if (!personal) return { text: withoutSecrets, found }
 
     // With placeholders blanked out, redacting twice changes nothing.
-    const searched = withoutSecrets.replace(PLACEHOLDER, (placeholder) => '\n'.repeat(placeholder.length))
+    const searched = withoutPlaceholders(withoutSecrets)
     const spans = detectors.flatMap((detect) => detect(searched))
     const redacted = replaceSpans(withoutSecrets, spans, (kind, original) => {
       const placeholder = placeholderOf(kind, original)
@@ -60,8 +60,24 @@ export function restore(value: Json, found: Found): Json {
   return Object.fromEntries(Object.entries(value).map(([name, item]) => [inText(name), restore(item, found)]))
 }
 
+/** Hides values that were found elsewhere, in places where no detector knows them, such as JSON-escaped. */
+export function conceal(text: string, found: Found): string {
+  const searched = withoutPlaceholders(text)
+  const spans = Object.entries(found).flatMap(([placeholder, original]) =>
+    [...new Set([original, escapedInJson(original)])].flatMap((spelling) =>
+      occurrences(searched, spelling, placeholder),
+    ),
+  )
+  return replaceSpans(text, spans, (placeholder) => placeholder)
+}
+
+function withoutPlaceholders(text: string): string {
+  return text.replace(PLACEHOLDER, (placeholder) => '\n'.repeat(placeholder.length))
+}
+
 function occurrences(text: string, wanted: string, kind: string): Span[] {
   const spans: Span[] = []
+  if (wanted === '') return spans
   for (let start = text.indexOf(wanted); start >= 0; start = text.indexOf(wanted, start + wanted.length)) {
     spans.push({ start, end: start + wanted.length, kind })
   }

@@ -1,12 +1,15 @@
 /** A shorter piece of base64 would turn up by chance. */
 const MIN_BASE64_LENGTH = 8
 
+export function escapedInJson(text: string): string {
+  return JSON.stringify(text).slice(1, -1)
+}
+
 /** The spellings in which a secret turns up in logs, errors, URLs and headers. */
 export function spellingsOf(secret: string): string[] {
-  const escaped = (text: string): string => JSON.stringify(text).slice(1, -1)
   const asAscii = (unit: string): string => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`
-  const json = escaped(secret)
-  const asJson = [json, escaped(json), json.replaceAll('/', '\\/'), json.replace(/[\u0080-\uffff]/g, asAscii)]
+  const json = escapedInJson(secret)
+  const asJson = [json, escapedInJson(json), json.replaceAll('/', '\\/'), json.replace(/[\u0080-\uffff]/g, asAscii)]
 
   const component = encodeURIComponent(Buffer.from(secret).toString())
   const inUrl = [

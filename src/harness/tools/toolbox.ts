@@ -20,10 +20,13 @@ function toolOf(definition: ToolDefinition | BuiltinTool, workspace: Tool['works
   const { name, description, risk, idempotent = false, concurrency, costUsd, local } = definition
   try {
     const timeoutMs = parseDuration(definition.timeout) ?? DEFAULT_TIMEOUT_MS
+    const schema = jsonSchemaOf(definition.input)
+    if (![schema.type ?? 'object'].flat().includes('object'))
+      throw new Error('it has to be an object of named arguments')
     const spec = {
       name,
       description,
-      input: jsonSchemaOf(definition.input),
+      input: schema,
       risk,
       idempotent,
       timeoutMs,

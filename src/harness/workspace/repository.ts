@@ -16,6 +16,8 @@ const FETCH_TIMEOUT_MS = 600_000
 /** What fetching needs of the worker's environment to use the operator's credentials and proxies. */
 const FETCH_VARIABLES =
   /^(PATH|HOME|XDG_CONFIG_HOME|SSH_AUTH_SOCK|GIT_(SSH|SSL|ASKPASS|CONFIG).*|SSL_CERT_.*|\w+_proxy)$/i
+const NO_ACCESS =
+  /not appear to be a git repository|repository .*not found|authentication failed|could not read username|permission denied/i
 const IDENTITY = {
   GIT_AUTHOR_NAME: 'Belay',
   GIT_AUTHOR_EMAIL: 'belay@localhost',
@@ -126,6 +128,9 @@ export class Repository {
     try {
       await runGit(this.gitFolder, args, { env, signal: signal ? AbortSignal.any([signal, deadline]) : deadline })
     } catch (error) {
+      // Asking again would not help with these, as it may with a network's faults.
+      if (NO_ACCESS.test(messageOf(error)))
+        throw new Refusal(`${withoutCredentials(repo)} cannot be fetched. ${messageOf(error)}`)
       if (!/couldn't find remote ref|not our ref|invalid refspec/.test(messageOf(error))) throw error
       throw new Refusal(`${withoutCredentials(repo)} has no branch, tag or full commit id "${ref}".`)
     }

@@ -9,6 +9,9 @@ import { removeAll } from './tree.js'
 const NAME = /^([0-9a-f]{8})-(\d+)-[0-9a-f]{8}$/
 const ABANDONED_AFTER_MS = 86_400_000
 
+/** In a container, a restarted worker has the process id of the one that died. */
+const ofThisProcess = new Set<string>()
+
 /** Workers may share a data folder, so each keeps its workspaces in a folder of its own. */
 export class WorkerFolder {
   private readonly host = digest(hostname()).slice(0, 8)
@@ -17,6 +20,7 @@ export class WorkerFolder {
 
   constructor(private readonly root: string) {
     this.path = join(root, this.name)
+    ofThisProcess.add(this.name)
   }
 
   async newFolder(): Promise<string> {
@@ -32,7 +36,8 @@ export class WorkerFolder {
       const [, host, pid] = NAME.exec(name) ?? []
       const stats = host && (await stat(join(this.root, name)).catch(() => undefined))
       if (!stats) continue
-      const died = host === this.host && !isRunning(Number(pid))
+      const alive = Number(pid) === process.pid ? ofThisProcess.has(name) : isRunning(Number(pid))
+      const died = host === this.host && !alive
       if (died || Date.now() - stats.mtimeMs > ABANDONED_AFTER_MS) await discard(join(this.root, name))
     }
   }

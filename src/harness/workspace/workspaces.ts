@@ -22,7 +22,8 @@ export interface WorkspacesOptions {
   config?: WorkspacesConfig
 }
 
-type Local = { checkout: Checkout; repo: string | undefined; usedAt: number }
+/** `ref` and `fresh` are what the folder was made from, and what it held then. */
+type Local = { checkout: Checkout; repo: string | undefined; ref: string | undefined; fresh: Manifest; usedAt: number }
 
 /** The checkpoint is the workspace; a local folder is only a cache of one. */
 export class Workspaces {
@@ -36,10 +37,19 @@ export class Workspaces {
 
   /** Runs `action` on the files of a checkpoint. If it throws, or is refused, none of its changes are kept. */
   use<Result>(request: WorkspaceRequest, action: (workspace: Workspace) => Promise<Result>): Promise<Used<Result>> {
-    return this.inTurn(request.id, async () => {
-      request.signal?.throwIfAborted()
+    const { id, signal } = request
+    return this.inTurn(id, async (stepAside) => {
+      signal?.throwIfAborted()
       const { checkout, manifest } = await this.prepare(request)
+      signal?.throwIfAborted()
       const rules = writeRules(request.spec.write, request.fence)
+      const isCurrent = (): boolean => this.locals.get(id)?.checkout === checkout
+      // An action may ignore its signal for ever. It keeps this folder to itself, and the next one gets another.
+      const disown = (): void => {
+        this.locals.delete(id)
+        stepAside()
+      }
+      signal?.addEventListener('abort', disown, { once: true })
       try {
         const result = await action(checkout.open(rules))
         const saved = await checkout.save(manifest, rules)
@@ -48,13 +58,20 @@ export class Workspaces {
           (unchanged && request.checkpoint) || (await saveManifest(this.options.blobsOf(request.owner), saved.manifest))
         return { result, checkpoint, fingerprint: saved.fingerprint }
       } catch (error) {
-        await checkout.restore(manifest).catch(() => this.forget(request.id))
+        if (isCurrent()) await checkout.restore(manifest).catch(() => isCurrent() && this.locals.delete(id))
         throw error
       } finally {
-        const local = this.locals.get(request.id)
-        if (local) local.usedAt = Date.now()
+        signal?.removeEventListener('abort', disown)
+        const local = this.locals.get(id)
+        if (local?.checkout === checkout) local.usedAt = Date.now()
+        else await discard(checkout.home)
       }
     })
+  }
+
+  /** The workspaces that have a folder here, and in which nothing is happening. */
+  unused(): string[] {
+    return [...this.locals.keys()].filter((id) => !this.queues.has(id))
   }
 
   /** Removes the local folder. Checkpoints stay. */
@@ -64,11 +81,15 @@ export class Workspaces {
 
   /** Removes idle folders, and those that dead workers left. Call it at start and every few minutes. */
   async sweep(): Promise<void> {
+    await this.releaseIdle()
+    await this.workerFolder.removeAbandoned()
+  }
+
+  async releaseIdle(): Promise<void> {
     const idleMs = parseDuration(this.options.config?.idleTimeout) ?? 3_600_000
     for (const [id, { usedAt }] of this.locals) {
       if (!this.queues.has(id) && Date.now() - usedAt >= idleMs) await this.release(id)
     }
-    await this.workerFolder.removeAbandoned()
   }
 
   async close(): Promise<void> {
@@ -87,10 +108,12 @@ export class Workspaces {
     }
     const base = wanted?.history?.base
     const local = this.locals.get(request.id)
-    if (wanted && local && local.repo === source?.repo && local.checkout.baseCommit === base) {
+    const sameStart = wanted ? local?.checkout.baseCommit === base : local?.ref === source?.ref
+    if (local && local.repo === source?.repo && sameStart) {
+      const manifest = wanted ?? local.fresh
       try {
-        await local.checkout.restore(wanted)
-        return { checkout: local.checkout, manifest: wanted }
+        await local.checkout.restore(manifest)
+        return { checkout: local.checkout, manifest }
       } catch {
         // The folder is damaged or gone. Any other cause comes up again while it is rebuilt.
       }
@@ -112,7 +135,7 @@ export class Workspaces {
       const fresh = await checkout.create(signal)
       const manifest = wanted ?? fresh
       await checkout.restore(manifest)
-      this.locals.set(id, { checkout, repo: source?.repo, usedAt: Date.now() })
+      this.locals.set(id, { checkout, repo: source?.repo, ref: source?.ref, fresh, usedAt: Date.now() })
       return { checkout, manifest }
     } catch (error) {
       await discard(checkout.home)
@@ -126,12 +149,18 @@ export class Workspaces {
     if (local) await discard(local.checkout.home)
   }
 
-  private inTurn<Result>(id: string, action: () => Promise<Result>): Promise<Result> {
-    const turn = (this.queues.get(id) ?? Promise.resolve()).then(action)
+  /** The next action starts when this one has ended, or has stepped aside. */
+  private inTurn<Result>(id: string, action: (stepAside: () => void) => Promise<Result>): Promise<Result> {
+    let startNext = (): void => {}
+    const done = new Promise<void>((resolve) => {
+      startNext = resolve
+    })
     const leave = (): void => {
       if (this.queues.get(id) === done) this.queues.delete(id)
+      startNext()
     }
-    const done: Promise<void> = turn.then(leave, leave)
+    const turn = (this.queues.get(id) ?? Promise.resolve()).then(() => action(leave))
+    turn.then(leave, leave)
     this.queues.set(id, done)
     return turn
   }

@@ -1,0 +1,36 @@
+import type { Logger } from 'pino'
+import { runOfWorkspace } from '../activities/workspace.js'
+import type { Workspaces } from '../harness/workspace/workspaces.js'
+import { runsUnderWay } from '../store/checkpoints.js'
+import type { Sql } from '../store/database.js'
+
+const CHECK_EVERY_MS = 2000
+
+/**
+ * Removes what dead workers left, and from then on idle folders and those of runs that have ended. A run can end on
+ * any worker or in the API, so each worker asks about the folders that it has. Returns a function that stops it.
+ */
+export function cleanUpWorkspaces(workspaces: Workspaces, sql: Sql, log: Logger): () => Promise<void> {
+  const releaseUnneeded = async (): Promise<void> => {
+    await workspaces.releaseIdle()
+    const ids = workspaces.unused()
+    if (ids.length === 0) return
+    const underWay = await runsUnderWay(sql, ids.map(runOfWorkspace))
+    for (const id of ids) if (!underWay.has(runOfWorkspace(id))) await workspaces.release(id)
+  }
+
+  let round: Promise<void> | undefined
+  const start = (work: () => Promise<void>): void => {
+    round ??= work()
+      .catch((err: unknown) => log.warn({ err }, 'Workspace folders could not be cleaned up'))
+      .finally(() => {
+        round = undefined
+      })
+  }
+  start(() => workspaces.sweep())
+  const timer = setInterval(start, CHECK_EVERY_MS, releaseUnneeded).unref()
+  return async () => {
+    clearInterval(timer)
+    await round
+  }
+}

@@ -1,6 +1,6 @@
 import { activityInfo, heartbeat } from '@temporalio/activity'
 import { ApplicationFailure, TemporalFailure } from '@temporalio/common'
-import { messageOf } from '../core/text.js'
+import { asFailureMessage, messageOf } from '../core/text.js'
 import { RunNotFound } from '../store/run-transaction.js'
 import { divert } from './entry.js'
 import { askPerson, wait } from './gates.js'
@@ -33,7 +33,7 @@ function activity<Args extends unknown[], Reply>(
         'An activity failed and will be tried again',
       )
       throw ApplicationFailure.retryable(
-        services.harness.redactor.redact(messageOf(error), { personal: false }).text,
+        asFailureMessage(services.harness.redactor.redact(messageOf(error), { personal: false }).text),
         'Unexpected',
       )
     } finally {

@@ -59,9 +59,10 @@ export function limitKeys(app: FastifyInstance, { keys, api }: Config): void {
       const detail = `The key "${name}" may make ${allowance.perMinute} requests a minute. Try again in ${seconds} s.`
       throw new Problem(429, 'rate_limited', detail)
     }
-    if (maxBodyBytes === undefined) return body
+    if (maxBodyBytes === undefined || maxBodyBytes >= request.routeOptions.bodyLimit) return body
     const refusal = (): Problem =>
       new Problem(413, 'too_large', `The body is larger than the limit of ${maxBodyBytes} bytes for the key "${name}".`)
+    if (Number(request.headers['content-length']) > maxBodyBytes) throw refusal()
     return capped(body, maxBodyBytes, refusal)
   })
 }

@@ -22,6 +22,9 @@ test('an empty config gets its defaults', () => {
     mcp: {},
     policies: [],
     keys: [],
+    selfApproval: true,
+    api: { requestsPerMinute: 30_000, maxBodyBytes: 10 * 1024 * 1024 },
+    webhooks: {},
     worker: { heartbeatTimeoutMs: 5000 },
   })
 })
@@ -56,6 +59,12 @@ test('policies with expressions pass unchanged', () => {
 test.each(
   [
     [{ tool: [] }, 'unknown field "tool" (did you mean "tools"?)'],
+    [{ selfApproval: false }, 'selfApproval: false needs at least two keys'],
+    [{ keys: [{ name: 'ops', key: 'two words', roles: ['read'] }] }, 'keys[0] (ops).key: must be printable ASCII'],
+    [{ retention: 30 }, 'retention: 30 is not a duration'],
+    [{ api: { maxBodyBytes: 2 ** 30 } }, 'api.maxBodyBytes: must be at most'],
+    [{ webhooks: { chat: { url: 'https://example.com', secret: 'whsec_c2hvcnQ=' } } }, 'chat.secret: must be whsec_'],
+    [{ webhooks: { chat: { url: 'https://a:b@example.com' } } }, 'chat.url: must not hold a user name'],
     [{ tools: [tool({ risk: undefined })] }, 'tools[0] (refund).risk: is required'],
     [{ tools: [tool({ risk: 'safe' })] }, 'must be one of read, reversible, costly, irreversible'],
     [

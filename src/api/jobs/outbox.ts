@@ -29,6 +29,8 @@ async function start(
     workflowId: runId,
     taskQueue: settings.temporal.taskQueue,
     args: [input],
+    // A task that a dying worker held is lost for this long. It also bounds a replay of the history.
+    workflowTaskTimeout: '7s',
     staticSummary: `${command.graph}, attempt ${command.attempt}`,
     staticDetails: `Version ${command.version}. If it has failed, reset it to any workflow task: passed work is not redone.`,
   })

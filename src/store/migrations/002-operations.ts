@@ -12,11 +12,12 @@ create table deliveries (
 );
 create index deliveries_due on deliveries (webhook, due_at);
 
--- In the event's own transaction, so that no crash comes between the two.
+-- In the event's own transaction, so that no crash comes between the two. Runs with a purpose are Belay's own.
 create function queue_deliveries() returns trigger language plpgsql as $$
 begin
   insert into deliveries (webhook, run_id, seq)
-    select name, new.run_id, new.seq from webhooks where new.type = any(events) for key share;
+    select name, new.run_id, new.seq from webhooks
+    where new.type = any(events) and (select purpose from runs where id = new.run_id) is null for key share;
   return null;
 end $$;
 create trigger queue_deliveries after insert on events for each row
@@ -39,7 +40,7 @@ create table schedules (
 
 create table firings (
   schedule text not null references schedules on delete cascade,
-  at timestamptz not null,
+  at timestamptz(3) not null,
   status text not null default 'pending' check (status in ('pending', 'started', 'skipped', 'failed')),
   run_id text references runs on delete set null,
   reason json,

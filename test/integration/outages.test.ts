@@ -1,0 +1,124 @@
+// Stops and freezes servers that this file starts for itself.
+
+import { mkdtempSync, readFileSync, rmSync } from 'node:fs'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
+import { afterAll, beforeAll, expect, test } from 'vitest'
+import { startApi } from '../../src/api/main.js'
+import { startPostgres } from '../../src/cli/stack/postgres.js'
+import { startTemporal } from '../../src/cli/stack/temporal.js'
+import { resolveConfig } from '../../src/config/load.js'
+import { readSettings } from '../../src/config/settings.js'
+import { startWorker } from '../../src/worker/main.js'
+import { apiClient, eventually } from '../support/api-client.js'
+import { query, spyTool } from '../support/belay.js'
+
+const home = mkdtempSync(join(tmpdir(), 'belay-outages-'))
+const context = { ...readSettings(), home, signal: new AbortController().signal, report() {} }
+const launch = {
+  postgres: (port) => startPostgres({ port, maxConnections: 50 }, context),
+  temporal: (port) => startTemporal({ port, uiPort: 0, namespace: 'default' }, context),
+}
+const pay = spyTool('pay', 'irreversible')
+const servers = {}
+const parts = []
+const belay = {}
+
+beforeAll(async () => {
+  await Promise.all(Object.keys(launch).map(async (name) => (servers[name] = await launch[name](0))))
+  const { postgres, temporal } = servers
+  const env = {
+    DATABASE_URL: postgres.url,
+    TEMPORAL_ADDRESS: temporal.address,
+    BELAY_PORT: '0',
+    BELAY_LOG_LEVEL: 'silent',
+  }
+  const settings = readSettings({ ...process.env, ...env }, home)
+  const config = resolveConfig({ tools: [pay.definition] }, settings)
+  parts.push(await startApi(settings, config))
+  Object.assign(belay, apiClient(parts[0].url))
+  expect((await belay.request('GET', '/readyz')).body.down).toEqual(['worker'])
+  parts.push(await startWorker(settings, config))
+  await belay.upload({ nodes: { pay: { type: 'tool', tool: 'pay', args: { run: '${{ run.id }}' } } } }, 'pay')
+})
+
+afterAll(async () => {
+  await Promise.all(parts.map((part) => part.stop()))
+  await Promise.all(Object.values(servers).map((server) => server.stop()))
+  rmSync(home, { recursive: true, force: true })
+})
+
+async function stopped(name, meanwhile) {
+  const { port } = new URL(servers[name].url ?? `grpc://${servers[name].address}`)
+  await servers[name].stop()
+  return meanwhile().finally(async () => (servers[name] = await launch[name](Number(port))))
+}
+
+async function frozen(name, meanwhile) {
+  const { pid } = JSON.parse(readFileSync(join(home, 'run', `${name}.json`), 'utf8'))
+  const sessions = `select pid from pg_stat_activity where application_name = 'belay'`
+  const backends = name === 'postgres' ? await query(servers.postgres.url, sessions) : []
+  const signalAll = (signal) => [{ pid }, ...backends].map((each) => process.kill(each.pid, signal))
+  try {
+    signalAll('SIGSTOP')
+    return await meanwhile()
+  } finally {
+    signalAll('SIGCONT')
+  }
+}
+
+const submit = (key) => belay.request('POST', '/v1/runs', { graph: 'pay' }, { 'idempotency-key': key })
+const down = async () => (await belay.request('GET', '/readyz')).body.down
+const recovered = () =>
+  eventually(async () => (await down()).length === 0 && (await belay.request('GET', '/v1/runs')).status === 200)
+
+async function expectPaidOnce(id) {
+  expect((await belay.ended(id)).status).toBe('succeeded')
+  expect(pay.calls.filter(({ run }) => run === id)).toHaveLength(1)
+}
+
+// The outage lasts until these have their answers, so one that waited for the server would never end.
+test.each([stopped, frozen].map((outage) => [outage.name, outage]))(
+  'with Postgres %s, the API says 503 and then recovers',
+  async (how, outage) => {
+    const { id } = (await submit(`before Postgres is ${how}`)).body
+    await belay.settled(id)
+    await outage('postgres', async () => {
+      for (const { status, body, headers } of [
+        await submit(how),
+        await belay.request('GET', `/v1/runs/${id}?wait=300`),
+      ])
+        expect([status, body.code, headers.get('retry-after')]).toEqual([503, 'unavailable', '1'])
+      expect(await down()).toContain('postgres')
+      expect(await belay.get('/healthz')).toEqual({ status: 'ok' })
+    })
+    await recovered()
+    for (const each of [id, (await submit(how)).body.id]) {
+      await belay.decideNext(each)
+      await expectPaidOnce(each)
+    }
+  },
+)
+
+test.each([stopped, frozen].map((outage) => [outage.name, outage]))(
+  'with Temporal %s, commands are queued and then carried out',
+  async (how, outage) => {
+    const { id } = (await submit(`before Temporal is ${how}`)).body
+    await belay.settled(id)
+    const [accepted, cancelled] = await outage('temporal', async () => {
+      await belay.decideNext(id)
+      const accepted = await submit(`while Temporal is ${how}`)
+      expect([accepted.status, accepted.body.status]).toEqual([202, 'queued'])
+      const cancelled = await belay.post(`/v1/runs/${(await belay.post('/v1/runs', { graph: 'pay' })).id}/cancel`)
+      const schedule = await belay.request('PUT', `/v1/schedules/${how}`, { graph: 'pay', cron: '@yearly' })
+      expect([schedule.status, schedule.body.temporal.synced]).toEqual([200, false])
+      expect(await down()).toEqual(['temporal'])
+      return [accepted, cancelled]
+    })
+    await recovered()
+    await belay.decideNext(accepted.body.id)
+    for (const each of [id, accepted.body.id]) await expectPaidOnce(each)
+    expect(await belay.get(`/v1/runs/${cancelled.id}`)).toMatchObject({ status: 'cancelled', startedAt: null })
+    await eventually(async () => (await belay.get(`/v1/schedules/${how}`)).temporal.synced)
+  },
+)

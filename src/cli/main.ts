@@ -1,42 +1,13 @@
-import { createRequire } from 'node:module'
-import { Argument, Command } from 'commander'
-import { SetupError } from '../config/error.js'
-import { PARTS, type PartName } from './stack/part-protocol.js'
+import { runCommandLine } from './program/program.js'
 
-const { version }: { version: string } = createRequire(import.meta.url)('../../package.json')
+const { stdin, stdout, stderr } = process
+const args = process.argv.slice(2)
+const isServer = ['dev', 'dev-part', 'api', 'worker'].includes(args[0] ?? '')
 
-// Each command is imported when it runs, so that none waits for another's dependencies.
-const program = new Command('belay')
-  .description('Durable AI-agent jobs on Temporal.')
-  .version(version)
-  .showHelpAfterError()
+// As in `belay events … | head`: nobody is reading any more.
+if (!isServer) stdout.on('error', (error) => process.exit('code' in error && error.code === 'EPIPE' ? 0 : 1))
 
-program
-  .command('dev')
-  .description('run Temporal, Postgres, a worker and the API on this machine')
-  .action(async () => (await import('./commands/dev.js')).dev())
-
-program
-  .command('api')
-  .description('run the HTTP API (needs DATABASE_URL)')
-  .action(async () => (await import('./commands/api.js')).api())
-
-program
-  .command('worker')
-  .description('run a worker (needs DATABASE_URL)')
-  .action(async () => (await import('./commands/worker.js')).worker())
-
-program
-  .command('dev-part', { hidden: true })
-  .addArgument(new Argument('<part>').choices(PARTS))
-  .action(async (part: PartName) => (await import('./commands/dev-part.js')).devPart(part))
-
-try {
-  await program.parseAsync()
-} catch (error) {
-  console.error(error instanceof SetupError ? error.message : error)
-  process.exitCode = 1
-}
+process.exitCode = await runCommandLine(args, { stdin, stdout, stderr })
 // A config file may hold connections or timers that would keep the process alive.
-await Promise.all([process.stdout, process.stderr].map((stream) => new Promise((flushed) => stream.write('', flushed))))
+await Promise.all([stdout, stderr].map((stream) => new Promise((flushed) => stream.write('', flushed))))
 process.exit()

@@ -1,13 +1,15 @@
 // Runs in browsers too: it needs only fetch, and takes only types from core.
 
 import type { Eval, EvalCase, EvalComparison, EvalRequest, EvalSummary, Trial } from '../core/contract/eval.js'
+import type { Identity } from '../core/contract/identity.js'
 import type { Lesson, LessonEdit, LessonRequest, LessonStatus } from '../core/contract/lesson.js'
+import type { Schedule } from '../core/contract/schedule.js'
 import type { GraphStats, StatsQuery } from '../core/contract/stats.js'
 import type { Page } from '../core/contract/values.js'
 import { isTransient } from './error.js'
 import type { ReconnectOptions } from './event-stream.js'
 import { v1 } from './request-parts.js'
-import type { PageQuery } from './requests.js'
+import type { PageQuery, ScheduleDefinition } from './requests.js'
 import { RunClient } from './run-client.js'
 import { backOff, type CallOptions } from './transport.js'
 
@@ -104,5 +106,40 @@ export class BelayClient extends RunClient {
 
   retireLesson(id: string, options?: CallOptions): Promise<Lesson> {
     return this.post(v1('lessons', id, 'retire'), undefined, options)
+  }
+
+  saveSchedule(name: string, schedule: ScheduleDefinition, options?: CallOptions): Promise<Schedule> {
+    return this.http.json({ method: 'PUT', path: v1('schedules', name), json: schedule, signal: options?.signal })
+  }
+
+  getSchedule(name: string, options?: CallOptions): Promise<Schedule> {
+    return this.get(v1('schedules', name), undefined, options)
+  }
+
+  listSchedules(query?: PageQuery, options?: CallOptions): Promise<Page<Schedule>> {
+    return this.get(v1('schedules'), query, options)
+  }
+
+  deleteSchedule(name: string, options?: CallOptions): Promise<void> {
+    return this.delete(v1('schedules', name), options)
+  }
+
+  /** Only a run that has ended, and for good. */
+  deleteRun(id: string, options?: CallOptions): Promise<void> {
+    return this.delete(v1('runs', id), options)
+  }
+
+  deleteFile(id: string, options?: CallOptions): Promise<void> {
+    return this.delete(v1('files', id), options)
+  }
+
+  /** The key's name and roles. */
+  whoAmI(options?: CallOptions): Promise<Identity> {
+    return this.get(v1('me'), undefined, options)
+  }
+
+  /** Sent only once, as a second copy would report that nothing was there. */
+  private delete(path: string, options?: CallOptions): Promise<void> {
+    return this.http.json({ method: 'DELETE', path, once: true, signal: options?.signal })
   }
 }

@@ -6,6 +6,7 @@ export type { Eval, EvalCase, EvalComparison, EvalRequest, EvalSummary, Trial } 
 export type { FileReference } from '../core/contract/file.js'
 export type { Graph, GraphSummary, SavedGraph } from '../core/contract/graph.js'
 export type * from '../core/contract/harness.js'
+export type { Identity } from '../core/contract/identity.js'
 export type { Lesson, LessonEdit, LessonRequest, LessonStatus } from '../core/contract/lesson.js'
 export type { ModelConfig, Price } from '../core/contract/model.js'
 export type { ProblemDocument } from '../core/contract/problem.js'
@@ -21,6 +22,7 @@ export type {
   RunSummary,
   Usage,
 } from '../core/contract/run.js'
+export type { Firing, Schedule } from '../core/contract/schedule.js'
 export type { GraphStats, StatsQuery } from '../core/contract/stats.js'
 export type { Caller, Policy, Reconciled, ToolContext, ToolDefinition } from '../core/contract/tool.js'
 export type { Page } from '../core/contract/values.js'

@@ -2,6 +2,7 @@
 
 import type { ApprovalKind, ApprovalStatus } from '../core/contract/approval.js'
 import type { Run, RunStatus } from '../core/contract/run.js'
+import type { ScheduleRequest } from '../core/contract/schedule.js'
 import type { ReconnectOptions } from './event-stream.js'
 import type { CallOptions } from './transport.js'
 
@@ -30,3 +31,5 @@ export type WaitOptions = ReconnectOptions & {
 
 export type NestedNode = Run['nodes'][string] & { path: string }
 export type Readiness = { status: 'ready' | 'unavailable'; down: string[]; checks: Record<string, string> }
+
+export type ScheduleDefinition = Pick<ScheduleRequest, 'graph' | 'cron'> & Partial<ScheduleRequest>

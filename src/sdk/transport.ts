@@ -59,7 +59,7 @@ function isProblem(value: unknown): value is ProblemDocument {
 
 function searchOf(query: Query = {}): string {
   const given = Object.entries(query).filter(([, value]) => value !== undefined && String(value) !== '')
-  const search = new URLSearchParams(given.map(([name, value]) => [name, String(value)])).toString()
+  const search = new URLSearchParams(given.map(([name, value]): [string, string] => [name, String(value)])).toString()
   return search === '' ? '' : `?${search}`
 }
 

@@ -4,30 +4,59 @@ import { loadConfig } from '../../config/load.js'
 import { readSettings, type Settings } from '../../config/settings.js'
 import type { Config } from '../../core/contract/config.js'
 import { withDemoModel } from '../demo/example.js'
+import { EXIT, type ExitCode } from '../exit.js'
+import type { Invocation } from '../invocation.js'
+import { withoutStrayKey } from '../project/stray-key.js'
 import { aborted, shutdownSignal } from '../shutdown.js'
-import type { PartName, PartOrder } from '../stack/part-protocol.js'
+import type { PartName, PartOrder, PartReport } from '../stack/part-protocol.js'
 
-type Start = (settings: Settings, config: Config) => Promise<{ stop(): Promise<void>; done?: Promise<void> }>
+type Running = { stop(): Promise<void>; done?: Promise<void> }
+type Start = (settings: Settings, config: Config) => Promise<Running>
 
-/** The worker or the API as a child of `belay dev`. It loads its code while the servers are still starting. */
-export async function devPart(part: PartName): Promise<void> {
-  if (!process.connected) throw new SetupError('Only belay dev can start this command.')
-  // The channel closes however the parent dies. A plain exit could wait for a worker's native threads.
-  process.once('disconnect', () => process.kill(process.pid, 'SIGKILL'))
-  const [[message], start] = await Promise.all([once(process, 'message'), load(part)])
-  const order: PartOrder = message
-
-  const settings = readSettings(order.env)
-  const config = await loadConfig(settings)
-  const running = await start(settings, order.demoModelUrl ? withDemoModel(config, order.demoModelUrl) : config)
-  const signal = shutdownSignal()
-  process.send?.('ready')
-  await Promise.race([aborted(signal), ...(running.done ? [running.done] : [])])
-  await running.stop()
+function tell(report: PartReport): Promise<unknown> {
+  return new Promise((sent) => process.send?.(report, undefined, undefined, sent))
 }
 
 async function load(part: PartName): Promise<Start> {
   return part === 'api'
     ? (await import('../../api/main.js')).startApi
     : (await import('../../worker/main.js')).startWorker
+}
+
+/** `belay dev` saves the graph files itself, so that it can do so again when they change. */
+function underDev(part: PartName, config: Config, { key, demoModelUrl }: PartOrder): Config {
+  const base = demoModelUrl ? withDemoModel(config, demoModelUrl) : config
+  if (part === 'worker') return base
+  const keys = config.keys.length === 0 ? [] : [...config.keys, { name: 'belay dev', key, roles: ['admin'] }]
+  return { ...base, keys, graphs: undefined }
+}
+
+async function start(given: Settings, part: PartName): Promise<Running> {
+  // In this order, as the hooks that load TypeScript slow every later import down.
+  const startPart = await load(part)
+  const config = await loadConfig(withoutStrayKey(given))
+  const ordered = once(process, 'message')
+  await tell({ type: 'loaded', facts: { graphs: config.graphs, model: config.models.default?.model } })
+  const order: PartOrder = (await ordered)[0]
+  return startPart(readSettings(order.env), underDev(part, config, order))
+}
+
+/** The worker or the API as a child of `belay dev`. It loads its code while the servers are still starting. */
+export async function devPart({ settings }: Invocation, part: PartName): Promise<ExitCode> {
+  if (!process.connected) throw new SetupError('Only belay dev can start this command.')
+  // The channel closes however the parent dies. A plain exit could wait for a worker's native threads.
+  process.once('disconnect', () => process.kill(process.pid, 'SIGKILL'))
+  let running: Running
+  try {
+    running = await start(settings, part)
+  } catch (error) {
+    if (!(error instanceof SetupError)) throw error
+    await tell({ type: 'failed', message: error.message })
+    return EXIT.failed
+  }
+  const signal = shutdownSignal()
+  await tell({ type: 'ready' })
+  await Promise.race([aborted(signal), ...(running.done ? [running.done] : [])])
+  await running.stop()
+  return EXIT.ok
 }

@@ -1,83 +1,114 @@
-import { relative } from 'node:path'
-import { SetupError } from '../../config/error.js'
-import { readSettings, type Settings } from '../../config/settings.js'
+import { randomUUID } from 'node:crypto'
+import { existsSync } from 'node:fs'
+import { join } from 'node:path'
+import { readSettings } from '../../config/settings.js'
+import { messageOf } from '../../core/text.js'
 import { chooseProject } from '../demo/example.js'
-import { startScriptedModel } from '../demo/scripted-model.js'
-import { seedDemo } from '../demo/seed.js'
+import type { Reloadable } from '../dev/reload.js'
+import { summary } from '../dev/summary.js'
+import { Changes, sourcesOf } from '../dev/watch.js'
+import type { Invocation } from '../invocation.js'
 import { aborted, shutdownSignal } from '../shutdown.js'
 import { chooseApiAddress } from '../stack/api-address.js'
 import type { StackContext } from '../stack/context.js'
+import { announceDevUrl } from '../stack/dev-address.js'
 import { claimHome } from '../stack/home.js'
 import { Part } from '../stack/part.js'
 import { startServers } from '../stack/servers.js'
 
 type Cleanup = () => unknown
+type Flags = { reload: boolean }
+type Session = Pick<StackContext, 'signal' | 'report'> & { defer(cleanup: Cleanup): void }
 
-export async function dev(): Promise<void> {
+export async function dev(invocation: Invocation, flags: Flags): Promise<void> {
+  const { terminal } = invocation
   const signal = shutdownSignal()
+  const report = (message: string): void => terminal.result({ status: 'note', message }, message)
   const cleanups: Cleanup[] = []
   try {
-    await serve(readSettings(), signal, (cleanup) => cleanups.unshift(cleanup))
+    await serve(invocation, flags, { signal, report, defer: (cleanup) => cleanups.unshift(cleanup) })
   } catch (error) {
     if (!signal.aborted) throw error
   } finally {
-    if (signal.aborted) console.log('\nStopping…')
+    if (signal.aborted) terminal.result({ status: 'stopping' }, '\nStopping…')
     for (const cleanup of cleanups) await Promise.resolve().then(cleanup).catch(console.error)
   }
-  console.log('Belay has stopped.')
+  terminal.result({ status: 'stopped' }, 'Belay has stopped.')
+}
+
+async function unlessAborted<Result>(signal: AbortSignal, work: Promise<Result>): Promise<Result> {
+  await Promise.race([work, aborted(signal)])
+  signal.throwIfAborted()
+  return work
+}
+
+async function startDemo(url: string, signal: AbortSignal): Promise<string[]> {
+  const { seedDemo } = await import('../demo/seed.js')
+  return seedDemo(url, signal).catch((error: unknown) => [
+    '',
+    'The example run could not be started:',
+    messageOf(error),
+  ])
+}
+
+/** Gives the function that keeps it up to date. */
+async function openProject(
+  project: Omit<Reloadable, 'saver'>,
+  url: string,
+  context: StackContext & { cwd: string },
+): Promise<() => Promise<void>> {
+  const { BelayClient } = await import('../../sdk/client.js')
+  const { GraphSaver } = await import('../dev/graph-saver.js')
+  const { loadProject } = await import('../dev/reload.js')
+  const saver = new GraphSaver(new BelayClient({ url, key: project.order.key }), context.cwd)
+  return loadProject({ ...project, saver }, context)
 }
 
 /** Starts everything and waits for `signal`. What is passed to `defer` runs afterwards, last first. */
-async function serve(given: Settings, signal: AbortSignal, defer: (cleanup: Cleanup) => void): Promise<void> {
-  const report = (line: string): void => console.log(line)
+async function serve({ settings: given, terminal }: Invocation, flags: Flags, session: Session): Promise<void> {
+  const { signal, report, defer } = session
+  const isFirstStart = !existsSync(join(given.home, 'logs'))
   defer(claimHome(given.home).release)
   const address = await chooseApiAddress(given)
-  const { settings, model, demo } = await chooseProject(given, report)
-  const context: StackContext = { ...settings, signal, report }
+  const { settings, configFile, demo } = chooseProject(given)
+  const context = { ...settings, signal, report }
 
-  const worker = new Part('worker', context)
-  const api = new Part('api', context)
+  const configChanges = new Changes(() => sourcesOf(configFile))
+  const [worker, api] = [new Part('worker', context), new Part('api', context)]
   const stopParts = (): Promise<unknown> => Promise.all([api.stop(), worker.stop()])
   defer(stopParts)
+  const [firstWorker, firstApi] = [worker.spawn(), api.spawn()]
+  // A first start may have programs to download, which a bad config should not have to wait for.
+  if (isFirstStart) await unlessAborted(signal, firstApi.loaded())
   const servers = await startServers(settings, address.url, context)
   defer(servers.stop)
-  const scripted = demo ? await startScriptedModel() : undefined
+  const scripted = demo ? await (await import('../demo/scripted-model.js')).startScriptedModel() : undefined
   if (scripted) defer(scripted.stop)
   // Again, so that they stop while the servers are still there to take their last writes.
   defer(stopParts)
 
   const logLevel = settings.env.BELAY_LOG_LEVEL?.trim() || 'warn'
   const env = { ...servers.env, BELAY_HOME: settings.home, BELAY_PORT: String(address.port), BELAY_LOG_LEVEL: logLevel }
-  const order = { env, demoModelUrl: scripted?.url }
+  const order = { env, key: randomUUID(), demoModelUrl: scripted?.url }
   report('Starting the worker and the API…')
-  // The API checks the config's graphs against the tools that the worker has published.
-  await worker.start(order)
-  await api.start(order)
+  await unlessAborted(signal, Promise.all([firstWorker.start(order), firstApi.start(order)]))
+  await Promise.all([worker.putOnDuty(firstWorker, order), api.putOnDuty(firstApi, order)])
 
-  const next = demo ? await seedDemo(address.url, signal).catch(describeDemoFailure) : []
+  const facts = await firstApi.loaded()
+  // The example's file asks for the model `default`, so the demo uploads it changed instead.
+  const next = demo ? await startDemo(address.url, signal) : []
+  const keepUp = demo
+    ? undefined
+    : await openProject({ worker, api, order, facts, configChanges }, address.url, context)
   signal.throwIfAborted()
-  report([...summary(readSettings(env), address.url, model), ...next, '', 'Press Ctrl-C to stop.'].join('\n'))
+  defer(announceDevUrl(settings.home, address.url))
+  const running = readSettings(env)
+  terminal.result(
+    { status: 'ready', url: address.url, temporalUiUrl: running.temporal.uiUrl ?? null, home: settings.home },
+    [...summary(running, address.url, facts.model, demo), ...next, '', 'Press Ctrl-C to stop.'].join('\n'),
+  )
 
+  if (flags.reload) void keepUp?.()
   const crash = await Promise.race([aborted(signal), servers.crashed])
   if (crash) throw crash
-}
-
-function describeDemoFailure(error: unknown): string[] {
-  return ['', 'The example run could not be started:', error instanceof SetupError ? error.message : String(error)]
-}
-
-function summary(settings: Settings, apiUrl: string, model: string): string[] {
-  const short = (path: string): string => (path.startsWith(`${settings.cwd}/`) ? relative(settings.cwd, path) : path)
-  const rows = {
-    API: apiUrl,
-    'Temporal UI': settings.temporal.uiUrl,
-    Temporal: settings.temporal.connection.address,
-    // Without its user and password.
-    Postgres: settings.databaseUrl?.replace(/^.*@|^.*?\/\//, '').replace(/\?.*/, ''),
-    Data: short(settings.home),
-    Config: settings.configPath && short(settings.configPath),
-    Model: model,
-  }
-  const lines = Object.entries(rows).flatMap(([label, value]) => (value ? [`  ${label.padEnd(13)}${value}`] : []))
-  return ['', 'Belay is ready.', '', ...lines]
 }

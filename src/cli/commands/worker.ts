@@ -1,13 +1,14 @@
 import { loadConfig } from '../../config/load.js'
+import type { Invocation } from '../invocation.js'
 import { aborted, shutdownSignal } from '../shutdown.js'
-import { readStandaloneSettings } from '../standalone.js'
+import { requireDatabase } from '../standalone.js'
 
-export async function worker(): Promise<void> {
-  const settings = readStandaloneSettings('worker')
+export async function worker({ settings, terminal }: Invocation): Promise<void> {
+  requireDatabase(settings, 'worker')
   const { startWorker } = await import('../../worker/main.js')
   const running = await startWorker(settings, await loadConfig(settings))
   const signal = shutdownSignal()
-  console.log('Belay worker ready')
+  terminal.result({ status: 'ready' }, 'Belay worker ready')
   await Promise.race([aborted(signal), running.done])
   await running.stop()
 }

@@ -38,7 +38,8 @@ export async function seedDemo(apiUrl: string, signal: AbortSignal): Promise<str
   }
   return [
     '',
-    'An example run has drafted a report, and waits for you before it sends the e-mail. Read the draft:',
+    'An example run has drafted a report, and waits for you before it sends the e-mail.',
+    'Open the console to decide, or stay in the terminal. Read the draft:',
     `  curl '${apiUrl}/v1/approvals?status=pending&runId=${id}'`,
     'Approve it:',
     post(`/approvals/${approval.id}/decision`, { decision: 'approve' }),

@@ -1,5 +1,5 @@
 import { spawnSync } from 'node:child_process'
-import { statSync } from 'node:fs'
+import { existsSync, statSync } from 'node:fs'
 
 export type Account = { uid: number; gid: number }
 
@@ -8,7 +8,7 @@ const NOBODY: Account = { uid: 65_534, gid: 65_534 }
 /** Postgres refuses to run as root. This is who runs it instead, or undefined when we are not root. */
 export function postgresAccount(dataFolder: string): Account | undefined {
   if (process.getuid?.() !== 0) return undefined
-  const owner = statSync(dataFolder, { throwIfNoEntry: false })
+  const owner = existsSync(dataFolder) ? statSync(dataFolder) : undefined
   if (owner && owner.uid !== 0) return { uid: owner.uid, gid: owner.gid }
   return lookUp('postgres') ?? lookUp('nobody') ?? NOBODY
 }

@@ -3,5 +3,11 @@ import type { Environment } from '../../config/settings.js'
 export const PARTS = ['worker', 'api'] as const
 export type PartName = (typeof PARTS)[number]
 
-/** What `belay dev` tells a child once the servers are up. Any reply means that the child is ready. */
-export type PartOrder = { env: Environment; demoModelUrl?: string }
+/** What `belay dev` tells a child once the servers are up. `key` lets it save graphs where the config sets keys. */
+export type PartOrder = { env: Environment; key: string; demoModelUrl?: string }
+
+/** What `belay dev` needs to know of the config. Only the children run it, so that a reload leaves nothing behind. */
+export type ConfigFacts = { graphs?: string; model?: string }
+
+export type PartReport =
+  { type: 'loaded'; facts: ConfigFacts } | { type: 'ready' } | { type: 'failed'; message: string }

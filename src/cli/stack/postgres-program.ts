@@ -51,10 +51,10 @@ export async function findPostgres(
   return installEmbedded(embedded, account, context)
 }
 
-async function findOnMachine(
+export async function findOnMachine(
   major: number | undefined,
   account: Account | undefined,
-  { path }: StackContext,
+  { path }: Pick<StackContext, 'path'>,
 ): Promise<string | undefined> {
   const programs = findPrograms('postgres', [...path, ...packagedFolders()]).map((file) => realpathSync(file))
   for (const program of new Set(programs)) {

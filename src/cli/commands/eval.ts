@@ -1,0 +1,105 @@
+import { type Eval, type EvalComparison, EvalRequest, type Trial } from '../../core/contract/eval.js'
+import { isJsonObject } from '../../core/json.js'
+import { formatPath } from '../../core/schema/path.js'
+import { allPages } from '../../sdk/client.js'
+import { connect } from '../connect.js'
+import { EXIT, type ExitCode, UsageError } from '../exit.js'
+import { outageNotes } from '../follow/follow.js'
+import { type Data, readDataFile } from '../input/data.js'
+import type { Invocation } from '../invocation.js'
+import { gather } from '../listing.js'
+import { describeProblem } from '../view/problems.js'
+import { describeUsage, indent, percent, table } from '../view/text.js'
+
+type Overrides = { graph?: string; graphVersion?: string; trials?: number }
+type Flags = Overrides & { threshold: number; passK: number; baseline?: string }
+
+const MOST_FAILURES_SHOWN = 20
+/** pass^k is a mean of fractions, so a score that equals the threshold may fall short of it in the last bit. */
+const ROUNDING = 1e-9
+
+/** The file is a request to `POST /v1/evals`, or only its list of cases. */
+function requestOf(
+  file: string,
+  { value, lineOf }: Data,
+  { graph, graphVersion: version, trials }: Overrides,
+): EvalRequest {
+  const isList = Array.isArray(value)
+  const written = isList ? { cases: value } : value
+  if (!isJsonObject(written)) throw new UsageError(`${file} has to hold \`graph\` and \`cases\`, or a list of cases.`)
+  const given = Object.entries({ graph, version, trials }).filter(([, flag]) => flag !== undefined)
+  const parsed = EvalRequest.safeParse({ ...written, ...Object.fromEntries(given) })
+  if (parsed.success) return parsed.data
+
+  const faults = parsed.error.issues.flatMap((issue) => {
+    const path = issue.path.map((step) => (typeof step === 'number' ? step : String(step)))
+    if (issue.code === 'unrecognized_keys')
+      return issue.keys.map((key) => ({ path: [...path, key], message: 'unknown field' }))
+    const noGraph = path[0] === 'graph' && written.graph === undefined
+    return [{ path, message: noGraph ? 'name the graph here, or with --graph' : issue.message }]
+  })
+  const lines = faults
+    .slice(0, MOST_FAILURES_SHOWN)
+    .map(({ path, message }) =>
+      describeProblem({ path: formatPath(path), message, line: lineOf(isList ? path.slice(1) : path) }, file),
+    )
+  throw new UsageError(lines.join('\n'))
+}
+
+function describeEval(result: Eval, failures: Trial[], comparison: EvalComparison | undefined): string[] {
+  const scores = result.passK.map((score, index) => {
+    const interval = result.passKIntervals[index]
+    return [
+      `pass^${index + 1}`,
+      percent(score),
+      interval ? `(${percent(interval.low)} to ${percent(interval.high)})` : '',
+    ]
+  })
+  const failed = failures
+    .slice(0, MOST_FAILURES_SHOWN)
+    .map(({ name, trial, runId, reason }) => [name, `trial ${trial}`, runId ?? '', reason ?? ''])
+  const more = failures.length - failed.length
+  return [
+    `${result.progress.passed} of ${result.progress.total} trials passed: ${describeUsage(result.usage)}.`,
+    ...(scores.length > 0 ? [indent(table(scores))] : []),
+    ...(failed.length > 0 ? ['Failed:', indent(table(failed))] : []),
+    ...(more > 0 ? [`  and ${more} more, which --json lists`] : []),
+    ...(result.stubbed.length > 0 ? [`Not really called: ${result.stubbed.join(', ')}`] : []),
+    ...(comparison ? [`Against ${comparison.baseline}, on ${comparison.cases} cases: ${comparison.verdict}`] : []),
+  ]
+}
+
+export async function evaluate(invocation: Invocation, file: string, flags: Flags): Promise<ExitCode> {
+  const { terminal } = invocation
+  const { threshold, passK: k, baseline } = flags
+  const request = requestOf(file, await readDataFile(file, invocation), flags)
+  if (k > (request.trials ?? 1)) throw new UsageError(`pass^${k} needs at least ${k} trials: add --trials ${k}.`)
+  const client = connect(invocation)
+  // Before anything is paid for.
+  if (baseline !== undefined) await client.getEval(baseline)
+
+  const { id, progress } = await client.startEval(request)
+  terminal.note(`Eval ${id} of ${request.graph}: ${progress.total} trials. It goes on if you leave.`, 'bold')
+  const { onConnect, onDisconnect } = outageNotes(terminal)
+  let shown = 0
+  const onProgress = ({ progress: { finished, total, passed } }: Eval): void => {
+    onConnect()
+    if (finished > shown) terminal.note(`${finished} of ${total} finished, ${passed} passed`, 'dim')
+    shown = finished
+  }
+  const result = await client.waitForEval(id, { onProgress, onDisconnect })
+  const trials = await gather(allPages((after) => client.listTrials(id, { after })))
+  const failures = trials.filter(({ status }) => status === 'failed')
+  const comparison = baseline === undefined ? undefined : await client.compareEvals(id, baseline)
+
+  const score = result.passK[k - 1] ?? 0
+  const reached = score + ROUNDING >= threshold
+  const ok = result.status === 'succeeded' && reached && comparison?.verdict !== 'worse'
+  const verdict =
+    result.status === 'succeeded'
+      ? `pass^${k} is ${percent(score)}, which ${reached ? 'meets' : 'is below'} the threshold of ${percent(threshold)}.`
+      : `The eval did not finish: ${result.error?.message ?? `it is ${result.status}`}`
+  const text = [...describeEval(result, failures, comparison), verdict].join('\n')
+  terminal.result({ ...result, ok, threshold, failures, comparison }, text)
+  return ok ? EXIT.ok : EXIT.failed
+}

@@ -1,0 +1,34 @@
+import type { Lesson, LessonStatus } from '../../core/contract/lesson.js'
+import { connect } from '../connect.js'
+import type { Invocation } from '../invocation.js'
+import { type PageFlags, showPage } from '../listing.js'
+import { block, indent, oneLine } from '../view/text.js'
+
+type Filter = PageFlags & { graph?: string; status?: LessonStatus }
+
+/** In full, as accepting a lesson puts all of it in force. */
+function describeLesson({ id, graph, node, status, rule, check, deny, evidence, inactive }: Lesson): string {
+  const details = [
+    oneLine(rule, Number.POSITIVE_INFINITY),
+    ...(check === null ? [] : [block('Check', check)]),
+    ...(deny === null ? [] : [block('Deny', deny)]),
+    ...(evidence === null ? [] : [`From a ${evidence.kind} at ${evidence.node}: ${oneLine(evidence.summary)}`]),
+    ...(inactive === null ? [] : [`Not in force: ${oneLine(inactive)}`]),
+  ]
+  return `${id}  ${status}  ${graph}, at ${node}\n${indent(details.join('\n'))}`
+}
+
+export async function listLessons(invocation: Invocation, { graph, status, limit, after }: Filter): Promise<void> {
+  const page = await connect(invocation).listLessons({ graph, status, limit, after })
+  showPage(invocation.terminal, page, (lessons) => lessons.map(describeLesson).join('\n\n'), 'No lessons.')
+}
+
+export async function acceptLesson(invocation: Invocation, id: string, { rule }: { rule?: string }): Promise<void> {
+  const lesson = await connect(invocation).acceptLesson(id, { rule })
+  invocation.terminal.result(lesson, describeLesson(lesson))
+}
+
+export async function retireLesson(invocation: Invocation, id: string): Promise<void> {
+  const lesson = await connect(invocation).retireLesson(id)
+  invocation.terminal.result(lesson, describeLesson(lesson))
+}

@@ -1,0 +1,93 @@
+import { statSync } from 'node:fs'
+import { basename, extname, resolve } from 'node:path'
+import type { RunBudget } from '../../core/contract/run.js'
+import { isJsonObject, type Json, own } from '../../core/json.js'
+import type { BelayClient } from '../../sdk/client.js'
+import { connect } from '../connect.js'
+import { type ExitCode, UsageError } from '../exit.js'
+import { type FollowFlags, follow } from '../follow/follow.js'
+import { readObject, readValue } from '../input/data.js'
+import { propertyOf, splitPair, typedBy } from '../input/fields.js'
+import { readBytes } from '../input/text-file.js'
+import type { Invocation } from '../invocation.js'
+
+export type BudgetFlags = { budgetUsd?: number; budgetTokens?: number; budgetTime?: string }
+type InputFlags = { input?: string; set?: string[]; file?: string[] }
+type Flags = FollowFlags &
+  BudgetFlags &
+  InputFlags & { graphVersion?: string; thread?: string; metadata?: string; idempotencyKey?: string }
+type Target = { graph: string; version?: string }
+
+/** The types that models and the built-in tools treat specially. */
+const MEDIA_TYPES: Record<string, string> = {
+  '.csv': 'text/csv',
+  '.gif': 'image/gif',
+  '.html': 'text/html',
+  '.jpeg': 'image/jpeg',
+  '.jpg': 'image/jpeg',
+  '.json': 'application/json',
+  '.md': 'text/markdown',
+  '.pdf': 'application/pdf',
+  '.png': 'image/png',
+  '.txt': 'text/plain',
+  '.webp': 'image/webp',
+}
+
+export function budgetOf({
+  budgetUsd: usd,
+  budgetTokens: tokens,
+  budgetTime: time,
+}: BudgetFlags): RunBudget | undefined {
+  return (usd ?? tokens ?? time) === undefined ? undefined : { usd, tokens, time }
+}
+
+/** A file is saved first. A graph's name may hold dots, so only a file that exists, or a path, counts as one. */
+async function targetOf(client: BelayClient, { settings, terminal }: Invocation, given: Target): Promise<Target> {
+  const path = resolve(settings.cwd, given.graph)
+  const isFile = extname(path) !== '' && statSync(path, { throwIfNoEntry: false })?.isFile()
+  if (!isFile && !given.graph.includes('/')) return given
+  if (given.version !== undefined) throw new UsageError("--graph-version goes with a graph's name, not with a file.")
+  const [{ problemLines, readGraphFiles }, { uploadGraph }] = await Promise.all([
+    import('../project/graph-files.js'),
+    import('../project/upload.js'),
+  ])
+  const [file] = await readGraphFiles([path], settings.cwd)
+  const saved = file && (await uploadGraph(client, file))
+  if (!saved?.version) throw new UsageError(saved && problemLines(saved).join('\n'))
+  for (const line of problemLines(saved)) terminal.note(line, 'yellow')
+  return { graph: saved.name, version: saved.version }
+}
+
+async function inputOf(client: BelayClient, invocation: Invocation, target: Target, flags: InputFlags): Promise<Json> {
+  const { input, set = [], file = [] } = flags
+  const base = input === undefined ? {} : await readValue(input, '--input', invocation)
+  if (set.length + file.length === 0) return base
+  if (!isJsonObject(base)) throw new UsageError('--set and --file add fields, so --input has to be an object.')
+
+  const { definition } = await client.getGraph(target.graph, { version: target.version })
+  const fields = new Map(Object.entries(base))
+  for (const [name, text] of set.map((pair) => splitPair(pair, '--set'))) {
+    fields.set(name, typedBy(propertyOf(definition.input, name), text, `--set ${name}`))
+  }
+  for (const [name, path] of file.map((pair) => splitPair(pair, '--file'))) {
+    const about = { name: basename(path), type: own(MEDIA_TYPES, extname(path).toLowerCase()) }
+    fields.set(name, await client.uploadFile(await readBytes(path, invocation.settings.cwd), about))
+  }
+  return Object.fromEntries(fields)
+}
+
+export async function run(invocation: Invocation, graph: string, flags: Flags): Promise<ExitCode> {
+  const client = connect(invocation)
+  const { thread, idempotencyKey } = flags
+  if (idempotencyKey !== undefined && !/^[ -~]+$/.test(idempotencyKey)) {
+    throw new UsageError('--idempotency-key has to be printable ASCII, and not empty.')
+  }
+  const metadata = flags.metadata === undefined ? undefined : await readObject(flags.metadata, '--metadata', invocation)
+  const target = await targetOf(client, invocation, { graph, version: flags.graphVersion })
+  const input = await inputOf(client, invocation, target, flags)
+  const started = await client.submit(
+    { ...target, input, thread, metadata, budget: budgetOf(flags) },
+    { idempotencyKey },
+  )
+  return follow(client, invocation.terminal, started, flags)
+}

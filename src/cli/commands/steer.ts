@@ -1,0 +1,52 @@
+// Commands that change a run's course.
+
+import type { Forecast } from '../../core/contract/run.js'
+import { connect } from '../connect.js'
+import { EXIT, type ExitCode } from '../exit.js'
+import { type FollowFlags, follow } from '../follow/follow.js'
+import { readValue } from '../input/data.js'
+import type { Invocation } from '../invocation.js'
+import { type BudgetFlags, budgetOf } from './run.js'
+
+type ReplayFlags = FollowFlags & { dryRun?: boolean }
+type ForkFlags = ReplayFlags & { from: string; input?: string; graphVersion?: string }
+
+function showForecast({ terminal }: Invocation, forecast: Forecast): ExitCode {
+  const list = (nodes: string[]): string => nodes.join(', ') || 'nothing'
+  terminal.result(forecast, `Keeps: ${list(forecast.reuse)}\nRuns:  ${list(forecast.run)}`)
+  return EXIT.ok
+}
+
+export async function retry(invocation: Invocation, id: string, flags: ReplayFlags & BudgetFlags): Promise<ExitCode> {
+  const client = connect(invocation)
+  if (flags.dryRun) return showForecast(invocation, await client.forecastRetry(id))
+  return follow(client, invocation.terminal, await client.retry(id, { budget: budgetOf(flags) }), flags)
+}
+
+export async function fork(invocation: Invocation, id: string, flags: ForkFlags): Promise<ExitCode> {
+  const client = connect(invocation)
+  const input = flags.input === undefined ? undefined : await readValue(flags.input, '--input', invocation)
+  const request = { from: flags.from, input, version: flags.graphVersion }
+  if (flags.dryRun) return showForecast(invocation, await client.forecastFork(id, request))
+  return follow(client, invocation.terminal, await client.fork(id, request), flags)
+}
+
+export async function control(
+  invocation: Invocation,
+  command: 'cancel' | 'pause' | 'resume',
+  id: string,
+): Promise<void> {
+  const run = await connect(invocation)[command](id)
+  invocation.terminal.result(run, `Run ${run.id} is ${run.status}.`)
+}
+
+export async function signal(
+  invocation: Invocation,
+  id: string,
+  name: string,
+  flags: { data?: string },
+): Promise<void> {
+  const data = flags.data === undefined ? undefined : await readValue(flags.data, '--data', invocation)
+  const run = await connect(invocation).signal(id, name, data)
+  invocation.terminal.result(run, `Sent ${name} to run ${run.id}.`)
+}

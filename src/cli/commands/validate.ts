@@ -1,0 +1,32 @@
+import { EXIT, type ExitCode } from '../exit.js'
+import type { Invocation } from '../invocation.js'
+import { checkGraphs, inspectProject } from '../project/check.js'
+import { chooseGraphFiles, loadProjectConfig } from '../project/config.js'
+import { problemLines } from '../project/graph-files.js'
+import { MODEL_HINT } from '../project/stray-key.js'
+
+type Flags = { mermaid?: boolean; strict?: boolean }
+
+export async function validate({ settings, terminal }: Invocation, paths: string[], flags: Flags): Promise<ExitCode> {
+  const config = await loadProjectConfig(settings)
+  const files = chooseGraphFiles(paths, config, settings.cwd)
+  const project = config && (await inspectProject(settings, config))
+  const graphs = await checkGraphs(files, project, settings.cwd)
+
+  const silent = project?.inspection.mcpProblems.filter(({ tool }) => tool === undefined) ?? []
+  const unchecked = [
+    ...(config ? [] : ['No config file was found, so tools, models and subgraphs were not checked.']),
+    ...(config && !config.models.default ? [`No default model is set. Agents need one to run: ${MODEL_HINT}.`] : []),
+    ...silent.map(({ server, message }) => `The tools of the MCP server ${server} were not checked: ${message}`),
+  ]
+  const ok = graphs.every(({ errors, warnings }) => errors.length === 0 && !(flags.strict && warnings.length > 0))
+  const verdicts = graphs.flatMap((graph) => [
+    ...problemLines(graph),
+    ...(graph.version === null ? [] : [`${graph.file}: ${graph.name} is valid, version ${graph.version}`]),
+  ])
+  const drawings = graphs.flatMap(({ mermaid }) => mermaid?.trimEnd() ?? [])
+  if (flags.mermaid) terminal.note(verdicts.join('\n'))
+  terminal.result({ ok, graphs, unchecked }, flags.mermaid ? drawings.join('\n\n') : verdicts.join('\n'))
+  for (const line of unchecked) terminal.note(line, 'dim')
+  return ok ? EXIT.ok : EXIT.failed
+}

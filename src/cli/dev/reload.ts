@@ -1,0 +1,71 @@
+import { existsSync } from 'node:fs'
+import { setTimeout as sleep } from 'node:timers/promises'
+import { messageOf } from '../../core/text.js'
+import { findGraphFiles } from '../project/graph-files.js'
+import type { StackContext } from '../stack/context.js'
+import type { Part } from '../stack/part.js'
+import type { ConfigFacts, PartOrder } from '../stack/part-protocol.js'
+import type { GraphSaver } from './graph-saver.js'
+import { Changes } from './watch.js'
+
+const POLL_MS = 250
+
+export interface Reloadable {
+  worker: Part
+  api: Part
+  order: PartOrder
+  facts: ConfigFacts
+  saver: GraphSaver
+  /** Of the config's sources, since before they were first loaded. */
+  configChanges: Changes
+}
+
+export function graphFilesOf({ graphs }: ConfigFacts): string[] {
+  try {
+    return graphs === undefined ? [] : findGraphFiles(graphs, '/')
+  } catch (error) {
+    // Git takes a folder away for a moment when it changes branches.
+    if (graphs !== undefined && !existsSync(graphs)) return []
+    throw error
+  }
+}
+
+/** The running worker and API are ended only once a new worker has started on the new config. */
+async function reloadConfig({ worker, api, order }: Reloadable): Promise<ConfigFacts> {
+  const [newWorker, newApi] = [worker.spawn(), api.spawn()]
+  const [facts] = await newApi
+    .loaded()
+    .then((loaded) => Promise.all([loaded, newWorker.start(order)]))
+    .catch(async (error: unknown) => {
+      await Promise.all([newWorker.stop(), newApi.stop()])
+      throw new Error(`${messageOf(error)}\nBelay goes on with the config as it was.`)
+    })
+  // Both APIs need the same port, so the old one has to go first.
+  await Promise.all([worker.putOnDuty(newWorker, order), api.putOnDuty(newApi, order).then(() => newApi.start(order))])
+  return facts
+}
+
+/** Saves the graphs now. The function that it gives keeps them, and the config, up to date until `signal` aborts. */
+export async function loadProject(project: Reloadable, { signal, report }: StackContext): Promise<() => Promise<void>> {
+  let { facts } = project
+  const graphChanges = new Changes(() => graphFilesOf(facts))
+  const saveGraphs = async (): Promise<void> => {
+    for (const line of await project.saver.save(graphFilesOf(facts))) report(line)
+  }
+  const round = async (): Promise<void> => {
+    if (project.configChanges.poll()) {
+      report('The config has changed. Reloading…')
+      facts = await reloadConfig(project)
+      await saveGraphs()
+      report('Reloaded the config.')
+    } else if (graphChanges.poll()) await saveGraphs()
+  }
+
+  await saveGraphs()
+  return async () => {
+    while (!signal.aborted) {
+      await round().catch((error: unknown) => signal.aborted || report(messageOf(error)))
+      await sleep(POLL_MS, undefined, { ref: false })
+    }
+  }
+}

@@ -1,0 +1,126 @@
+// Asks the person at the terminal for a decision.
+
+import { createInterface } from 'node:readline/promises'
+import { setTimeout as sleep } from 'node:timers/promises'
+import type { Approval, Decision } from '../../core/contract/approval.js'
+import { isJsonObject, type Json, type JsonObject, own } from '../../core/json.js'
+import { type BelayClient, BelayError } from '../../sdk/client.js'
+import { UsageError } from '../exit.js'
+import { explainRefusal } from '../failure.js'
+import { parseJson } from '../input/data.js'
+import { propertyOf, typedBy } from '../input/fields.js'
+import { printable, type Terminal } from '../terminal.js'
+import { choicesOf, describeApproval, describeDecided } from '../view/approval.js'
+import { oneLine } from '../view/text.js'
+
+type Prompt = (question: string) => Promise<string>
+export type Asked = 'done' | 'interrupted'
+
+const KEYS = { approve: 'a', edit: 'e', respond: 'v', reject: 'r' } as const
+const POLL_MS = 1000
+/** How long input that was typed before a question appeared is thrown away. */
+const TYPE_AHEAD_MS = 100
+
+async function askValue(prompt: Prompt, { schema, kind }: Approval): Promise<Json> {
+  if (!isJsonObject(schema?.properties)) {
+    if (schema !== null) return typedBy(schema, await prompt('Answer: '), 'The answer')
+    if (kind === 'question' || kind === 'review') return prompt('Answer: ')
+    return parseJson(await prompt('Value, as JSON: '), 'The value').value
+  }
+  const fields: [string, Json][] = []
+  for (const [name, field] of Object.entries(schema.properties)) {
+    const required = Array.isArray(schema.required) && schema.required.includes(name)
+    const text = await prompt(`${oneLine(name)}${required ? '' : ' (optional)'}: `)
+    if (text !== '' || required) fields.push([name, typedBy(field, text, name)])
+  }
+  return Object.fromEntries(fields)
+}
+
+async function askArguments(prompt: Prompt, { args, argsSchema }: Approval): Promise<JsonObject> {
+  const declared = isJsonObject(argsSchema?.properties) ? Object.keys(argsSchema.properties) : []
+  const edited = new Map(Object.entries(args ?? {}))
+  for (const name of new Set([...edited.keys(), ...declared])) {
+    const current = own(args ?? {}, name)
+    const text = await prompt(`${oneLine(name)} [${oneLine(current, 50)}]: `)
+    const schema = propertyOf(argsSchema, name) ?? { type: typeof (current ?? '') }
+    if (text !== '') edited.set(name, typedBy(schema, text, name))
+  }
+  return Object.fromEntries(edited)
+}
+
+/** Undefined leaves the approval to someone else. Enter alone never decides anything. */
+async function askDecision(prompt: Prompt, terminal: Terminal, approval: Approval): Promise<Decision | undefined> {
+  if (approval.kind === 'question') {
+    const value = await askValue(prompt, approval)
+    if (value !== '') return { decision: 'respond', value }
+  }
+  const choices = choicesOf(approval)
+  const offered = (['approve', 'edit', 'respond', 'reject'] as const).filter((name) => choices[name] !== undefined)
+  const menu = [...offered.map((name) => `  ${KEYS[name]}  ${name}: ${choices[name]}`), '  s  skip: leave it to others']
+  terminal.note(menu.join('\n'))
+  for (;;) {
+    const typed = (await prompt(`Decide [${offered.map((name) => KEYS[name]).join('/')}/s]: `)).trim().toLowerCase()
+    if (typed === 's' || typed === 'skip') return undefined
+    const decision = offered.find((name) => typed === name || typed === KEYS[name])
+    // With the arguments that were shown, the server refuses the vote if someone has edited them since.
+    if (decision === 'approve' && approval.kind !== 'escalation') return { decision, args: approval.args ?? undefined }
+    if (decision === 'respond') return { decision, value: await askValue(prompt, approval) }
+    if (decision === 'edit') {
+      terminal.note('Enter keeps a value.')
+      return { decision, args: await askArguments(prompt, approval) }
+    }
+    if (decision !== undefined) return { decision, comment: (await prompt('Comment (optional): ')).trim() || undefined }
+  }
+}
+
+/** Aborts once the approval has been decided elsewhere, such as in the console. */
+async function abortWhenClosed(client: BelayClient, id: string, controller: AbortController): Promise<void> {
+  const { signal } = controller
+  while (!signal.aborted) {
+    const latest = await sleep(POLL_MS, id, { signal })
+      .then(() => client.getApproval(id, { signal }))
+      .catch(() => undefined)
+    if (latest !== undefined && latest.status !== 'pending') controller.abort()
+  }
+}
+
+async function askOnce(client: BelayClient, terminal: Terminal, approval: Approval): Promise<Asked> {
+  const lines = createInterface({ input: terminal.streams.stdin, output: terminal.streams.stderr, prompt: '' })
+  const controller = new AbortController()
+  let outcome: Asked = 'done'
+  // Both Ctrl-C and Ctrl-D close it.
+  lines.once('close', () => {
+    if (!controller.signal.aborted) outcome = 'interrupted'
+    controller.abort()
+  })
+  const prompt: Prompt = (question) => lines.question(printable(question), { signal: controller.signal })
+  void abortWhenClosed(client, approval.id, controller)
+  try {
+    await sleep(TYPE_AHEAD_MS, undefined, { signal: controller.signal })
+    lines.write(null, { ctrl: true, name: 'u' })
+    terminal.note(`\n${describeApproval(approval)}\n`)
+    const decision = await askDecision(prompt, terminal, approval)
+    if (decision !== undefined) terminal.note(describeDecided(await client.decide(approval.id, decision)))
+  } catch (error) {
+    if (!controller.signal.aborted) throw error
+  } finally {
+    controller.abort()
+    lines.close()
+  }
+  return outcome
+}
+
+/** Asks again after a slip, and gives way if this key may not decide. */
+export async function askAtGate(client: BelayClient, terminal: Terminal, id: string): Promise<Asked> {
+  for (;;) {
+    const approval = await client.getApproval(id)
+    if (approval.status !== 'pending') return 'done'
+    try {
+      return await askOnce(client, terminal, approval)
+    } catch (error) {
+      if (!(error instanceof UsageError || error instanceof BelayError)) throw error
+      terminal.note(error instanceof BelayError ? explainRefusal(error) : error.message, 'red')
+      if (error instanceof BelayError && error.status === 403) return 'done'
+    }
+  }
+}

@@ -1,0 +1,91 @@
+import type { Run, RunEvent } from '../../core/contract/run.js'
+import { eventTopic } from '../../core/progress.js'
+import { allPages, type BelayClient, type EventOptions } from '../../sdk/client.js'
+import { EXIT, type ExitCode } from '../exit.js'
+import type { Terminal } from '../terminal.js'
+import { describeApproval } from '../view/approval.js'
+import { progressLine } from '../view/event.js'
+import { describeFailure } from '../view/run.js'
+import { block, describeUsage, oneLine } from '../view/text.js'
+import { askAtGate } from './ask.js'
+
+export type FollowFlags = { detach?: boolean; wait?: boolean }
+
+/** Says once for each outage that the command has not hung. */
+export function outageNotes(terminal: Terminal): Required<Pick<EventOptions, 'onConnect' | 'onDisconnect'>> {
+  let away = false
+  return {
+    onConnect() {
+      away = false
+    },
+    onDisconnect(error) {
+      if (!away) terminal.note(`${error.message} Trying again…`, 'yellow')
+      away = true
+    },
+  }
+}
+
+function awaitedEvents({ data }: RunEvent): string[] {
+  const prefix = eventTopic('')
+  const topics = Array.isArray(data.on) ? data.on.map(String) : []
+  return topics.filter((topic) => topic.startsWith(prefix)).map((topic) => oneLine(topic.slice(prefix.length)))
+}
+
+async function reportWaiting(client: BelayClient, terminal: Terminal, run: Run, events: string[]): Promise<ExitCode> {
+  terminal.result(run, `Run ${run.id} is waiting.`, 'yellow')
+  if (terminal.json) return EXIT.waiting
+  for await (const approval of allPages((after) => client.listApprovals({ runId: run.id, status: 'pending', after }))) {
+    const approve = approval.kind === 'question' ? '--text <answer>' : approval.schema ? '--value <json>' : ''
+    terminal.note(`\n${describeApproval(approval)}\n`)
+    terminal.note(`  belay approve ${approval.id} ${approval.kind === 'tool' ? '' : approve}`.trimEnd())
+    terminal.note(`  belay reject ${approval.id} --comment <why>`)
+  }
+  for (const name of events) terminal.note(`It waits for the event "${name}": belay signal ${run.id} ${name}`)
+  return EXIT.waiting
+}
+
+function reportEnd(terminal: Terminal, run: Run): ExitCode {
+  if (run.status === 'succeeded') {
+    terminal.note(`Run ${run.id} succeeded: ${describeUsage(run.usage)}.`, 'green')
+    terminal.result(run, block('Output', run.output))
+    return EXIT.ok
+  }
+  const cause = run.error === null ? '.' : `: ${describeFailure(run.error)}`
+  terminal.result(run, `Run ${run.id} ${run.status === 'failed' ? 'failed' : `is ${run.status}`}${cause}`, 'red')
+  if (run.status === 'failed') terminal.note(`To go on from what failed: belay retry ${run.id}`)
+  return EXIT.failed
+}
+
+/** Shows a run's present attempt until it ends or, where nobody can be asked, until it waits. */
+export async function follow(client: BelayClient, terminal: Terminal, run: Run, flags: FollowFlags): Promise<ExitCode> {
+  const { id } = run
+  if (flags.detach) {
+    terminal.result(run, id)
+    return EXIT.ok
+  }
+  terminal.note(`Run ${id} of ${run.graph.name}. It goes on if you leave.`, 'bold')
+  let present = run.attempt === 1
+  for await (const event of client.events(id, outageNotes(terminal))) {
+    present ||= event.type === 'run.retried' && event.data.attempt === run.attempt
+    if (!present) continue
+    const line = progressLine(event)
+    if (line !== undefined) terminal.note(...line)
+
+    if (event.type === 'approval.requested' && terminal.isInteractive && !flags.wait) {
+      if ((await askAtGate(client, terminal, String(event.data.approvalId))) === 'done') continue
+      terminal.note(`\nThe run still waits. To come back to it: belay watch ${id}`)
+      return EXIT.interrupted
+    }
+    if (event.type !== 'run.waiting') continue
+    if (terminal.isInteractive || flags.wait) {
+      for (const name of awaitedEvents(event)) terminal.note(`It waits for the event "${name}".`, 'yellow')
+      continue
+    }
+    // The event may be history: the run may have moved on, and may even be waiting for something else by now.
+    const [latest, later] = await Promise.all([client.getRun(id), client.listEvents(id, { after: event.seq })])
+    if (latest.status === 'waiting' && !later.data.some(({ type }) => type === 'run.waiting')) {
+      return reportWaiting(client, terminal, latest, awaitedEvents(event))
+    }
+  }
+  return reportEnd(terminal, await client.getRun(id))
+}

@@ -1,0 +1,74 @@
+// Reads the values that people pass to commands: inputs, arguments, answers and eval cases.
+
+import { buffer } from 'node:stream/consumers'
+import { LineCounter, parseAllDocuments } from 'yaml'
+import { offsetOf, Unreadable, yamlToJson } from '../../core/compile/yaml-json.js'
+import { isJsonObject, type Json, type JsonObject } from '../../core/json.js'
+import type { Path } from '../../core/schema/path.js'
+import { messageOf } from '../../core/text.js'
+import { UsageError } from '../exit.js'
+import type { Invocation } from '../invocation.js'
+import { decode, readBytes } from './text-file.js'
+
+export type Data = { value: Json; lineOf(path: Path): number | undefined }
+
+const MAY_HOLD_LARGE_NUMBER = /\d{16}|\d[eE]\+?\d{3}/
+
+export function parseYaml(written: string, source: string): Data {
+  const lines = new LineCounter()
+  const refusal = (offset: number | undefined, message: string): UsageError =>
+    new UsageError(`${source}${offset === undefined ? '' : `:${lines.linePos(offset).line}`}: ${message}`)
+  const options = { schema: 'core', uniqueKeys: false, resolveKnownTags: false, intAsBigInt: true, prettyErrors: false }
+  const documents = parseAllDocuments(written.replace(/\r\n?/g, '\n'), { ...options, lineCounter: lines })
+  const [fault] = documents.flatMap(({ errors, warnings }) => [
+    ...errors,
+    ...warnings.filter(({ code }) => code === 'TAG_RESOLVE_FAILED'),
+  ])
+  if (fault) throw refusal(fault.pos[0], `not valid YAML: ${fault.message}`)
+  const [document, second] = documents.filter(({ contents }) => contents && contents.range[1] > contents.range[0])
+  if (document === undefined) throw refusal(undefined, 'it is empty')
+  if (second) throw refusal(second.range[0], 'a second document starts here (keep one in a file)')
+  try {
+    const lineOf = (path: Path): number => lines.linePos(offsetOf(document, path) ?? 0).line
+    return { value: yamlToJson(document), lineOf }
+  } catch (error) {
+    throw error instanceof Unreadable ? refusal(error.offset, `${error.message} (${error.remedy})`) : error
+  }
+}
+
+/** Strictly, since YAML would take JSON's slips, such as curly quotes, for text. */
+export function parseJson(text: string, source: string): Data {
+  if (text.trim() === '') throw new UsageError(`${source}: it is empty`)
+  let value: Json
+  try {
+    value = JSON.parse(text)
+  } catch (error) {
+    const position = /position (\d+)/.exec(messageOf(error))?.[1]
+    const line = position && text.includes('\n') ? `:${text.slice(0, Number(position)).split('\n').length}` : ''
+    throw new UsageError(`${source}${line}: not valid JSON: ${messageOf(error).replace(/\s+/g, ' ')}`)
+  }
+  // JSON.parse rounds a long id without a word, and knows no lines. The slower parser is asked only for those.
+  if (MAY_HOLD_LARGE_NUMBER.test(text)) return parseYaml(text, source)
+  return { value, lineOf: (path) => parseYaml(text, source).lineOf(path) }
+}
+
+/** JSON or YAML, by the file's name, else by its first character. `-` is standard input. */
+export async function readDataFile(file: string, { settings, terminal }: Invocation): Promise<Data> {
+  const source = file === '-' ? 'standard input' : file
+  const text = decode(await (file === '-' ? buffer(terminal.streams.stdin) : readBytes(file, settings.cwd)), source)
+  const isJson = /\.json$/i.test(file) || (!/\.ya?ml$/i.test(file) && /^\s*[[{]/.test(text))
+  return isJson ? parseJson(text, source) : parseYaml(text, source)
+}
+
+/** A flag's value: JSON, `@file` or `-`. */
+export async function readValue(given: string, flag: string, invocation: Invocation): Promise<Json> {
+  if (given === '-' || given.startsWith('@')) return (await readDataFile(given.replace(/^@/, ''), invocation)).value
+  if (/\.(json|ya?ml)$/i.test(given)) throw new UsageError(`${flag} takes JSON. To read that file, write @${given}.`)
+  return parseJson(given, flag).value
+}
+
+export async function readObject(given: string, flag: string, invocation: Invocation): Promise<JsonObject> {
+  const value = await readValue(given, flag, invocation)
+  if (isJsonObject(value)) return value
+  throw new UsageError(`${flag} has to be an object, such as {"name": "value"}.`)
+}

@@ -1,0 +1,72 @@
+import { Argument, type Command } from 'commander'
+import { identifier, share, wholeNumber } from '../input/flags.js'
+import { PARTS, type PartName } from '../stack/part-protocol.js'
+import { local, type Perform, paged, remote } from './builder.js'
+
+const PATHS = "graph files or folders (default: the config's graphs folder)"
+
+export function addProjectCommands(program: Command, perform: Perform): void {
+  program.commandsGroup('Projects and servers:')
+  local(program, 'init', 'create a small working project')
+    .argument('[folder]', 'where (default: here)')
+    .action(perform(async (call, folder) => (await import('../commands/init.js')).init(call, folder)))
+  local(program, 'dev', 'run Temporal, Postgres, a worker, the API and the console here')
+    .option('--no-reload', 'do not reload the config and the graphs when their files change')
+    .action(perform(async (call, flags) => (await import('../commands/dev.js')).dev(call, flags)))
+  local(program, 'api', 'run the HTTP API and the console (needs DATABASE_URL)').action(
+    perform(async (call) => (await import('../commands/api.js')).api(call)),
+  )
+  local(program, 'worker', 'run a worker (needs DATABASE_URL)').action(
+    perform(async (call) => (await import('../commands/worker.js')).worker(call)),
+  )
+  remote(program, 'doctor', 'check this machine, the project and the server, and say what to put right').action(
+    perform(async (call) => (await import('../commands/doctor.js')).doctor(call)),
+  )
+  program
+    .command('dev-part', { hidden: true })
+    .addArgument(new Argument('<part>').choices(PARTS))
+    .action(perform(async (call, part: PartName) => (await import('../commands/dev-part.js')).devPart(call, part)))
+
+  program.commandsGroup('Graphs:')
+  local(program, 'validate', 'check graph files, without a server')
+    .argument('[paths...]', PATHS)
+    .option('--mermaid', 'print each graph as a Mermaid diagram')
+    .option('--strict', 'fail on warnings too')
+    .action(
+      perform(async (call, paths, flags) => (await import('../commands/validate.js')).validate(call, paths, flags)),
+    )
+  remote(program, 'push', 'save graph files on the server')
+    .argument('[paths...]', PATHS)
+    .action(perform(async (call, paths) => (await import('../commands/push.js')).push(call, paths)))
+  remote(program, 'graphs', 'list the saved graphs, or print one')
+    .argument('[name]', 'the graph to print', identifier)
+    .action(perform(async (call, name) => (await import('../commands/graphs.js')).graphs(call, name)))
+}
+
+export function addQualityCommands(program: Command, perform: Perform): void {
+  program.commandsGroup('Quality:')
+  remote(program, 'eval', 'run a file of cases, and fail below a threshold')
+    .argument('<file>', 'YAML or JSON, or - for standard input')
+    .option('--graph <name>', "in place of the file's graph")
+    .option('--graph-version <version>', 'a saved version (default: the newest)')
+    .option('--trials <n>', "how often each case runs, in place of the file's trials", wholeNumber(1, 100))
+    .option('--threshold <share>', 'the lowest score that passes, such as 0.9 or 90%', share, 1)
+    .option('--pass-k <k>', 'score by pass^k: the chance that k trials of a case all pass', wholeNumber(1, 100), 1)
+    .option('--baseline <eval>', 'compare with this earlier eval, and fail if clearly worse', identifier)
+    .action(perform(async (call, file, flags) => (await import('../commands/eval.js')).evaluate(call, file, flags)))
+
+  const load = (): Promise<typeof import('../commands/lessons.js')> => import('../commands/lessons.js')
+  const lessons = program.command('lessons').description('list, accept and retire lessons')
+  lessons.addHelpText('after', '\nEach takes --json, --url and --key. For the filters, see belay lessons list --help.')
+  paged(remote(lessons, 'list', 'list lessons, newest first (the default)', true))
+    .option('--graph <name>', 'only those of this graph')
+    .option('--status <status>', 'proposed, accepted or retired')
+    .action(perform(async (call, flags) => (await load()).listLessons(call, flags)))
+  remote(lessons, 'accept', 'put a lesson in force for new runs')
+    .argument('<lesson>', "the lesson's id", identifier)
+    .option('--rule <text>', 'in these words instead')
+    .action(perform(async (call, id, flags) => (await load()).acceptLesson(call, id, flags)))
+  remote(lessons, 'retire', 'take a lesson out of force, or turn a proposal down')
+    .argument('<lesson>', "the lesson's id", identifier)
+    .action(perform(async (call, id) => (await load()).retireLesson(call, id)))
+}

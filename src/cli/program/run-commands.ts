@@ -1,0 +1,85 @@
+import { type Command, Option } from 'commander'
+import { identifier, repeated, wholeNumber } from '../input/flags.js'
+import { budgeted, following, onRun, type Perform, paged, remote, VALUE, waiting } from './builder.js'
+
+const reading = (): Promise<typeof import('../commands/runs.js')> => import('../commands/runs.js')
+const steering = (): Promise<typeof import('../commands/steer.js')> => import('../commands/steer.js')
+const deciding = (): Promise<typeof import('../commands/approvals.js')> => import('../commands/approvals.js')
+
+const DRY_RUN = 'only say which nodes would be kept and which would run'
+const CONTROLS = [
+  ['cancel', 'cancel a run, its calls in flight and its open gates'],
+  ['pause', 'let calls in flight finish, and start no more'],
+  ['resume', 'go on with a paused run'],
+] as const
+
+export function addRunCommands(program: Command, perform: Perform): void {
+  program.commandsGroup('Runs:')
+  budgeted(following(remote(program, 'run', 'start a run, show its progress, and ask at its gates')))
+    .argument('<graph>', "a saved graph's name, or a file to save first", identifier)
+    .option('-i, --input <value>', `the input: ${VALUE}`)
+    .option('-s, --set <name=value>', "one field of the input, typed by the graph's schema (repeatable)", repeated)
+    .option('--file <name=path>', 'upload a file, as one field of the input (repeatable)', repeated)
+    .option('--graph-version <version>', 'a saved version (default: the newest)')
+    .option('--thread <name>', 'runs of one thread take turns and share memory')
+    .option('--metadata <value>', 'an object to keep with the run, given like --input')
+    .option('--idempotency-key <key>', 'the same key gives the same run')
+    .action(perform(async (call, graph, flags) => (await import('../commands/run.js')).run(call, graph, flags)))
+  paged(remote(program, 'runs', 'list runs, newest first, or show one'))
+    .argument('[run]', 'the run to show', identifier)
+    .option('--graph <name>', 'only those of this graph')
+    .option('--status <list>', 'only these, such as waiting,failed')
+    .option('--thread <name>', 'only those of this thread')
+    .action(perform(async (call, id, flags) => (await reading()).runs(call, id, flags)))
+  waiting(onRun(program, 'watch', 'follow a run as belay run does')).action(
+    perform(async (call, id, flags) => (await reading()).watch(call, id, flags)),
+  )
+  onRun(program, 'events', "print a run's events (with --json, one object a line)")
+    .option('-f, --follow', 'go on until the run ends')
+    .option('--after <seq>', 'start after this event', wholeNumber(0))
+    .action(perform(async (call, id, flags) => (await reading()).events(call, id, flags)))
+  budgeted(following(onRun(program, 'retry', 'go on with a failed run from what failed')))
+    .option('--dry-run', DRY_RUN)
+    .action(perform(async (call, id, flags) => (await steering()).retry(call, id, flags)))
+  following(onRun(program, 'fork', 'start a new run that reuses what lies upstream of a node'))
+    .requiredOption('--from <node>', 'the node to run again')
+    .option('-i, --input <value>', `another input: ${VALUE}`)
+    .option('--graph-version <version>', 'a saved version, or latest (default: the same one)')
+    .option('--dry-run', DRY_RUN)
+    .action(perform(async (call, id, flags) => (await steering()).fork(call, id, flags)))
+  for (const [name, description] of CONTROLS) {
+    onRun(program, name, description).action(perform(async (call, id) => (await steering()).control(call, name, id)))
+  }
+  onRun(program, 'signal', 'send an event to a wait node')
+    .argument('<event>', "the event's name", identifier)
+    .option('--data <value>', `its data: ${VALUE}`)
+    .action(perform(async (call, id, name, flags) => (await steering()).signal(call, id, name, flags)))
+}
+
+export function addApprovalCommands(program: Command, perform: Perform): void {
+  program.commandsGroup('Approvals:')
+  paged(remote(program, 'approvals', 'list approvals, oldest first, or show one in full'))
+    .argument('[approval]', 'the approval to show', identifier)
+    .option('--run <id>', 'only those of this run', identifier)
+    .option('--status <status>', 'such as approved, rejected or all', 'pending')
+    .option('--kind <kind>', 'tool, review, question, escalation or outcome')
+    .action(perform(async (call, id, flags) => (await deciding()).approvals(call, id, flags)))
+  remote(program, 'approve', 'approve, with or without changes, or answer')
+    .argument('<approval>', "the approval's id", identifier)
+    .addOption(
+      new Option('--args <value>', `edit: run with these arguments: ${VALUE}`).conflicts(['set', 'value', 'text']),
+    )
+    .addOption(
+      new Option('-s, --set <name=value>', 'edit: change one argument (repeatable)')
+        .argParser(repeated)
+        .conflicts(['value', 'text']),
+    )
+    .addOption(new Option('--value <value>', `respond with this value: ${VALUE}`).conflicts('text'))
+    .option('--text <text>', 'respond with this text')
+    .option('-m, --comment <text>', 'a remark, which an escalated agent gets as feedback')
+    .action(perform(async (call, id, flags) => (await deciding()).approve(call, id, flags)))
+  remote(program, 'reject', 'reject')
+    .argument('<approval>', "the approval's id", identifier)
+    .option('-m, --comment <text>', 'why, which is the feedback if the work is sent back')
+    .action(perform(async (call, id, flags) => (await deciding()).reject(call, id, flags)))
+}

@@ -1,0 +1,69 @@
+import { type ChildProcess, fork } from 'node:child_process'
+import { fileURLToPath } from 'node:url'
+import { SetupError } from '../../config/error.js'
+import type { StackContext } from './context.js'
+import type { ConfigFacts, PartName, PartOrder, PartReport } from './part-protocol.js'
+
+const BELAY = fileURLToPath(new URL('../../../bin/belay.js', import.meta.url))
+const STOP_GRACE_MS = 20_000
+
+export const LABELS: Record<PartName, string> = { worker: 'worker', api: 'API' }
+
+/** One life of the worker or the API in a child process. It loads its code and the config, then waits for `start`. */
+export class PartProcess {
+  /** Resolves with how it ended. */
+  readonly ended: Promise<string>
+  private readonly child: ChildProcess
+  private readonly reports: PartReport[] = []
+
+  constructor(
+    private readonly name: PartName,
+    { env, home }: Pick<StackContext, 'env' | 'home'>,
+  ) {
+    this.child = fork(BELAY, ['dev-part', name], {
+      // Tools find the data folder through the variable, wherever they change to.
+      env: { ...env, BELAY_HOME: home },
+      execArgv: [],
+      // In a process group of its own, so that Ctrl-C reaches only the parent, which stops things in order.
+      detached: true,
+      stdio: ['ignore', 'inherit', 'inherit', 'ipc'],
+    })
+    this.child.on('message', (report: PartReport) => this.reports.push(report))
+    this.ended = new Promise((resolve) => {
+      // Unlike `exit`, this comes after the child's last message.
+      this.child.once('close', (code, signal) => resolve(signal ?? `exit code ${code}`))
+      this.child.on('error', (error) => resolve(error.message))
+    })
+  }
+
+  async loaded(): Promise<ConfigFacts> {
+    return (await this.reported('loaded')).facts
+  }
+
+  async start(order: PartOrder): Promise<void> {
+    await this.loaded()
+    this.child.send(order, () => {})
+    await this.reported('ready')
+  }
+
+  async stop(): Promise<void> {
+    const timer = setTimeout(() => this.child.kill('SIGKILL'), STOP_GRACE_MS)
+    this.child.kill('SIGTERM')
+    await this.ended
+    clearTimeout(timer)
+  }
+
+  private async reported<Type extends PartReport['type']>(type: Type): Promise<PartReport & { type: Type }> {
+    for (let cause: unknown; ; ) {
+      const wanted = this.reports.find((report): report is PartReport & { type: Type } => report.type === type)
+      if (wanted !== undefined) return wanted
+      const failed = this.reports.find((report) => report.type === 'failed')
+      if (failed !== undefined) throw new SetupError(failed.message)
+      if (typeof cause === 'string') throw new SetupError(`The ${LABELS[this.name]} could not start (${cause}).`)
+      cause = await Promise.race([
+        this.ended,
+        new Promise<void>((resolve) => this.child.once('message', () => resolve())),
+      ])
+    }
+  }
+}

@@ -1,0 +1,43 @@
+import type { RunEvent } from '../../core/contract/run.js'
+import { isJsonObject, type Json, type JsonObject, own } from '../../core/json.js'
+import type { Tone } from '../terminal.js'
+import { moment, oneLine } from './text.js'
+
+type Line = [text: string, tone?: Tone]
+
+const reasonOf = (error: Json | undefined): string => oneLine(isJsonObject(error) ? error.message : error)
+const again = ({ visit }: JsonObject): string => (typeof visit === 'number' && visit > 1 ? ` (visit ${visit})` : '')
+
+const PROGRESS: Record<string, (data: JsonObject) => Line> = {
+  'node.started': (data) => [`started${again(data)}`, 'dim'],
+  'node.succeeded': () => ['succeeded', 'green'],
+  'node.failed': ({ error }) => [`failed: ${reasonOf(error)}`, 'red'],
+  'node.skipped': ({ cause }) => [`skipped: ${oneLine(cause)}`, 'dim'],
+  'node.reused': () => ['kept its result', 'dim'],
+  'route.chosen': ({ to }) => [`goes to ${oneLine(to)}`],
+  'tool.called': ({ tool }) => [`called ${oneLine(tool)}`, 'dim'],
+  'tool.failed': ({ tool, error }) => [`${oneLine(tool)} failed: ${reasonOf(error)}`, 'yellow'],
+  'tool.denied': ({ tool, error }) => [`${oneLine(tool)} was denied: ${reasonOf(error)}`, 'yellow'],
+  'model.called': () => ['the model replied', 'dim'],
+  'model.failed': ({ error }) => [`the model failed: ${reasonOf(error)}`, 'yellow'],
+  'check.failed': ({ expected, failed }) => [`a check failed, expecting ${oneLine(expected ?? failed)}`, 'yellow'],
+  'agent.handoff': ({ to }) => [`handed off to ${oneLine(to)}`],
+  'approval.requested': ({ title }) => [`asks a person: ${oneLine(title)}`, 'yellow'],
+  'approval.voted': ({ by }) => [`got a vote from ${oneLine(by)}`],
+  'approval.decided': ({ status, by }) => [`${oneLine(status)} by ${oneLine(by)}`],
+  'approval.closed': ({ status }) => [`its approval is ${oneLine(status)}`],
+  'signal.received': ({ name }) => [`received the event ${oneLine(name)}`],
+  'run.paused': ({ by }) => [`paused by ${oneLine(by)}`, 'yellow'],
+  'run.resumed': ({ by }) => [`resumed by ${oneLine(by)}`],
+}
+
+/** The events worth a line while a run is followed. */
+export function progressLine({ type, node, at, data }: RunEvent): Line | undefined {
+  const line = own(PROGRESS, type)?.(data)
+  return line && [`${moment(at).slice(11)}  ${node ?? 'run'}: ${line[0]}`, line[1]]
+}
+
+export function logLine({ seq, type, node, at, data }: RunEvent): string {
+  const columns = [String(seq).padStart(4), moment(at), type.padEnd(18), node ?? '-']
+  return [...columns, Object.keys(data).length === 0 ? '' : oneLine(data, 160)].join('  ').trimEnd()
+}

@@ -1,0 +1,40 @@
+import type { Run, RunSummary } from '../../core/contract/run.js'
+import { block, describeUsage, dollars, indent, moment, oneLine, table } from './text.js'
+
+export function describeFailure({ code, layer, node, message }: NonNullable<Run['error']>): string {
+  return `${code} (${layer} layer)${node === null ? '' : ` at ${node}`}: ${oneLine(message, 2000)}`
+}
+
+export function describeRun(run: Run): string {
+  const facts = [
+    ['Run', run.id],
+    ['Graph', `${run.graph.name}, version ${run.graph.version}`],
+    ['Status', run.attempt > 1 ? `${run.status}, attempt ${run.attempt}` : run.status],
+    ['Submitted', `${moment(run.createdAt)} by ${run.submittedBy}`],
+    ['Usage', describeUsage(run.usage)],
+    ...(run.temporal.url === null ? [] : [['Temporal', run.temporal.url]]),
+  ]
+  const nodes = Object.entries(run.nodes).map(([id, { status, visits, error, cause }]) => [
+    id,
+    visits > 1 ? `${status}, ${visits} visits` : status,
+    error?.message ?? cause ?? '',
+  ])
+  return [
+    table(facts),
+    block('Input', run.input),
+    `Nodes:\n${indent(table(nodes))}`,
+    ...(run.error === null ? [] : [`Error: ${describeFailure(run.error)}`]),
+    ...(run.status === 'succeeded' ? [block('Output', run.output)] : []),
+  ].join('\n\n')
+}
+
+export function listRuns(runs: RunSummary[]): string {
+  const rows = runs.map(({ id, graph, status, createdAt, usage, error }) => [
+    id,
+    graph.name,
+    error === null ? status : `${status} (${error.code})`,
+    moment(createdAt),
+    dollars(usage.costUsd),
+  ])
+  return table([['ID', 'GRAPH', 'STATUS', 'SUBMITTED', 'COST'], ...rows])
+}

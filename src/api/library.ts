@@ -4,6 +4,7 @@ import type { Plan } from '../core/compile/plan.js'
 import { suggest } from '../core/compile/report.js'
 import type { SavedGraph } from '../core/contract/graph.js'
 import type { Catalogue } from '../core/contract/tool.js'
+import { type Teachable, teach } from '../core/insight/teaching.js'
 import { type Program, planOf } from '../core/program.js'
 import { Recent } from '../core/recent.js'
 import { type Database, lockName, type Sql } from '../store/database.js'
@@ -17,6 +18,7 @@ import {
   saveGraph,
   saveProgram,
 } from '../store/graphs.js'
+import { findLessons } from '../store/insight/lessons.js'
 import { invalid, Problem } from './problems.js'
 
 export type Pinned = { id: string; program: Program; plan: Plan; version: string }
@@ -52,8 +54,25 @@ export class Library {
     })
   }
 
-  /** What a run of this graph would pin now. */
+  /** What a run of this graph would pin now, its accepted lessons included. */
   async pin(name: string, version?: string): Promise<Pinned> {
+    const [base, lessons] = await Promise.all([
+      this.untaught(name, version),
+      findLessons(this.database, { graph: name, status: 'accepted' }),
+    ])
+    return this.taught(base, lessons)
+  }
+
+  async taught(base: Pinned, lessons: Teachable[]): Promise<Pinned> {
+    if (lessons.length === 0) return base
+    return this.links.get(JSON.stringify([base.id, lessons]), async () => {
+      const program = teach(base.program, lessons)
+      return { ...base, id: await saveProgram(this.database, program), program, plan: planOf(program, program.root) }
+    })
+  }
+
+  /** The graph as it was written. */
+  async untaught(name: string, version?: string): Promise<Pinned> {
     const revision = await this.revision(this.database)
     return this.links.get(JSON.stringify([revision, name, version]), async () => {
       const { catalogue, graphs } = await this.shelf(this.database, revision)

@@ -8,9 +8,11 @@ import { digest } from '../core/digest.js'
 import { parseDuration } from '../core/duration.js'
 import { differs, forecast } from '../core/graph/forecast.js'
 import { topologyOf } from '../core/graph/topology.js'
+import { parseTraceparent } from '../core/insight/spans.js'
 import type { Json } from '../core/json.js'
 import { validate, within } from '../core/schema/validate.js'
 import type { Transaction } from '../store/database.js'
+import { noteLessonUses, readPurpose, setPurpose, setTraceparent } from '../store/insight/runs.js'
 import { inheritResults, readSettledNodes } from '../store/results.js'
 import { readRun } from '../store/run-views.js'
 import { createRun, findByIdempotencyKey, type NewRun, readContent, readHeader } from '../store/runs.js'
@@ -18,7 +20,8 @@ import type { ApiContext } from './context.js'
 import type { Pinned } from './library.js'
 import { invalid } from './problems.js'
 
-export type Submitter = { caller: Caller; idempotencyKey?: string }
+/** `traceparent` is the request's header of that name, and is ignored unless it is well formed. */
+export type Submitter = { caller: Caller; idempotencyKey?: string; traceparent?: unknown }
 
 export function linkToTemporal({ settings }: ApiContext): (runId: string) => string | null {
   const { uiUrl, namespace } = settings.temporal
@@ -45,12 +48,12 @@ function pinnedFields({ id, plan, version }: Pinned): Pick<NewRun, 'graph' | 've
   return { graph: plan.name, version, program: id, concurrency: plan.concurrency ?? null }
 }
 
-type Draft = { run: Omit<NewRun, 'caller' | 'idempotency'>; alongside?: (sql: Transaction, id: string) => void }
+type Draft = { run: Omit<NewRun, 'caller' | 'idempotency'>; alongside: (sql: Transaction, id: string) => void }
 
 /** A key that has been used gives its run again, whatever has become of the graph since. */
 async function accept(
   context: ApiContext,
-  { caller, idempotencyKey: key }: Submitter,
+  { caller, idempotencyKey: key, traceparent }: Submitter,
   request: unknown,
   draft: () => Promise<Draft>,
 ): Promise<string> {
@@ -67,10 +70,13 @@ async function accept(
     const { run, alongside } = await draft()
     const id = await database.transaction(async (sql) => {
       const created = await createRun(sql, { ...run, caller, idempotency })
-      if (created !== undefined) alongside?.(sql, created)
+      if (created === undefined) return undefined
+      if (parseTraceparent(traceparent) !== undefined) setTraceparent(sql, created, String(traceparent))
+      alongside(sql, created)
       return created
     })
     if (id === undefined) continue
+    context.log.debug({ runId: id, graph: run.graph, by: caller.name }, 'A run was accepted')
     context.deliver()
     return id
   }
@@ -89,6 +95,7 @@ export function submitRun(context: ApiContext, submitter: Submitter, request: Ru
         metadata,
         budget: mergeBudget(pinned.plan.budget, request.budget),
       },
+      alongside: (sql, id) => noteLessonUses(sql, id, pinned.program),
     }
   })
 }
@@ -99,11 +106,18 @@ async function planFork(
   request: ForkRequest,
 ): Promise<Draft & { forecast: Forecast }> {
   const { from, version } = request
-  const [header, content, settled] = await Promise.all([
+  const [header, content, settled, purpose] = await Promise.all([
     readHeader(database, id),
     readContent(database, id),
     readSettledNodes(database, id),
+    readPurpose(database, id),
   ])
+  if (purpose !== null && version !== undefined) {
+    // Forks share their effects, so a real run would take a trial's stubbed calls for ones that had been made.
+    throw invalid('invalid_request', [
+      { path: 'version', message: 'Belay started this run itself, so its forks keep its version and stubs' },
+    ])
+  }
   const before = await library.pinned(header.program)
   const after =
     version === undefined ? before : await library.pin(header.graph, version === 'latest' ? undefined : version)
@@ -132,7 +146,11 @@ async function planFork(
       budget: content.budget,
       fork,
     },
-    alongside: (sql, created) => inheritResults(sql, id, created, nodes),
+    alongside(sql, created) {
+      inheritResults(sql, id, created, nodes)
+      if (purpose === null) noteLessonUses(sql, created, after.program)
+      else setPurpose(sql, created, purpose)
+    },
     forecast: expected,
   }
 }

@@ -14,6 +14,8 @@ export type Program = {
   policies?: Policy[]
   /** Tools that are not really called, by the result that they give instead. Their gates open as usual. */
   stubs?: Record<string, Json>
+  /** The lessons that have been written into `graphs` and `policies`. `check` is a lesson's index in its node's checks. */
+  lessons?: { id: string; node: string; check?: number }[]
 }
 
 export function planOf(program: Program, name: string): Plan {

@@ -67,11 +67,7 @@ export const EvalRequest = z
       .optional()
       .describe('For one trial. Default `15m`.'),
     ...script,
-    live: z
-      .array(label)
-      .max(100)
-      .optional()
-      .describe('Tools that really run although they are not `read`. Admins only.'),
+    live: z.array(label).max(100).optional().describe('Tools that really run although they are not `read`.'),
     checks: z.boolean().optional().describe("With `false`, the nodes' `checks` are left out."),
     lessons: z
       .strictObject({ with: z.array(label).max(100).optional(), without: z.array(label).max(100).optional() })

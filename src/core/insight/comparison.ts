@@ -1,0 +1,31 @@
+import type { EvalComparison } from '../contract/eval.js'
+import { allPass, depths, mean, pairedInterval, type Tally } from './estimates.js'
+
+export type CaseTally = Tally & { name: string; identity: string }
+
+/** Each case is set against itself, so that how hard the cases are drops out of the difference. */
+export function compareCases(
+  ours: CaseTally[],
+  baseline: CaseTally[],
+): Pick<EvalComparison, 'cases' | 'passK' | 'verdict' | 'changed'> {
+  const others = new Map(baseline.map((tally) => [tally.identity, tally]))
+  const pairs = ours.flatMap((now) => {
+    const was = others.get(now.identity)
+    return was === undefined ? [] : [{ now, was }]
+  })
+  const passK = depths(pairs.flatMap(({ now, was }) => [now, was])).map((k) => {
+    const differences = pairs.map(({ now, was }) => allPass(now, k) - allPass(was, k))
+    return {
+      eval: mean(pairs.map(({ now }) => allPass(now, k))),
+      baseline: mean(pairs.map(({ was }) => allPass(was, k))),
+      difference: mean(differences),
+      interval: pairedInterval(differences),
+    }
+  })
+  const { low = 0, high = 0 } = passK[0]?.interval ?? {}
+  const changed = pairs
+    .map(({ now, was }) => ({ name: now.name, eval: allPass(now, 1), baseline: allPass(was, 1) }))
+    .filter((rates) => rates.eval !== rates.baseline)
+    .sort((a, b) => a.eval - a.baseline - (b.eval - b.baseline))
+  return { cases: pairs.length, passK, verdict: low > 0 ? 'better' : high < 0 ? 'worse' : 'inconclusive', changed }
+}

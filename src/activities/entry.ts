@@ -3,6 +3,7 @@
 import { setTimeout as delay } from 'node:timers/promises'
 import { activityInfo, sleep } from '@temporalio/activity'
 import { ApplicationFailure } from '@temporalio/common'
+import { asFailureMessage } from '../core/text.js'
 import { isUnavailable } from '../store/database.js'
 import { saveNotes } from '../store/progress.js'
 import { type RunTransaction, withRun } from '../store/run-transaction.js'
@@ -19,7 +20,12 @@ export function divert(type: Diversion, message: string, ...details: PauseState[
 
 /** Has Temporal make the call again. */
 export function tryAgain(message: string, afterMs?: number): ApplicationFailure {
-  return ApplicationFailure.create({ type: 'CallFailed', message, nextRetryDelay: afterMs, category: 'BENIGN' })
+  return ApplicationFailure.create({
+    type: 'CallFailed',
+    message: asFailureMessage(message),
+    nextRetryDelay: afterMs,
+    category: 'BENIGN',
+  })
 }
 
 export function currentExecution(): string {

@@ -1,10 +1,12 @@
 import { DecisionSignal } from '../core/contract/approval.js'
 import type { Ending } from '../core/ending.js'
+import { approvesOwnRun, OWN_RUN } from '../core/gate/own-run.js'
 import { asText, type Json } from '../core/json.js'
 import { planOf } from '../core/program.js'
 import { approvalTopic, type RawSignal } from '../core/progress.js'
 import { describeViolations, validate } from '../core/schema/validate.js'
 import { abridge } from '../core/text.js'
+import { findApproval } from '../store/approvals.js'
 import { recordDecision } from '../store/decisions.js'
 import { saveNotes } from '../store/progress.js'
 import { recallResults } from '../store/results.js'
@@ -86,6 +88,8 @@ async function applySignal(
     )
   }
   const { approvalId, by, ...decision } = parsed.data
+  const kind = config.selfApproval ? undefined : (await findApproval(transaction.sql, approvalId))?.approval.kind
+  if (kind !== undefined && approvesOwnRun(kind, decision, by, transaction.run.caller.name)) return ignore(OWN_RUN)
   const roles = config.keys.find((key) => key.name === by)?.roles ?? []
   const decided = await recordDecision(transaction, {
     approvalId,

@@ -13,3 +13,10 @@ export function abridge(text: string, length: number): string {
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message || error.name : String(error)
 }
+
+const FAILURE_MESSAGE_LENGTH = 2000
+
+/** For a Temporal failure's message, which bypasses the codec. Half a surrogate pair there would stop the worker. */
+export function asFailureMessage(text: string): string {
+  return abridge(text, FAILURE_MESSAGE_LENGTH).replace(/\p{Cs}/gu, '\uFFFD')
+}

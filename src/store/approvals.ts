@@ -163,6 +163,11 @@ export async function listApprovals(sql: Sql, filter: ApprovalFilter): Promise<P
     ['status = ?', filter.status],
     ['run_id = ?', filter.runId],
     ['kind = ?', filter.kind],
+    // An eval's script answers the gates of its trials.
+    [
+      'exists (select from runs where runs.id = run_id and purpose is not null) = ?',
+      filter.runId === undefined ? false : undefined,
+    ],
     ['seq > ?', filter.after],
   ])
   const found = await sql.rows<Row>(

@@ -138,7 +138,7 @@ export async function listRuns(sql: Sql, filter: RunFilter, link: LinkToTemporal
     ['seq < ?', filter.after],
   ])
   const found = await sql.rows<SummaryRow>(
-    `select ${SUMMARY} from runs where ${where} order by seq desc limit $${values.length + 1}`,
+    `select ${SUMMARY} from runs where purpose is null and ${where} order by seq desc limit $${values.length + 1}`,
     [...values, filter.limit + 1],
   )
   const { rows, next } = paginate(found, filter.limit, (row) => row.seq)

@@ -50,7 +50,7 @@ function endingOf(result: Result): Ending {
 }
 
 /** Stores notes that no call is about to take along, applies raw signals, and says when the run is waiting. */
-async function keepRecords(pass: Pass, root: Strand, clerk: Strand): Promise<void> {
+async function keepRecords(pass: Pass, root: Strand, clerk: Strand, over: () => boolean): Promise<void> {
   const { dispatcher, mailbox, opening } = pass
   const { unapplied } = mailbox.state
   let announced = ''
@@ -58,8 +58,9 @@ async function keepRecords(pass: Pass, root: Strand, clerk: Strand): Promise<voi
   const unannounced = (): boolean => root.blocked && vigil() !== announced
 
   for (;;) {
-    await condition(() => clerk.stopped || dispatcher.wantsRecord || unapplied.length > 0 || unannounced())
-    if (clerk.stopped) return
+    await condition(() => over() || dispatcher.wantsRecord || unapplied.length > 0 || unannounced())
+    // The last notes go with the ending.
+    if (over()) return
     if (unannounced()) {
       announced = vigil()
       dispatcher.notes.push({ type: 'waiting', topics: mailbox.topics() })
@@ -113,7 +114,7 @@ export async function runPass(pass: Pass, frame: GraphFrame, cancelled: () => bo
       ending = endingOf(result)
     })
   const drained = drain(pass, over)
-  await Promise.race([drained, Promise.all([drained, work, keepRecords(pass, root, clerk)])])
+  await Promise.race([drained, Promise.all([drained, work, keepRecords(pass, root, clerk, over)])])
 
   // The frames have to be left as they are, since a snapshot of them is about to be taken.
   if (!over()) return { status: 'drained' }

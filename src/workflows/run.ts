@@ -12,6 +12,7 @@ import type { Activities, BeginInput, PauseState } from '../activities/types.js'
 import type { Ending } from '../core/ending.js'
 import { isJsonObject, type Json } from '../core/json.js'
 import type { Recalled } from '../core/progress.js'
+import { asFailureMessage } from '../core/text.js'
 import type { GraphFrame } from './context.js'
 import { Dispatcher } from './dispatcher.js'
 import { Mailbox, type MailboxState } from './mailbox.js'
@@ -33,7 +34,11 @@ function close(ending: Ending, cancelRequested: boolean): Json {
     return { status: 'cancelled' }
   }
   const { code, layer, node, message } = ending.error
-  throw ApplicationFailure.nonRetryable(`${node ?? 'The run'} failed: ${message}`, code, { code, layer, node })
+  throw ApplicationFailure.nonRetryable(asFailureMessage(`${node ?? 'The run'}: ${message}`), code, {
+    code,
+    layer,
+    node,
+  })
 }
 
 /** The one interpreter for all graphs. */

@@ -8,6 +8,7 @@ export const catalogue = {
     tool('docs.search', 'read'),
     tool('save', 'reversible'),
     tool('pay', 'reversible'),
+    tool('run_command', 'reversible'),
     tool('send_email', 'irreversible'),
   ],
   models: [

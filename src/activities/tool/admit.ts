@@ -25,7 +25,7 @@ import type { ToolReply, ToolRequest, Waiting } from '../types.js'
 import { localWorkspaceId } from '../workspace.js'
 import { type CutOff, resolveCutOff } from './cut-off.js'
 import { replyFrom, type StoredReply, storeFault, storeResult } from './record.js'
-import { fault, type Refused, type Screened } from './screen.js'
+import { fault, type Refused, type Screened, shownArgs } from './screen.js'
 import { graceOf } from './timing.js'
 
 /** `parsed` says that `args` have been through the tool's schema, and go to the tool as they are. */
@@ -112,7 +112,13 @@ async function passGate(
   }
   const approved = answer.args ?? args
   const now = judgeProposal(
-    { tool: request.tool, args: approved, risk, caller: call.run.caller, node: nodeGate },
+    {
+      tool: request.tool,
+      args: answer.edited ? await shownArgs(tool, approved) : approved,
+      risk,
+      caller: call.run.caller,
+      node: nodeGate,
+    },
     call.policies,
   )
   if (now.action !== 'deny') return { args: approved, parsed: parsed && !answer.edited, audit: decided }

@@ -112,7 +112,12 @@ export function commandRoutes(app: App, context: ApiContext): void {
     async (request, reply) => {
       const { params, query, body, caller, headers } = request
       if (query.dryRun) return forecastFork(context, params.id, body)
-      const id = await forkRun(context, { caller, idempotencyKey: headers['idempotency-key'] }, params.id, body)
+      const id = await forkRun(
+        context,
+        { caller, idempotencyKey: headers['idempotency-key'], traceparent: headers.traceparent },
+        params.id,
+        body,
+      )
       return reply
         .status(202)
         .header('location', `/v1/runs/${id}`)

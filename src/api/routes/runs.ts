@@ -40,7 +40,11 @@ export function runRoutes(app: App, context: ApiContext): void {
       },
     },
     async ({ caller, headers, body }, reply) => {
-      const id = await submitRun(context, { caller, idempotencyKey: headers['idempotency-key'] }, body)
+      const id = await submitRun(
+        context,
+        { caller, idempotencyKey: headers['idempotency-key'], traceparent: headers.traceparent },
+        body,
+      )
       return reply
         .status(202)
         .header('location', `/v1/runs/${id}`)

@@ -104,7 +104,10 @@ function nameOf({ name: written }: JsonObject, { name: expected }: Environment, 
   } else if (expected !== undefined && !GRAPH_NAME.test(expected)) {
     report.error(['name'], `${JSON.stringify(expected)} is not valid here`, GRAPH_NAME_HINT)
   }
-  return expected ?? (typeof written === 'string' ? written : '')
+  const name = expected ?? (typeof written === 'string' ? written : '')
+  // The name is the workflow type, and for one of these Temporal would call the method that every object inherits.
+  if (name in Object.prototype) report.error(['name'], `"${name}" is reserved`, 'choose another name')
+  return name
 }
 
 function settingsOf(definition: GraphDefinition, root: Site): Omit<Plan, 'name' | 'state' | 'nodes' | 'output'> {

@@ -17,11 +17,12 @@ function reachable(starts: Iterable<string>, step: (id: string) => string[]): Se
 
 /** A back edge, and the nodes that can run while its sender is undecided. */
 type BackEdge = { sender: string; target: string; region: Set<string> }
+type Loop = { edges: BackEdge[]; region: Set<string> }
 
 /**
  * A plan's edges, indexed.
  *
- * A loop is a set of back edges whose send-backs take effect together. Edges share one when their senders can be
+ * A loop is a set of back edges whose send-backs take effect together. Two loops are one if their senders can be
  * undecided at the same time and their regions overlap, since their order would otherwise show in the result.
  */
 export class Topology {
@@ -91,17 +92,26 @@ export class Topology {
   }
 
   private groupEdges(edges: BackEdge[]): BackEdge[][] {
-    let groups: BackEdge[][] = []
+    let loops: Loop[] = []
     for (const edge of edges) {
-      const joined = groups.filter((group) => group.some((other) => this.interfere(edge, other)))
-      groups = [...groups.filter((group) => !joined.includes(group)), [...joined.flat(), edge]]
+      let loop: Loop = { edges: [edge], region: edge.region }
+      // A loop that has grown may reach one that its parts did not.
+      for (;;) {
+        const other = loops.find((each) => this.interfere(loop, each))
+        if (other === undefined) break
+        loops = loops.filter((each) => each !== other)
+        loop = { edges: [...other.edges, ...loop.edges], region: new Set([...other.region, ...loop.region]) }
+      }
+      loops.push(loop)
     }
-    return groups
+    return loops.map((loop) => loop.edges)
   }
 
-  private interfere(a: BackEdge, b: BackEdge): boolean {
-    const ordered = this.fromHereOn(a.sender).has(b.sender) || this.fromHereOn(b.sender).has(a.sender)
-    return !ordered && [...a.region].some((id) => b.region.has(id))
+  private interfere(a: Loop, b: Loop): boolean {
+    const ordered = (one: string, other: string): boolean =>
+      this.fromHereOn(one).has(other) || this.fromHereOn(other).has(one)
+    const concurrent = a.edges.some((one) => b.edges.some((other) => !ordered(one.sender, other.sender)))
+    return concurrent && [...a.region].some((id) => b.region.has(id))
   }
 }
 

@@ -1,0 +1,532 @@
+import { readFileSync } from 'node:fs'
+import { beforeEach, describe, expect, test } from 'vitest'
+import { parse } from 'yaml'
+import { eventually } from '../support/api-client.js'
+import { spyTool, useBelay } from '../support/belay.js'
+
+const echo = spyTool('echo', 'read')
+const flaky = spyTool('flaky', 'read')
+const mail = spyTool('send_email', 'irreversible')
+const belay = useBelay({ tools: [echo, flaky, mail].map((tool) => tool.definition) })
+
+beforeEach(() => {
+  for (const tool of [echo, flaky, mail]) tool.reset()
+  belay.model.requests.length = 0
+})
+
+const ref = (expression) => `\${{ ${expression} }}`
+const value = (given, more) => ({ type: 'value', value: given, ...more })
+const call = (id, args, more) => ({ type: 'tool', tool: 'echo', args: { id, ...args }, ...more })
+const fragile = (args, more) => ({ type: 'tool', tool: 'flaky', args, retry: { attempts: 1 }, ...more })
+const review = (more) => ({ type: 'approval', title: 'Go on?', ...more })
+const called = () => echo.calls.map(({ id }) => id).sort()
+const statuses = (run) => Object.fromEntries(Object.entries(run.nodes).map(([id, node]) => [id, node.status]))
+const broken = () => Promise.reject(new Error('broken'))
+
+describe('who runs next', () => {
+  test('an uneven join runs once, and sees both branches', async () => {
+    const nodes = {
+      s: call('s'),
+      a: call('a', { s: ref('nodes.s.id') }),
+      b: call('b', { s: ref('nodes.s.id') }),
+      c: call('c', { b: ref('nodes.b.id') }),
+      j: call('j', { saw: ref('[nodes.a.id, nodes.c.id]') }),
+    }
+    expect((await belay.run({ nodes })).output).toEqual({ j: { id: 'j', saw: ['a', 'c'] } })
+    expect(called()).toEqual(['a', 'b', 'c', 'j', 's'])
+  })
+
+  test('a node starts when its own inputs are settled, not when a round is over', async () => {
+    flaky.behave = () => eventually(() => called().includes('second'))
+    const run = await belay.run({
+      nodes: { slow: fragile({}), first: call('first'), second: call('second', { a: ref('nodes.first') }) },
+    })
+    expect(run.status).toBe('succeeded')
+  })
+
+  test.each([
+    ['a', ['a', 'd', 'j']],
+    ['b', ['b', 'd', 'j']],
+    ['j', ['d', 'j']],
+  ])('a skip passes through to the join when the router picks %s', async (way, expected) => {
+    const nodes = {
+      pick: { type: 'router', routes: ['a', 'b'].map((to) => ({ if: `input.way == "${to}"`, to })), default: 'j' },
+      a: call('a'),
+      b: call('b'),
+      j: call('j', { from: ref('coalesce(nodes.a.id, nodes.b.id, "router")') }, { optional: ['a', 'b'] }),
+      d: call('d', { from: ref('nodes.j.from') }),
+    }
+    const run = await belay.run({ nodes, output: ref('nodes.d.from') }, { way })
+    expect(run.output).toBe(way === 'j' ? 'router' : way)
+    expect(called()).toEqual(expected)
+    expect(run.nodes[way === 'a' ? 'b' : 'a']).toMatchObject({
+      status: 'skipped',
+      output: null,
+      cause: 'pick did not branch here',
+    })
+  })
+
+  test('a condition that throws takes the default, and is recorded', async () => {
+    const run = await belay.run({
+      nodes: { pick: { type: 'router', routes: [{ if: 'input.missing > 1', to: 'fail' }], default: 'end' } },
+    })
+    expect(run.output).toEqual({ pick: 'end' })
+    expect((await belay.events(run.id, 'route.chosen'))[0].data.error).toContain('missing')
+  })
+
+  test.each([['a'], ['b']])('state folds in file order when %s finishes first', async (first) => {
+    echo.behave = async (args, { runId }) => {
+      if (args.id !== first) await belay.until(runId, (run) => run.nodes[first].status === 'succeeded')
+      return args
+    }
+    const writer = (id, own) =>
+      call(id, {}, { writes: { all: { [own]: 1, last: id }, log: [id], total: 2, tags: ['both', id] } })
+    const state = {
+      all: { reducer: 'merge' },
+      log: { reducer: 'append' },
+      total: { reducer: 'sum' },
+      tags: { reducer: 'union' },
+    }
+    const run = await belay.run({
+      state,
+      nodes: { a: writer('a', 'x'), b: writer('b', 'y') },
+      output: ref('[state.all, state.log, state.total, state.tags]'),
+    })
+    expect(run.output).toEqual([{ x: 1, y: 1, last: 'b' }, ['a', 'b'], 4, ['both', 'a', 'b']])
+  })
+
+  test('after a failure other branches go on, gates close, and a retry takes up only what is left', async () => {
+    flaky.behave = broken
+    const nodes = {
+      late: fragile({ n: 1 }),
+      early: fragile({ n: 2 }),
+      after: call('after', { a: ref('nodes.late') }),
+      other: call('other'),
+      ask: review(),
+    }
+    const failed = await belay.ended(await belay.start({ nodes }))
+    expect(failed.error).toMatchObject({ code: 'tool_failed', node: 'late' })
+    expect(statuses(failed)).toEqual({
+      late: 'failed',
+      early: 'failed',
+      after: 'pending',
+      other: 'succeeded',
+      ask: 'pending',
+    })
+    expect(await belay.approvals(failed.id)).toMatchObject([{ status: 'cancelled' }])
+
+    flaky.reset()
+    await belay.post(`/v1/runs/${failed.id}/retry`)
+    await belay.decideNext(failed.id)
+    expect((await belay.ended(failed.id)).status).toBe('succeeded')
+    expect([called(), flaky.calls.length]).toEqual([['after', 'other'], 2])
+  })
+
+  test('onError picks a route by the error, and a retry never takes the other branch', async () => {
+    flaky.behave = broken
+    echo.behave = broken
+    const onError = [
+      { if: 'error.code == "timeout"', to: 'fail' },
+      { if: 'error.code == "tool_failed"', to: 'apologise' },
+    ]
+    const nodes = {
+      work: fragile({}, { onError }),
+      thank: { type: 'tool', tool: 'send_email', args: { body: ref('nodes.work') } },
+      apologise: { type: 'tool', tool: 'send_email', args: { body: ref('errors.work.code') } },
+      log: call('log', { a: ref('nodes.apologise') }, { retry: { attempts: 1 } }),
+    }
+    const id = await belay.start({ nodes })
+    await belay.decideNext(id)
+    expect((await belay.ended(id)).error.node).toBe('log')
+
+    for (const tool of [flaky, echo]) tool.reset()
+    await belay.post(`/v1/runs/${id}/retry`)
+    expect(statuses(await belay.ended(id))).toEqual({
+      work: 'failed',
+      thank: 'skipped',
+      apologise: 'succeeded',
+      log: 'succeeded',
+    })
+    expect([mail.calls, flaky.calls]).toEqual([[{ body: 'tool_failed' }], []])
+  })
+
+  test('a router can fail the run, or hand its choice to a person', async () => {
+    const graph = (to) => ({
+      nodes: { pick: { type: 'router', routes: [{ if: 'false', to: 'a' }], default: to }, a: call('a') },
+    })
+    expect((await belay.run(graph('fail'))).error).toMatchObject({
+      code: 'routed_to_fail',
+      layer: 'graph',
+      node: 'pick',
+    })
+
+    const id = await belay.start(graph('escalate'))
+    const [approval] = await belay.pending(id)
+    expect(
+      (await belay.request('POST', `/v1/approvals/${approval.id}/decision`, { decision: 'respond', value: 'z' }))
+        .status,
+    ).toBe(422)
+    await belay.decide(approval, 'respond', { value: 'a' })
+    expect((await belay.ended(id)).output).toEqual({ a: { id: 'a' } })
+  })
+
+  test('a node is tried as often as it says, and no longer than its timeout', async () => {
+    flaky.behave = broken
+    expect((await belay.run({ nodes: { a: fragile({}, { retry: { attempts: 2 } }) } })).error.code).toBe('tool_failed')
+    expect(flaky.calls).toHaveLength(2)
+
+    flaky.behave = (_, { signal }) => new Promise((_resolve, reject) => signal.addEventListener('abort', reject))
+    const run = await belay.run({
+      nodes: { a: fragile({}, { timeout: '300ms', onError: 'b' }), b: value(ref('errors.a.code')) },
+    })
+    expect(run.output).toEqual({ b: 'timeout' })
+  })
+
+  test('a bad expression fails its node, naming the cause', async () => {
+    const run = await belay.run({ nodes: { a: value(ref('input.user.name')) } })
+    expect(run.error).toMatchObject({ code: 'expression_failed', node: 'a', message: expect.stringContaining('user') })
+  })
+
+  test('a name that Temporal would take for a method is refused', async () => {
+    expect((await belay.request('PUT', '/v1/graphs/toString', { nodes: { a: value(1) } })).body.errors).toMatchObject([
+      { path: 'name' },
+    ])
+  })
+
+  test.each(['default', 'interceptors'])('a graph may be named %s', async (name) => {
+    expect((await belay.run({ name, nodes: { a: value(1) } })).output).toEqual({ a: 1 })
+  })
+})
+
+describe('maps and subgraphs', () => {
+  const each = (node, more) => ({ type: 'map', over: 'input.list', node, ...more })
+
+  test('an empty map yields an empty list, and what follows runs once', async () => {
+    const run = await belay.run(
+      { nodes: { all: each(call('item')), sum: call('sum', { of: ref('nodes.all') }) } },
+      { list: [] },
+    )
+    expect([run.output, called()]).toEqual([{ sum: { id: 'sum', of: [] } }, ['sum']])
+  })
+
+  test('a map keeps order and its concurrency, and tolerates as many failures as it says', async () => {
+    let [running, most] = [0, 0]
+    flaky.behave = async ({ n }) => {
+      most = Math.max(most, ++running)
+      await eventually(() => most >= 2)
+      running--
+      return n % 3 === 0 ? broken() : n * 10
+    }
+    const graph = (tolerate) => ({ nodes: { all: each(fragile({ n: ref('item') }), { concurrency: 2, tolerate }) } })
+    const list = [1, 2, 3, 4, 5, 6]
+    expect((await belay.run(graph(2), { list })).output.all).toEqual([10, 20, null, 40, 50, null])
+    expect(most).toBe(2)
+
+    const failed = await belay.run(graph(1), { list })
+    expect(failed.error.node).toBe('all[2]')
+    flaky.reset()
+    await belay.post(`/v1/runs/${failed.id}/retry`)
+    expect((await belay.ended(failed.id)).output.all).toEqual([10, 20, { n: 3 }, 40, 50, { n: 6 }])
+    expect(flaky.calls).toHaveLength(2)
+  })
+
+  test('each item has its own gate, equal items included', async () => {
+    const id = await belay.start(
+      { nodes: { all: each({ type: 'tool', tool: 'send_email', args: { to: ref('item') } }, { tolerate: 1 }) } },
+      { list: ['a', 'a', 'b'] },
+    )
+    const gates = (await belay.pending(id, 3)).sort((one, other) => one.node.localeCompare(other.node))
+    expect(gates.map((gate) => gate.node)).toEqual(['all[0]', 'all[1]', 'all[2]'])
+    await Promise.all(gates.map((gate, index) => belay.decide(gate, index === 2 ? 'reject' : 'approve')))
+    expect((await belay.ended(id)).output.all).toEqual([{ to: 'a' }, { to: 'a' }, null])
+    expect(mail.calls).toHaveLength(2)
+  })
+
+  test('a gate inside a subgraph resumes it where it was, on another worker', async () => {
+    await belay.upload({
+      name: 'first',
+      nodes: {
+        b: call('b', { a: ref('input.a') }),
+        gate: review({ show: ref('nodes.b') }),
+        c: call('c', { b: ref('nodes.b.id') }, { needs: ['gate'] }),
+      },
+      output: ref('nodes.c'),
+    })
+    await belay.upload({ name: 'second', nodes: { d: call('d', { saw: ref('input.b') }) }, output: ref('nodes.d.saw') })
+    const nodes = {
+      a: call('a'),
+      one: { type: 'graph', graph: 'first', input: { a: ref('nodes.a.id') } },
+      two: { type: 'graph', graph: 'second', input: ref('nodes.one') },
+    }
+    const { id } = await belay.run({ nodes })
+    await belay.upload({ name: 'second', nodes: { d: value('a later version') } })
+    await belay.restartWorker()
+
+    expect((await belay.decideNext(id)).node).toBe('one.gate')
+    expect((await belay.ended(id)).output).toEqual({ two: 'b' })
+    expect(called()).toEqual(['a', 'b', 'c', 'd'])
+    expect((await belay.all(`/v1/runs/${id}/nodes?under=one`)).map((node) => node.path)).toEqual([
+      'one.b',
+      'one.c',
+      'one.gate',
+    ])
+  })
+
+  test("a subgraph's input is checked against its schema", async () => {
+    await belay.upload({ name: 'strict', input: { type: 'object', required: ['n'] }, nodes: { a: value(1) } })
+    const run = await belay.run({ nodes: { sub: { type: 'graph', graph: 'strict', input: ref('input') } } })
+    expect(run.error).toMatchObject({
+      code: 'expression_failed',
+      node: 'sub',
+      message: expect.stringMatching(/strict.*n/),
+    })
+  })
+
+  test('an escalated map runs only its failed items again', async () => {
+    flaky.behave = ({ n }) => (n === 2 ? broken() : n)
+    const id = await belay.start(
+      { nodes: { all: each(fragile({ n: ref('item') }), { onError: 'escalate' }) } },
+      { list: [1, 2] },
+    )
+    const [approval] = await belay.pending(id)
+    expect(approval).toMatchObject({ kind: 'escalation', node: 'all', show: { error: { node: 'all[1]' } } })
+    flaky.reset()
+    await belay.decide(approval)
+    expect([(await belay.ended(id)).output.all, flaky.calls]).toEqual([[1, { n: 2 }], [{ n: 2 }]])
+  })
+})
+
+describe('send-backs', () => {
+  test('a loop around a join runs the join once a round, on that round’s values', async () => {
+    const nodes = {
+      s: call('s'),
+      h: call('h', { round: ref('visit') }, { needs: ['s'] }),
+      fast: call('fast', { round: ref('nodes.h.round') }),
+      slow1: call('slow1', { round: ref('nodes.h.round') }),
+      slow: call('slow', { round: ref('nodes.slow1.round') }),
+      j: call('j', { saw: ref('[nodes.fast.round, nodes.slow.round]') }),
+      again: { type: 'router', routes: [{ if: 'nodes.j.saw[0] < 2', to: { back: 'h', max: 5 } }], default: 'end' },
+    }
+    const run = await belay.run({ nodes })
+    expect(echo.calls.filter(({ id }) => id === 'j').map(({ saw }) => saw)).toEqual([
+      [1, 1],
+      [2, 2],
+    ])
+    expect(run.nodes).toMatchObject({ s: { visits: 1 }, j: { visits: 2 } })
+  })
+
+  test('of ten topics, the two that are sent back run again with their own feedback, then what read them', async () => {
+    belay.script = ({ messages }) =>
+      `${messages[0].content}${messages.length > 1 ? ` after ${messages.at(-1).content.split('\n').at(-1)}` : ''}`
+    const nodes = {
+      research: { type: 'map', over: 'range(10)', node: { type: 'agent', prompt: `topic ${ref('item')}` } },
+      polish: { type: 'map', over: 'range(10)', node: call('polish', { text: ref('nodes.research[index]') }) },
+      first: call('first', { text: ref('nodes.research[0]') }),
+      check: review({ show: ref('nodes.polish'), schema: { type: 'object' } }),
+      decide: {
+        type: 'router',
+        routes: [
+          {
+            if: 'size(nodes.check.value) > 0',
+            to: {
+              back: 'research',
+              max: 2,
+              items: ref('nodes.check.value.map(key, int(key))'),
+              feedback: ref('nodes.check.value[string(index)]'),
+            },
+          },
+        ],
+        default: 'end',
+      },
+    }
+    const id = await belay.start({ nodes, output: ref('nodes.research') })
+    await belay.pending(id)
+    belay.model.requests.length = 0
+    echo.reset()
+    await belay.decideNext(id, 'respond', { value: { 3: 'more on price', 7: 'cite a source' } })
+    await belay.decideNext(id, 'respond', { value: {} })
+
+    const { output } = await belay.ended(id)
+    expect(output.filter((text, index) => text !== `topic ${index}`)).toEqual([
+      'topic 3 after more on price',
+      'topic 7 after cite a source',
+    ])
+    expect(belay.model.requests).toHaveLength(2)
+    expect(echo.calls.map(({ text }) => text).sort()).toEqual([output[3], output[7]])
+  })
+
+  test('senders of one moment merge into one visit, and an open gate downstream is superseded', async () => {
+    const sender = (text) => ({
+      type: 'router',
+      routes: [{ if: 'nodes.draft.note == null', to: { back: 'draft', max: 1, feedback: text } }],
+      default: 'end',
+    })
+    const nodes = {
+      draft: call('draft', { note: ref('feedback') }),
+      ask: review({ show: ref('nodes.draft') }),
+      style: sender('Shorter.'),
+      facts: sender('Add dates.'),
+    }
+    const { id, nodes: seen } = await belay.run({ nodes })
+    expect(seen.draft).toMatchObject({ visits: 2, output: { note: 'Shorter.\n\nAdd dates.' } })
+    const [stale, fresh] = await belay.approvals(id)
+    expect([stale.status, fresh.status, fresh.show.note]).toEqual(['superseded', 'pending', 'Shorter.\n\nAdd dates.'])
+    expect((await belay.request('POST', `/v1/approvals/${stale.id}/decision`, { decision: 'approve' })).status).toBe(
+      409,
+    )
+    await belay.decide(fresh)
+    expect((await belay.ended(id)).status).toBe('succeeded')
+  })
+
+  test('a sender that has used its rounds fails, and a retry asks once more', async () => {
+    const id = await belay.start({
+      nodes: {
+        draft: call('draft', { visit: ref('visit') }),
+        ask: review({ show: ref('nodes.draft'), onReject: { back: 'draft', max: 1 } }),
+      },
+    })
+    for (const comment of ['No.', 'Still no.']) await belay.decideNext(id, 'reject', { comment })
+    expect((await belay.ended(id)).error).toMatchObject({
+      code: 'max_rounds',
+      node: 'ask',
+      message: expect.stringContaining('Still no.'),
+    })
+
+    await belay.post(`/v1/runs/${id}/retry`)
+    expect((await belay.decideNext(id)).show).toEqual({ id: 'draft', visit: 2 })
+    expect((await belay.ended(id)).status).toBe('succeeded')
+    expect(echo.calls).toHaveLength(2)
+  })
+
+  test('a send-back across an effect does not repeat it', async () => {
+    const nodes = {
+      draft: call('draft'),
+      send: { type: 'tool', tool: 'send_email', args: { body: 'hello' }, needs: ['draft'] },
+      ask: review({ needs: ['send'], onReject: { back: 'draft', max: 1 } }),
+    }
+    const id = await belay.start({ nodes })
+    for (const decision of ['approve', 'reject', 'approve']) await belay.decideNext(id, decision)
+    expect((await belay.ended(id)).nodes.send.visits).toBe(2)
+    expect(mail.calls).toHaveLength(1)
+  })
+
+  test('a subgraph that is sent back redoes only what the feedback changes', async () => {
+    await belay.upload({
+      name: 'writer',
+      nodes: { facts: call('facts'), text: call('text', { facts: ref('nodes.facts.id'), note: ref('input.note') }) },
+    })
+    const nodes = {
+      write: { type: 'graph', graph: 'writer', input: { note: ref('feedback') } },
+      ask: review({ show: ref('nodes.write'), onReject: { back: 'write', max: 1 } }),
+    }
+    const id = await belay.start({ nodes })
+    await belay.decideNext(id, 'reject', { comment: 'Warmer.' })
+    expect((await belay.decideNext(id)).show.text.note).toBe('Warmer.')
+    expect(called()).toEqual(['facts', 'text', 'text'])
+  })
+})
+
+describe('waiting, pausing and forking', () => {
+  test('events are kept if they come early, and each is taken once, in order', async () => {
+    const paid = (more) => ({ type: 'wait', event: 'paid', ...more })
+    const nodes = {
+      ask: review(),
+      one: paid({ needs: ['ask'] }),
+      two: paid({ needs: ['one'] }),
+      nap: { type: 'wait', for: '50ms', needs: ['two'] },
+    }
+    const { id } = await belay.run({ nodes, output: ref('[nodes.one, nodes.two]') })
+    for (let times = 0; times < 2; times++)
+      await belay.post(`/v1/runs/${id}/signals/paid`, { n: 1 }, { 'idempotency-key': 'same' })
+    await belay.decideNext(id)
+    expect(statuses(await belay.settled(id))).toMatchObject({ one: 'succeeded', two: 'waiting' })
+    await belay.post(`/v1/runs/${id}/signals/paid`, { n: 2 })
+    expect((await belay.settled(id)).output).toEqual([{ n: 1 }, { n: 2 }])
+  })
+
+  test('a wait or a gate that nobody answers times out', async () => {
+    const nodes = {
+      event: { type: 'wait', event: 'never', timeout: '200ms', onError: 'end' },
+      ask: review({ gate: { timeout: '200ms' }, onError: 'end' }),
+    }
+    const run = await belay.ended(await belay.start({ nodes, output: ref('[errors.event.code, errors.ask.code]') }))
+    expect(run.output).toEqual(['timeout', 'timeout'])
+    expect(await belay.approvals(run.id)).toMatchObject([{ status: 'expired' }])
+  })
+
+  test('a paused run finishes its call in flight, keeps a decision, and starts nothing until it is resumed', async () => {
+    flaky.behave = async (_, { runId }) => {
+      await belay.pending(runId)
+      return (await belay.post(`/v1/runs/${runId}/pause`)).status
+    }
+    const id = await belay.start({
+      nodes: { a: fragile({}), b: call('b', { a: ref('nodes.a') }), send: { type: 'tool', tool: 'send_email' } },
+    })
+    await belay.until(id, (run) => run.nodes.a.status === 'succeeded')
+    await belay.decideNext(id)
+    await belay.restartWorker()
+    expect([(await belay.get(`/v1/runs/${id}`)).status, echo.calls, mail.calls]).toEqual(['paused', [], []])
+
+    await belay.post(`/v1/runs/${id}/resume`)
+    expect((await belay.ended(id)).output).toEqual({ b: { id: 'b', a: 'paused' }, send: {} })
+    const types = (await belay.events(id)).map(({ type, node }) => `${type} ${node}`)
+    for (const node of ['b', 'send'])
+      expect(types.indexOf(`tool.started ${node}`)).toBeGreaterThan(types.indexOf('run.resumed null'))
+  })
+
+  test('a fork reuses what lies upstream, says so beforehand, and repeats no effect', async () => {
+    const nodes = {
+      a: call('a', { x: ref('input.x') }),
+      b: call('b', { y: ref('input.y') }),
+      c: call('c', { a: ref('nodes.a.x') }),
+      send: { type: 'tool', tool: 'send_email', args: { body: ref('nodes.c.a') } },
+    }
+    const source = await belay.start({ name: 'forked', nodes }, { x: 1, y: 1 })
+    await belay.decideNext(source)
+    await belay.ended(source)
+    const fork = async (body) => {
+      echo.reset()
+      const forecast = await belay.post(`/v1/runs/${source}/fork?dryRun=true`, body)
+      return {
+        ...forecast,
+        ended: await belay.settled((await belay.post(`/v1/runs/${source}/fork`, body)).id),
+        ran: called(),
+      }
+    }
+
+    expect(await fork({ from: 'c' })).toMatchObject({
+      reuse: ['a', 'b'],
+      run: ['c', 'send'],
+      ran: ['c'],
+      ended: { status: 'succeeded', forkedFrom: source, nodes: { a: { status: 'succeeded', output: { x: 1 } } } },
+    })
+    expect(await fork({ from: 'c', input: { x: 1, y: 2 } })).toMatchObject({ reuse: ['a'], ran: ['b', 'c'] })
+    expect(mail.calls).toHaveLength(1)
+
+    await belay.upload({ name: 'forked', nodes: { ...nodes, a: call('a', { x: 5 }) } })
+    expect(await fork({ from: 'send', version: 'latest' })).toMatchObject({
+      reuse: ['b'],
+      ran: ['a', 'c'],
+      ended: { status: 'waiting' },
+    })
+    expect((await belay.request('POST', `/v1/runs/${source}/fork`, { from: 'sned' })).body.errors[0].remedy).toContain(
+      'send',
+    )
+  })
+})
+
+test('every graph in the manual gives the output that it states', async () => {
+  const manual = readFileSync(new URL('../../docs/graphs.md', import.meta.url), 'utf8')
+  const examples = [...manual.matchAll(/```yaml\n(.*?)```/gs)].map(([, text]) => text)
+  expect(examples.length).toBeGreaterThan(3)
+  for (const text of examples) {
+    const stated = (field) => JSON.parse(text.match(new RegExp(`^# ${field}: (.*)$`, 'm'))[1])
+    const graph = await belay.upload(text, parse(text).name)
+    const { id } = await belay.post('/v1/runs', { graph, input: stated('input') })
+    const run = await eventually(async () => {
+      for (const approval of await belay.all(`/v1/approvals?status=pending&runId=${id}`)) await belay.decide(approval)
+      return [await belay.get(`/v1/runs/${id}`)].find(({ endedAt }) => endedAt !== null)
+    })
+    expect({ graph, output: run.output, error: run.error }).toEqual({ graph, output: stated('output'), error: null })
+  }
+})

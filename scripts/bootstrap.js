@@ -1,6 +1,7 @@
 // Runs before anything is installed, and on versions of Node that Belay refuses, so it imports only built-ins.
 import { spawnSync } from 'node:child_process'
-import { existsSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs'
+import { createHash } from 'node:crypto'
+import { existsSync, readdirSync, readFileSync, realpathSync, rmSync, statSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 
@@ -21,7 +22,43 @@ export async function installMissingDependencies({ development }) {
   const complete = () => names.every((name) => existsSync(join(root, 'node_modules', name, 'package.json')))
   if (!existsSync(lock) && complete()) return
 
-  // `npm run api` and `npm run worker` may be started together on a fresh clone.
+  const installed = await whileLocked((interrupted) => (complete() && !interrupted) || install())
+  if (!installed) fail('The dependencies could not be installed. Put right what npm reported, and try again.')
+}
+
+/** Builds dist/console unless it was built from these very sources. Returns whether it is up to date. */
+export async function buildConsoleIfStale() {
+  const stamp = join(root, 'dist', 'console', '.sources')
+  const sources = hashConsoleSources()
+  const fresh = () => existsSync(stamp) && readFileSync(stamp, 'utf8') === sources
+  if (fresh()) return true
+
+  await installMissingDependencies({ development: true })
+  return whileLocked(() => {
+    if (fresh()) return true
+    console.error('Building the console…')
+    const vite = join(root, 'node_modules', 'vite', 'bin', 'vite.js')
+    // Under a test runner's NODE_ENV, React's slow development build would be bundled.
+    const options = { cwd: root, stdio: ['ignore', 2, 2], env: { ...process.env, NODE_ENV: 'production' } }
+    if (spawnSync(process.execPath, [vite, 'build'], options).status !== 0) return false
+    writeFileSync(stamp, sources)
+    return true
+  })
+}
+
+/** By content, since a clone or a change of branch says nothing through its files' times. */
+function hashConsoleSources() {
+  const inside = (folder) => readdirSync(join(root, folder), { recursive: true }).map((name) => join(folder, name))
+  const hash = createHash('sha256')
+  for (const name of ['package-lock.json', 'vite.config.ts', ...inside('src/console'), ...inside('src/sdk')].sort()) {
+    const path = join(root, name)
+    if (statSync(path, { throwIfNoEntry: false })?.isFile()) hash.update(`${name}\0`).update(readFileSync(path))
+  }
+  return hash.digest('hex')
+}
+
+/** `npm run api` and `npm run worker` may be started together on a fresh clone. */
+async function whileLocked(work) {
   let interrupted = false
   while (!tryLock()) {
     if (isAlive(Number(readLock()))) await new Promise((resolve) => setTimeout(resolve, 250))
@@ -30,9 +67,9 @@ export async function installMissingDependencies({ development }) {
       rmSync(lock, { force: true })
     }
   }
-  const installed = (complete() && !interrupted) || install()
+  const result = work(interrupted)
   rmSync(lock, { force: true })
-  if (!installed) fail('The dependencies could not be installed. Put right what npm reported, and try again.')
+  return result
 }
 
 function install() {
@@ -48,7 +85,7 @@ function tryLock() {
     writeFileSync(lock, String(process.pid), { flag: 'wx' })
     return true
   } catch (error) {
-    if (error.code !== 'EEXIST') fail(`The dependencies are missing and cannot be installed: ${error.message}`)
+    if (error.code !== 'EEXIST') fail(`Belay cannot install or build in ${root}: ${error.message}`)
     return false
   }
 }
@@ -74,7 +111,8 @@ function fail(message) {
   process.exit(1)
 }
 
-if (realpathSync(process.argv[1]) === fileURLToPath(import.meta.url)) {
+if (process.argv[1] && realpathSync(process.argv[1]) === fileURLToPath(import.meta.url)) {
   requireSupportedNode()
-  installMissingDependencies({ development: true })
+  if (process.argv[2] !== 'console') installMissingDependencies({ development: true })
+  else buildConsoleIfStale().then((built) => built || fail('The console could not be built.'))
 }

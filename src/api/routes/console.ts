@@ -1,3 +1,83 @@
-import type { App } from '../context.js'
+// The console's files, and the routes that it was the first to need. Its pages live behind `#`, so it claims only
+// `/` and `/assets/`, and any other unknown path stays a 404 of the API.
 
-export function consoleRoutes(_app: App): void {}
+import { randomBytes } from 'node:crypto'
+import { readFile } from 'node:fs/promises'
+import { extname } from 'node:path'
+import { z } from 'zod'
+import { Identity } from '../../core/contract/identity.js'
+import type { ApiContext, App } from '../context.js'
+import { notFound, Problem } from '../problems.js'
+import { replies } from './common.js'
+import { drawingRoutes } from './drawings.js'
+
+/** The same folder from src/api/routes and from dist/api/routes. */
+const BUILT = new URL('../../../dist/console/', import.meta.url)
+const ASSET_NAME = /^[\w-]{1,100}\.(js|css|svg)$/
+const TYPES: Record<string, string> = {
+  '.js': 'text/javascript; charset=utf-8',
+  '.css': 'text/css; charset=utf-8',
+  '.svg': 'image/svg+xml',
+}
+
+/** The nonce is for the one style sheet that the editor writes. No script may be inline. */
+function policy(nonce: string): string {
+  return [
+    "default-src 'none'",
+    "script-src 'self'",
+    `style-src 'self' 'nonce-${nonce}'`,
+    "img-src 'self' data:",
+    "connect-src 'self'",
+    "base-uri 'none'",
+    "form-action 'none'",
+    "frame-ancestors 'none'",
+  ].join('; ')
+}
+
+async function readBuilt(path: string): Promise<Buffer | undefined> {
+  try {
+    return await readFile(new URL(path, BUILT))
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code === 'ENOENT') return undefined
+    throw error
+  }
+}
+
+export function consoleRoutes(app: App, context: ApiContext): void {
+  const config = { access: 'public' as const }
+  app.get('/', { config, schema: { hide: true } }, async (_, reply) => {
+    const page = await readBuilt('index.html')
+    if (page === undefined)
+      throw new Problem(503, 'console_not_built', 'The console has not been built. Run npm run build.')
+    const nonce = randomBytes(16).toString('base64')
+    return reply
+      .type('text/html; charset=utf-8')
+      .headers({
+        'content-security-policy': policy(nonce),
+        'cache-control': 'no-store',
+        'referrer-policy': 'same-origin',
+      })
+      .send(page.toString().replace('STYLE_NONCE', nonce))
+  })
+
+  const params = z.object({ name: z.string() })
+  app.get('/assets/:name', { config, schema: { hide: true, params } }, async ({ params: { name } }, reply) => {
+    const file = ASSET_NAME.test(name) ? await readBuilt(`assets/${name}`) : undefined
+    if (file === undefined) throw notFound('asset', name)
+    // Each name holds a hash of its content.
+    return reply
+      .headers({ 'content-type': TYPES[extname(name)], 'cache-control': 'public, max-age=31536000, immutable' })
+      .send(file)
+  })
+
+  app.get(
+    '/v1/me',
+    {
+      config: { access: 'key' },
+      schema: { tags: ['Service'], summary: "The caller's name and roles", response: replies({ 200: Identity }) },
+    },
+    ({ caller }) => caller,
+  )
+
+  drawingRoutes(app, context)
+}

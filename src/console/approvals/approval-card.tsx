@@ -1,0 +1,159 @@
+import { type ReactNode, useId, useRef, useState } from 'react'
+import { useSWRConfig } from 'swr'
+import { FIXED, useGet } from '../data.js'
+import { isObject, plural } from '../format.js'
+import { href } from '../router.js'
+import { type Session, useSession, v1 } from '../session.js'
+import type { Approval, Run, RunDrawing, Vote } from '../types.js'
+import { Section, Time } from '../ui/layout.js'
+import { ScriptedBadge } from '../ui/scripted.js'
+import { Badge, RiskBadge, Status } from '../ui/status.js'
+import { Text } from '../ui/text.js'
+import { Value, ValueSection } from '../ui/value.js'
+import { Decide } from './decide.js'
+import { Evidence } from './evidence.js'
+import { PENDING_QUERY } from './pending.js'
+import { consequenceOf, KIND_NAMES, VOTE_VERBS } from './wording.js'
+
+/** The server decides this too. Saying it here spares a person a form that would be refused. */
+function obstacleFor({ me, may }: Session, approval: Approval, run: Run | undefined): string | undefined {
+  const ownQuestion = approval.kind === 'question' && (run === undefined || run.submittedBy === me.name)
+  if (!may('approve') && !ownQuestion) return 'Deciding needs a key with the role approve.'
+  const listed = approval.approvers.every((list) => list.some((name) => name === me.name || me.roles.includes(name)))
+  return listed ? undefined : 'You are not among those who may decide this.'
+}
+
+function termsOf({ approvals, approvers }: Approval): string {
+  const who = approvers.map((list) => list.join(' or ')).join(', and ')
+  return approvals > 1 || who ? `Needs ${plural(approvals, 'approval')}${who && ` from ${who}`}.` : ''
+}
+
+function VoteLine({ vote }: { vote: Vote }): ReactNode {
+  return (
+    <li>
+      <strong>
+        <Text text={vote.by} />
+      </strong>{' '}
+      {VOTE_VERBS[vote.decision]}{' '}
+      <span className="muted">
+        <Time at={vote.at} />
+        {vote.via === 'temporal' && ', through Temporal'}
+        {vote.cleared && ' (no longer counts)'}
+      </span>
+      {vote.comment && (
+        <blockquote>
+          <Text text={vote.comment} />
+        </blockquote>
+      )}
+      {vote.value !== undefined && (
+        <blockquote>
+          <Value value={vote.value} />
+        </blockquote>
+      )}
+    </li>
+  )
+}
+
+/** An escalation shows the whole state of its graph, which few who decide need to read. */
+function Shown({ approval: { kind, show } }: { approval: Approval }): ReactNode {
+  if (show === null) return null
+  if (kind !== 'escalation' || !isObject(show)) return <ValueSection title="Details" value={show} />
+  return (
+    <>
+      {typeof show.question === 'string' && <Text text={show.question} />}
+      <details>
+        <summary>What was tried, and the state of the run</summary>
+        <ValueSection title="Details" value={show} />
+      </details>
+    </>
+  )
+}
+
+/** A reply to a decision is newer than a list that was being read meanwhile. */
+function newer(listed: Approval, decided: Approval | undefined): Approval {
+  return decided !== undefined && decided.decisions.length > listed.decisions.length ? decided : listed
+}
+
+export function ApprovalCard({ approval: listed, inRun }: { approval: Approval; inRun?: boolean }): ReactNode {
+  const session = useSession()
+  const { mutate } = useSWRConfig()
+  const [decided, setDecided] = useState<Approval>()
+  const approval = newer(listed, decided)
+  const { runId, node, kind, status, risk, args, expiresAt, decisions } = approval
+  const readable = session.may('read') || inRun
+  const { data: run } = useGet<Run>(readable ? v1('runs', runId) : undefined)
+  const { data: drawing } = useGet<RunDrawing>(readable ? v1('runs', runId, 'drawing') : undefined, {}, FIXED)
+  const obstacle = obstacleFor(session, approval, run)
+  const heading = useId()
+  const card = useRef<HTMLElement>(null)
+  const onDecided = (next: Approval): void => {
+    setDecided(next)
+    card.current?.focus({ preventScroll: true })
+    void mutate(['/v1/approvals', PENDING_QUERY])
+  }
+
+  return (
+    <article ref={card} className="card approval" aria-labelledby={heading} tabIndex={-1} data-item>
+      <div className="padded stack">
+        <header className="stack tight">
+          <div className="row">
+            <Badge tone={status === 'pending' ? 'warning' : 'neutral'}>{KIND_NAMES[kind]}</Badge>
+            {risk && <RiskBadge risk={risk} />}
+            {!inRun && <ScriptedBadge drawings={[drawing, ...(drawing?.subgraphs ?? [])]} />}
+          </div>
+          <h2 id={heading}>
+            <Text text={approval.title} first={300} />
+          </h2>
+          <p className="muted small">
+            {!inRun && (
+              <>
+                {readable ? (
+                  <a href={href(['runs', runId], { node })}>{run ? `${run.graph.name} › ${node}` : node}</a>
+                ) : (
+                  node
+                )}
+                {run && ` · started by ${run.submittedBy}`} ·{' '}
+              </>
+            )}
+            asked <Time at={approval.createdAt} />
+            {status === 'pending' && expiresAt && (
+              <>
+                {' '}
+                · expires <Time at={expiresAt} />
+              </>
+            )}
+          </p>
+        </header>
+        <Section title="Why you are asked">
+          <p>
+            <Text text={approval.reason} first={600} /> <span className="muted">{termsOf(approval)}</span>
+          </p>
+        </Section>
+        {args && <ValueSection title={consequenceOf(approval)} value={args} />}
+        <Shown approval={approval} />
+        {run && drawing && status === 'pending' && <Evidence run={run} drawing={drawing} path={node} />}
+        {decisions.length > 0 && (
+          <Section title="Decisions">
+            <ul className="stack tight">
+              {decisions.map((vote) => (
+                <VoteLine key={vote.by + vote.at} vote={vote} />
+              ))}
+            </ul>
+          </Section>
+        )}
+      </div>
+      <footer className="padded stack">
+        {status !== 'pending' ? (
+          <div className="row spread" role="status">
+            <Status status={status} />
+            {readable && !inRun && <a href={href(['runs', runId])}>Follow the run</a>}
+          </div>
+        ) : obstacle ? (
+          <p className="muted">{obstacle}</p>
+        ) : (
+          <Decide approval={approval} onDecided={onDecided} />
+        )}
+      </footer>
+    </article>
+  )
+}

@@ -1,0 +1,104 @@
+import { Check } from 'lucide-react'
+import { type ReactNode, useState } from 'react'
+import { useAction } from '../data.js'
+import { useSession } from '../session.js'
+import type { Approval, Decision, Json } from '../types.js'
+import { Button, Field, Form } from '../ui/controls.js'
+import { initialValue, objectOr } from '../ui/schema.js'
+import { SchemaForm } from '../ui/schema-form.js'
+import { ErrorNotice, problemsOf } from '../ui/states.js'
+import { asksForAnswer, type Choice, choicesFor } from './wording.js'
+
+type Props = { approval: Approval; onDecided(approval: Approval): void }
+
+/** An approval names the arguments that were on the screen, so the server refuses it if someone has changed them. */
+function plain({ args }: Approval, { decision }: Choice): Decision {
+  return decision === 'approve' && args !== null ? { decision, args } : { decision }
+}
+
+function ChoiceForm({ approval, choice, onDecided, onBack }: Props & { choice: Choice; onBack(): void }): ReactNode {
+  const { client } = useSession()
+  const { decision, confirm, field, hint } = choice
+  const editing = decision === 'edit'
+  const schema = editing
+    ? (approval.argsSchema ?? { type: 'object' })
+    : (approval.schema ?? (approval.kind === 'question' ? { type: 'string' } : {}))
+  const [value, setValue] = useState<Json | undefined>(() => (editing ? approval.args : initialValue(schema)))
+  const [comment, setComment] = useState('')
+  const action = useAction()
+  const send = async (): Promise<void> => {
+    const content = editing ? { args: objectOr(value) } : field ? { value: value ?? null } : {}
+    onDecided(
+      await client.decide(approval.id, { ...plain(approval, choice), ...content, comment: comment || undefined }),
+    )
+  }
+
+  return (
+    <Form onSubmit={() => action.run(send)}>
+      {hint && <p className="muted">{hint}</p>}
+      {field && (
+        <SchemaForm
+          label={field}
+          path={editing ? 'args' : 'value'}
+          schema={schema}
+          value={value}
+          onChange={setValue}
+          problems={problemsOf(action.error)}
+        />
+      )}
+      {!asksForAnswer(choice) && (
+        <Field label="Comment" optional>
+          {(control) => (
+            <textarea {...control} rows={2} value={comment} onChange={(event) => setComment(event.target.value)} />
+          )}
+        </Field>
+      )}
+      <ErrorNotice error={action.error} />
+      <div className="actions">
+        <Button type="submit" tone={decision === 'reject' ? 'danger' : 'primary'} busy={action.busy}>
+          {confirm}
+        </Button>
+        <Button onClick={onBack}>{asksForAnswer(choice) ? 'Other choices' : 'Back'}</Button>
+      </div>
+    </Form>
+  )
+}
+
+export function Decide({ approval, onDecided }: Props): ReactNode {
+  const { client } = useSession()
+  const choices = choicesFor(approval)
+  const [usual] = choices
+  const [chosen, setChosen] = useState(asksForAnswer(usual) ? usual : undefined)
+  const action = useAction()
+  const done = (decided: Approval): void => {
+    setChosen(undefined)
+    onDecided(decided)
+  }
+  const choose = (choice: Choice): void => {
+    action.clear()
+    if (choice.confirm) setChosen(choice)
+    else action.run(async () => done(await client.decide(approval.id, plain(approval, choice))))
+  }
+
+  if (chosen)
+    return <ChoiceForm approval={approval} choice={chosen} onDecided={done} onBack={() => setChosen(undefined)} />
+  return (
+    <>
+      <ErrorNotice error={action.error} />
+      <div className="actions">
+        {choices.map((choice) => (
+          <Button
+            key={choice.decision}
+            tone={choice === usual ? 'primary' : undefined}
+            icon={choice.confirm ? undefined : Check}
+            busy={action.busy && choice === usual}
+            disabled={action.busy}
+            onClick={() => choose(choice)}
+          >
+            {choice.label}
+          </Button>
+        ))}
+      </div>
+    </>
+  )
+}

@@ -1,0 +1,86 @@
+import { Background, Controls, Position, ReactFlow, useReactFlow } from '@xyflow/react'
+import { type ReactNode, useEffect, useMemo, useRef } from 'react'
+import '@xyflow/react/dist/base.css'
+import '../styles/diagram.css'
+import type { DiagramProps } from './diagram.js'
+import { type Box, type Layout, layOut } from './layout.js'
+import { ExitBox, type ExitNode, type RoutedEdge, RoutedLine, StepBox, type StepNode } from './parts.js'
+
+const NODE_TYPES = { step: StepBox, exit: ExitBox }
+const EDGE_TYPES = { routed: RoutedLine }
+const MARGIN = 28
+const READABLE_ZOOM = 0.55
+
+/** Shows the whole graph if it is then readable, and else its start. */
+function Framing({ layout }: { layout: Layout }): ReactNode {
+  const { setViewport, viewportInitialized } = useReactFlow()
+  const frame = useRef<HTMLDivElement>(null)
+  useEffect(() => {
+    if (!viewportInitialized || frame.current === null) return undefined
+    const observer = new ResizeObserver(([entry]) => entry && fit(entry.contentRect))
+    const fit = ({ width, height }: DOMRectReadOnly): void => {
+      const fitting = Math.min((width - 2 * MARGIN) / layout.width, (height - 2 * MARGIN) / layout.height, 1)
+      const zoom = Math.max(fitting, READABLE_ZOOM)
+      const y = Math.max(MARGIN, (height - layout.height * zoom) / 2)
+      void setViewport({ zoom, x: (width - layout.width * zoom) / 2, y })
+    }
+    observer.observe(frame.current)
+    return () => observer.disconnect()
+  }, [layout, viewportInitialized, setViewport])
+  return <div ref={frame} className="frame" />
+}
+
+/** With its size and handles given, React Flow need not hide a node to measure it each time that its state changes. */
+function placed({ id, x, y, width, height }: Box): Omit<ExitNode, 'data' | 'type'> {
+  const handles = [
+    { type: 'target' as const, position: Position.Top, x: width / 2, y: 0 },
+    { type: 'source' as const, position: Position.Bottom, x: width / 2, y: height },
+  ]
+  return { id, position: { x, y }, width, height, measured: { width, height }, handles }
+}
+
+export function Canvas({ drawing, selected, onSelect, stateOf, passagesOf }: DiagramProps): ReactNode {
+  const layout = useMemo(() => layOut(drawing), [drawing])
+  const steps = new Map(drawing.nodes.map(({ id, step }) => [id, step]))
+  const nodes = [...layout.boxes.values()].map((box): StepNode | ExitNode => {
+    const step = steps.get(box.id)
+    if (step === undefined) return { ...placed(box), type: 'exit', data: { name: box.id.split(':')[1] ?? '' } }
+    return {
+      ...placed(box),
+      type: 'step',
+      data: { step, state: stateOf?.(box.id), chosen: box.id === selected, select: onSelect },
+    }
+  })
+  const edges = layout.lines.map(
+    (line): RoutedEdge => ({
+      id: line.id,
+      type: 'routed',
+      source: line.edge.from,
+      target: line.target,
+      data: { line, passages: passagesOf?.(line.edge) },
+    }),
+  )
+  return (
+    <ReactFlow
+      nodes={nodes}
+      edges={edges}
+      nodeTypes={NODE_TYPES}
+      edgeTypes={EDGE_TYPES}
+      aria-label={`Graph ${drawing.name}`}
+      nodesDraggable={false}
+      nodesConnectable={false}
+      nodesFocusable={false}
+      edgesFocusable={false}
+      elementsSelectable={false}
+      zoomOnScroll={false}
+      zoomOnDoubleClick={false}
+      preventScrolling={false}
+      minZoom={0.1}
+      maxZoom={1.5}
+    >
+      <Background gap={20} />
+      <Controls showInteractive={false} />
+      <Framing layout={layout} />
+    </ReactFlow>
+  )
+}

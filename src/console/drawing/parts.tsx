@@ -1,0 +1,105 @@
+import {
+  type Edge,
+  EdgeLabelRenderer,
+  type EdgeProps,
+  Handle,
+  type Node,
+  type NodeProps,
+  Position,
+} from '@xyflow/react'
+import { type ReactNode, useId } from 'react'
+import type { DrawnStep } from '../types.js'
+import { StatusIcon, toneOf } from '../ui/status.js'
+import type { NodeState, Passages } from './diagram.js'
+import { curveThrough, type Line, labelOf } from './layout.js'
+import { describeStep, STEP_ICONS } from './steps.js'
+
+export type StepNode = Node<{ step: DrawnStep; state?: NodeState; chosen: boolean; select?(id: string): void }, 'step'>
+export type ExitNode = Node<{ name: string }, 'exit'>
+export type RoutedEdge = Edge<{ line: Line; passages: Passages }, 'routed'>
+
+/** React Flow draws no edge without them, although the layout says where each edge goes. */
+const HANDLES = (
+  <>
+    <Handle type="target" position={Position.Top} isConnectable={false} />
+    <Handle type="source" position={Position.Bottom} isConnectable={false} />
+  </>
+)
+
+export function StepBox({ id, data: { step, state, chosen, select } }: NodeProps<StepNode>): ReactNode {
+  const Icon = STEP_ICONS[step.type]
+  return (
+    <>
+      <button
+        type="button"
+        className="step"
+        data-type={step.type}
+        data-status={state?.status}
+        data-tone={toneOf(state?.status ?? '')}
+        aria-label={state ? `${id}, ${state.status}` : id}
+        aria-pressed={chosen}
+        title={step.description ?? id}
+        disabled={!select}
+        onClick={() => select?.(id)}
+      >
+        <span className="step-icon">
+          <Icon size={16} />
+        </span>
+        <span className="grow">
+          <strong className="clip">{id}</strong>
+          <span className="clip muted small">{state?.note ?? describeStep(step)}</span>
+        </span>
+        {state && <StatusIcon status={state.status} size={17} />}
+        {state && state.visits > 1 && <span className="visits">visit {state.visits}</span>}
+      </button>
+      {HANDLES}
+    </>
+  )
+}
+
+export function ExitBox({ data }: NodeProps<ExitNode>): ReactNode {
+  return (
+    <>
+      <div className="exit">{data.name}</div>
+      {HANDLES}
+    </>
+  )
+}
+
+export function RoutedLine({ data }: EdgeProps<RoutedEdge>): ReactNode {
+  const arrow = useId()
+  if (data === undefined) return null
+  const { line, passages } = data
+  const { kind, max } = line.edge
+  const look = { 'data-kind': kind, 'data-taken': passages === undefined ? undefined : passages > 0 }
+  return (
+    <g className="line" {...look}>
+      <marker
+        id={arrow}
+        viewBox="0 0 10 10"
+        refX="9"
+        refY="5"
+        markerWidth="9"
+        markerHeight="9"
+        markerUnits="userSpaceOnUse"
+        orient="auto"
+      >
+        <path d="M0,0.5 L10,5 L0,9.5 z" />
+      </marker>
+      <path d={curveThrough(line.points)} markerEnd={`url(#${arrow})`} />
+      {line.label && (
+        <EdgeLabelRenderer>
+          <span
+            className="line-label"
+            {...look}
+            title={kind === 'back' ? `${labelOf(line.edge)}: sends back, at most ${max} times` : labelOf(line.edge)}
+            style={{ transform: `translate(-50%, -50%) translate(${line.labelAt.x}px, ${line.labelAt.y}px)` }}
+          >
+            {line.label}
+            {kind === 'back' && (passages ? ` ${passages}/${max}` : ' ↺')}
+          </span>
+        </EdgeLabelRenderer>
+      )}
+    </g>
+  )
+}

@@ -1,0 +1,69 @@
+import type { Json, JsonObject } from './types.js'
+
+export const UNKNOWN = '–'
+
+export function isObject(value: Json | undefined): value is JsonObject {
+  return typeof value === 'object' && value !== null && !Array.isArray(value)
+}
+
+export function textOf(value: Json | undefined): string {
+  return typeof value === 'string' ? value : value === undefined ? '' : JSON.stringify(value)
+}
+
+export function abridge(text: string, length: number): string {
+  return text.length > length ? `${text.slice(0, length - 1)}…` : text
+}
+
+const whole = new Intl.NumberFormat('en-US')
+const cents = new Intl.NumberFormat('en-US', { style: 'currency', currency: 'USD' })
+const small = new Intl.NumberFormat('en-US', { style: 'currency', currency: 'USD', maximumSignificantDigits: 2 })
+
+export function count(value: number | null): string {
+  return value === null ? UNKNOWN : whole.format(value)
+}
+
+export function plural(value: number, noun: string): string {
+  return `${count(value)} ${noun}${value === 1 ? '' : 's'}`
+}
+
+export function usd(value: number | null): string {
+  if (value === null) return UNKNOWN
+  return (value > 0 && value < 0.01 ? small : cents).format(value)
+}
+
+/** Never rounds to all or nothing what is neither. */
+export function percent(share: number | null): string {
+  if (share === null) return UNKNOWN
+  if (share > 0 && share < 0.005) return '<1%'
+  return share < 1 && share >= 0.995 ? '>99%' : `${Math.round(share * 100)}%`
+}
+
+export function duration(ms: number | null): string {
+  if (ms === null) return UNKNOWN
+  if (ms < 999.5) return `${Math.max(0, Math.round(ms))} ms`
+  if (ms < 9950) return `${(ms / 1000).toFixed(1)} s`
+  const seconds = Math.round(ms / 1000)
+  const [minutes, hours] = [Math.floor(seconds / 60), Math.floor(seconds / 3600)]
+  if (minutes === 0) return `${seconds} s`
+  if (hours === 0) return `${minutes} min ${seconds % 60} s`
+  return hours < 24 ? `${hours} h ${minutes % 60} min` : `${Math.floor(hours / 24)} d ${hours % 24} h`
+}
+
+const relative = new Intl.RelativeTimeFormat('en-US', { style: 'short' })
+
+export function fromNow(at: string, now: number): string {
+  const minutes = (Date.parse(at) - now) / 60_000
+  if (Math.abs(minutes) < 1) return minutes > 0.1 ? 'in under a minute' : 'just now'
+  if (Math.abs(minutes) < 60) return relative.format(Math.trunc(minutes), 'minute')
+  if (Math.abs(minutes) < 1440) return relative.format(Math.trunc(minutes / 60), 'hour')
+  return relative.format(Math.trunc(minutes / 1440), 'day')
+}
+
+export function shortVersion(version: string): string {
+  return version.slice(0, 7)
+}
+
+/** `max_rounds` becomes "Max rounds". */
+export function sentence(name: string): string {
+  return name.charAt(0).toUpperCase() + name.slice(1).replace(/[_.]/g, ' ')
+}

@@ -1,0 +1,113 @@
+import { defaultKeymap, history, historyKeymap, indentWithTab } from '@codemirror/commands'
+import { yaml } from '@codemirror/lang-yaml'
+import { bracketMatching, HighlightStyle, indentOnInput, syntaxHighlighting } from '@codemirror/language'
+import { type Diagnostic, lintGutter, setDiagnostics } from '@codemirror/lint'
+import { EditorState, type Extension, type Line, type Text, Transaction } from '@codemirror/state'
+import { EditorView, highlightActiveLine, highlightSpecialChars, keymap, lineNumbers } from '@codemirror/view'
+import { tags } from '@lezer/highlight'
+import { type ReactNode, useEffect, useEffectEvent, useLayoutEffect, useRef, useState } from 'react'
+import { flushSync } from 'react-dom'
+import '../styles/editor.css'
+import type { ProblemDetail } from '../types.js'
+
+export type Finding = ProblemDetail & { severity: 'error' | 'warning' }
+type Props = {
+  text: string
+  editable: boolean
+  findings: Finding[]
+  jump?: { line: number }
+  onChange(text: string): void
+  onSave(): void
+}
+
+const COLOURS = HighlightStyle.define([
+  { tag: tags.propertyName, color: 'var(--accent-text)' },
+  { tag: tags.string, color: 'var(--warning)' },
+  { tag: tags.comment, color: 'var(--muted)', fontStyle: 'italic' },
+  { tag: [tags.punctuation, tags.separator], color: 'var(--muted)' },
+])
+
+function extensions(editable: boolean): Extension[] {
+  const nonce = document.querySelector<HTMLMetaElement>('meta[name=style-nonce]')?.content ?? ''
+  return [
+    ...[
+      lineNumbers(),
+      lintGutter(),
+      history(),
+      indentOnInput(),
+      bracketMatching(),
+      yaml(),
+      syntaxHighlighting(COLOURS),
+    ],
+    ...[highlightActiveLine(), highlightSpecialChars(), EditorView.lineWrapping, EditorView.cspNonce.of(nonce)],
+    keymap.of([...defaultKeymap, ...historyKeymap, indentWithTab]),
+    EditorState.readOnly.of(!editable),
+    EditorView.contentAttributes.of({
+      'aria-label': 'Graph source',
+      'aria-description': 'Tab indents. Escape and then Tab leaves the editor.',
+    }),
+  ]
+}
+
+function lineAt(doc: Text, number = 1): Line {
+  return doc.line(Math.min(Math.max(1, number), doc.lines))
+}
+
+function diagnosticOf(doc: Text, { line, severity, message, remedy }: Finding): Diagnostic {
+  const { from, to, text } = lineAt(doc, line)
+  return {
+    from: from + text.length - text.trimStart().length,
+    to,
+    severity,
+    message: remedy ? `${message} – ${remedy}` : message,
+  }
+}
+
+export function Editor({ text, editable, findings, jump, onChange, onSave }: Props): ReactNode {
+  const parent = useRef<HTMLDivElement>(null)
+  const [view, setView] = useState<EditorView>()
+  const changed = useEffectEvent(onChange)
+  const save = useEffectEvent(onSave)
+  const firstText = useRef(text)
+
+  useEffect(() => {
+    const saveKey = { key: 'Mod-s', preventDefault: true, run: () => Boolean(save()) }
+    const listener = EditorView.updateListener.of(({ docChanged, transactions, state }) => {
+      if (docChanged && !transactions.some((each) => each.annotation(Transaction.remote)))
+        flushSync(() => changed(state.doc.toString()))
+    })
+    const created = new EditorView({
+      doc: firstText.current,
+      parent: parent.current ?? undefined,
+      extensions: [keymap.of([saveKey]), listener, extensions(editable)],
+    })
+    setView(created)
+    return () => created.destroy()
+  }, [editable])
+
+  // Before the next key can be pressed, or an older text would overwrite it.
+  useLayoutEffect(() => {
+    if (view === undefined || view.state.doc.eq(view.state.toText(text))) return
+    view.dispatch({
+      changes: { from: 0, to: view.state.doc.length, insert: text },
+      annotations: Transaction.remote.of(true),
+    })
+  }, [view, text])
+
+  useEffect(() => {
+    view?.dispatch(
+      setDiagnostics(
+        view.state,
+        findings.map((finding) => diagnosticOf(view.state.doc, finding)),
+      ),
+    )
+  }, [view, findings])
+
+  useEffect(() => {
+    if (view === undefined || jump === undefined) return
+    view.dispatch({ selection: { anchor: lineAt(view.state.doc, jump.line).to }, scrollIntoView: true })
+    view.focus()
+  }, [view, jump])
+
+  return <div ref={parent} className="editor" />
+}

@@ -1,0 +1,148 @@
+import { ChartNoAxesColumn } from 'lucide-react'
+import { type ReactNode, useMemo } from 'react'
+import { useGet } from '../data.js'
+import { count, duration, percent, plural, sentence, shortVersion, UNKNOWN, usd } from '../format.js'
+import { go, type Query } from '../router.js'
+import { v1 } from '../session.js'
+import type { GraphStats } from '../types.js'
+import { Chips } from '../ui/controls.js'
+import { type Column, Figures, Table } from '../ui/layout.js'
+import { Empty, Loaded } from '../ui/states.js'
+import { type Bar, Bars, Chart, Legend, Meter, type Part } from './charts.js'
+
+type NodeRow = GraphStats['nodes'][string] & { path: string }
+
+const DAY_MS = 86_400_000
+const MOST_BARS = 10
+const PERIODS: [string, string][] = [
+  ['', 'All time'],
+  ['30', '30 days'],
+  ['7', '7 days'],
+  ['1', '24 hours'],
+]
+
+const NODE_COLUMNS: Column<NodeRow>[] = [
+  { title: 'Node', cell: ({ path }) => <strong className="clip">{path}</strong> },
+  { title: 'Times run', cell: ({ executions }) => count(executions), numeric: true },
+  { title: 'Succeeded', cell: ({ successRate }) => percent(successRate), numeric: true },
+  { title: 'Retried', cell: ({ retryRate }) => percent(retryRate), numeric: true, wideOnly: true },
+  { title: 'Sent back', cell: ({ sendBackRate }) => percent(sendBackRate), numeric: true, wideOnly: true },
+  { title: 'Median time', cell: ({ durationMs }) => duration(durationMs.p50), numeric: true, wideOnly: true },
+  { title: 'Total cost', cell: ({ costUsd }) => usd(costUsd.total), numeric: true, wideOnly: true },
+]
+
+function outcomesOf({ succeeded, failed, cancelled, unfinished }: GraphStats['versions'][number] | GraphStats): Part[] {
+  return [
+    { label: 'Succeeded', value: succeeded, tone: 'good' },
+    { label: 'Failed', value: failed, tone: 'bad' },
+    { label: 'Cancelled', value: cancelled, tone: 'neutral' },
+    { label: 'Unfinished', value: unfinished, tone: 'warning' },
+  ]
+}
+
+function largest(nodes: NodeRow[], pick: (node: NodeRow) => number | null, print: (value: number) => string): Bar[] {
+  return nodes
+    .map((node) => ({ label: node.path, value: pick(node) ?? 0 }))
+    .filter(({ value }) => value > 0)
+    .sort((a, b) => b.value - a.value)
+    .slice(0, MOST_BARS)
+    .map(({ label, value }) => ({ label, text: print(value), parts: [{ label, value, tone: 'info' }] }))
+}
+
+function Report({ stats }: { stats: GraphStats }): ReactNode {
+  if (stats.runs === 0)
+    return (
+      <Empty icon={ChartNoAxesColumn} title="No runs to count">
+        Stats appear once this graph has run.
+      </Empty>
+    )
+  const nodes = Object.entries(stats.nodes).map(([path, node]) => ({ path, ...node }))
+  const failures = stats.failures.slice(0, MOST_BARS).map(
+    ({ code, layer, node, runs }): Bar => ({
+      label: `${sentence(code)}${node ? ` at ${node}` : ''} (${layer})`,
+      text: plural(runs, 'run'),
+      parts: [{ label: code, value: runs, tone: 'bad' }],
+    }),
+  )
+  const checks = stats.checks.map(
+    ({ node, check, passed, failed, neverFails }): Bar => ({
+      label: `${node} · ${check === 'schema' ? check : `check ${Number(check) + 1}`}`,
+      text: neverFails ? `never fails in ${count(passed)}` : `failed ${count(failed)} of ${count(passed + failed)}`,
+      parts: [
+        { label: 'Passed', value: passed, tone: 'good' },
+        { label: 'Failed', value: failed, tone: 'bad' },
+      ],
+    }),
+  )
+  const versions = stats.versions.slice(0, MOST_BARS).map(
+    (each): Bar => ({
+      label: shortVersion(each.version),
+      text: `${percent(each.successRate)} · ${usd(each.costPerSuccessUsd)}`,
+      parts: outcomesOf(each),
+    }),
+  )
+  return (
+    <>
+      <Figures
+        figures={[
+          [
+            'Success rate',
+            percent(stats.successRate),
+            `${count(stats.succeeded)} of ${count(stats.succeeded + stats.failed)} that succeeded or failed`,
+          ],
+          ['Cost per success', usd(stats.costPerSuccessUsd), `${usd(stats.costUsd)} in all`],
+          ['Time to success', duration(stats.durationMs.p50), `median; 95% within ${duration(stats.durationMs.p95)}`],
+          [
+            'Decisions per success',
+            stats.decisionsPerSuccess?.toFixed(1) ?? UNKNOWN,
+            `${duration(stats.waitingMsPerSuccess)} of waiting`,
+          ],
+        ]}
+      />
+      <div className="charts">
+        <Chart title="Outcomes" note={plural(stats.runs, 'run')}>
+          <Meter parts={outcomesOf(stats)} whole={stats.runs} />
+          <Legend parts={outcomesOf(stats)} />
+        </Chart>
+        <Chart
+          title="Why runs failed"
+          note={
+            stats.repeatFailureRate === null
+              ? undefined
+              : `${percent(stats.repeatFailureRate)} of mistakes had been made before`
+          }
+        >
+          <Bars bars={failures} empty="No run has failed." />
+        </Chart>
+        <Chart title="Where the time goes" note="Median for each node">
+          <Bars bars={largest(nodes, (node) => node.durationMs.p50, duration)} empty="No node has finished." />
+        </Chart>
+        <Chart title="Where the money goes" note="Total for each node">
+          <Bars bars={largest(nodes, (node) => node.costUsd.total, usd)} empty="No cost is known." />
+        </Chart>
+        <Chart title="Checks" note="How often each one catches something">
+          <Bars bars={checks} empty="No check has run." />
+        </Chart>
+        <Chart title="Versions" note="Success rate, and cost per success">
+          <Bars bars={versions} empty="No version has run." />
+        </Chart>
+      </div>
+      {nodes.length > 0 && <Table rows={nodes} columns={NODE_COLUMNS} keyOf={({ path }) => path} />}
+    </>
+  )
+}
+
+export function Stats({ name, query }: { name: string; query: Query }): ReactNode {
+  const { version, days = '' } = query
+  const since = useMemo(
+    () => (/^\d{1,4}$/.test(days) ? new Date(Date.now() - Number(days) * DAY_MS).toISOString() : undefined),
+    [days],
+  )
+  const stats = useGet<GraphStats>(v1('graphs', name, 'stats'), { version, since })
+  return (
+    <>
+      <Chips current={days} choices={PERIODS} onChange={(next) => go(['graphs', name], { ...query, days: next })} />
+      <Loaded from={stats}>{(data) => <Report stats={data} />}</Loaded>
+    </>
+  )
+}

@@ -1,0 +1,19 @@
+import { StrictMode } from 'react'
+import { createRoot } from 'react-dom/client'
+import { App } from './app.js'
+import './styles/base.css'
+import './styles/shell.css'
+import './styles/controls.css'
+import './styles/content.css'
+import './styles/runs.css'
+import './styles/charts.css'
+import { applyTheme } from './theme.js'
+
+applyTheme()
+const root = document.getElementById('root')
+if (root === null) throw new Error('The page has no #root')
+createRoot(root).render(
+  <StrictMode>
+    <App />
+  </StrictMode>,
+)

@@ -1,0 +1,35 @@
+import { Compass } from 'lucide-react'
+import type { ReactNode } from 'react'
+import { ApprovalPage, InboxPage } from './approvals/inbox-page.js'
+import { GraphPage } from './graphs/graph-page.js'
+import { GraphsPage, NewGraphPage } from './graphs/graphs-page.js'
+import { EvalPage } from './insight/eval-page.js'
+import { EvalsPage } from './insight/evals-page.js'
+import { LessonsPage } from './insight/lessons-page.js'
+import type { Query } from './router.js'
+import { RunPage } from './runs/run-page.js'
+import { RunsPage } from './runs/runs-page.js'
+import { Empty } from './ui/states.js'
+
+export function Pages({ section, id, query }: { section: string; id?: string; query: Query }): ReactNode {
+  switch (section) {
+    case 'approvals':
+      return id ? <ApprovalPage id={id} /> : <InboxPage query={query} />
+    case 'runs':
+      return id ? <RunPage id={id} query={query} /> : <RunsPage query={query} />
+    case 'graphs':
+      return id ? <GraphPage name={id} query={query} /> : <GraphsPage />
+    case 'new-graph':
+      return <NewGraphPage />
+    case 'evals':
+      return id ? <EvalPage id={id} query={query} /> : <EvalsPage query={query} />
+    case 'lessons':
+      return <LessonsPage query={query} />
+    default:
+      return (
+        <Empty icon={Compass} title="There is no such page">
+          <a href="#/">Go to the start</a>
+        </Empty>
+      )
+  }
+}

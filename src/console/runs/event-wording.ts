@@ -1,0 +1,59 @@
+import { VOTE_VERBS } from '../approvals/wording.js'
+import { duration, isObject, sentence, textOf, usd } from '../format.js'
+import type { RunEvent } from '../types.js'
+import type { Tone } from '../ui/status.js'
+
+type Wording = (field: (name: string) => string) => string
+
+const verbOf = (decision: string): string =>
+  Object.entries(VOTE_VERBS).find(([each]) => each === decision)?.[1] ?? decision
+const vote: Wording = (field) =>
+  `${field('by')} ${verbOf(field('decision'))}${field('comment') && `: ${field('comment')}`}`
+const again = (name: string, number: string): string => (Number(number) > 1 ? `, ${name} ${number}` : '')
+
+const WORDINGS: Record<string, Wording> = {
+  'node.started': (field) => `Started${again('visit', field('visit'))}${again('attempt', field('attempt'))}`,
+  'node.succeeded': () => 'Succeeded',
+  'node.failed': (field) => `Failed: ${field('error')}`,
+  'node.skipped': (field) => `Skipped: ${field('cause')}`,
+  'node.reused': () => 'Kept its earlier result',
+  'node.sent_back': (field) => `Sent back to ${field('to')}${field('feedback') && `: ${field('feedback')}`}`,
+  'route.chosen': (field) => `Chose ${field('to')}${field('error') && ` (${field('error')})`}`,
+  'check.passed': (field) => `Check passed: ${field('expected')}`,
+  'check.failed': (field) => `Check failed: ${field('expected')}`,
+  'model.called': (field) => `Model ${field('model')} replied`,
+  'model.failed': (field) => `Model ${field('model')} failed: ${field('error')}`,
+  'tool.started': (field) => `Calling ${field('tool')}`,
+  'tool.called': (field) => `${field('tool')} ${field('skipped') ? 'was skipped' : 'returned'}`,
+  'tool.failed': (field) => `${field('tool')} failed: ${field('error')}`,
+  'tool.denied': (field) => `${field('tool')} was denied: ${field('error')}`,
+  'tool.reused': (field) => `${field('tool')} had already run, and was not called again`,
+  'approval.requested': (field) => `Asked a person: ${field('title')}`,
+  'approval.voted': vote,
+  'approval.decided': vote,
+  'approval.closed': (field) => `Approval ${field('status')}`,
+  'agent.handoff': (field) => `Handed over to ${field('to')}`,
+}
+
+/** An event type that this console does not know is shown by its name. */
+export function describeEvent({ type, data }: RunEvent): string {
+  const field = (name: string): string => {
+    const value = data[name] ?? undefined
+    return textOf(name === 'error' && isObject(value) ? value.message : value)
+  }
+  return WORDINGS[type]?.(field) ?? `${sentence(type)}${field('by') && ` by ${field('by')}`}`
+}
+
+export function figuresOf({ data: { durationMs, costUsd } }: RunEvent): string {
+  const figures = [
+    typeof durationMs === 'number' && duration(durationMs),
+    typeof costUsd === 'number' && costUsd > 0 && usd(costUsd),
+  ]
+  return figures.filter(Boolean).join(' · ')
+}
+
+export function toneOfEvent({ type, data }: RunEvent): Tone {
+  if (/\.(failed|denied|ignored)$/.test(type) || data.decision === 'reject') return 'bad'
+  if (/\.(succeeded|passed|decided)$/.test(type)) return 'good'
+  return /\.(requested|waiting|sent_back)$/.test(type) ? 'warning' : 'neutral'
+}

@@ -1,0 +1,97 @@
+// Retry and fork, each with the server's forecast of what it would redo.
+
+import { type ReactNode, useState } from 'react'
+import useSWR, { type SWRResponse } from 'swr'
+import { useAction } from '../data.js'
+import { go } from '../router.js'
+import { useSession } from '../session.js'
+import type { Forecast, Json, Run } from '../types.js'
+import { Button, Field, Form } from '../ui/controls.js'
+import { JsonInput } from '../ui/json-input.js'
+import { Facts } from '../ui/layout.js'
+import { ErrorNotice, Loaded } from '../ui/states.js'
+import { BudgetFields } from './budget-fields.js'
+
+function Outlook({ from }: { from: SWRResponse<Forecast> }): ReactNode {
+  return (
+    <Loaded from={from}>
+      {({ reuse, run }) => (
+        <div className="well">
+          <Facts
+            rows={[
+              ['Kept', reuse.join(', ') || 'nothing'],
+              ['May run', run.join(', ') || 'nothing'],
+            ]}
+          />
+        </div>
+      )}
+    </Loaded>
+  )
+}
+
+export function RetryForm({ run, onDone }: { run: Run; onDone(run: Run): void }): ReactNode {
+  const { client } = useSession()
+  const forecast = useSWR(['retry', run.id, run.attempt], () => client.forecastRetry(run.id))
+  const [budget, setBudget] = useState(run.budget)
+  const action = useAction()
+  return (
+    <Form onSubmit={() => action.run(async () => onDone(await client.retry(run.id, { budget })))}>
+      <p>The run goes on from what failed. Finished work is kept, and no effect is repeated.</p>
+      <Outlook from={forecast} />
+      <details open={run.error?.code === 'budget_exceeded'}>
+        <summary>Budget, including what has been spent</summary>
+        <BudgetFields budget={budget} onChange={setBudget} />
+      </details>
+      <ErrorNotice error={action.error} />
+      <div className="actions">
+        <Button type="submit" tone="primary" busy={action.busy}>
+          Retry now
+        </Button>
+      </div>
+    </Form>
+  )
+}
+
+export function ForkForm({ run, selected }: { run: Run; selected: string | undefined }): ReactNode {
+  const { client } = useSession()
+  const ids = Object.keys(run.nodes)
+  const [from, setFrom] = useState(
+    () => ids.find((id) => id === (selected ?? run.error?.node)?.split(/[.[]/)[0]) ?? ids[0] ?? '',
+  )
+  const [latest, setLatest] = useState(false)
+  const [input, setInput] = useState<Json>()
+  const request = { from, input, version: latest ? 'latest' : undefined }
+  const forecast = useSWR(['fork', run.id, request], () => client.forecastFork(run.id, request))
+  const action = useAction()
+  return (
+    <Form onSubmit={() => action.run(async () => go(['runs', (await client.fork(run.id, request)).id]))}>
+      <p>A new run that keeps what lies upstream of a node, and runs the rest again.</p>
+      <Field label="Run again from">
+        {(control) => (
+          <select {...control} value={from} onChange={({ target }) => setFrom(target.value)}>
+            {ids.map((id) => (
+              <option key={id}>{id}</option>
+            ))}
+          </select>
+        )}
+      </Field>
+      <label className="choice">
+        <input type="checkbox" checked={latest} onChange={({ target }) => setLatest(target.checked)} /> Use the newest
+        version of the graph
+      </label>
+      <details>
+        <summary>Change the input</summary>
+        <Field label="Input">
+          {(control) => <JsonInput control={control} value={run.input} onChange={setInput} />}
+        </Field>
+      </details>
+      <Outlook from={forecast} />
+      <ErrorNotice error={action.error} />
+      <div className="actions">
+        <Button type="submit" tone="primary" busy={action.busy}>
+          Start the fork
+        </Button>
+      </div>
+    </Form>
+  )
+}

@@ -1,0 +1,164 @@
+import { ChevronRight } from 'lucide-react'
+import { Fragment, type ReactNode } from 'react'
+import { FIXED, useGet } from '../data.js'
+import { count, sentence, usd } from '../format.js'
+import { href, type Query } from '../router.js'
+import { useSession, v1 } from '../session.js'
+import type { Approval, Page, Run, RunDrawing } from '../types.js'
+import { Tabs } from '../ui/controls.js'
+import { PageHeader, Time, useNow } from '../ui/layout.js'
+import { ScriptedBadge } from '../ui/scripted.js'
+import { ErrorNotice, Loaded, Notice } from '../ui/states.js'
+import { Status } from '../ui/status.js'
+import { Text } from '../ui/text.js'
+import { AllEvents } from './event-list.js'
+import { type RunView, useFollowing, useLiveRun } from './live-run.js'
+import { NodePanel } from './node-panel.js'
+import { type Instance, locate } from './paths.js'
+import { RunActions } from './run-actions.js'
+import { RunDiagram } from './run-diagram.js'
+import { RunPanel } from './run-panel.js'
+import { elapsed } from './runs-page.js'
+import { Timeline } from './timeline.js'
+
+const VIEWS: [string, string][] = [
+  ['graph', 'Graph'],
+  ['timeline', 'Timeline'],
+  ['events', 'Events'],
+]
+
+function Summary({ run }: { run: Run }): ReactNode {
+  const now = useNow(run.endedAt === null ? 1000 : undefined)
+  const { costUsd, inputTokens, outputTokens } = run.usage
+  const figures = [
+    run.startedAt && elapsed(run, now),
+    costUsd === null ? 'cost unknown' : usd(costUsd),
+    inputTokens !== null && outputTokens !== null && `${count(inputTokens + outputTokens)} tokens`,
+    run.attempt > 1 && `attempt ${run.attempt}`,
+  ]
+  return (
+    <>
+      Started <Time at={run.createdAt} /> by {run.submittedBy} · {figures.filter(Boolean).join(' · ')}
+    </>
+  )
+}
+
+function Waiting({ view: { run }, link }: { view: RunView; link(node: string): string }): ReactNode {
+  const { client } = useSession()
+  const { data } = useFollowing<Page<Approval>>(['waiting', run.id], run.updatedAt, () =>
+    client.listApprovals({ runId: run.id, status: 'pending', limit: 2 }),
+  )
+  const [first, second] = data?.data ?? []
+  if (first === undefined || run.endedAt !== null) return null
+  const action = (
+    <a className="button primary" href={second ? href(['approvals'], { runId: run.id }) : link(first.node)}>
+      Review
+    </a>
+  )
+  return (
+    <Notice
+      tone="warning"
+      title={second ? 'Several decisions are waiting' : `${first.node} is waiting for a person`}
+      action={action}
+    />
+  )
+}
+
+function Trail({ trail, link }: { trail: Instance[]; link(node: string): string }): ReactNode {
+  if (trail.length < 2) return null
+  return (
+    <nav className="row tight trail" aria-label="Subgraphs">
+      {trail.map(({ path, drawing }, index) => (
+        <Fragment key={path}>
+          {index > 0 && <ChevronRight size={14} />}
+          <a href={link(path)}>
+            {path === '' ? drawing.name : path.slice(trail[index - 1]?.path.length).replace(/^\./, '')}
+          </a>
+        </Fragment>
+      ))}
+    </nav>
+  )
+}
+
+function Body({ view, query }: { view: RunView; query: Query }): ReactNode {
+  const { run, drawing } = view
+  const { node: path = '', view: shown = 'graph' } = query
+  const link = (node: string): string => href(['runs', run.id], { ...query, node })
+  const location = locate(drawing, path)
+  const instance = location.trail.at(-1) ?? { path: '', drawing }
+  const { error } = run
+  return (
+    <>
+      {error && (
+        <Notice
+          tone="bad"
+          title={`${sentence(error.code)}, in the ${error.layer} layer`}
+          action={
+            error.node !== null && (
+              <a className="button" href={link(error.node)}>
+                <span className="clip">Open {error.node}</span>
+              </a>
+            )
+          }
+        >
+          <Text text={error.message} first={400} />
+        </Notice>
+      )}
+      <Waiting view={view} link={link} />
+      <div className="run-body">
+        <section className="card stage">
+          <header className="row spread">
+            <Tabs
+              label="Views"
+              current={shown}
+              tabs={VIEWS}
+              link={(name) => href(['runs', run.id], { ...query, view: name })}
+            />
+            <Trail trail={location.trail} link={link} />
+          </header>
+          {shown === 'timeline' ? (
+            <Timeline view={view} instance={instance} selected={location.nodeId} link={link} />
+          ) : shown === 'events' ? (
+            <AllEvents view={view} link={link} />
+          ) : (
+            <RunDiagram view={view} instance={instance} selected={location.nodeId} link={link} />
+          )}
+        </section>
+        {path === '' ? (
+          <RunPanel run={run} />
+        ) : (
+          <NodePanel key={path} view={view} path={path} step={location.step} link={link} />
+        )}
+      </div>
+    </>
+  )
+}
+
+export function RunPage({ id, query }: { id: string; query: Query }): ReactNode {
+  const { reading, log, streamError } = useLiveRun(id)
+  const pinned = useGet<RunDrawing>(v1('runs', id, 'drawing'), {}, FIXED)
+  const { data: run } = reading
+  const { data: drawing } = pinned
+  const badges = run && (
+    <>
+      <span role="status" aria-label="Run status">
+        <Status status={run.status} />
+      </span>
+      <ScriptedBadge drawings={[drawing, ...(drawing?.subgraphs ?? [])]} />
+    </>
+  )
+  const actions = run && <RunActions run={run} selected={query.node} onChanged={(next) => reading.mutate(next)} />
+  return (
+    <div className="page full">
+      <PageHeader title={run?.graph.name ?? 'Run'} parent={['runs', 'Runs']} badges={badges} actions={actions}>
+        {run && <Summary run={run} />}
+      </PageHeader>
+      <ErrorNotice error={streamError} retry={() => location.reload()} />
+      <Loaded from={reading}>
+        {(loaded) => (
+          <Loaded from={pinned}>{(drawn) => <Body view={{ run: loaded, log, drawing: drawn }} query={query} />}</Loaded>
+        )}
+      </Loaded>
+    </div>
+  )
+}

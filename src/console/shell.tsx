@@ -1,0 +1,103 @@
+import {
+  Activity,
+  FlaskConical,
+  Inbox,
+  Keyboard,
+  Lightbulb,
+  LogOut,
+  type LucideIcon,
+  Monitor,
+  Moon,
+  Sun,
+  Workflow,
+} from 'lucide-react'
+import { type ReactNode, useEffect, useRef, useState } from 'react'
+import { usePending } from './approvals/pending.js'
+import logo from './logo.svg'
+import { Pages } from './pages.js'
+import { href, usePlace } from './router.js'
+import { ServerHealth } from './server-health.js'
+import { type Session, useSession } from './session.js'
+import { ShortcutHelp, useShortcuts } from './shortcuts.js'
+import { applyTheme, savedTheme, THEMES } from './theme.js'
+import { Boundary } from './ui/boundary.js'
+import { IconButton } from './ui/controls.js'
+
+type Section = { name: string; label: string; icon: LucideIcon; shown(may: Session['may']): boolean }
+
+const SECTIONS: Section[] = [
+  { name: 'approvals', label: 'Approvals', icon: Inbox, shown: (may) => may('read') || may('approve') },
+  { name: 'runs', label: 'Runs', icon: Activity, shown: (may) => may('read') },
+  { name: 'graphs', label: 'Graphs', icon: Workflow, shown: () => true },
+  { name: 'evals', label: 'Evals', icon: FlaskConical, shown: (may) => may('read') || may('admin') },
+  { name: 'lessons', label: 'Lessons', icon: Lightbulb, shown: (may) => may('read') || may('approve') },
+]
+const THEME_ICONS = { system: Monitor, light: Sun, dark: Moon }
+
+function ThemeButton(): ReactNode {
+  const [theme, setTheme] = useState(savedTheme)
+  const change = (): void => {
+    const next = THEMES[(THEMES.indexOf(theme) + 1) % THEMES.length] ?? 'system'
+    applyTheme(next)
+    setTheme(next)
+  }
+  return <IconButton icon={THEME_ICONS[theme]} label={`Theme: ${theme}`} onClick={change} />
+}
+
+export function Shell({ signOut }: { signOut(): void }): ReactNode {
+  const { me, may, keyed } = useSession()
+  const { parts, query } = usePlace()
+  const sections = SECTIONS.filter(({ shown }) => shown(may))
+  const [section = sections[0]?.name ?? 'graphs', id] = parts
+  const pending = usePending()
+  const [helping, setHelping] = useState(false)
+  useShortcuts(setHelping)
+
+  const main = useRef<HTMLElement>(null)
+  const page = `${section}/${id ?? ''}`
+  const shown = useRef(page)
+  useEffect(() => {
+    if (shown.current === page) return
+    shown.current = page
+    scrollTo(0, 0)
+    main.current?.focus({ preventScroll: true })
+  }, [page])
+
+  return (
+    <div className="shell">
+      <button type="button" className="button skip" onClick={() => main.current?.focus()}>
+        Skip to content
+      </button>
+      <header className="sidebar">
+        <a className="brand" href="#/">
+          <img src={logo} alt="" width={26} height={26} /> Belay
+        </a>
+        <nav aria-label="Sections">
+          {sections.map(({ name, label, icon: Icon }) => (
+            <a key={name} href={href([name])} aria-current={name === section ? 'page' : undefined}>
+              <Icon size={17} /> {label}
+              {name === 'approvals' && pending && <span className="counter">{pending}</span>}
+            </a>
+          ))}
+        </nav>
+        <div className="account">
+          <span className="clip muted" title={`Roles: ${me.roles.join(', ')}`}>
+            {me.name}
+          </span>
+          <span className="wide-only">
+            <IconButton icon={Keyboard} label="Keyboard shortcuts" onClick={() => setHelping(true)} />
+          </span>
+          <ThemeButton />
+          {keyed && <IconButton icon={LogOut} label="Sign out" onClick={signOut} />}
+        </div>
+      </header>
+      <main ref={main} tabIndex={-1}>
+        <ServerHealth />
+        <Boundary key={page}>
+          <Pages section={section} id={id} query={query} />
+        </Boundary>
+      </main>
+      {helping && <ShortcutHelp onClose={() => setHelping(false)} />}
+    </div>
+  )
+}

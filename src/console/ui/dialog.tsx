@@ -1,0 +1,30 @@
+import { X } from 'lucide-react'
+import { type ReactNode, useEffect, useId, useRef } from 'react'
+import { IconButton } from './controls.js'
+
+/** The browser's own modal, which keeps the focus inside and gives it back. */
+export function Dialog({
+  title,
+  onClose,
+  children,
+}: {
+  title: string
+  onClose(): void
+  children: ReactNode
+}): ReactNode {
+  const dialog = useRef<HTMLDialogElement>(null)
+  const heading = useId()
+  useEffect(() => {
+    dialog.current?.showModal()
+    dialog.current?.querySelector<HTMLElement>('input, textarea, select')?.focus()
+  }, [])
+  return (
+    <dialog ref={dialog} aria-labelledby={heading} onClose={onClose}>
+      <header className="row spread">
+        <h2 id={heading}>{title}</h2>
+        <IconButton icon={X} label="Close" onClick={() => dialog.current?.close()} />
+      </header>
+      {children}
+    </dialog>
+  )
+}

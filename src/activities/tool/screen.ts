@@ -145,6 +145,12 @@ export async function parseArgs(tool: Screened['tool'], args: Json): Promise<{ v
     : parsed
 }
 
+/** Arguments as policies have to see them. Ones that the schema refuses never run. */
+export async function shownArgs(tool: Screened['tool'], args: JsonObject): Promise<JsonObject> {
+  const parsed = await parseArgs(tool, structuredClone(args))
+  return 'status' in parsed ? args : asShown(parsed.value, args).args
+}
+
 /**
  * The verdict on arguments that a person has agreed to. The vote on an edit saw them as they were typed, so the edit
  * is denied if the tool's schema turns it into something that the policies treat differently.
@@ -155,10 +161,8 @@ export async function judgeApproved(call: Screened, args: JsonObject, edited: bo
     judgeProposal({ tool: request.tool, args, risk: verdict.risk, caller: run.caller, node: nodeGate }, policies)
   const typed = judge(args)
   if (!edited || typed.action === 'deny') return typed
-  const parsed = await parseArgs(tool, structuredClone(args))
-  if ('status' in parsed) return typed
 
-  const shown = asShown(parsed.value, args).args
+  const shown = await shownArgs(tool, args)
   const read = judge(shown)
   if (read.action === 'deny' || !asksMore(read.terms, typed.terms)) return read
   return { action: 'deny', reason: `The tool reads the edit as ${asText(shown)}, which needs other approvals.` }

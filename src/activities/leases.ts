@@ -43,6 +43,11 @@ export class Leases {
     }
   }
 
+  /** Also reaches the calls that Temporal has lost track of, which its own shutdown cannot. */
+  abortAll(): void {
+    for (const controller of this.held.values()) controller.abort(new Error('The worker is stopping.'))
+  }
+
   close(): void {
     clearInterval(this.timer)
   }

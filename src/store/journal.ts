@@ -17,12 +17,13 @@ export type Entry<Reply = unknown> = {
   live: boolean
   /** Its holder can no longer be at work. */
   overdue: boolean
+  deadline: Date | null
   effect: Effect | null
   reply: Reply
   value: Json
 }
 
-const COLUMNS = `key, run_id as "runId", state, claims, failures, effect, reply, value,
+const COLUMNS = `key, run_id as "runId", state, claims, failures, effect, reply, value, deadline,
   state = 'claimed' and lease_until > clock_timestamp() as live, deadline <= clock_timestamp() as overdue`
 
 export async function findEntry<Reply>(sql: Sql, key: string): Promise<Entry<Reply> | undefined> {

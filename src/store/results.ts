@@ -85,8 +85,10 @@ export function inheritResults(
   sql.write(
     `insert into results (run_id, id, key, visit, round, inputs, outcome, carry, container, settled, inherited)
      select $2, key || '@1.0', key, 1, 0, inputs, outcome, carry, container, true, true
-     from (${LATEST}) as latest where settled and ${ownerOf('key')} <> all($3)`,
-    [source, fork, nodes.redone],
+     from (${LATEST}) as latest where settled and ${ownerOf('key')} <> all($3)
+       -- A result is of no use without the files that came with it.
+       and (${ownerOf('key')} = any($4) or ${ownerOf('key')} not in (select ${ownerOf('node_key')} from checkpoints where run_id = $1))`,
+    [source, fork, nodes.redone, nodes.kept],
   )
   sql.write(
     `insert into checkpoints (run_id, workspace, node_key, checkpoint)

@@ -11,6 +11,8 @@ import { installRuntime } from './runtime.js'
 import { openServices } from './services.js'
 
 const UPKEEP_EVERY_MS = 30_000
+/** Calls in flight get this long to finish. After that they are cut off, and another worker takes them up. */
+const SHUTDOWN_GRACE_MS = 10_000
 const POLLERS = { type: 'autoscaling', minimum: 2, initial: 10, maximum: 100 } as const
 
 export type RunningWorker = { stop(): Promise<void>; done: Promise<void> }
@@ -34,8 +36,7 @@ async function createWorker(
     maxCachedWorkflows: 1000,
     maxHeartbeatThrottleInterval: services.config.worker.heartbeatTimeoutMs / HEARTBEATS_PER_TIMEOUT,
     stickyQueueScheduleToStartTimeout: '1s',
-    // Calls in flight get this long to finish. After that they are cut off, and another worker takes them up.
-    shutdownGraceTime: '10s',
+    shutdownGraceTime: SHUTDOWN_GRACE_MS,
   })
 }
 
@@ -72,7 +73,8 @@ export async function startWorker(settings: Settings, config: Config): Promise<R
     const done = worker.run().finally(close)
     const stop = async (): Promise<void> => {
       if (worker.getState() === 'RUNNING') worker.shutdown()
-      await done
+      const cutOff = setTimeout(() => services.leases.abortAll(), SHUTDOWN_GRACE_MS)
+      await done.finally(() => clearTimeout(cutOff))
     }
     return { stop, done }
   } catch (error) {

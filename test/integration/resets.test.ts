@@ -16,7 +16,7 @@ const asked = (id) => belay.model.requests.filter(({ messages }) => messages[0].
 let graph
 
 beforeEach(async () => {
-  file.behave = (args, { runId }) => (mended.has(runId) ? 'filed' : Promise.reject(new Error('The archive is down')))
+  file.behave = (_, { runId }) => (mended.has(runId) ? 'filed' : Promise.reject(new Error('The archive is down')))
   belay.script = ({ messages }) => {
     const args = { run: messages[0].content }
     return [{ calls: [{ name: 'look', args }] }, { calls: [{ name: 'pay', args }] }, 'Paid.'][(messages.length - 1) / 2]

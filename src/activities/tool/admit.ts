@@ -1,7 +1,6 @@
 // The one place where a tool call gets leave to run. It happens under the run's lock, together with the claim.
 
 import { digest } from '../../core/digest.js'
-import { judgeProposal } from '../../core/gate/terms.js'
 import type { JsonObject } from '../../core/json.js'
 import { REVIEWER_MODEL } from '../../core/loop/intrinsics.js'
 import { findStanding, openApproval, type Standing } from '../../store/approvals.js'
@@ -25,12 +24,12 @@ import type { ToolReply, ToolRequest, Waiting } from '../types.js'
 import { localWorkspaceId } from '../workspace.js'
 import { type CutOff, resolveCutOff } from './cut-off.js'
 import { replyFrom, type StoredReply, storeFault, storeResult } from './record.js'
-import { fault, type Refused, type Screened, shownArgs } from './screen.js'
-import { graceOf } from './timing.js'
+import { fault, judgeApproved, type Refused, type Screened } from './screen.js'
+import { deadlineOf } from './timing.js'
 
 /** `parsed` says that `args` have been through the tool's schema, and go to the tool as they are. */
 type Permit = { args: JsonObject; parsed: boolean; audit: EventData }
-export type Leave = Permit & { claim: Claim; failures: number; reservation?: Reservation }
+export type Leave = Permit & { claim: Claim; claimedAt: number; failures: number; reservation?: Reservation }
 type Answered = { reply: ToolReply | Waiting }
 export type Admission = Answered | { reconcile: CutOff } | { leave: Leave }
 
@@ -111,16 +110,7 @@ async function passGate(
     return { reply: (await storeResult(transaction, request, skipped)).reply }
   }
   const approved = answer.args ?? args
-  const now = judgeProposal(
-    {
-      tool: request.tool,
-      args: answer.edited ? await shownArgs(tool, approved) : approved,
-      risk,
-      caller: call.run.caller,
-      node: nodeGate,
-    },
-    call.policies,
-  )
+  const now = await judgeApproved(call, approved, answer.edited)
   if (now.action !== 'deny') return { args: approved, parsed: parsed && !answer.edited, audit: decided }
   return {
     reply: await storeFault(
@@ -168,7 +158,8 @@ async function takeClaim(
 
   const { args, parsed } = permit
   const effect = call.isEffect ? { tool: name, args, parsed, idempotent, attempt: attemptOf(call) } : undefined
-  const timing = { leaseMs: services.leases.leaseMs, deadlineMs: timeoutMs + graceOf(timeoutMs) }
+  const timing = { leaseMs: services.leases.leaseMs, deadlineMs: deadlineOf(timeoutMs) }
+  const claimedAt = performance.now()
   const claimed = await claim(transaction, {
     key: keys.result,
     nodeKey: site.key,
@@ -195,7 +186,7 @@ async function takeClaim(
     attempt: claimed.number,
     ...permit.audit,
   })
-  return { leave: { ...permit, claim: claimed, failures: seen?.failures ?? 0, reservation } }
+  return { leave: { ...permit, claim: claimed, claimedAt, failures: seen?.failures ?? 0, reservation } }
 }
 
 export async function admit(

@@ -62,7 +62,7 @@ export async function resolveCutOff(
     reason: `The call was cut off before it reported. Approve if it did not happen, and it runs. Respond with its result if it did.`,
     tool,
     args,
-    show: { idempotencyKey: entry.key },
+    show: { idempotencyKey: entry.key, mayActUntil: entry.deadline?.toISOString() ?? null },
   })
   const open = approval ?? openApproval(transaction, { subject, asked, site: request.site, kind: 'outcome', body })
   const answer = await consultGate(transaction, open, request)

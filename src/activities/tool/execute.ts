@@ -13,7 +13,7 @@ import type { Leave } from './admit.js'
 import { type Invocation, invoke } from './invoke.js'
 import { storeFault, storeResult, withdrawOutcomeQuestion } from './record.js'
 import { fault, parseArgs, type Screened } from './screen.js'
-import { graceOf, STILL_RUNNING, timeoutSignal, untilAborted } from './timing.js'
+import { graceOf, START_WITHIN_MS, STILL_RUNNING, timeoutSignal, untilAborted } from './timing.js'
 
 const ERROR_LENGTH = 8000
 
@@ -41,6 +41,9 @@ class Execution {
     if ('status' in parsed) return this.fail(parsed)
 
     const { timeoutMs, idempotent } = call.tool.spec
+    // A worker that stalled after claiming must not start what another may by now have been told did not happen.
+    const stalledMs = performance.now() - leave.claimedAt
+    if (call.isEffect && stalledMs > START_WITHIN_MS) return this.giveBack()
     const timeout = timeoutSignal(timeoutMs)
     const signal = AbortSignal.any([cancellation, timeout.signal])
     const invocation = invoke(services, call, parsed.value, signal)
@@ -58,6 +61,11 @@ class Execution {
     if (signal.aborted) return this.cutOff(signal.reason, { counts: !cancellation.aborted, stray: false })
     if (flag(result.error, 'outcomeUnknown') === true) return this.cutOff(result.error, { counts: true, stray: false })
     return this.threw(result.error)
+  }
+
+  private async giveBack(): Promise<never> {
+    await this.store(false, ({ sql }) => release(sql, this.leave.claim, this.leave.failures))
+    throw tryAgain('The worker stalled before it could start the call.')
   }
 
   private async keepLateResult(invocation: Promise<Invocation>): Promise<void> {

@@ -2,9 +2,17 @@ const LONGEST_GRACE_MS = 10_000
 /** Node fires a longer timer at once. */
 const LONGEST_TIMER_MS = 2 ** 31 - 1
 
-/** How long an effect that has been told to stop is given to do so. Its claim's deadline includes this. */
+/** How long an effect that has been told to stop is given to do so. */
 export function graceOf(timeoutMs: number): number {
   return Math.min(timeoutMs, LONGEST_GRACE_MS)
+}
+
+/** A call that has not started this long after its claim is given back. */
+export const START_WITHIN_MS = 2000
+
+/** How long after its claim a call can be at work. */
+export function deadlineOf(timeoutMs: number): number {
+  return START_WITHIN_MS + timeoutMs + graceOf(timeoutMs)
 }
 
 export const STILL_RUNNING = Symbol('still running')

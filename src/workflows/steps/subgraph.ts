@@ -38,8 +38,8 @@ export async function runInstance(
   const { plan, frame, first } = instance
   const { pass, path, key } = context
   const { timeMs, ...spend } = plan.budget ?? {}
-  // A retry is the operator's way of granting more, so each attempt of the run has this budget afresh.
-  const account = { ...spend, id: `${key}#${pass.opening.attempt}`, owner: path }
+  // A retry or an approved escalation is a person's way of granting more, so each has this budget afresh.
+  const account = { ...spend, id: `${key}#${pass.opening.attempt}.${siteOf(context).attempt}`, owner: path }
   const accounts = Object.keys(spend).length > 0 ? [...context.accounts, account] : context.accounts
   const place = { pass, plan, path, key, accounts, workspace: workspaceOf(context, plan, frame.state.input) }
 

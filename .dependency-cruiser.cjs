@@ -28,7 +28,7 @@ module.exports = {
     allowTypes(folders('worker'), folders('core')),
     allow(folders('console', 'cli'), folders('sdk')),
     allow(folders('cli'), folders('core', 'config')),
-    allow(folders('cli'), '^src/(api|worker)/main\\.ts$'),
+    allow(folders('cli'), '^src/(api/main|worker/(main|inspect))\\.ts$'),
   ],
   forbidden: [
     {

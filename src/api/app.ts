@@ -5,7 +5,7 @@ import type { Sql } from '../store/database.js'
 import { guardRoutes } from './access.js'
 import { readJsonBodies, validateWithZod } from './bodies.js'
 import type { ApiContext, App } from './context.js'
-import { insightRoutes } from './insight/index.js'
+import { insightRoutes, timeRequests } from './insight/index.js'
 import { limitKeys } from './limits.js'
 import { failFastInOutage } from './outage.js'
 import { notFound, sendProblem } from './problems.js'
@@ -63,6 +63,7 @@ export async function buildApp(context: ApiContext, probe: Sql): Promise<App> {
   failFastInOutage(app, probe)
   guardRoutes(app, context)
   limitKeys(app, context.config)
+  timeRequests(app, context)
   app.addHook('onSend', async (_, reply) => void reply.header('x-content-type-options', 'nosniff'))
 
   await app.register(swagger, {

@@ -28,7 +28,7 @@ const executablePath = (process.env.PATH ?? '')
 export const skipBrowser = executablePath === undefined && process.env.CI !== 'true'
 if (skipBrowser) console.warn(`The console's browser tests are skipped: none of ${NAMES.join(', ')} is on PATH.`)
 
-export function launchBrowser() {
+function launchBrowser() {
   if (executablePath === undefined) throw new Error(`None of ${NAMES.join(', ')} is on PATH.`)
   return chromium.launch({ executablePath, args: QUIET })
 }

@@ -1,19 +1,21 @@
 import { execSync, spawn, spawnSync } from 'node:child_process'
 import { once } from 'node:events'
-import { readdirSync, readFileSync } from 'node:fs'
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { delimiter, dirname, join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { expect, inject, onTestFinished, test, vi } from 'vitest'
 import { identify, isRunning } from '../../src/cli/stack/identity.js'
+import { runCommand } from '../cli/command-line.js'
 import { temporaryFolder } from '../cli/temporary-folder.js'
+import { newInstallation } from '../support/belay.js'
 
 const BELAY = fileURLToPath(new URL('../../bin/belay.js', import.meta.url))
 const eventually = (check) => vi.waitFor(check, { timeout: 60_000, interval: 100 })
 const get = async (url) => (await fetch(url)).json()
 
-function launch(cwd) {
+function launch(cwd, env = {}) {
   const PATH = [dirname(inject('temporalBinary')), process.env.PATH].join(delimiter)
-  const child = spawn(process.execPath, [BELAY, 'dev'], { cwd, env: { ...process.env, PATH, BELAY_PORT: '0' } })
+  const child = spawn(process.execPath, [BELAY, 'dev'], { cwd, env: { ...process.env, ...env, PATH, BELAY_PORT: '0' } })
   const dev = { child, output: '', exited: once(child, 'exit') }
   for (const stream of [child.stdout, child.stderr]) stream.on('data', (text) => (dev.output += text))
   onTestFinished(async () => {
@@ -23,8 +25,8 @@ function launch(cwd) {
   return dev
 }
 
-async function start(cwd) {
-  const dev = launch(cwd)
+async function start(cwd, env) {
+  const dev = launch(cwd, env)
   await Promise.race([dev.exited, eventually(() => expect(dev.output).toContain('Press Ctrl-C'))])
   expect(dev.output).toContain('Press Ctrl-C')
   return Object.assign(dev, { api: /API +(http\S+)/.exec(dev.output)[1] })
@@ -95,4 +97,37 @@ test('SIGTERM in the middle of a start leaves nothing running', async () => {
   dev.child.kill('SIGTERM')
   expect(await dev.exited).toEqual([0, null])
   expect(started.filter(isRunning)).toEqual([])
+})
+
+test('belay dev reloads graphs and tools, and outlives a broken edit of either', { timeout: 240_000 }, async () => {
+  const key = 'a-key-without-the-admin-role-0000'
+  const graph = (suffix) => `nodes: { a: { type: tool, tool: greet } }\noutput: "\${{ nodes.a }}${suffix}"`
+  const tool = (word) => `import { defineTool } from 'belay'
+    export const greet = defineTool({ name: 'greet', description: 'Greets.', input: {}, risk: 'read', run: (): string => '${word}' })`
+  const cwd = temporaryFolder({
+    'belay.config.ts': `import { greet } from './greet.js'
+      export default { tools: [greet], graphs: './graphs', keys: [{ name: 'me', key: '${key}', roles: ['submit'] }] }`,
+    'greet.ts': tool('Hello'),
+    'graphs/greeting.yaml': graph('.'),
+  })
+  const installation = await newInstallation()
+  onTestFinished(() => installation.remove())
+  const dev = await start(cwd, { ...installation.env, OPENAI_API_KEY: 'meant-for-another-program' })
+  const edit = (file, text, expected) => {
+    dev.output = ''
+    writeFileSync(join(cwd, file), text)
+    return eventually(() => expect(dev.output).toMatch(expected))
+  }
+  // With no address given, the command has to find this belay dev. Port 0 leaves it nowhere else to go.
+  const env = { BELAY_HOME: installation.home, BELAY_KEY: key, BELAY_PORT: '0' }
+  const greeting = async () => (await runCommand(['run', 'greeting', '--json'], { cwd, env })).json?.output
+
+  await edit('graphs/greeting.yaml', graph('!'), /Saved greeting/)
+  await edit('graphs/greeting.yaml', 'nodes:\n  a: { type: tool, tool: gret }', /greeting.yaml:2: .*did you mean/)
+  await edit('greet.ts', 'export const greet = {', /greet.ts.*the config as it was/s)
+  expect(await greeting()).toBe('Hello!')
+
+  await edit('greet.ts', tool('Hi'), /Reloaded the config/)
+  expect(await greeting()).toBe('Hi!')
+  expect(childrenOf(dev, 'dev-part')).toHaveLength(2)
 })

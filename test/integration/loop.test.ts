@@ -341,6 +341,23 @@ describe('calls', () => {
     expect(book.calls).toHaveLength(1)
   })
 
+  test('a retry of the run tries a graph afresh that kept failing as a tool', async () => {
+    await belay.upload({
+      name: 'confirm',
+      nodes: { look: { type: 'tool', tool: 'look' } },
+      output: '${{ nodes.look }}',
+    })
+    look.behave = refuse('The desk is closed')
+    belay.script = (request) => (lastSaid(request) === 'confirmed' ? 'done' : call('graph__confirm'))
+    const failed = await belay.run(agentGraph({ tools: ['graph.confirm'] }))
+    expect(failed.error).toMatchObject({ code: 'tool_failed', node: 'work' })
+
+    look.behave = () => 'confirmed'
+    await belay.post(`/v1/runs/${failed.id}/retry`)
+    expect(await belay.settled(failed.id)).toMatchObject({ output: 'done' })
+    expect([look.calls.length, belay.model.requests.length]).toEqual([4, 5])
+  })
+
   test('ask_user opens a question, and the agent is told the answer or the refusal', async () => {
     belay.script = inTurn(call('ask_user', { question: 'Which room?' }), call('ask_user', { question: 'Why?' }), 'done')
     const id = await belay.start(agentGraph({ tools: ['ask_user'] }))

@@ -188,6 +188,18 @@ describe('deleting a run', () => {
     expect(await tablesHolding(run.tag)).toEqual([])
   })
 
+  test('lets its thread go on without its turns', async () => {
+    belay.script = () => 'Noted.'
+    const chat = { name: 'chat', nodes: { reply: { type: 'agent', memory: 'thread', prompt: '${{ input.text }}' } } }
+    const say = (text) => belay.run(chat, { text }, { thread: 'one' })
+    const first = await say('Forget this.')
+    await say('Keep this.')
+    expect(await remove(first.id)).toBe(204)
+    expect((await say('And now?')).status).toBe('succeeded')
+    const said = belay.model.requests.at(-1).messages.filter(({ role }) => role === 'user')
+    expect(said.map(({ content }) => content)).toEqual(['Keep this.', 'And now?'])
+  })
+
   test('leaves files, which are deleted by themselves', async () => {
     const { id } = await belay.post('/v1/files', 'a file')
     expect((await belay.request('DELETE', `/v1/files/${id}`)).status).toBe(204)

@@ -40,6 +40,7 @@ const belay = useBelay((url) => ({
     { tool: 'refund', if: 'args.amount > 500', gate: { approvals: 2, approvers: ['finance'] } },
     { tool: 'refund', if: 'args.country == "US"', gate: { approvers: ['finance'] } },
     { tool: 'ref*', if: '"trainee" in caller.roles', gate: { approvers: ['lead'] } },
+    { tool: 'quick', if: 'args.n == 99', gate: {} },
     { tool: 'note', if: 'args.size > 10', gate: { risk: 'costly' } },
   ],
 }))
@@ -223,6 +224,18 @@ describe("a tool's", () => {
     expect(typed.calls).toHaveLength(1)
   })
 
+  test.each([
+    ['over 32 MB', () => 'x'.repeat(32 * 2 ** 20), /limit is 33554432/],
+    ['that is not JSON', () => ({ n: 1n }), /cannot be stored as JSON/],
+  ])('result %s fails the call with the cause', async (_what, behave, cause) => {
+    paid.behave = behave
+    expect((await belay.run(calling('paid'))).error).toMatchObject({
+      code: 'tool_failed',
+      message: expect.stringMatching(cause),
+    })
+    expect(paid.calls).toHaveLength(1)
+  })
+
   test('cost is held to the budget, however many calls start at once', async () => {
     const run = await belay.run(mapping('paid', 6, { budget: { usd: 1 } }))
     expect(run).toMatchObject({ error: { code: 'budget_exceeded' }, usage: { costUsd: 1 } })
@@ -259,4 +272,16 @@ test('local tools run in a chain and side by side, are retried, and replay', asy
     history,
     run.id,
   )
+})
+
+test('a local tool waits at a gate, and is told when its run is cancelled', async () => {
+  const signals = []
+  quick.behave = (_args, { signal }) => new Promise(() => signals.push(signal))
+  const { id } = await belay.run(calling('quick', { n: 99 }))
+  expect(signals).toEqual([])
+  await belay.decideNext(id)
+  await eventually(() => signals.length === 1)
+  await belay.post(`/v1/runs/${id}/cancel`)
+  await eventually(() => signals[0].aborted)
+  await expect(belay.temporal.workflow.getHandle(id).result()).rejects.toThrow(/cancelled/i)
 })

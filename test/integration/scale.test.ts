@@ -1,24 +1,12 @@
 // MAP_ITEMS sets the length of the long map. `npm run test:scale` runs it with 10,000.
 
-import { Worker } from '@temporalio/worker'
 import { describe, expect, test } from 'vitest'
-import { ReferenceCodec } from '../../src/store/codec.js'
-import { workflowBundle } from '../../src/worker/bundle.js'
 import { eventually } from '../support/api-client.js'
 import { spyTool, useBelay } from '../support/belay.js'
+import { historiesOf, replayErrors } from '../support/histories.js'
 
 const ITEMS = Number(process.env.MAP_ITEMS ?? 1000)
 const MEGABYTE = 2 ** 20
-
-async function historiesOf(belay, id) {
-  const histories = []
-  for (let runId; runId !== ''; ) {
-    const history = await belay.temporal.workflow.getHandle(id, runId).fetchHistory()
-    histories.unshift(history)
-    runId = history.events[0].workflowExecutionStartedEventAttributes.continuedExecutionRunId
-  }
-  return histories
-}
 
 describe('large runs', () => {
   const echo = spyTool('echo', 'read')
@@ -44,7 +32,7 @@ describe('large runs', () => {
 
     expect((await belay.ended(id)).output.all).toEqual(Array.from({ length: ITEMS }, (_, n) => ({ n })))
     expect(echo.calls).toHaveLength(ITEMS)
-    const lengths = (await historiesOf(belay, id)).map(({ events }) => events.length)
+    const lengths = (await historiesOf(belay.temporal, id)).map(({ events }) => events.length)
     expect(lengths.length).toBeGreaterThanOrEqual(ITEMS / 1000)
     // Temporal starts to warn at this length.
     expect(Math.max(...lengths)).toBeLessThan(10_240)
@@ -125,16 +113,13 @@ describe('continuing as new after every few calls', () => {
     expect([...tools.map(({ calls }) => calls.length), (await belay.approvals(id)).length]).toEqual([3, 3, 6])
     expect(await belay.events(id, 'run.reloaded')).toEqual([])
 
-    const histories = await historiesOf(belay, id)
+    const histories = await historiesOf(belay.temporal, id)
     expect(histories.length).toBeGreaterThan(5)
-    const options = {
-      workflowBundle: await workflowBundle(belay.settings.cache),
-      dataConverter: { payloadCodecs: [new ReferenceCodec({ rows: belay.sql })] },
-    }
-    for await (const { error } of Worker.runReplayHistories(
-      options,
-      histories.map((history) => ({ workflowId: id, history })),
-    ))
-      expect(error).toBeUndefined()
+    expect(
+      await replayErrors(
+        belay,
+        histories.map((history) => ({ workflowId: id, history })),
+      ),
+    ).toEqual(histories.map(() => undefined))
   })
 })

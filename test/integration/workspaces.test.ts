@@ -139,6 +139,38 @@ describe('walls', () => {
     expect((await belay.ended(id)).status).toBe('cancelled')
   })
 
+  test("the operator's own tool is held to the write globs too", async () => {
+    own.behave = (_args, { workspace }) => put(workspace, { 'src/a.txt': 'changed', 'AGENTS.md': 'changed' })
+    const nodes = { change: tool('own', {}, { onError: 'diff' }), diff: tool('git_diff') }
+    const run = await belay.run({ workspace: { repo, write: ['src'] }, nodes })
+    expect(run.output.diff.paths).toEqual([])
+    expect((await belay.events(run.id, 'tool.denied'))[0].data.error).toContain('AGENTS.md')
+  })
+
+  test("a subgraph works in its caller's workspace unless it has one, and so does each item of a map", async () => {
+    const nodes = { save: write('${{ input.name }}', 'x'), list: tool('list_files', {}, { needs: ['save'] }) }
+    const output = '${{ nodes.list.files }}'
+    const sub = async (more, name) => ({
+      type: 'graph',
+      graph: await belay.upload({ nodes, output, ...more }),
+      input: { name },
+    })
+    const run = await belay.run({
+      workspace: {},
+      nodes: {
+        shared: await sub({}, 'shared'),
+        apart: {
+          type: 'map',
+          over: '["a", "b"]',
+          needs: ['shared'],
+          node: await sub({ workspace: {} }, '${{ item }}'),
+        },
+        list: tool('list_files', {}, { needs: ['apart'] }),
+      },
+    })
+    expect([run.nodes.apart.output, run.output.list.files]).toEqual([[['a'], ['b']], ['shared']])
+  })
+
   test('a tool that never stops does not keep the workspace from other nodes', async () => {
     stubborn.behave = (_args, { workspace }) => new Promise(() => put(workspace, { 'a.txt': 'stray' }))
     const nodes = {

@@ -55,12 +55,13 @@ export async function newInstallation() {
 /**
  * Runs a worker and an API in this process for the tests of one file, on real Temporal and real Postgres.
  * The model `default` is a scripted HTTP server: set `belay.script` to what it should answer.
- * `config` is a config file's object, or a function from the scripted model's URL to one.
+ * `config` is a config file's object, or a function from the scripted model's URL to one. `restore` is SQL to start from.
  */
-export function useBelay(config = {}) {
+export function useBelay(config = {}, { restore } = {}) {
   const belay = { script: () => 'ok' }
   beforeAll(async () => {
     const installation = await newInstallation()
+    if (restore) await installation.sql(restore)
     const model = await startScriptedModel((...args) => belay.script(...args))
     const settings = readSettings(installation.env, installation.home)
     const written = typeof config === 'function' ? await config(model.url) : config

@@ -35,6 +35,7 @@ export const noContent = replies({ 204: z.undefined().describe('Done.') })
 
 /** Aborts when the client has gone away. */
 export function whileConnected(reply: FastifyReply): AbortSignal {
+  if (reply.raw.destroyed) return AbortSignal.abort()
   const controller = new AbortController()
   reply.raw.once('close', () => controller.abort())
   return controller.signal

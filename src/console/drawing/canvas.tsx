@@ -17,8 +17,8 @@ function Framing({ layout }: { layout: Layout }): ReactNode {
   const frame = useRef<HTMLDivElement>(null)
   useEffect(() => {
     if (!viewportInitialized || frame.current === null) return undefined
-    const observer = new ResizeObserver(([entry]) => entry && fit(entry.contentRect))
-    const fit = ({ width, height }: DOMRectReadOnly): void => {
+    const observer = new ResizeObserver(([entry]) => entry && frameIn(entry.contentRect))
+    const frameIn = ({ width, height }: DOMRectReadOnly): void => {
       const fitting = Math.min((width - 2 * MARGIN) / layout.width, (height - 2 * MARGIN) / layout.height, 1)
       const zoom = Math.max(fitting, READABLE_ZOOM)
       const y = Math.max(MARGIN, (height - layout.height * zoom) / 2)

@@ -111,7 +111,7 @@ export function LessonCard({ lesson: listed }: { lesson: Lesson }): ReactNode {
                 Accept
               </Button>
             )}
-            {status === 'proposed' && rule === undefined && (
+            {status === 'proposed' && rule === undefined && may('admin') && (
               <Button onClick={() => setRule(lesson.rule)}>Reword</Button>
             )}
             <Button disabled={action.busy} onClick={() => decide('retire')}>

@@ -64,12 +64,13 @@ export function pairedInterval(differences: number[]): Interval {
 
 type Recurrence = { runs: number; failures: number }
 
-/** Fewer than this could be bad luck. */
+// Fewer than these could be luck.
 const TELLING_RECURRENCES = 5
+const TELLING_RUNS = 10
 
 /** A lesson helps once the fall in its mistake's rate is beyond chance, by Newcombe's interval. */
 export function lessonVerdict(before: Recurrence, after: Recurrence): 'helps' | 'does_not_help' | 'too_early' {
-  if (after.runs === 0) return 'too_early'
+  if (after.runs < TELLING_RUNS) return 'too_early'
   const [was, is] = [ratio(before.failures, before.runs) ?? 0, after.failures / after.runs]
   const doubt = was === 0 ? 1 : Math.hypot(was - wilson(was, before.runs).low, wilson(is, after.runs).high - is)
   if (was - is > doubt) return 'helps'

@@ -1,0 +1,102 @@
+// Two workers, two APIs, a Temporal and a Postgres of their own, and the ways in which they are made to fail.
+
+import { mkdtempSync, openSync, readdirSync, readFileSync, rmSync } from 'node:fs'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
+import { setTimeout as delay } from 'node:timers/promises'
+import { Client, Connection } from '@temporalio/client'
+import { freePort } from '../../src/cli/stack/ports.js'
+import { startPostgres } from '../../src/cli/stack/postgres.js'
+import { startTemporal } from '../../src/cli/stack/temporal.js'
+import { readSettings } from '../../src/config/settings.js'
+import { spawnBelay } from '../support/processes.js'
+import { REMOTE_TOOLS_CONFIG } from '../support/tool-server.js'
+
+const HEARTBEAT_TIMEOUT_MS = 3000
+
+function childrenOf(pid) {
+  const parentOf = (child) => {
+    try {
+      return Number(readFileSync(`/proc/${child}/stat`, 'utf8').split(') ')[1].split(' ')[1])
+    } catch {
+      return undefined
+    }
+  }
+  return readdirSync('/proc')
+    .map(Number)
+    .filter((child) => child && parentOf(child) === pid)
+}
+
+export async function startCluster({ modelUrl, toolsUrl }) {
+  const home = mkdtempSync(join(tmpdir(), 'belay-chaos-'))
+  const inherited = { PATH: process.env.PATH, HOME: process.env.HOME, XDG_CACHE_HOME: process.env.XDG_CACHE_HOME }
+  const context = { ...readSettings(inherited), home, signal: new AbortController().signal, report: () => {} }
+  const [temporalPort, postgresPort, ...apiPorts] = await Promise.all([0, 0, 0, 0].map(freePort))
+  const launch = {
+    temporal: () => startTemporal({ port: temporalPort, uiPort: 0, namespace: 'default' }, context),
+    postgres: () => startPostgres({ port: postgresPort, maxConnections: 150 }, context),
+  }
+  const servers = { temporal: await launch.temporal(), postgres: await launch.postgres() }
+  const env = {
+    ...inherited,
+    DATABASE_URL: servers.postgres.url,
+    TEMPORAL_ADDRESS: servers.temporal.address,
+    BELAY_HOME: home,
+    BELAY_CONFIG: REMOTE_TOOLS_CONFIG,
+    BELAY_LOG_LEVEL: 'warn',
+    MODEL_URL: modelUrl,
+    TOOLS_URL: toolsUrl,
+    HEARTBEAT_TIMEOUT: `${HEARTBEAT_TIMEOUT_MS}ms`,
+  }
+  const log = openSync(join(home, 'belay.log'), 'a')
+  const spawn = (part, index) => spawnBelay(part, { ...env, BELAY_PORT: String(apiPorts[index]) }, log)
+  const both = (part) => Promise.all([0, 1].map((index) => spawn(part, index)))
+  const [worker, api] = await Promise.all([both('worker'), both('api')])
+  const parts = { worker, api }
+  const connection = Connection.lazy({
+    address: env.TEMPORAL_ADDRESS,
+    channelArgs: { 'grpc.max_reconnect_backoff_ms': 500 },
+  })
+
+  const killPart = (part) => async (index) => {
+    await parts[part][index].kill()
+    parts[part][index] = await spawn(part, index)
+  }
+  const killServer = (name) => async () => {
+    const { pid } = JSON.parse(readFileSync(join(home, 'run', `${name}.json`), 'utf8'))
+    const where = (server) => server.url ?? server.address
+    const before = where(servers[name])
+    process.kill(pid, 'SIGSTOP')
+    for (const each of [...childrenOf(pid), pid]) process.kill(each, 'SIGKILL')
+    await servers[name].crashed
+    await servers[name].stop()
+    await delay(1000)
+    servers[name] = await launch[name]()
+    if (where(servers[name]) !== before) throw new Error(`${name} came back on another port`)
+  }
+
+  return {
+    home,
+    databaseUrl: env.DATABASE_URL,
+    apiUrls: api.map(({ url }) => url),
+    temporal: new Client({ connection }),
+    /** Each takes 0 or 1, and resolves when what it broke is back. */
+    faults: {
+      'kill a worker': killPart('worker'),
+      'kill an API': killPart('api'),
+      'kill Temporal': killServer('temporal'),
+      'kill Postgres': killServer('postgres'),
+      async 'freeze a worker'(index) {
+        parts.worker[index].signal('SIGSTOP')
+        await delay(2 * HEARTBEAT_TIMEOUT_MS)
+        parts.worker[index].signal('SIGCONT')
+      },
+    },
+    /** The home holds the logs. */
+    async stop({ keepHome }) {
+      await Promise.all([...worker, ...api].map((each) => each.kill()))
+      await Promise.all([connection.close(), servers.temporal.stop(), servers.postgres.stop()])
+      if (!keepHome) rmSync(home, { recursive: true, force: true })
+    },
+  }
+}

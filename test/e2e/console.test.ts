@@ -1,0 +1,310 @@
+// The built console in Chromium, on real Temporal and Postgres. The model is scripted.
+
+import { beforeEach, describe, expect, test } from 'vitest'
+import { eventually } from '../support/api-client.js'
+import { spyTool, useBelay } from '../support/belay.js'
+import { PHONE, skipBrowser, useConsole } from './browser.js'
+
+const KEYS = { ops: 'o'.repeat(32), manager: 'm'.repeat(32), viewer: 'v'.repeat(32) }
+const EMAIL = {
+  type: 'object',
+  required: ['to', 'body'],
+  properties: { to: { type: 'string', format: 'email' }, body: { type: 'string' } },
+}
+const lookup = spyTool('lookup', 'read')
+const mail = spyTool('send_email', 'irreversible', { input: EMAIL })
+const belay = useBelay((baseUrl) => ({
+  tools: [lookup.definition, mail.definition],
+  models: { 'scripted-demo': { baseUrl, model: 'scripted-demo' } },
+  keys: [
+    { name: 'ops', key: KEYS.ops, roles: ['submit', 'approve', 'read', 'admin'] },
+    { name: 'manager', key: KEYS.manager, roles: ['approve'] },
+    { name: 'viewer', key: KEYS.viewer, roles: ['read'] },
+  ],
+}))
+
+const REPORT = `
+input:
+  type: object
+  required: [topic, to]
+  properties: { topic: { type: string }, to: { type: string, format: email } }
+nodes:
+  draft:
+    type: agent
+    model: scripted-demo
+    prompt: "Write about \${{ input.topic }}"
+    checks: [{ assert: size(output) > 5, expected: a whole sentence }]
+  send:
+    type: tool
+    tool: send_email
+    args: { to: "\${{ input.to }}", body: "\${{ nodes.draft }}" }
+    onReject: { back: draft, max: 3 }
+`
+const INPUT = { topic: 'sales', to: 'team@example.com' }
+const ops = { key: KEYS.ops }
+
+const button = (scope, name) => scope.getByRole('button', { name, exact: true })
+const link = (scope, name) => scope.getByRole('link', { name, exact: true })
+const runIs = (page, status) => page.getByRole('status', { name: 'Run status' }).getByText(status).waitFor()
+const panelOf = (page) => page.getByRole('complementary', { name: 'Node details' })
+const runIdOf = (page) => /#\/runs\/([^?]+)/.exec(page.url())[1]
+
+beforeEach(() => {
+  for (const tool of [lookup, mail]) tool.reset()
+  belay.script = () => 'Sales are up.'
+})
+
+test('a run is drawn as it was pinned, and only for keys that may read it', async () => {
+  const name = await belay.upload(REPORT)
+  const { id } = await belay.post('/v1/runs', { graph: name, input: INPUT })
+  await belay.upload('nodes: { other: { type: value, value: 1 } }', name)
+
+  expect(await belay.get(`/v1/runs/${id}/drawing`)).toEqual({
+    name,
+    nodes: [
+      { id: 'draft', step: { type: 'agent', uses: 'scripted-demo', checks: 1 } },
+      { id: 'send', step: { type: 'tool', uses: 'send_email', risk: 'irreversible', checks: 0 } },
+    ],
+    edges: [
+      { from: 'draft', to: 'send', kind: 'required' },
+      { from: 'send', to: 'draft', kind: 'back', on: 'reject', max: 3 },
+    ],
+    subgraphs: [],
+  })
+  expect((await belay.get(`/v1/graphs/${name}/drawing`)).nodes).toMatchObject([{ id: 'other' }])
+  expect((await belay.as(KEYS.manager).request('GET', `/v1/runs/${id}/drawing`)).status).toBe(403)
+  expect((await belay.as(KEYS.viewer).request('POST', '/v1/drawings', { source: REPORT })).status).toBe(403)
+})
+
+describe.skipIf(skipBrowser)('in a browser', () => {
+  const open = useConsole(belay)
+
+  test('the pages need no key, forbid inline scripts and framing, and leave 404s to the API', async () => {
+    const anyone = belay.as(undefined)
+    const { status, headers } = await anyone.request('GET', '/')
+    expect(status).toBe(200)
+    expect(headers.get('content-security-policy')).toMatch(/default-src 'none'; script-src 'self';.*ancestors 'none'/)
+    for (const path of ['/runs', '/v1/nothing', '/assets/none.js', '/assets/..%2Findex.html']) {
+      expect(await anyone.request('GET', path)).toMatchObject({ status: 404, body: { status: 404 } })
+    }
+  })
+
+  test('a run is submitted, watched, sent back, edited and approved', async () => {
+    let release = null
+    const held = new Promise((resolve) => {
+      release = resolve
+    })
+    const replies = ['No.', 'Sales are up.', 'Sales are up by 6%.']
+    belay.script = () => held.then(() => replies.shift())
+    const page = await open(`#/graphs/${await belay.upload(REPORT)}`, ops)
+
+    await button(page, 'Start a run').click()
+    await page.getByLabel('topic').fill('sales')
+    await page.getByLabel('to', { exact: true }).fill('nobody')
+    await button(page, 'Start').click()
+    await page
+      .locator('[aria-invalid=true]')
+      .and(page.getByLabel('to', { exact: true }))
+      .waitFor()
+    await page.getByLabel('to', { exact: true }).fill(INPUT.to)
+    await button(page, 'Start').click()
+
+    await button(page, 'draft, running').click()
+    await page.getByText('Scripted demo, not a real model').first().waitFor()
+    release()
+    const panel = panelOf(page)
+    await panel.locator('.message').getByText('Sales are up.').waitFor()
+    await panel.locator('.checks').getByText('failed', { exact: true }).waitFor()
+
+    await button(page, 'send, waiting').click()
+    await button(panel, 'Reject').click()
+    await panel.getByLabel('Comment').fill('Give the figure.')
+    await button(panel, 'Reject').click()
+    await page.getByText('on reject 1/3').waitFor()
+    await panel.getByRole('article').getByText('Sales are up by 6%.').waitFor()
+
+    await button(panel, 'Edit').click()
+    await panel.getByLabel('to', { exact: true }).fill('board@example.com')
+    expect(mail.calls).toEqual([])
+    await button(panel, 'Approve with edits').click()
+    await runIs(page, 'Succeeded')
+    expect(mail.calls).toEqual([{ to: 'board@example.com', body: 'Sales are up by 6%.' }])
+    expect(await link(page, 'Temporal').getAttribute('href')).toContain(runIdOf(page))
+  })
+
+  test('a failed run is found, retried and forked, and the fork is paused and cancelled', async () => {
+    mail.behave = () => {
+      throw new Error('The mail server is down')
+    }
+    const id = await belay.start(REPORT, INPUT)
+    await belay.decideNext(id)
+    const { graph } = await belay.ended(id)
+    const page = await open('#/runs', ops)
+    await page.getByLabel('Status').selectOption('failed')
+    await link(page, graph.name).click()
+    await page.getByRole('alert').getByText('The mail server is down').waitFor()
+
+    mail.reset()
+    await button(page, 'Retry').click()
+    await page
+      .getByRole('dialog')
+      .getByText(/Kept\s*draft\s*May run\s*send/)
+      .waitFor()
+    await button(page, 'Retry now').click()
+    await button(page, 'send, succeeded').waitFor()
+    await runIs(page, 'Succeeded')
+    expect(mail.calls).toHaveLength(1)
+
+    belay.script = () => 'Sales are down.'
+    await button(page, 'Fork').click()
+    await button(page, 'Start the fork').click()
+    await button(page, 'send, waiting').waitFor()
+    await button(page, 'Pause').click()
+    await runIs(page, 'Paused')
+    await button(page, 'Cancel').click()
+    await button(page, 'Cancel the run').click()
+    await runIs(page, 'Cancelled')
+    expect(await belay.get(`/v1/runs/${runIdOf(page)}`)).toMatchObject({ forkedFrom: id, status: 'cancelled' })
+  })
+
+  test('on a phone, markup stays text, hidden characters show, and exactly that is approved', async () => {
+    const body = `<img src=x onerror="document.title='run'"> [a](javascript:1) a\u202Eb ${'W'.repeat(300)}`
+    belay.script = () => body
+    const { id } = await belay.run(REPORT, INPUT)
+    const page = await open(`#/approvals?runId=${id}`, { key: KEYS.manager, viewport: PHONE })
+    const card = page.getByRole('article')
+
+    await card.getByText('send_email is irreversible').waitFor()
+    expect(await card.innerText()).toContain(body.replace('\u202E', 'U+202E'))
+    expect(await card.locator('img, a').count()).toBe(0)
+    expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(PHONE.width)
+    await button(card, 'Approve').click()
+    await card.getByRole('status').getByText('Approved').waitFor()
+    await belay.ended(id)
+    expect(mail.calls).toEqual([{ to: INPUT.to, body }])
+  })
+
+  test('arguments that someone else has changed meanwhile are not approved unseen', async () => {
+    const { id } = await belay.run({
+      nodes: {
+        send: { type: 'tool', tool: 'send_email', args: { to: INPUT.to, body: 'First' }, gate: { approvals: 2 } },
+      },
+    })
+    const page = await open(`#/approvals?runId=${id}`, { key: KEYS.manager })
+    await page.getByText('First', { exact: true }).waitFor()
+    // The page is kept from hearing of the edit.
+    await page.route(/\/v1\/approvals\?/, (route) => route.abort())
+    await belay.decideNext(id, 'edit', { args: { to: INPUT.to, body: 'Second' } })
+
+    await button(page, 'Approve').click()
+    await page.getByRole('alert').getByText('These are not the arguments that would run').waitFor()
+    expect(await belay.approvals(id)).toMatchObject([{ status: 'pending' }])
+  })
+
+  test('a form made from a schema gives typed values, and holds back what is not JSON', async () => {
+    const properties = {
+      percent: { type: 'integer' },
+      plan: { enum: ['team', 'business'] },
+      notify: { type: 'boolean' },
+      tags: { type: 'array', items: { type: 'string' } },
+      extra: {},
+    }
+    const schema = { type: 'object', required: ['percent', 'plan'], properties }
+    const { id } = await belay.run({ nodes: { ask: { type: 'approval', schema } } })
+    const page = await open(`#/approvals?runId=${id}`, ops)
+    await page.getByLabel('percent').fill('15')
+    await page.getByLabel('plan').selectOption({ label: 'business' })
+    await page.getByLabel('notify').selectOption({ label: 'No' })
+    await page.getByLabel('tags').fill('new\nlarge')
+    await page.getByLabel('extra').fill('[1')
+    await button(page, 'Send answer').click()
+    await page.getByText('This is not JSON').waitFor()
+    await page.getByLabel('extra').fill('[1]')
+    await button(page, 'Send answer').click()
+    const value = { percent: 15, plan: 'business', notify: false, tags: ['new', 'large'], extra: [1] }
+    expect((await belay.ended(id)).nodes.ask.output.value).toEqual(value)
+  })
+
+  test('a reply shows as it is written, inside a subgraph inside a map on the chosen branch', async () => {
+    belay.script = () => ({ chunks: [{ choices: [{ index: 0, delta: { content: 'Half a thou' } }] }], end: 'hang' })
+    const inner = await belay.upload(`
+nodes:
+  find: { type: tool, tool: lookup, args: { topic: "\${{ input.topic }}" } }
+  write: { type: agent, prompt: "\${{ nodes.find }}" }`)
+    const id = await belay.start(`
+nodes:
+  route: { type: router, routes: [{ if: 1 < 2, to: topics }], default: other }
+  other: { type: value, value: 0 }
+  topics: { type: map, over: "['ropes', 'knots']", node: { type: graph, graph: ${inner}, input: { topic: "\${{ item }}" } } }`)
+    const page = await open(`#/runs/${id}`, ops)
+    await button(page, 'other, skipped').waitFor()
+    expect(await page.locator('.line-label[data-taken=true]').allInnerTexts()).toEqual(['1 < 2'])
+
+    await button(page, 'topics, running').click()
+    await link(page, 'Item 1, running').click()
+    await button(page, 'find, succeeded').click()
+    await panelOf(page)
+      .locator('section', { hasText: /^Output/ })
+      .getByText('knots')
+      .waitFor()
+    await button(page, 'write, running').click()
+    await panelOf(page).getByText('Half a thou').waitFor()
+    await belay.post(`/v1/runs/${id}/cancel`)
+    await button(page, 'write, cancelled').waitFor()
+  })
+
+  test('the editor marks an error on its line, redraws, and saves from the keyboard', async () => {
+    const name = await belay.upload(REPORT)
+    const page = await open(`#/graphs/${name}`, ops)
+    const write = async (text) => {
+      await page.getByLabel('Graph source').click()
+      await page.keyboard.press('ControlOrMeta+a')
+      await page.keyboard.insertText(text)
+    }
+    await write('nodes:\n  find:\n    type: tool\n    tool: lokup\n')
+    await page.getByRole('list', { name: 'Problems' }).getByText('Line 4').waitFor()
+    expect((await page.locator('.cm-lintRange-error').allInnerTexts()).join('')).toBe('tool: lokup')
+    expect(await button(page, 'Save').isDisabled()).toBe(true)
+
+    const mended = 'nodes:\n  find:\n    type: tool\n    tool: lookup\n'
+    await write(mended)
+    await button(page, 'find').waitFor()
+    await page.keyboard.press('ControlOrMeta+s')
+    await eventually(async () => (await belay.get(`/v1/graphs/${name}`)).source === mended)
+    await page.getByText('Saved', { exact: true }).waitFor()
+  })
+
+  test('an eval is started, a lesson accepted, and stats shown', async () => {
+    const { graph } = await belay.run('nodes: { draft: { type: agent, prompt: Write } }')
+    const lesson = await belay.post('/v1/lessons', { graph: graph.name, node: 'draft', rule: 'Name the week.' })
+    const page = await open(`#/graphs/${graph.name}?tab=stats`, ops)
+    await page.getByText(/Success rate\s*100%/).waitFor()
+
+    await page.keyboard.type('ge')
+    await page.getByRole('heading', { name: 'Evals', exact: true }).waitFor()
+    await page.getByLabel('Graph', { exact: true }).selectOption(graph.name)
+    await button(page, 'New eval').click()
+    await button(page, 'Start the eval').click()
+    await page.getByText(/Trials passed\s*3 of 3/).waitFor()
+
+    await link(page, 'Lessons').click()
+    await button(page, 'Accept').click()
+    await page.getByText('accepted by ops').waitFor()
+    expect(await belay.get(`/v1/lessons/${lesson.id}`)).toMatchObject({ status: 'accepted' })
+  })
+
+  test('a wrong key is refused, a reader is offered no actions, and signing out forgets the key', async () => {
+    const { id } = await belay.run(REPORT, INPUT)
+    const page = await open(`#/runs/${id}?node=send`)
+    for (const key of ['wrong', KEYS.viewer]) {
+      await page.getByLabel('API key').fill(key)
+      await page.keyboard.press('Enter')
+      if (key === 'wrong') await page.getByText('The server does not know this key.').waitFor()
+    }
+    await page.getByText('Deciding needs a key with the role approve.').waitFor()
+    expect(await page.getByRole('button', { name: /^(Approve|Cancel|Fork)$/ }).count()).toBe(0)
+    await button(page, 'Sign out').click()
+    await page.reload()
+    await page.getByLabel('API key').waitFor()
+  })
+})

@@ -1,0 +1,51 @@
+// What earlier releases stored has to open whole. A failure here calls for a migration or patched(), never for new fixtures.
+
+import { readdirSync, readFileSync } from 'node:fs'
+import { historyFromJSON } from '@temporalio/common/lib/proto-utils.js'
+import { describe, expect, test } from 'vitest'
+import { eventually } from '../support/api-client.js'
+import { useBelay } from '../support/belay.js'
+import { replayErrors } from '../support/histories.js'
+import { config, moveOn, OUTPUT, script, tools } from '../upgrade/scenario.js'
+
+const FIXTURES = new URL('../fixtures/', import.meta.url)
+const PAYMENTS_PER_RUN = 3
+
+describe.each(readdirSync(FIXTURES).filter((name) => name.startsWith('format-')))('what %s stored', (name) => {
+  const read = (file) => readFileSync(new URL(`${name}/${file}`, FIXTURES), 'utf8')
+  const lines = (file) =>
+    read(file)
+      .trim()
+      .split('\n')
+      .map((line) => JSON.parse(line))
+  const runs = lines('runs.jsonl')
+  const belay = useBelay(config, { restore: read('database.sql') })
+
+  test('its histories replay', async () => {
+    const histories = lines('histories.jsonl').map(({ workflowId, history }) => ({
+      workflowId,
+      history: historyFromJSON(history),
+    }))
+    expect(await replayErrors(belay, histories)).toEqual(histories.map(() => undefined))
+  })
+
+  test.each(runs)(
+    'a run $state opens whole, and finishes without repeating anything',
+    async ({ run: stored, eventTypes, paid }) => {
+      belay.script = script
+      tools.pay.reset()
+      const { id, input, graph, usage, createdAt } = stored
+      expect(await belay.get(`/v1/runs/${id}`)).toMatchObject(
+        stored.endedAt ? stored : { input, graph, usage, createdAt },
+      )
+      expect((await belay.events(id)).slice(0, eventTypes.length).map(({ type }) => type)).toEqual(eventTypes)
+
+      if (stored.status === 'failed') await belay.post(`/v1/runs/${id}/retry`)
+      // This Temporal has never seen the waiting runs, so they go on from Postgres alone.
+      if (stored.status === 'waiting') await eventually(async () => (await belay.events(id, 'run.started')).length > 1)
+      expect((await moveOn(belay, id)).output).toEqual(OUTPUT)
+      expect(tools.pay.calls).toHaveLength(PAYMENTS_PER_RUN - paid)
+      expect((await belay.get(`/v1/runs/${id}`)).usage).toEqual(runs[0].run.usage)
+    },
+  )
+})

@@ -6,7 +6,7 @@ import { execFile, spawn } from 'node:child_process'
 import { once } from 'node:events'
 import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
-import { join } from 'node:path'
+import { basename, join } from 'node:path'
 import { createInterface } from 'node:readline'
 import { fileURLToPath, pathToFileURL } from 'node:url'
 import { promisify } from 'node:util'
@@ -30,8 +30,18 @@ const OWN_PROGRAM = `import { BelayClient, type Run } from 'belay'
 const client = new BelayClient({ url: process.argv[2] ?? '' })
 const run: Run = await client.wait((await client.submit({ graph: 'shout', input: { text: 'sdk' } })).id)
 console.log(run.output)`
+const MISTAKES = `import { type BelayClient, defineGraph, defineTool, z } from 'belay'
+// @ts-expect-error
+defineGraph({ nodes: { a: { type: 'agent', promt: 'Hello' } } })
+// @ts-expect-error
+defineTool({ name: 't', description: '', risk: 'read', input: z.object({ n: z.number() }), run: ({ n }) => n.trim() })
+// @ts-expect-error
+export const decide = (client: BelayClient) => client.decide('id', { decision: 'maybe' })
+// @ts-expect-error
+export const done = async (client: BelayClient) => (await client.wait('id')).status === 'done'`
 
 async function run(cwd: string, program: string, ...args: string[]): Promise<string> {
+  console.error(`$ ${[basename(program), ...args].join(' ')}`)
   return (await promisify(execFile)(program, args, { cwd, env, maxBuffer: 2 ** 26 })).stdout
 }
 
@@ -48,21 +58,30 @@ async function checkConsole(url: string): Promise<void> {
   assert.match((await fetch(new URL(script, `${url}/`))).headers.get('content-type') ?? '', /javascript/)
 }
 
+/** With the libraries' declarations checked too, so that a type which an install lacks cannot pass as `any`. */
+async function checkTypes(project: string): Promise<void> {
+  writeFileSync(join(project, 'mistakes.mts'), MISTAKES)
+  const tsc = join(checkout, 'node_modules', 'typescript', 'bin', 'tsc')
+  const options = ['--noEmit', '--strict', '--module', 'nodenext', '--target', 'es2022']
+  await run(project, process.execPath, tsc, ...options, 'belay.config.ts', 'submit.mts', 'mistakes.mts')
+}
+
 async function checkInstall(name: string, spec: string, model: Record<string, string> | undefined): Promise<void> {
   const project = join(scratch, `my ${name} project`)
   mkdirSync(project)
   writeFileSync(join(project, 'package.json'), '{ "private": true }')
   await run(project, 'npm', 'install', '--no-audit', '--no-fund', spec)
   const program = join(project, 'node_modules', '.bin', 'belay')
-  const belay = async (...args: string[]) => JSON.parse(await run(project, program, ...args, '--json'))
 
-  await belay('init')
+  await run(project, program, 'init')
   const config = join(project, 'belay.config.ts')
   const starter = readFileSync(config, 'utf8')
   writeFileSync(config, `import { loud } from './loud.js'\n${starter.replace('tools: [', 'tools: [loud, ')}`)
   writeFileSync(join(project, 'loud.ts'), OWN_TOOL)
   writeFileSync(join(project, 'graphs', 'shout.yaml'), OWN_GRAPH)
   writeFileSync(join(project, 'submit.mts'), OWN_PROGRAM)
+
+  await checkTypes(project)
 
   const dev = spawn(program, ['dev', '--json'], {
     cwd: project,
@@ -78,6 +97,7 @@ async function checkInstall(name: string, spec: string, model: Record<string, st
     }
     assert(url, 'belay dev ended before it was ready')
     dev.stdout.resume()
+    const belay = async (...args: string[]) => JSON.parse(await run(project, program, ...args, '--json', '--url', url))
     await checkConsole(url)
     assert.equal((await belay('run', 'shout', '--set', 'text=mine')).output, 'MINE')
     assert.equal(await run(project, process.execPath, '--import', 'tsx', 'submit.mts', url), 'SDK\n')

@@ -3,6 +3,8 @@ import { SetupError } from '../config/error.js'
 import { createLogger } from '../config/log.js'
 import type { Settings } from '../config/settings.js'
 import type { Config } from '../core/contract/config.js'
+import { secretsOf } from '../core/redaction/configured.js'
+import { secretHider } from '../core/redaction/spellings.js'
 import { Database } from '../store/database.js'
 import { migrate } from '../store/migrate.js'
 import { withAnswerTimeout } from '../store/ping.js'
@@ -37,7 +39,9 @@ export async function startApi(settings: Settings, config: Config): Promise<Runn
       `Belay will not listen on ${host} without keys, as anyone there could approve anything. Set keys in belay.config.ts.`,
     )
   }
-  const log = createLogger(settings, 'api')
+  const secrets = secretsOf(config, [settings.databaseUrl], [settings.temporal.connection.apiKey?.toString()])
+  const hideSecrets = secretHider(secrets, () => '[SECRET]')
+  const log = createLogger(settings, 'api', hideSecrets)
   const onIdleError = (err: Error): void => log.warn({ err }, 'A connection to Postgres was lost')
   const { databaseUrl = '' } = settings
   const connect = (url: string, connections = 1): Database =>

@@ -33,6 +33,13 @@ beforeEach(() => {
 
 const call = (name, args) => ({ calls: [{ name, args }] })
 
+function captureLog() {
+  const lines = []
+  const stderr = vi.spyOn(process.stderr, 'write').mockImplementation((line) => lines.push(line) > 0)
+  onTestFinished(() => stderr.mockRestore())
+  return lines
+}
+
 test('the export has every call, verdict, route and decision, with who, when, content, time and cost', async () => {
   const replies = [call('look_up', { q: 'a\nb' }), call('send', { to: 'everyone' }), 'team']
   belay.script = () => replies.shift()
@@ -70,6 +77,27 @@ test('the export has every call, verdict, route and decision, with who, when, co
   expect(dataOf('approval.requested')).toMatchObject([{ args: { to: 'team' } }])
   expect(dataOf('approval.decided')).toMatchObject([{ by: 'lead', decision: 'edit', comment: 'Fewer.' }])
   expect(events.reduce((sum, { data }) => sum + (data.costUsd ?? 0), 0)).toBeCloseTo(run.usage.costUsd, 9)
+})
+
+test('a turn is recorded with its instructions, tools and schema, unless the turn before had the same', async () => {
+  belay.script = ({ tools }) => {
+    const turn = belay.model.requests.length
+    if (turn === 1) return call('look_up', {})
+    return turn === 2 ? call(tools.at(-1).function.name, {}) : '{}'
+  }
+  const schema = { type: 'object' }
+  const handoffs = { clerk: { description: 'Sends things.', instructions: 'Be formal.', tools: ['send'] } }
+  const agent = { type: 'agent', instructions: 'Be brief.', prompt: 'Go', tools: ['look_up'], schema, handoffs }
+  const { id } = await belay.run({ nodes: { agent } })
+
+  const [first, second, third] = (await belay.events(id, 'model.called')).map(({ data }) => data)
+  const offered = (turn) =>
+    belay.model.requests[turn].tools.map(({ function: { name, description } }) => ({ name, description }))
+  expect(first).toMatchObject({ instructions: 'Be brief.', tools: offered(0), schema })
+  expect(first.tools[0]).toMatchObject({ description: expect.stringContaining('[SECRET_'), input: { type: 'object' } })
+  expect(second).not.toHaveProperty('tools')
+  expect(third).toMatchObject({ instructions: expect.stringContaining('Be formal.'), tools: offered(2), schema })
+  expect(third.tools[0].name).toBe('send')
 })
 
 describe('redaction', () => {
@@ -110,9 +138,7 @@ describe('redaction', () => {
     lookUp.behave = () => {
       throw new Error(`The CRM refused ${SECRET} for ${CUSTOMER.email}`)
     }
-    const lines = []
-    const stderr = vi.spyOn(process.stderr, 'write').mockImplementation((line) => lines.push(line) > 0)
-    onTestFinished(() => stderr.mockRestore())
+    const lines = captureLog()
     let run = null
     await belay.restartWorker({
       async meanwhile() {
@@ -138,6 +164,17 @@ describe('redaction', () => {
       expect(text).not.toContain(SECRET)
     }
     expect(lines.join('')).not.toContain(CUSTOMER.email)
+  })
+
+  test("keeps configured secrets out of the API's log", async () => {
+    // Postgres quotes the row that it refuses.
+    await belay.sql(`alter table files add constraint refuse check (false) not valid`)
+    onTestFinished(() => belay.sql('alter table files drop constraint refuse'))
+    const lines = captureLog()
+    const { status } = await belay.request('POST', `/v1/files?name=${encodeURIComponent(SECRET)}`, 'text')
+    expect(status).toBe(500)
+    expect(JSON.parse(lines.find((line) => line.includes('A request failed'))).err.detail).toContain('[SECRET]')
+    expect(lines.join('')).not.toContain(SECRET)
   })
 })
 

@@ -1,11 +1,15 @@
+import { digest } from '../../core/digest.js'
 import type { Json, JsonObject } from '../../core/json.js'
 import type { Draft } from '../../core/loop/conversation.js'
+import { Recent } from '../../core/recent.js'
 import { describeViolations, validate } from '../../core/schema/validate.js'
 import { planCompaction, summaryRequest } from '../../harness/context/compaction.js'
-import { estimateTokens } from '../../harness/context/estimate.js'
+import { estimateTokens, type Prompt } from '../../harness/context/estimate.js'
 import { readJsonReply } from '../../harness/models/repair.js'
 import { ModelError } from '../../harness/models/types.js'
+import { redactExchange } from '../../harness/redaction/exchange.js'
 import { markRead, unreadMessages } from '../../store/inbox.js'
+import type { EventData } from '../../store/run-transaction.js'
 import { appendEntries, readOwnTranscript, remember, resultText, resultValue } from '../../store/transcripts.js'
 import { enter } from '../entry.js'
 import type { Services } from '../services.js'
@@ -24,6 +28,21 @@ function readAnswer(text: string, schema: JsonObject | undefined): Answer {
   const schemaProblem =
     violations.length === 0 ? undefined : `The reply does not meet the schema. ${describeViolations(violations)}`
   return { output: read.value, schemaProblem, repairs: read.repairs }
+}
+
+/** A digest of what each recent turn was given besides its messages. */
+const briefings = new Recent<string | undefined>(10_000)
+
+/** For a turn's event. It is large, so it is left out where this worker knows that the turn before had the same. */
+async function briefingOf({ harness }: Services, runId: string, call: AgentCall, prompt: Prompt): Promise<EventData> {
+  const { path, visit, attempt } = call.site
+  const turn = (offset: number): string => digest(runId, path, visit, attempt, Number(call.position) + offset)
+  const given = digest(prompt.instructions ?? null, prompt.tools, prompt.schema ?? null)
+  await briefings.get(turn(0), async () => given)
+  if ((await briefings.get(turn(-1), async () => undefined)) === given) return {}
+  // Tools' descriptions come from the config, whose secrets a run's readers must not see.
+  const { request } = redactExchange(harness.redactor, { ...prompt, messages: [] }, false)
+  return { instructions: request.instructions ?? null, tools: request.tools, schema: request.schema ?? null }
 }
 
 export function callModel(
@@ -69,12 +88,13 @@ export function callModel(
             ])
             if (call.memory) remember(transaction, nodeKey, head)
             await markRead(transaction, path, steering)
-            if (finish === 'tool_calls') return { reply: { status: 'called', head, calls: message.calls } }
-            if (finish !== 'stop') return { reply: { status: 'unusable', head, finish } }
+            const audit = await briefingOf(services, runId, call, context.prompt)
+            if (finish === 'tool_calls') return { reply: { status: 'called', head, calls: message.calls }, audit }
+            if (finish !== 'stop') return { reply: { status: 'unusable', head, finish }, audit }
             // A message that came during this call gets a turn of its own, rather than arriving after the agent is done.
             const unread =
               transaction.run.unreadMessages > 0 && (await unreadMessages(transaction.sql, runId, path)).length > 0
-            return { reply: { status: 'answered', head, ...answer, unread } }
+            return { reply: { status: 'answered', head, ...answer, unread }, audit }
           }
         },
       }

@@ -1,7 +1,7 @@
 import { RE2JS } from 're2js'
+import type { Span } from '../../core/redaction/spans.js'
 import { messageOf } from '../../core/text.js'
 
-export type Span = { start: number; end: number; kind: string }
 export type Detector = (text: string) => Span[]
 
 // Every repetition below is bounded, and every pattern starts only at a boundary, so matching is linear in the text.

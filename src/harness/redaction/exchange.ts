@@ -1,8 +1,8 @@
 import { isJsonObject, type Json, type JsonObject } from '../../core/json.js'
 import type { AssistantMessage, Message } from '../../core/loop/message.js'
+import { escapedInJson } from '../../core/redaction/spellings.js'
 import type { ModelRequest } from '../models/types.js'
 import { conceal, type Found, type Redactor } from './redactor.js'
-import { escapedInJson } from './secrets.js'
 
 export type Redacted<Request> = { request: Request; restore(reply: AssistantMessage): AssistantMessage }
 type Change = (text: string) => string

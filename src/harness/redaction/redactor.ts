@@ -1,7 +1,8 @@
 import { createHmac } from 'node:crypto'
 import { isJsonObject, type Json, own } from '../../core/json.js'
-import { BUILT_IN_DETECTORS, patternDetector, type Span } from './detectors.js'
-import { escapedInJson, spellingsOf } from './secrets.js'
+import { occurrences, replaceSpans } from '../../core/redaction/spans.js'
+import { escapedInJson, secretHider } from '../../core/redaction/spellings.js'
+import { BUILT_IN_DETECTORS, patternDetector } from './detectors.js'
 
 /** Originals by placeholder. It never holds a configured secret. */
 export type Found = Record<string, string>
@@ -24,16 +25,12 @@ const PLACEHOLDER = /\[[A-Z0-9_]{1,100}_[0-9a-f]{12}\]/g
 export function createRedactor({ secrets, patterns = {}, key }: RedactorOptions): Redactor {
   const placeholderOf = (kind: string, value: string): string =>
     `[${kind}_${createHmac('sha256', key).update(value).digest('hex').slice(0, 12)}]`
-  // A secret read from a file often ends in a line break that it loses on the way.
-  const spellings = [...new Set(secrets.map((secret) => secret.trim()))].flatMap((secret) =>
-    spellingsOf(secret).map((spelling) => ({ spelling, placeholder: placeholderOf('SECRET', secret) })),
-  )
+  const hideSecrets = secretHider(secrets, (secret) => placeholderOf('SECRET', secret))
   const operators = Object.entries(patterns).map(([name, pattern]) => patternDetector(name, pattern))
   const detectors = [...operators, ...BUILT_IN_DETECTORS]
 
   function redact(text: string, { personal }: { personal: boolean }): { text: string; found: Found } {
-    const hits = spellings.flatMap(({ spelling, placeholder }) => occurrences(text, spelling, placeholder))
-    const withoutSecrets = replaceSpans(text, hits, (placeholder) => placeholder)
+    const withoutSecrets = hideSecrets(text)
     const found: Found = {}
     if (!personal) return { text: withoutSecrets, found }
 
@@ -73,30 +70,4 @@ export function conceal(text: string, found: Found): string {
 
 function withoutPlaceholders(text: string): string {
   return text.replace(PLACEHOLDER, (placeholder) => '\n'.repeat(placeholder.length))
-}
-
-function occurrences(text: string, wanted: string, kind: string): Span[] {
-  const spans: Span[] = []
-  if (wanted === '') return spans
-  for (let start = text.indexOf(wanted); start >= 0; start = text.indexOf(wanted, start + wanted.length)) {
-    spans.push({ start, end: start + wanted.length, kind })
-  }
-  return spans
-}
-
-/** Overlapping spans are replaced as one, so that no end of either is left showing. */
-function replaceSpans(text: string, spans: Span[], replacement: (kind: string, original: string) => string): string {
-  const merged: Span[] = []
-  for (const span of spans.toSorted((a, b) => a.start - b.start || b.end - a.end)) {
-    const last = merged.at(-1)
-    if (last && span.start < last.end) last.end = Math.max(last.end, span.end)
-    else merged.push({ ...span })
-  }
-  let result = ''
-  let copied = 0
-  for (const { start, end, kind } of merged) {
-    result += text.slice(copied, start) + replacement(kind, text.slice(start, end))
-    copied = end
-  }
-  return result + text.slice(copied)
 }

@@ -1,4 +1,4 @@
-import type { Config } from '../../core/contract/config.js'
+import type { Config } from '../contract/config.js'
 
 /** Shorter ones are stand-ins such as `ollama` or `postgres`, and would turn up in ordinary text. */
 const SHORTEST_GATHERED = 10

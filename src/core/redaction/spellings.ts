@@ -1,3 +1,5 @@
+import { occurrences, replaceSpans } from './spans.js'
+
 /** A shorter piece of base64 would turn up by chance. */
 const MIN_BASE64_LENGTH = 8
 
@@ -6,7 +8,7 @@ export function escapedInJson(text: string): string {
 }
 
 /** The spellings in which a secret turns up in logs, errors, URLs and headers. */
-export function spellingsOf(secret: string): string[] {
+function spellingsOf(secret: string): string[] {
   const asAscii = (unit: string): string => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`
   const json = escapedInJson(secret)
   const asJson = [json, escapedInJson(json), json.replaceAll('/', '\\/'), json.replace(/[\u0080-\uffff]/g, asAscii)]
@@ -32,4 +34,16 @@ function base64Spellings(bytes: Buffer): string[] {
     return encoded.slice(Math.ceil((offset * 8) / 6), Math.floor(((offset + bytes.length) * 8) / 6))
   })
   return [bytes.toString('base64'), ...inside]
+}
+
+/** Gives a function that replaces each of the secrets, however it is spelt. */
+export function secretHider(secrets: string[], placeholderOf: (secret: string) => string): (text: string) => string {
+  // A secret read from a file often ends in a line break that it loses on the way.
+  const spellings = [...new Set(secrets.map((secret) => secret.trim()))].flatMap((secret) =>
+    spellingsOf(secret).map((spelling) => ({ spelling, placeholder: placeholderOf(secret) })),
+  )
+  return (text) => {
+    const hits = spellings.flatMap(({ spelling, placeholder }) => occurrences(text, spelling, placeholder))
+    return replaceSpans(text, hits, (placeholder) => placeholder)
+  }
 }

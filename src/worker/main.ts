@@ -9,11 +9,11 @@ import { workflowBundle } from './bundle.js'
 import { publish } from './catalogue.js'
 import { installRuntime } from './runtime.js'
 import { openServices } from './services.js'
+import { WORKER_TUNING } from './tuning.js'
 
 const UPKEEP_EVERY_MS = 30_000
 /** Calls in flight get this long to finish. After that they are cut off, and another worker takes them up. */
 const SHUTDOWN_GRACE_MS = 10_000
-const POLLERS = { type: 'autoscaling', minimum: 2, initial: 10, maximum: 100 } as const
 
 export type RunningWorker = { stop(): Promise<void>; done: Promise<void> }
 
@@ -29,13 +29,8 @@ async function createWorker(
     workflowBundle: await workflowBundle(cache),
     activities: createActivities(services),
     dataConverter: { payloadCodecs: [new ReferenceCodec(services.database)] },
-    workflowTaskPollerBehavior: POLLERS,
-    activityTaskPollerBehavior: POLLERS,
-    maxConcurrentActivityTaskExecutions: 1000,
-    maxEagerActivityReservationsPerWorkflowTask: 100,
-    maxCachedWorkflows: 1000,
+    ...WORKER_TUNING,
     maxHeartbeatThrottleInterval: services.config.worker.heartbeatTimeoutMs / HEARTBEATS_PER_TIMEOUT,
-    stickyQueueScheduleToStartTimeout: '1s',
     shutdownGraceTime: SHUTDOWN_GRACE_MS,
   })
 }

@@ -2,18 +2,10 @@ import { setTimeout as delay } from 'node:timers/promises'
 import { isDeepStrictEqual } from 'node:util'
 import pg from 'pg'
 import { reset, resetPoints } from '../support/histories.js'
+import { seeded } from '../support/seeded.js'
 import { startCluster } from './cluster.js'
 import { customerOf } from './customer.js'
 import { EFFECTS_PER_RUN, GRAPH, startWorld } from './world.js'
-
-/** The seed fixes the order of the faults and their victims. Timing does the rest, so no two rounds are alike. */
-function seeded(seed) {
-  let state = seed
-  return () => {
-    state = (Math.imul(state, 1_664_525) + 1_013_904_223) >>> 0
-    return state / 2 ** 32
-  }
-}
 
 /** Makes the journal forget the claims of effects, to show that the ledger would notice. */
 async function breakJournal(databaseUrl) {
@@ -54,6 +46,7 @@ function judge(ledger, jobs) {
 
 /** Drives at least `runs` runs, and goes on until every kind of fault has struck while runs were under way. */
 export async function runChaos({ runs, seed, atOnce = 30, brokenJournal = false, report = () => {} }) {
+  // The seed fixes the order of the faults and their victims. Timing does the rest, so no two rounds are alike.
   const [random, noise] = [seeded(seed), seeded(seed + 1)]
   const world = await startWorld(noise)
   const cluster = await startCluster(world)

@@ -1,6 +1,6 @@
 // Two workers, two APIs, a Temporal and a Postgres of their own, and the ways in which they are made to fail.
 
-import { mkdtempSync, openSync, readdirSync, readFileSync, rmSync } from 'node:fs'
+import { mkdtempSync, openSync, readFileSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { setTimeout as delay } from 'node:timers/promises'
@@ -9,23 +9,10 @@ import { freePort } from '../../src/cli/stack/ports.js'
 import { startPostgres } from '../../src/cli/stack/postgres.js'
 import { startTemporal } from '../../src/cli/stack/temporal.js'
 import { readSettings } from '../../src/config/settings.js'
-import { spawnBelay } from '../support/processes.js'
+import { childrenOf, spawnBelay } from '../support/processes.js'
 import { REMOTE_TOOLS_CONFIG } from '../support/tool-server.js'
 
 const HEARTBEAT_TIMEOUT_MS = 3000
-
-function childrenOf(pid) {
-  const parentOf = (child) => {
-    try {
-      return Number(readFileSync(`/proc/${child}/stat`, 'utf8').split(') ')[1].split(' ')[1])
-    } catch {
-      return undefined
-    }
-  }
-  return readdirSync('/proc')
-    .map(Number)
-    .filter((child) => child && parentOf(child) === pid)
-}
 
 export async function startCluster({ modelUrl, toolsUrl }) {
   const home = mkdtempSync(join(tmpdir(), 'belay-chaos-'))
@@ -49,7 +36,7 @@ export async function startCluster({ modelUrl, toolsUrl }) {
     HEARTBEAT_TIMEOUT: `${HEARTBEAT_TIMEOUT_MS}ms`,
   }
   const log = openSync(join(home, 'belay.log'), 'a')
-  const spawn = (part, index) => spawnBelay(part, { ...env, BELAY_PORT: String(apiPorts[index]) }, log)
+  const spawn = (part, index) => spawnBelay(part, { ...env, BELAY_PORT: String(apiPorts[index]) }, { stderr: log })
   const both = (part) => Promise.all([0, 1].map((index) => spawn(part, index)))
   const [worker, api] = await Promise.all([both('worker'), both('api')])
   const parts = { worker, api }

@@ -1,0 +1,14 @@
+import type { WorkerOptions } from '@temporalio/worker'
+
+const POLLERS = { type: 'autoscaling', minimum: 2, initial: 10, maximum: 100 } as const
+
+export const WORKER_TUNING = {
+  workflowTaskPollerBehavior: POLLERS,
+  activityTaskPollerBehavior: POLLERS,
+  // Calls mostly wait on the network, so a slot costs little.
+  maxConcurrentActivityTaskExecutions: 1000,
+  maxEagerActivityReservationsPerWorkflowTask: 100,
+  maxCachedWorkflows: 1000,
+  // How long a workflow waits for the worker that has it cached, before any other may take it.
+  stickyQueueScheduleToStartTimeout: '1s',
+} satisfies Partial<WorkerOptions>

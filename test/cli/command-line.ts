@@ -2,6 +2,9 @@ import { PassThrough } from 'node:stream'
 import { runCommandLine } from '../../src/cli/program/program.js'
 import { eventually } from '../support/api-client.js'
 
+/** A command that is given no address must not reach whatever listens on Belay's usual port. */
+export const NO_DEFAULT_PORT = { BELAY_PORT: '0' }
+
 /** Starts a command in this process. With `tty`, its streams claim to be a terminal. */
 export function startCommand(args, { env = {}, cwd, stdin = undefined, tty = false }) {
   const streams = { stdin: new PassThrough(), stdout: new PassThrough(), stderr: new PassThrough() }
@@ -13,7 +16,7 @@ export function startCommand(args, { env = {}, cwd, stdin = undefined, tty = fal
 
   let read = 0
   return Object.assign(command, {
-    exited: runCommandLine(args, { ...streams, env, cwd }),
+    exited: runCommandLine(args, { ...streams, env: { ...NO_DEFAULT_PORT, ...env }, cwd }),
     /** Waits for text that has not been waited for before. */
     async sees(text) {
       read = (await eventually(() => command.stderr.indexOf(text, read) + 1)) + text.length - 1

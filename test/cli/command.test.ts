@@ -1,11 +1,12 @@
 import { spawnSync } from 'node:child_process'
 import { fileURLToPath } from 'node:url'
 import { expect, test } from 'vitest'
+import { NO_DEFAULT_PORT } from './command-line.js'
 import { temporaryFolder } from './temporary-folder.js'
 
 const BELAY = fileURLToPath(new URL('../../bin/belay.js', import.meta.url))
 const node = (args, files = {}) =>
-  spawnSync(process.execPath, args, { cwd: temporaryFolder(files), env: {}, encoding: 'utf8' })
+  spawnSync(process.execPath, args, { cwd: temporaryFolder(files), env: NO_DEFAULT_PORT, encoding: 'utf8' })
 
 test.each(['api', 'worker'])('belay %s asks for DATABASE_URL, without a stack trace', (command) => {
   const { status, stderr } = node([BELAY, command])

@@ -138,9 +138,9 @@ describe('steps', () => {
     expect(evaluate(node.over, { input: { n: 1 } })).toEqual(['a"\n', { n: 1 }, 'n=1'])
   })
 
-  it('lists what a plan uses', () => {
+  it('lists what a plan uses, with the tool behind a command check', () => {
     expect(usesOf(plan)).toEqual({
-      tools: ['docs.*', 'pay', 'echo'],
+      tools: ['docs.*', 'pay', 'echo', 'run_command'],
       models: ['default'],
       graphs: ['mailer', 'wrapper'],
     })

@@ -50,6 +50,13 @@ async function storedBytes() {
   return Number((await belay.sql(`select ${sums.join(' + ')} as bytes`))[0].bytes)
 }
 
+/** Measures of work that other load on the machine hardly moves. The worker, the API and the model are this process. */
+async function workSoFar() {
+  const [{ rows }] = await belay.sql('select sum(seq_tup_read + idx_tup_fetch) as rows from pg_stat_user_tables')
+  const { user, system } = process.cpuUsage()
+  return { cpuMs: (user + system) / 1000, rowsRead: Number(rows) }
+}
+
 beforeEach(() => {
   for (const tool of [look, pay]) tool.reset()
   belay.model.requests.length = 0
@@ -61,9 +68,11 @@ test(`${TURNS} turns with 5 KB results stay in the window, keep their prefix and
   look.behave = ({ page }) => pageOf(page)
   const times = []
   const bytes = []
+  const work = []
   belay.script = async (request) => {
     if (isSummarising(request)) return `I have read up to page ${times.length}.`
     if (times.length % (TURNS / 2) === 0) bytes.push(await storedBytes())
+    if (times.length % (TURNS / 10) === 0) work.push(await workSoFar())
     times.push(performance.now())
     return times.length > TURNS ? 'done' : calls(['look', { page: times.length }])
   }
@@ -98,7 +107,10 @@ test(`${TURNS} turns with 5 KB results stay in the window, keep their prefix and
   const tenths = Array.from({ length: 10 }, (_, n) =>
     Math.round(median(turnMs.slice((n * TURNS) / 10, ((n + 1) * TURNS) / 10))),
   )
-  console.log({ largestRequestTokens: largest, summaries, medianTurnMsByTenth: tenths, bytesByHalf: [early, late] })
+  const perTurn = (measure) =>
+    work.slice(1).map((now, n) => Math.round((now[measure] - work[n][measure]) / (TURNS / 10)))
+  console.log({ largestRequestTokens: largest, summaries, bytesByHalf: [early, late] })
+  console.table({ medianMs: tenths, cpuMs: perTurn('cpuMs'), rowsRead: perTurn('rowsRead') })
 })
 
 test('a long result is shown by its head, and read_result pages through all of it', async () => {

@@ -4,6 +4,7 @@ import { readdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { delimiter, dirname, join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { expect, inject, onTestFinished, test, vi } from 'vitest'
+import { findDevUrl } from '../../src/cli/stack/dev-address.js'
 import { identify, isRunning } from '../../src/cli/stack/identity.js'
 import { runCommand } from '../cli/command-line.js'
 import { temporaryFolder } from '../cli/temporary-folder.js'
@@ -118,8 +119,8 @@ test('belay dev reloads graphs and tools, and outlives a broken edit of either',
     writeFileSync(join(cwd, file), text)
     return eventually(() => expect(dev.output).toMatch(expected))
   }
-  // With no address given, the command has to find this belay dev. Port 0 leaves it nowhere else to go.
-  const env = { BELAY_HOME: installation.home, BELAY_KEY: key, BELAY_PORT: '0' }
+  expect(findDevUrl(installation.home)).toBe(dev.api)
+  const env = { BELAY_URL: dev.api, BELAY_KEY: key }
   const greeting = async () => (await runCommand(['run', 'greeting', '--json'], { cwd, env })).json?.output
 
   await edit('graphs/greeting.yaml', graph('!'), /Saved greeting/)

@@ -2,7 +2,7 @@
 
 import { execFileSync } from 'node:child_process'
 import { mkdirSync, writeFileSync } from 'node:fs'
-import { historyToJSON } from '@temporalio/common/lib/proto-utils.js'
+import { historyToJSON } from '@temporalio/common/proto-utils'
 import { describe, expect, test } from 'vitest'
 import { useBelay } from '../support/belay.js'
 import { historiesOf } from '../support/histories.js'

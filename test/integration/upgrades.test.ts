@@ -1,7 +1,7 @@
 // What earlier releases stored has to open whole. A failure here calls for a migration or patched(), never for new fixtures.
 
 import { readdirSync, readFileSync } from 'node:fs'
-import { historyFromJSON } from '@temporalio/common/lib/proto-utils.js'
+import { historyFromJSON } from '@temporalio/common/proto-utils'
 import { describe, expect, test } from 'vitest'
 import { eventually } from '../support/api-client.js'
 import { useBelay } from '../support/belay.js'

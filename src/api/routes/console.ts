@@ -13,11 +13,12 @@ import { drawingRoutes } from './drawings.js'
 
 /** The same folder from src/api/routes and from dist/api/routes. */
 const BUILT = new URL('../../../dist/console/', import.meta.url)
-const ASSET_NAME = /^[\w-]{1,100}\.(js|css|svg)$/
+const ASSET_NAME = /^[\w-]{1,100}\.(js|css|svg|woff2)$/
 const TYPES: Record<string, string> = {
   '.js': 'text/javascript; charset=utf-8',
   '.css': 'text/css; charset=utf-8',
   '.svg': 'image/svg+xml',
+  '.woff2': 'font/woff2',
 }
 
 /** The nonce is for the one style sheet that the editor writes. No script may be inline. */
@@ -27,6 +28,7 @@ function policy(nonce: string): string {
     "script-src 'self'",
     `style-src 'self' 'nonce-${nonce}'`,
     "img-src 'self' data:",
+    "font-src 'self'",
     "connect-src 'self'",
     "base-uri 'none'",
     "form-action 'none'",

@@ -27,6 +27,16 @@ const COLOURS = HighlightStyle.define([
   { tag: [tags.punctuation, tags.separator], color: 'var(--muted)' },
 ])
 
+/** Left to the browser, text typed over coloured text gets a `style` attribute, which the page's policy forbids. */
+const TYPING_OVER = EditorView.domEventHandlers({
+  beforeinput({ inputType, data }, view) {
+    const { state } = view
+    if (inputType !== 'insertText' || data === null || state.readOnly || state.selection.main.empty) return false
+    view.dispatch(state.replaceSelection(data), { userEvent: 'input.type', scrollIntoView: true })
+    return true
+  },
+})
+
 function extensions(editable: boolean): Extension[] {
   const nonce = document.querySelector<HTMLMetaElement>('meta[name=style-nonce]')?.content ?? ''
   return [
@@ -40,6 +50,7 @@ function extensions(editable: boolean): Extension[] {
       syntaxHighlighting(COLOURS),
     ],
     ...[highlightActiveLine(), highlightSpecialChars(), EditorView.lineWrapping, EditorView.cspNonce.of(nonce)],
+    TYPING_OVER,
     keymap.of([...defaultKeymap, ...historyKeymap, indentWithTab]),
     EditorState.readOnly.of(!editable),
     EditorView.contentAttributes.of({

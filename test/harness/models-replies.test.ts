@@ -239,3 +239,13 @@ describe('readJsonReply', () => {
     },
   )
 })
+
+test.each([
+  [15, 'stop'],
+  [16, 'length'],
+])('a "completed" Responses reply of %i tokens under a cap of 16 ends as %s', async (output_tokens, finish) => {
+  const output = [{ type: 'message', content: [{ type: 'output_text', text: 'The total is' }] }]
+  const response = { status: 'completed', output, usage: { input_tokens: 35, output_tokens } }
+  const answer = { chunks: [{ type: 'response.completed', response }], end: 'close' }
+  expect(await replyTo(answer, { maxOutputTokens: 16 }, { api: 'responses' })).toMatchObject({ finish })
+})

@@ -42,7 +42,9 @@ async function ask(model: ModelConfig, request: ModelRequest, { signal, onText }
   const names = new ToolNames(request)
   const isChat = provider.api === 'chat'
   const body = (isChat ? chatRequest : responsesRequest)(model, provider, request, names)
-  const reader: DraftReader = isChat ? new ChatReader() : new ResponsesReader()
+  const { max_output_tokens: cap } = body
+  const silentCap = provider.vendor === 'other' && typeof cap === 'number' ? cap : undefined
+  const reader: DraftReader = isChat ? new ChatReader() : new ResponsesReader(silentCap)
   const splitter = new ThinkSplitter(model.opensThinkTag ?? false)
   const show = (text: string): void => {
     if (text !== '') onText?.(text)

@@ -14,6 +14,9 @@ export class ResponsesReader implements DraftReader {
   private finishReason: string | undefined
   private usage: TokenUsage | null = null
 
+  /** A reply of `silentCap` tokens is taken as cut off: llama.cpp calls such a reply completed. */
+  constructor(private readonly silentCap: number = Infinity) {}
+
   get hasFinished(): boolean {
     return this.finishReason !== undefined
   }
@@ -36,7 +39,8 @@ export class ResponsesReader implements DraftReader {
     if (output.length > 0) this.items = output
     const status = textIn(response.status) || type.replace('response.', '') || 'completed'
     const isFiltered = objectIn(response.incomplete_details).reason === 'content_filter'
-    this.finishReason = isFiltered ? 'content_filter' : status
+    const isCutOff = status === 'completed' && (this.usage?.outputTokens ?? 0) >= this.silentCap
+    this.finishReason = isFiltered ? 'content_filter' : isCutOff ? 'incomplete' : status
     return this.streamedText === '' ? this.draft().text : ''
   }
 

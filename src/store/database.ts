@@ -53,6 +53,14 @@ export function isUnavailable(error: unknown): boolean {
   )
 }
 
+/** Statements sent before the next wait leave in one packet. A write to a socket costs more than most statements. */
+function writeTogether(client: pg.PoolClient): void {
+  const { stream } = client.connection
+  if (stream.writableCorked > 0) return
+  stream.cork()
+  process.nextTick(() => stream.uncork())
+}
+
 export class Database implements Sql {
   private readonly pool: pg.Pool
 
@@ -82,6 +90,7 @@ export class Database implements Sql {
     const client = await this.pool.connect()
     let firstError: unknown
     const send = (text: string, values?: unknown[]): Promise<pg.QueryResult> => {
+      writeTogether(client)
       const sent = client.query(statement(text, values))
       sent.catch((error) => {
         firstError ??= error

@@ -31,6 +31,21 @@ export async function findEntry<Reply>(sql: Sql, key: string): Promise<Entry<Rep
   return entry
 }
 
+/** True if the run is at work under `execution`, and nothing has been tried or asked about the call. */
+export async function isUntouched(
+  sql: Sql,
+  { runId, execution }: { runId: string; execution: string },
+  keys: { call: string; gate: string },
+): Promise<boolean> {
+  const found = await sql.rows(
+    `select from runs where id = $1 and execution = $2 and state = 'active' and not paused
+       and not exists (select from journal where key = $3)
+       and not exists (select from approvals where run_id = $1 and subject = $4)`,
+    [runId, execution, keys.call, keys.gate],
+  )
+  return found.length > 0
+}
+
 /** The effects of a node that were started and have no known outcome. */
 export function findOpenEffects({ sql, run }: RunTransaction, nodeKey: string): Promise<Entry[]> {
   return sql.rows(

@@ -1,4 +1,4 @@
-import { NativeConnection, Worker } from '@temporalio/worker'
+import { NativeConnection, type Worker } from '@temporalio/worker'
 import { createActivities, HEARTBEATS_PER_TIMEOUT } from '../activities/index.js'
 import type { Services } from '../activities/services.js'
 import { SetupError } from '../config/error.js'
@@ -7,6 +7,7 @@ import type { Config } from '../core/contract/config.js'
 import { ReferenceCodec } from '../store/codec.js'
 import { workflowBundle } from './bundle.js'
 import { publish } from './catalogue.js'
+import { LeanWorker } from './lean-worker.js'
 import { installRuntime } from './runtime.js'
 import { openServices } from './services.js'
 import { WORKER_TUNING } from './tuning.js'
@@ -22,7 +23,7 @@ async function createWorker(
   services: Services,
   connection: NativeConnection,
 ): Promise<Worker> {
-  return Worker.create({
+  return LeanWorker.create({
     connection,
     namespace: temporal.namespace,
     taskQueue: temporal.taskQueue,

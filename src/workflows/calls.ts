@@ -51,7 +51,7 @@ export async function callOut<Name extends CallName>(
   const { dispatcher, opening } = context.pass
   const policy = callPolicy(`${context.path}: ${label}`, context.attempts, opening.heartbeatTimeoutMs)
   try {
-    return await dispatcher.call(context.strand, name, args, { ...policy, local })
+    return await dispatcher.call(context.strand, name, args, { ...policy, placement: local ? 'local' : 'queue' })
   } catch (error) {
     if (!(error instanceof ActivityFailure)) throw error
     const message = `No worker could finish the call to ${label}: ${messageOf(error.cause ?? error)}`

@@ -1,30 +1,18 @@
-import {
-  ActivityFailure,
-  type ActivityOptions,
-  ApplicationFailure,
-  CancellationScope,
-  scheduleActivity,
-  scheduleLocalActivity,
-} from '@temporalio/workflow'
-import type { Activities, Diversion, Envelope, PauseState } from '../activities/types.js'
+import { type ActivityOptions, CancellationScope } from '@temporalio/workflow'
+import type { Activities, Envelope, PauseState } from '../activities/types.js'
 import type { Note } from '../core/progress.js'
+import { diversionOf, Launcher, type Placement } from './launcher.js'
 import { never, type Strand } from './strand.js'
 
 /** Keeps one workflow task's commands well inside Temporal's limits on pending activities and message size. */
 const MAX_IN_FLIGHT = 250
 const STEPS_PER_TASK = 500
-const DIVERSIONS: Diversion[] = ['Reset', 'RunEnded', 'Paused']
 
 export type CallName = Exclude<keyof Activities, 'begin'>
 export type ArgsOf<Name extends CallName> =
   Parameters<Activities[Name]> extends [Envelope, ...infer Rest] ? Rest : never
 export type ReplyOf<Name extends CallName> = { [Each in CallName]: Awaited<ReturnType<Activities[Each]>> }[Name]
-export type CallOptions = ActivityOptions & { local?: boolean }
-
-function diversionOf(error: unknown): ApplicationFailure | undefined {
-  const cause = error instanceof ActivityFailure ? error.cause : error
-  return cause instanceof ApplicationFailure && DIVERSIONS.some((type) => type === cause.type) ? cause : undefined
-}
+export type CallOptions = ActivityOptions & { placement?: Placement }
 
 /** The one door through which a workflow starts activities, and so the place where it can be held. */
 export class Dispatcher {
@@ -42,6 +30,7 @@ export class Dispatcher {
   private stepsSinceCall = 0
   private readonly held: (() => void)[] = []
   private readonly pauseWatchers = new Set<() => void>()
+  private readonly launcher = new Launcher()
   private readonly scope = new CancellationScope({ cancellable: false })
 
   constructor(
@@ -97,10 +86,10 @@ export class Dispatcher {
     strand: Strand,
     name: Name,
     args: ArgsOf<Name>,
-    options: CallOptions,
+    options: ActivityOptions,
   ): Promise<ReplyOf<Name>> {
     this.recording = true
-    const sent = await this.send(strand, name, args, options)
+    const sent = await this.send(strand, name, args, { ...options, placement: 'in passing' })
     this.recording = false
     this.release()
     if (sent === undefined) return never()
@@ -135,7 +124,7 @@ export class Dispatcher {
     strand: Strand,
     name: Name,
     args: ArgsOf<Name>,
-    { local, ...options }: CallOptions,
+    { placement = 'queue', ...options }: CallOptions,
   ): Promise<{ reply: ReplyOf<Name> } | undefined> {
     if (strand.stopped) return never()
     const notes = this.notes.splice(0)
@@ -144,8 +133,7 @@ export class Dispatcher {
     const release = strand.whenStopped(() => this.abandoned || scope.cancel())
     this.inFlight++
     try {
-      const schedule = local ? scheduleLocalActivity : scheduleActivity
-      const reply = await scope.run(() => schedule<ReplyOf<Name>>(name, input, options))
+      const reply = await scope.run(() => this.launcher.launch<ReplyOf<Name>>(placement, name, input, options))
       if (strand.stopped) return never()
       return { reply }
     } catch (error) {

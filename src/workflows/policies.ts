@@ -1,4 +1,4 @@
-import type { ActivityOptions } from '@temporalio/workflow'
+import type { ActivityOptions, LocalActivityOptions } from '@temporalio/workflow'
 import { head } from '../core/text.js'
 
 /** Temporal allows 400 bytes, and a character takes at most three. */
@@ -20,6 +20,11 @@ export function callPolicy(summary: string, attempts: number, heartbeatTimeout: 
     heartbeatTimeout,
     retry: { initialInterval: '500ms', maximumInterval: '15s', maximumAttempts: attempts + SPARE_ATTEMPTS },
   }
+}
+
+/** One try in the workflow's own worker, short enough not to outlast the workflow task. */
+export function inPassingPolicy({ summary }: ActivityOptions): LocalActivityOptions {
+  return { summary, startToCloseTimeout: '4s', retry: { maximumAttempts: 1 } }
 }
 
 /** Bookkeeping has no outcome but success, so it is tried for as long as it takes. */

@@ -4,7 +4,6 @@ import {
   CancelledFailure,
   continueAsNew,
   defineSignal,
-  scheduleActivity,
   setHandler,
   workflowInfo,
 } from '@temporalio/workflow'
@@ -15,6 +14,7 @@ import type { Recalled } from '../core/progress.js'
 import { asFailureMessage } from '../core/text.js'
 import type { GraphFrame } from './context.js'
 import { Dispatcher } from './dispatcher.js'
+import { Launcher } from './launcher.js'
 import { Mailbox, type MailboxState } from './mailbox.js'
 import { DECISION_SIGNAL, PAUSE_SIGNAL, type StartInput, WAKE_SIGNAL } from './messages.js'
 import { runPass } from './pass.js'
@@ -24,7 +24,7 @@ import { newGraphFrame } from './steps/graph.js'
 type Snapshot = { execution: string; frame: GraphFrame; recalled: Record<string, Recalled>; mailbox: MailboxState }
 
 function begin(input: BeginInput): ReturnType<Activities['begin']> {
-  return scheduleActivity('begin', [input], bookkeepingPolicy('load the run'))
+  return new Launcher().launch('in passing', 'begin', [input], bookkeepingPolicy('load the run'))
 }
 
 function close(ending: Ending, cancelRequested: boolean): Json {

@@ -4,6 +4,7 @@ import type { Envelope, ToolReply, ToolRequest, Waiting } from '../types.js'
 import { admit, refuse } from './admit.js'
 import { reconcile } from './cut-off.js'
 import { execute } from './execute.js'
+import { readQuickly } from './quick-read.js'
 import { screen } from './screen.js'
 
 export async function callTool(
@@ -14,8 +15,11 @@ export async function callTool(
   const call = await screen(services, envelope.runId, request)
   if ('refusal' in call) return enter(services, envelope, (transaction) => refuse(transaction, request, call))
 
+  const quick = await readQuickly(services, envelope, call)
+  if ('reply' in quick) return quick.reply
+
   const beyondReconciling = new Set<string>()
-  for (let { notes } = envelope; ; notes = []) {
+  for (let { notes } = envelope, { made } = quick; ; notes = [], made = undefined) {
     const admission = await enterWhenFree(services, { ...envelope, notes }, (transaction) =>
       admit(services, transaction, call, beyondReconciling),
     )
@@ -30,7 +34,7 @@ export async function callTool(
       })
       continue
     }
-    const result = await execute(services, call, admission.leave)
+    const result = await execute(services, call, admission.leave, made)
     if (result.status !== 'unknown') return result
     // While the tool still runs, its word that nothing has happened yet proves nothing.
     if (result.stray) beyondReconciling.add(call.keys.result)

@@ -13,7 +13,7 @@ import type { Services } from '../services.js'
 import type { ToolReply, Waiting } from '../types.js'
 import { contextOf } from './invoke.js'
 import { outcomeSubject, storeResult, withdrawOutcomeQuestion } from './record.js'
-import { fault, parseArgs, type Screened } from './screen.js'
+import { argumentsFor, fault, type Screened } from './screen.js'
 import { withDeadline } from './timing.js'
 
 const RECONCILE_EVERY_MS = 1000
@@ -91,10 +91,10 @@ export async function resolveCutOff(
 
 /** Asks the tool itself. "It happened" is believed at once, the opposite only after the first try's deadline. */
 export async function reconcile(services: Services, call: Screened, entry: CutOff): Promise<void> {
-  const { tool: name, args } = entry.effect
+  const name = entry.effect.tool
   const tool = await toolOf(services, call, name)
   if (tool === undefined) throw new Error(`This worker has no tool named "${name}".`)
-  const parsed = entry.effect.parsed ? { value: args } : await parseArgs(tool, args)
+  const parsed = await argumentsFor(tool, entry.effect)
   if ('status' in parsed) throw new Error(parsed.message)
 
   const found = await withDeadline(tool.spec.timeoutMs, async (signal) =>

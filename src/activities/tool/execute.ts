@@ -10,10 +10,10 @@ import { persist, tryAgain } from '../entry.js'
 import type { Services } from '../services.js'
 import type { Fault, ToolDone } from '../types.js'
 import type { Leave } from './admit.js'
-import { type Invocation, invoke } from './invoke.js'
+import { type Invocation, invokeInTime, type Try } from './invoke.js'
 import { storeFault, storeResult, withdrawOutcomeQuestion } from './record.js'
-import { fault, parseArgs, type Screened } from './screen.js'
-import { graceOf, START_WITHIN_MS, STILL_RUNNING, timeoutSignal, untilAborted } from './timing.js'
+import { argumentsFor, fault, type Screened } from './screen.js'
+import { START_WITHIN_MS, STILL_RUNNING } from './timing.js'
 
 const ERROR_LENGTH = 8000
 
@@ -25,7 +25,7 @@ function flag(error: unknown, name: 'retryable' | 'outcomeUnknown'): unknown {
 }
 
 class Execution {
-  private readonly startedAt = Date.now()
+  private startedAt = Date.now()
 
   constructor(
     private readonly services: Services,
@@ -35,30 +35,23 @@ class Execution {
 
   async run(cancellation: AbortSignal): Promise<ToolDone | Fault | Unknown> {
     const { services, call, leave } = this
-    const parsed = leave.parsed
-      ? { value: structuredClone(leave.args) }
-      : await parseArgs(call.tool, structuredClone(leave.args))
+    const parsed = await argumentsFor(call.tool, leave)
     if ('status' in parsed) return this.fail(parsed)
 
-    const { timeoutMs, idempotent } = call.tool.spec
     // A worker that stalled after claiming must not start what another may by now have been told did not happen.
     const stalledMs = performance.now() - leave.claimedAt
     if (call.isEffect && stalledMs > START_WITHIN_MS) return this.giveBack()
-    const timeout = timeoutSignal(timeoutMs)
-    const signal = AbortSignal.any([cancellation, timeout.signal])
-    const invocation = invoke(services, call, parsed.value, signal)
-    const result = await untilAborted(
-      invocation,
-      signal,
-      call.isEffect && !idempotent ? graceOf(timeoutMs) : 0,
-    ).finally(timeout.clear)
+    return this.conclude(await invokeInTime(services, call, parsed.value, cancellation))
+  }
 
+  async conclude({ startedAt, invocation, result, stopped }: Try): Promise<ToolDone | Fault | Unknown> {
+    this.startedAt = startedAt
     if (result === STILL_RUNNING) {
-      if (call.isEffect) void this.keepLateResult(invocation)
-      return this.cutOff(signal.reason, { counts: !cancellation.aborted, stray: true })
+      if (this.call.isEffect) void this.keepLateResult(invocation)
+      return this.cutOff(stopped?.reason, { counts: !stopped?.fromOutside, stray: true })
     }
     if (result.status !== 'threw') return this.keep(result)
-    if (signal.aborted) return this.cutOff(signal.reason, { counts: !cancellation.aborted, stray: false })
+    if (stopped) return this.cutOff(stopped.reason, { counts: !stopped.fromOutside, stray: false })
     if (flag(result.error, 'outcomeUnknown') === true) return this.cutOff(result.error, { counts: true, stray: false })
     return this.threw(result.error)
   }
@@ -185,6 +178,14 @@ class Execution {
   }
 }
 
-export function execute(services: Services, call: Screened, leave: Leave): Promise<ToolDone | Fault | Unknown> {
-  return services.leases.hold(leave.claim, (cancellation) => new Execution(services, call, leave).run(cancellation))
+/** `made` is a try that was made ahead of its claim, and only has to be stored. */
+export function execute(
+  services: Services,
+  call: Screened,
+  leave: Leave,
+  made?: Try,
+): Promise<ToolDone | Fault | Unknown> {
+  const execution = new Execution(services, call, leave)
+  if (made !== undefined) return execution.conclude(made)
+  return services.leases.hold(leave.claim, (cancellation) => execution.run(cancellation))
 }

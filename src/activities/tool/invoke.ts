@@ -9,6 +9,7 @@ import type { Workspace } from '../../harness/workspace/types.js'
 import type { Services } from '../services.js'
 import { inWorkspace } from '../workspace.js'
 import type { Screened } from './screen.js'
+import { graceOf, type STILL_RUNNING, timeoutSignal, untilAborted } from './timing.js'
 
 export type Files = { fingerprint: string; checkpoint?: string }
 export type Invocation =
@@ -57,12 +58,7 @@ async function readResult({ tool }: Screened, returned: unknown, files?: Files):
 }
 
 /** Never throws. */
-export async function invoke(
-  services: Services,
-  call: Screened,
-  args: unknown,
-  signal: AbortSignal,
-): Promise<Invocation> {
+async function invoke(services: Services, call: Screened, args: unknown, signal: AbortSignal): Promise<Invocation> {
   const { run, request, tool, keys } = call
   const { workspace, fence } = request
   let ran = false
@@ -83,4 +79,30 @@ export async function invoke(
   } catch (error) {
     return ran && call.isEffect ? { status: 'unusable', reason: 'workspace', error } : { status: 'threw', error }
   }
+}
+
+export type Try = {
+  startedAt: number
+  /** Settles later than `result` if the tool ignores its signal. */
+  invocation: Promise<Invocation>
+  result: Invocation | typeof STILL_RUNNING
+  /** Why the tool was told to stop, if it was. `fromOutside` says that this was not its own timeout. */
+  stopped?: { reason: unknown; fromOutside: boolean }
+}
+
+export async function invokeInTime(
+  services: Services,
+  call: Screened,
+  args: unknown,
+  cancellation: AbortSignal,
+): Promise<Try> {
+  const { timeoutMs, idempotent } = call.tool.spec
+  const startedAt = Date.now()
+  const timeout = timeoutSignal(timeoutMs)
+  const signal = AbortSignal.any([cancellation, timeout.signal])
+  const invocation = invoke(services, call, args, signal)
+  const graceMs = call.isEffect && !idempotent ? graceOf(timeoutMs) : 0
+  const result = await untilAborted(invocation, signal, graceMs).finally(timeout.clear)
+  const stopped = signal.aborted ? { reason: signal.reason, fromOutside: cancellation.aborted } : undefined
+  return { startedAt, invocation, result, stopped }
 }

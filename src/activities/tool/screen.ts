@@ -145,6 +145,14 @@ export async function parseArgs(tool: Screened['tool'], args: Json): Promise<{ v
     : parsed
 }
 
+/** What the tool's code is handed: a copy, which has been through its schema exactly once. */
+export async function argumentsFor(
+  tool: Screened['tool'],
+  { args, parsed }: Pick<Screened, 'args' | 'parsed'>,
+): Promise<{ value: unknown } | Fault> {
+  return parsed ? { value: structuredClone(args) } : parseArgs(tool, structuredClone(args))
+}
+
 /** Arguments as policies have to see them. Ones that the schema refuses never run. */
 export async function shownArgs(tool: Screened['tool'], args: JsonObject): Promise<JsonObject> {
   const parsed = await parseArgs(tool, structuredClone(args))

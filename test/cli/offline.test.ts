@@ -4,7 +4,7 @@ import { expect, test } from 'vitest'
 import { connect } from '../../src/cli/connect.js'
 import { Changes, sourcesOf } from '../../src/cli/dev/watch.js'
 import { parseJson, parseYaml } from '../../src/cli/input/data.js'
-import { typedBy } from '../../src/cli/input/fields.js'
+import { fieldOf, typedBy } from '../../src/cli/input/fields.js'
 import { decode } from '../../src/cli/input/text-file.js'
 import { announceDevUrl } from '../../src/cli/stack/dev-address.js'
 import { printable } from '../../src/cli/terminal.js'
@@ -117,10 +117,26 @@ test('data is read exactly, or refused with the cause', () => {
   expect(() => decode(Buffer.from('a: é', 'latin1'), 'f')).toThrow('f is not UTF-8')
   expect(parseYaml('country: NO\rday: 2031-01-02\r', 'f').value).toEqual({ country: 'NO', day: '2031-01-02' })
   expect(() => parseYaml('a: 1\n---\na: 2', 'f')).toThrow('f:2: a second document')
+  expect(() => parseYaml('a:\u00A01\n\n# b\nb: 2', 'f')).toThrow('on line 1, replace the no-break space')
   expect(() => parseJson('{"id": 12345678901234567891}', 'f')).toThrow('cannot be kept exactly')
   expect(() => parseJson('{\n“a”: 1}', 'f')).toThrow('f:2: not valid JSON')
   expect([typedBy({ type: 'string' }, '01234', 'f'), typedBy({ type: 'integer' }, '12', 'f')]).toEqual(['01234', 12])
   expect(() => typedBy({ type: 'number' }, '1,5', 'f')).toThrow('f has to be number')
+})
+
+test('a field has to be known, unless the schema is silent or invites others', () => {
+  const schema = { properties: { text: {} } }
+  expect(() => fieldOf('txt=a', '--set', schema, [])).toThrow('--set txt: there is no such field')
+  expect(fieldOf('txt=a=b', '--set', schema, ['txt'])).toEqual(['txt', 'a=b'])
+  for (const open of [undefined, {}, { ...schema, additionalProperties: {} }]) {
+    expect(fieldOf('txt=a', '--set', open, [])).toEqual(['txt', 'a'])
+  }
+})
+
+test('init suggests npx only where Belay is installed', async () => {
+  const installed = temporaryFolder({ 'package.json': '{}', 'node_modules/.bin/belay': '' })
+  expect((await runCommand(['init'], { cwd: installed })).stdout).toContain('  npx belay dev')
+  expect((await runCommand(['init'], { cwd: temporaryFolder() })).stdout).toContain('  belay dev')
 })
 
 test("a change to the config's imports is noticed once, and other files are not watched", () => {

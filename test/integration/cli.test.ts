@@ -1,4 +1,4 @@
-// The CLI and the SDK against a real API, worker, Temporal and Postgres. The model is scripted.
+// The CLI against a real API, worker, Temporal and Postgres. The model is scripted.
 
 import { once } from 'node:events'
 import { createServer } from 'node:http'
@@ -55,6 +55,8 @@ describe('in a script', () => {
     expect((await cli(['approvals', id])).stdout).toMatch(/to: "007"\n +amount: 5/)
 
     expect((await cli(['approve', id], { env: { BELAY_KEY: READER } })).code).toBe(5)
+    const misspelt = await cli(['approve', id, '--set', 'amont=4'])
+    expect(misspelt).toMatchObject({ code: 2, stderr: expect.stringContaining('did you mean "amount"') })
     expect(await cli(['approve', id, '--set', 'amount=4'])).toMatchObject({ code: 0 })
     expect(await cli(['watch', run.id, '--json'])).toMatchObject({ code: 0, json: { output: { amount: 4 } } })
     expect(pay.calls).toEqual([{ to: '007', amount: 4 }])
@@ -126,6 +128,13 @@ describe('in a script', () => {
   test('bad input, a missing key and a silent server have their own exit codes', async () => {
     const refused = await cli(['run', 'payment', '--input', '{"amount": "five"}', '--json'])
     expect([refused.code, refused.stdout, JSON.parse(refused.stderr).status]).toEqual([2, '', 422])
+    for (const [args, cause] of [
+      [['payment', '--set', 'amont=5'], 'did you mean "amount"'],
+      [['paymnt', '--set', 'amount=5'], 'did you mean "payment"'],
+      [['missing.yaml'], 'missing.yaml: It cannot be read: there is no such file'],
+    ]) {
+      expect(await cli(['run', ...args])).toMatchObject({ code: 2, stderr: expect.stringContaining(cause) })
+    }
     const keyless = await cli(['runs'], { env: { BELAY_KEY: '' } })
     expect(keyless).toMatchObject({ code: 5, stderr: expect.stringContaining('BELAY_KEY') })
 
@@ -220,40 +229,5 @@ describe('on a terminal', () => {
     await run.answer('amount (optional)', '12')
     expect(await run.exited).toBe(0)
     expect(run.stdout).toBe('Output:\n  amount: 12\n')
-  })
-})
-
-describe('the SDK', () => {
-  test('events and wait outlast a restart of the API, and miss nothing', async () => {
-    const sdk = client()
-    const request = { graph: 'payment', input: { amount: 1 } }
-    const { id } = await sdk.submit(request, { idempotencyKey: 'order-1' })
-    expect((await sdk.submit(request, { idempotencyKey: 'order-1' })).id).toBe(id)
-    expect((await sdk.wait(id)).status).toBe('waiting')
-
-    const ended = sdk.wait(id, { until: 'ended' })
-    const seen = []
-    for await (const event of sdk.events(id)) {
-      seen.push(event)
-      if (event.type !== 'approval.requested') continue
-      await belay.restartApi()
-      await sdk.listRuns()
-      await sdk.decide(event.data.approvalId, { decision: 'approve' })
-    }
-    expect(seen).toEqual(await belay.events(id))
-    expect(await ended).toMatchObject({ status: 'succeeded', output: { amount: 1 } })
-
-    expect((await sdk.getStats('payment')).succeeded).toBeGreaterThan(0)
-    await sdk.deleteRun(id)
-    await expect(sdk.getRun(id)).rejects.toMatchObject({ name: 'BelayError', code: 'not_found' })
-  })
-
-  test('schedules are saved, listed and deleted', async () => {
-    const sdk = client()
-    await sdk.saveSchedule('yearly', { graph: 'payment', cron: '0 0 1 1 *', paused: true })
-    expect((await sdk.listSchedules()).data).toMatchObject([{ name: 'yearly', timeZone: 'UTC' }])
-    await sdk.deleteSchedule('yearly')
-    await expect(sdk.getSchedule('yearly')).rejects.toMatchObject({ status: 404 })
-    expect((await sdk.whoAmI()).name).toBe('ops')
   })
 })

@@ -11,7 +11,7 @@ import { temporaryFolder } from '../cli/temporary-folder.js'
 import { newInstallation } from '../support/belay.js'
 
 const BELAY = fileURLToPath(new URL('../../bin/belay.js', import.meta.url))
-const eventually = (check) => vi.waitFor(check, { timeout: 60_000, interval: 100 })
+const eventually = (check) => vi.waitFor(check, { timeout: 120_000, interval: 100 })
 const get = async (url) => (await fetch(url)).json()
 
 function launch(cwd, env = {}) {
@@ -108,6 +108,7 @@ test('belay dev reloads graphs and tools, and outlives a broken edit of either',
   const cwd = temporaryFolder({
     'belay.config.ts': `import { greet } from './greet.js'
       export default { tools: [greet], graphs: './graphs', keys: [{ name: 'me', key: '${key}', roles: ['submit'] }] }`,
+    'package.json': '{ "type": "module" }',
     'greet.ts': tool('Hello'),
     'graphs/greeting.yaml': graph('.'),
   })

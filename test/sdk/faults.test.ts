@@ -1,4 +1,4 @@
-// The client against a stand-in server that misbehaves on cue. test/integration/cli.test.ts has the real one.
+// The client against a stand-in server that misbehaves on cue. test/integration/sdk.test.ts has the real one.
 
 import { once } from 'node:events'
 import { createServer } from 'node:http'

@@ -3,7 +3,7 @@ import type { JsonObject } from '../../core/json.js'
 import type { BelayClient } from '../../sdk/client.js'
 import { connect } from '../connect.js'
 import { readObject, readValue } from '../input/data.js'
-import { propertyOf, splitPair, typedBy } from '../input/fields.js'
+import { fieldOf, propertyOf, typedBy } from '../input/fields.js'
 import type { Invocation } from '../invocation.js'
 import { type PageFlags, showPage } from '../listing.js'
 import { describeApproval, describeDecided, listApprovals } from '../view/approval.js'
@@ -26,7 +26,7 @@ export async function approvals(invocation: Invocation, id: string | undefined, 
 async function changedArguments(client: BelayClient, id: string, pairs: string[]): Promise<JsonObject> {
   const { args, argsSchema } = await client.getApproval(id)
   const changes = pairs
-    .map((pair) => splitPair(pair, '--set'))
+    .map((pair) => fieldOf(pair, '--set', argsSchema, Object.keys(args ?? {})))
     .map(([name, text]) => [name, typedBy(propertyOf(argsSchema, name), text, `--set ${name}`)])
   return { ...args, ...Object.fromEntries(changes) }
 }

@@ -7,6 +7,11 @@ import type { Invocation } from '../invocation.js'
 const TEMPLATE = fileURLToPath(new URL('../../../templates/starter', import.meta.url))
 const OTHER_CONFIGS = ['belay.config.js', 'belay.config.mjs']
 
+/** Only then is `npx belay` this program. Elsewhere npx would fetch whatever has that name. */
+function isInstalledFor(folder: string): boolean {
+  return ['package.json', join('node_modules', '.bin', 'belay')].every((name) => existsSync(join(folder, name)))
+}
+
 /** Writes nothing if any file is in the way. */
 export function init({ settings, terminal }: Invocation, given: string | undefined): void {
   const folder = resolve(settings.cwd, given ?? '.')
@@ -25,13 +30,14 @@ export function init({ settings, terminal }: Invocation, given: string | undefin
   } catch (cause) {
     throw SetupError.because(`The project cannot be written to ${folder}`, cause)
   }
+  const belay = isInstalledFor(folder) ? 'npx belay' : 'belay'
   const lines = [
     `Created a project in ${folder}:`,
     ...files.map((name) => `  ${name}`),
     '',
     'Start Belay in that folder, and then run a job there from a second terminal:',
-    '  belay dev',
-    '  belay run announce --set text="Version 2 is out."',
+    `  ${belay} dev`,
+    `  ${belay} run announce --set text="Version 2 is out."`,
   ]
   terminal.result({ folder, files }, lines.join('\n'))
 }

@@ -2,12 +2,12 @@ import { statSync } from 'node:fs'
 import { basename, extname, resolve } from 'node:path'
 import type { RunBudget } from '../../core/contract/run.js'
 import { isJsonObject, type Json, own } from '../../core/json.js'
-import type { BelayClient } from '../../sdk/client.js'
+import { type BelayClient, BelayError } from '../../sdk/client.js'
 import { connect } from '../connect.js'
 import { type ExitCode, UsageError } from '../exit.js'
 import { type FollowFlags, follow } from '../follow/follow.js'
 import { readObject, readValue } from '../input/data.js'
-import { propertyOf, splitPair, typedBy } from '../input/fields.js'
+import { fieldOf, propertyOf, typedBy } from '../input/fields.js'
 import { readBytes } from '../input/text-file.js'
 import type { Invocation } from '../invocation.js'
 
@@ -41,11 +41,11 @@ export function budgetOf({
   return (usd ?? tokens ?? time) === undefined ? undefined : { usd, tokens, time }
 }
 
-/** A file is saved first. A graph's name may hold dots, so only a file that exists, or a path, counts as one. */
+/** A file is saved first. A graph's name may hold dots, so it takes a file that exists, a path or `.yaml` to be one. */
 async function targetOf(client: BelayClient, { settings, terminal }: Invocation, given: Target): Promise<Target> {
   const path = resolve(settings.cwd, given.graph)
   const isFile = extname(path) !== '' && statSync(path, { throwIfNoEntry: false })?.isFile()
-  if (!isFile && !given.graph.includes('/')) return given
+  if (!isFile && !/\/|\.ya?ml$/i.test(given.graph)) return given
   if (given.version !== undefined) throw new UsageError("--graph-version goes with a graph's name, not with a file.")
   const [{ problemLines, readGraphFiles }, { uploadGraph }] = await Promise.all([
     import('../project/graph-files.js'),
@@ -58,18 +58,30 @@ async function targetOf(client: BelayClient, { settings, terminal }: Invocation,
   return { graph: saved.name, version: saved.version }
 }
 
+/** A graph that is not there is left for the submission to refuse, which suggests another name. */
+async function inputSchemaOf(client: BelayClient, { graph, version }: Target): Promise<Json | undefined> {
+  try {
+    return (await client.getGraph(graph, { version })).definition.input
+  } catch (error) {
+    if (error instanceof BelayError && error.code === 'not_found') return undefined
+    throw error
+  }
+}
+
 async function inputOf(client: BelayClient, invocation: Invocation, target: Target, flags: InputFlags): Promise<Json> {
   const { input, set = [], file = [] } = flags
   const base = input === undefined ? {} : await readValue(input, '--input', invocation)
   if (set.length + file.length === 0) return base
   if (!isJsonObject(base)) throw new UsageError('--set and --file add fields, so --input has to be an object.')
 
-  const { definition } = await client.getGraph(target.graph, { version: target.version })
+  const schema = await inputSchemaOf(client, target)
+  const split = (pairs: string[], flag: string): [string, string][] =>
+    pairs.map((pair) => fieldOf(pair, flag, schema, Object.keys(base)))
   const fields = new Map(Object.entries(base))
-  for (const [name, text] of set.map((pair) => splitPair(pair, '--set'))) {
-    fields.set(name, typedBy(propertyOf(definition.input, name), text, `--set ${name}`))
+  for (const [name, text] of split(set, '--set')) {
+    fields.set(name, typedBy(propertyOf(schema, name), text, `--set ${name}`))
   }
-  for (const [name, path] of file.map((pair) => splitPair(pair, '--file'))) {
+  for (const [name, path] of split(file, '--file')) {
     const about = { name: basename(path), type: own(MEDIA_TYPES, extname(path).toLowerCase()) }
     fields.set(name, await client.uploadFile(await readBytes(path, invocation.settings.cwd), about))
   }

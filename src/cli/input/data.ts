@@ -2,6 +2,7 @@
 
 import { buffer } from 'node:stream/consumers'
 import { LineCounter, parseAllDocuments } from 'yaml'
+import { likelyCause } from '../../core/compile/source.js'
 import { offsetOf, Unreadable, yamlToJson } from '../../core/compile/yaml-json.js'
 import { isJsonObject, type Json, type JsonObject } from '../../core/json.js'
 import type { Path } from '../../core/schema/path.js'
@@ -14,17 +15,26 @@ export type Data = { value: Json; lineOf(path: Path): number | undefined }
 
 const MAY_HOLD_LARGE_NUMBER = /\d{16}|\d[eE]\+?\d{3}/
 
+/** The parser may notice a slip only some lines later. */
+function hint(text: string, faultLine: number): string {
+  const remedies = text.split('\n', faultLine).map(likelyCause)
+  const index = remedies.findLastIndex(Boolean)
+  return index < 0 ? '' : ` (on line ${index + 1}, ${remedies[index]})`
+}
+
 export function parseYaml(written: string, source: string): Data {
   const lines = new LineCounter()
   const refusal = (offset: number | undefined, message: string): UsageError =>
     new UsageError(`${source}${offset === undefined ? '' : `:${lines.linePos(offset).line}`}: ${message}`)
   const options = { schema: 'core', uniqueKeys: false, resolveKnownTags: false, intAsBigInt: true, prettyErrors: false }
-  const documents = parseAllDocuments(written.replace(/\r\n?/g, '\n'), { ...options, lineCounter: lines })
+  const text = written.replace(/\r\n?/g, '\n')
+  const documents = parseAllDocuments(text, { ...options, lineCounter: lines })
   const [fault] = documents.flatMap(({ errors, warnings }) => [
     ...errors,
     ...warnings.filter(({ code }) => code === 'TAG_RESOLVE_FAILED'),
   ])
-  if (fault) throw refusal(fault.pos[0], `not valid YAML: ${fault.message}`)
+  if (fault)
+    throw refusal(fault.pos[0], `not valid YAML: ${fault.message}${hint(text, lines.linePos(fault.pos[0]).line)}`)
   const [document, second] = documents.filter(({ contents }) => contents && contents.range[1] > contents.range[0])
   if (document === undefined) throw refusal(undefined, 'it is empty')
   if (second) throw refusal(second.range[0], 'a second document starts here (keep one in a file)')

@@ -1,6 +1,9 @@
+import { suggest } from '../../core/compile/report.js'
 import { isJsonObject, type Json, own } from '../../core/json.js'
 import { UsageError } from '../exit.js'
 import { parseJson } from './data.js'
+
+const OPENINGS = ['additionalProperties', 'patternProperties', 'allOf', 'anyOf', 'oneOf', 'if', '$ref']
 
 export function propertyOf(schema: Json | undefined, name: string): Json | undefined {
   return isJsonObject(schema) && isJsonObject(schema.properties) ? own(schema.properties, name) : undefined
@@ -20,7 +23,19 @@ export function typedBy(schema: Json | undefined, text: string, source: string):
   }
 }
 
-export function splitPair(pair: string, flag: string): [name: string, text: string] {
+/**
+ * Splits `name=value`. Most schemas let an unlisted field pass, so a misspelt name would leave the real field as it
+ * was without a word: it has to be in the schema or among `present`, unless the schema invites others.
+ */
+export function fieldOf(pair: string, flag: string, schema: Json | undefined, present: string[]): [string, string] {
+  const [name, text] = splitPair(pair, flag)
+  if (!isJsonObject(schema) || !isJsonObject(schema.properties)) return [name, text]
+  const known = [...new Set([...Object.keys(schema.properties), ...present])]
+  if (known.length === 0 || known.includes(name) || OPENINGS.some((keyword) => schema[keyword])) return [name, text]
+  throw new UsageError(`${flag} ${name}: there is no such field (${suggest(name, known)})`)
+}
+
+function splitPair(pair: string, flag: string): [name: string, text: string] {
   const at = pair.indexOf('=')
   if (at < 1) throw new UsageError(`${flag} takes name=value, not "${pair}".`)
   return [pair.slice(0, at), pair.slice(at + 1)]

@@ -14,8 +14,8 @@ export function unreadable(file: string, error: unknown): UsageError {
   return new UsageError(`${file} cannot be read: ${CAUSES[code] ?? messageOf(error)}.`)
 }
 
-export function readBytes(file: string, cwd: string): Promise<Buffer> {
-  return readFile(resolve(cwd, file)).catch((error: unknown) => Promise.reject(unreadable(file, error)))
+export function readBytes(file: string, cwd: string, source: string = file): Promise<Buffer> {
+  return readFile(resolve(cwd, file)).catch((error: unknown) => Promise.reject(unreadable(source, error)))
 }
 
 /** UTF-8, or UTF-16 as Windows tools write it. Older encodings cannot be told apart, so they are refused. */

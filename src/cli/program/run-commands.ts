@@ -78,7 +78,7 @@ export function addApprovalCommands(program: Command, perform: Perform): void {
     .option('--text <text>', 'respond with this text')
     .option('-m, --comment <text>', 'a remark, which an escalated agent gets as feedback')
     .action(perform(async (call, id, flags) => (await deciding()).approve(call, id, flags)))
-  remote(program, 'reject', 'reject')
+  remote(program, 'reject', 'refuse a call or a result, or decline to answer')
     .argument('<approval>', "the approval's id", identifier)
     .option('-m, --comment <text>', 'why, which is the feedback if the work is sent back')
     .action(perform(async (call, id, flags) => (await deciding()).reject(call, id, flags)))

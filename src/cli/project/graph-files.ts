@@ -19,10 +19,6 @@ export type GraphResult = { file: string; name: string; version: string | null; 
 const DATA = /\.(ya?ml|json)$/i
 const MODULE = /\.[cm]?[jt]s$/
 
-export function looksLikeGraphFile(path: string): boolean {
-  return DATA.test(path) || MODULE.test(path)
-}
-
 /** The absolute paths of a file, or of the YAML and JSON files under a folder. */
 export function findGraphFiles(path: string, cwd: string): string[] {
   const absolute = resolve(cwd, path)
@@ -39,7 +35,7 @@ export function findGraphFiles(path: string, cwd: string): string[] {
 }
 
 async function sourceOf(file: string, cwd: string): Promise<string> {
-  if (!MODULE.test(file)) return decode(await readBytes(file, cwd), 'The file')
+  if (!MODULE.test(file)) return decode(await readBytes(file, cwd, 'It'), 'It')
   const { importConfig } = await import('../../config/import-config.js')
   const exported = await importConfig(resolve(cwd, file))
   if (isJsonObject(exported)) return JSON.stringify(exported, null, 2)

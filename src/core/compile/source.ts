@@ -11,7 +11,7 @@ const MAX_SYNTAX_ERRORS = 10
 const SEPARATORS = new Set([',', ':', '-', '?', '---', '...'])
 /** Slips that the parser reports as something else. */
 const LIKELY_CAUSES: [sign: RegExp, remedy: string][] = [
-  [/^```/, 'remove the Markdown fence (```) around the graph'],
+  [/^```/, 'remove the Markdown fence (```)'],
   [/^ *\/[/*]/, 'a comment starts with #, in JSON too'],
   [/^ *\u00A0|:\u00A0/, 'replace the no-break space (U+00A0) with a plain one'],
 ]
@@ -37,6 +37,11 @@ export function readSource(source: string | Json): Source {
       errors: [{ path: formatPath(path), message, ...(offset === undefined ? {} : { line: lineAt(offset) }), remedy }],
     }
   }
+}
+
+/** The remedy for a line of YAML, if it shows one of the usual slips. */
+export function likelyCause(line: string): string | undefined {
+  return LIKELY_CAUSES.find(([sign]) => sign.test(line))?.[1]
 }
 
 function checkSize(text: string): void {
@@ -84,8 +89,7 @@ function syntaxProblems(faults: YAMLError[], text: string, lines: LineCounter): 
     const { line } = lines.linePos(pos[0])
     if (byLine.has(line)) continue
     const written = text.slice(lines.lineStarts[line - 1], lines.lineStarts[line])
-    const remedy = LIKELY_CAUSES.find(([sign]) => sign.test(written))?.[1] ?? QUOTE
-
+    const remedy = likelyCause(written) ?? QUOTE
     byLine.set(line, { path: '', message: `not valid YAML or JSON: ${message}`, line, remedy })
     if (byLine.size === MAX_SYNTAX_ERRORS) break
   }

@@ -1,0 +1,28 @@
+import { readFileSync } from 'node:fs'
+import { expect, test } from 'vitest'
+import { BelayClient } from '../../src/sdk/index.js'
+import { RunClient } from '../../src/sdk/run-client.js'
+import { runCommand } from './command-line.js'
+import { temporaryFolder } from './temporary-folder.js'
+
+const read = (name) => readFileSync(new URL(`../../docs/${name}`, import.meta.url), 'utf8')
+const found = (text, pattern) => [...text.matchAll(pattern)].map(([, match]) => match)
+
+test('docs/cli.md names every command, and only flags that exist', async () => {
+  const cwd = temporaryFolder()
+  const help = async (...args) => (await runCommand([...args, '--help'], { cwd })).stdout
+  const commands = found(await help(), /^ {2}([a-z]+) /gm).filter((name) => name !== 'help')
+  const page = read('cli.md')
+  const listed = found(page, /^\| (`[a-z].*?) \|/gm).flatMap((cell) => found(cell, /`([a-z]+)/g))
+  expect(listed.sort()).toEqual(commands.sort())
+
+  const flags = found((await Promise.all(commands.map((name) => help(name)))).join('\n'), /(--[a-z][a-z-]*)/g)
+  expect(found(page, /[ `](--[a-z][a-z-]*)/g).filter((flag) => !flags.includes(flag))).toEqual([])
+})
+
+test("docs/sdk.md lists the client's methods", () => {
+  const hidden = ['constructor', 'get', 'post', 'delete']
+  const methods = [BelayClient, RunClient].flatMap(({ prototype }) => Object.getOwnPropertyNames(prototype))
+  const listed = found(/\| Graphs .*?\n\n/s.exec(read('sdk.md'))[0], /`(\w+)`/g)
+  expect(listed.sort()).toEqual(methods.filter((name) => !hidden.includes(name)).sort())
+})

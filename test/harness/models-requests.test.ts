@@ -64,6 +64,12 @@ test('messages go out unchanged, after one system message', async () => {
   })
 })
 
+test('an earlier reply goes to the Responses API with its type, without which llama.cpp refuses it', async () => {
+  const messages = [user('Go'), { role: 'assistant', content: 'Done.', calls: [] }, user('Again')]
+  const { input } = await bodyFor({ messages }, { api: 'responses' })
+  expect(input[1]).toEqual({ type: 'message', role: 'assistant', content: 'Done.' })
+})
+
 test.each([
   ['a result without its call', [result('a'), user('Go')]],
   ['a call without its result', [calls('a', 'b'), result('a')]],

@@ -43,7 +43,7 @@ async function ask(model: ModelConfig, request: ModelRequest, { signal, onText }
   const isChat = provider.api === 'chat'
   const body = (isChat ? chatRequest : responsesRequest)(model, provider, request, names)
   const { max_output_tokens: cap } = body
-  const silentCap = provider.vendor === 'other' && typeof cap === 'number' ? cap : undefined
+  const silentCap = !['openai', 'azure'].includes(provider.vendor) && typeof cap === 'number' ? cap : undefined
   const reader: DraftReader = isChat ? new ChatReader() : new ResponsesReader(silentCap)
   const splitter = new ThinkSplitter(model.opensThinkTag ?? false)
   const show = (text: string): void => {

@@ -60,7 +60,7 @@ function assistantItems(message: AssistantMessage, provider: Provider, names: To
     const content = [{ type: 'output_text', text: textIn(text), annotations: [] }]
     return [{ ...fields, role: 'assistant', status: 'completed', content }]
   })
-  return [...(needsText ? [{ role: 'assistant', content: message.content }] : []), ...items, ...calls]
+  return [...(needsText ? [{ type: 'message', role: 'assistant', content: message.content }] : []), ...items, ...calls]
 }
 
 function callItem({ id, name, args }: ToolCall, names: ToolNames): JsonObject {

@@ -38,15 +38,18 @@ export function percent(share: number | null): string {
   return share < 1 && share >= 0.995 ? '>99%' : `${Math.round(share * 100)}%`
 }
 
+/** A number and its unit stay on one line. */
 export function duration(ms: number | null): string {
   if (ms === null) return UNKNOWN
-  if (ms < 999.5) return `${Math.max(0, Math.round(ms))} ms`
-  if (ms < 9950) return `${(ms / 1000).toFixed(1)} s`
+  if (ms < 999.5) return `${Math.max(0, Math.round(ms))}\u00a0ms`
+  if (ms < 9950) return `${(ms / 1000).toFixed(1)}\u00a0s`
   const seconds = Math.round(ms / 1000)
   const [minutes, hours] = [Math.floor(seconds / 60), Math.floor(seconds / 3600)]
-  if (minutes === 0) return `${seconds} s`
-  if (hours === 0) return `${minutes} min ${seconds % 60} s`
-  return hours < 24 ? `${hours} h ${minutes % 60} min` : `${Math.floor(hours / 24)} d ${hours % 24} h`
+  if (minutes === 0) return `${seconds}\u00a0s`
+  if (hours === 0) return `${minutes}\u00a0min ${seconds % 60}\u00a0s`
+  return hours < 24
+    ? `${hours}\u00a0h ${minutes % 60}\u00a0min`
+    : `${Math.floor(hours / 24)}\u00a0d ${hours % 24}\u00a0h`
 }
 
 const relative = new Intl.RelativeTimeFormat('en-US', { style: 'short' })
@@ -55,8 +58,8 @@ export function fromNow(at: string, now: number): string {
   const minutes = (Date.parse(at) - now) / 60_000
   if (Math.abs(minutes) < 1) return minutes > 0.1 ? 'in under a minute' : 'just now'
   if (Math.abs(minutes) < 60) return relative.format(Math.trunc(minutes), 'minute')
-  if (Math.abs(minutes) < 1440) return relative.format(Math.trunc(minutes / 60), 'hour')
-  return relative.format(Math.trunc(minutes / 1440), 'day')
+  if (Math.abs(minutes) < 1440) return relative.format(Math.round(minutes / 60), 'hour')
+  return relative.format(Math.round(minutes / 1440), 'day')
 }
 
 export function shortVersion(version: string): string {

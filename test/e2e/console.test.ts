@@ -201,6 +201,46 @@ describe.skipIf(skipBrowser)('in a browser', () => {
     expect(await belay.approvals(id)).toMatchObject([{ status: 'pending' }])
   })
 
+  test('a gate in a subgraph shows the evidence from inside and around it, and is rejected by keyboard', async () => {
+    const inner = await belay.upload(REPORT)
+    const { id } = await belay.run({
+      nodes: {
+        topic: { type: 'value', value: 'sales', checks: [{ assert: 'output != ""', expected: 'a topic' }] },
+        aside: { type: 'agent', prompt: 'Write' },
+        report: { type: 'graph', graph: inner, input: { ...INPUT, topic: '${{ nodes.topic }}' } },
+      },
+    })
+    const page = await open(`#/approvals?runId=${id}`, ops)
+    await page.getByText('a whole sentence').waitFor()
+    expect(await page.locator('.checks li').allInnerTexts()).toEqual([
+      'a topic topic · checked by code',
+      'a whole sentence report.draft · checked by code',
+    ])
+
+    await button(page, 'Reject').press('Enter')
+    await page.keyboard.press('Tab')
+    await page.keyboard.type('Too short.')
+    await page.keyboard.press('Tab')
+    await page.keyboard.press('Enter')
+    await page.getByRole('status').getByText('Rejected').waitFor()
+    expect((await belay.approvals(id))[0].decisions).toMatchObject([{ decision: 'reject', comment: 'Too short.' }])
+  })
+
+  test('a file is uploaded from the form that starts a run', async () => {
+    const file = { type: 'object', required: ['id', 'name', 'type', 'size'] }
+    const input = { type: 'object', required: ['contract'], properties: { contract: file } }
+    const name = await belay.upload({ input, nodes: { id: { type: 'value', value: '${{ input.contract.id }}' } } })
+    const page = await open(`#/graphs/${name}`, ops)
+    await button(page, 'Start a run').click()
+    const chosen = { name: 'lease.txt', mimeType: 'text/plain', buffer: Buffer.from('The rent is due.') }
+    await page.getByLabel('contract', { exact: true }).setInputFiles(chosen)
+    await page.getByText('Uploaded: lease.txt').waitFor()
+    await button(page, 'Start').click()
+    await runIs(page, 'Succeeded')
+    const { nodes } = await belay.get(`/v1/runs/${runIdOf(page)}`)
+    expect(await belay.get(`/v1/files/${nodes.id.output}`)).toBe('The rent is due.')
+  })
+
   test('a form made from a schema gives typed values, and holds back what is not JSON', async () => {
     const properties = {
       percent: { type: 'integer' },

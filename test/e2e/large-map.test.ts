@@ -37,6 +37,18 @@ function watchPage() {
   frame()
 }
 
+/** Gives a function that says how long the page has been watched, and how much processor time it has used since. */
+async function watchProcessor(page) {
+  const session = await page.context().newCDPSession(page)
+  await session.send('Performance.enable', { timeDomain: 'threadTicks' })
+  const started = Date.now()
+  return async () => {
+    const { metrics } = await session.send('Performance.getMetrics')
+    const busy = metrics.find(({ name }) => name === 'TaskDuration').value
+    return { watchedMs: Date.now() - started, processorMs: Math.round(1000 * busy) }
+  }
+}
+
 describe.skipIf(skipBrowser)('a map of 1,000 items', () => {
   const echo = { name: 'echo', description: 'Echoes.', input: { type: 'object' }, risk: 'read', run: (args) => args }
   const belay = useBelay({ tools: [echo] })
@@ -48,6 +60,7 @@ describe.skipIf(skipBrowser)('a map of 1,000 items', () => {
     const page = await open(`#/runs/${id}?node=rows`)
     await page.getByRole('button', { name: 'go, waiting' }).waitFor()
     await page.evaluate(watchPage)
+    const used = await watchProcessor(page)
     await belay.decideNext(id)
     await belay.ended(id)
     await page.getByText('1,000 items · 1 failed').waitFor()
@@ -65,6 +78,13 @@ describe.skipIf(skipBrowser)('a map of 1,000 items', () => {
     if (!process.env.MEASURE) return
     const at = (share) => Math.round(frames.toSorted((a, b) => a - b)[Math.floor(share * (frames.length - 1))])
     const frameMs = { median: at(0.5), p95: at(0.95), p99: at(0.99), longest: at(1) }
-    console.log({ events: (await belay.events(id)).length, frames: frames.length, frameMs, longTasks, elements })
+    console.log({
+      ...(await used()),
+      events: (await belay.events(id)).length,
+      frames: frames.length,
+      frameMs,
+      longTasks,
+      elements,
+    })
   })
 })

@@ -84,6 +84,7 @@ export function ApprovalCard({ approval: listed, inRun }: { approval: Approval; 
   const { data: run } = useGet<Run>(readable ? v1('runs', runId) : undefined)
   const { data: drawing } = useGet<RunDrawing>(readable ? v1('runs', runId, 'drawing') : undefined, {}, FIXED)
   const obstacle = obstacleFor(session, approval, run)
+  const terms = termsOf(approval)
   const heading = useId()
   const card = useRef<HTMLElement>(null)
   const onDecided = (next: Approval): void => {
@@ -126,8 +127,9 @@ export function ApprovalCard({ approval: listed, inRun }: { approval: Approval; 
         </header>
         <Section title="Why you are asked">
           <p>
-            <Text text={approval.reason} first={600} /> <span className="muted">{termsOf(approval)}</span>
+            <Text text={approval.reason} first={600} />
           </p>
+          {terms && <p className="muted">{terms}</p>}
         </Section>
         {args && <ValueSection title={consequenceOf(approval)} value={args} />}
         <Shown approval={approval} />

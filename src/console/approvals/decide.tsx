@@ -1,5 +1,6 @@
 import { Check } from 'lucide-react'
-import { type ReactNode, useState } from 'react'
+import { type ReactNode, useRef, useState } from 'react'
+import { flushSync } from 'react-dom'
 import { useAction } from '../data.js'
 import { useSession } from '../session.js'
 import type { Approval, Decision, Json } from '../types.js'
@@ -74,15 +75,20 @@ export function Decide({ approval, onDecided }: Props): ReactNode {
     setChosen(undefined)
     onDecided(decided)
   }
+  const area = useRef<HTMLDivElement>(null)
+  // The button that was pressed goes away, and would take the focus with it. No field or button gets it, since a key
+  // that is held down must not decide.
+  const show = (choice: Choice | undefined): void => {
+    flushSync(() => setChosen(choice))
+    area.current?.focus()
+  }
   const choose = (choice: Choice): void => {
     action.clear()
-    if (choice.confirm) setChosen(choice)
+    if (choice.confirm) show(choice)
     else action.run(async () => done(await client.decide(approval.id, plain(approval, choice))))
   }
 
-  if (chosen)
-    return <ChoiceForm approval={approval} choice={chosen} onDecided={done} onBack={() => setChosen(undefined)} />
-  return (
+  const offer = (
     <>
       <ErrorNotice error={action.error} />
       <div className="actions">
@@ -100,5 +106,14 @@ export function Decide({ approval, onDecided }: Props): ReactNode {
         ))}
       </div>
     </>
+  )
+  return (
+    <div ref={area} className="stack decide" tabIndex={-1}>
+      {chosen ? (
+        <ChoiceForm approval={approval} choice={chosen} onDecided={done} onBack={() => show(undefined)} />
+      ) : (
+        offer
+      )}
+    </div>
   )
 }

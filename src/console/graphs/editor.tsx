@@ -3,7 +3,14 @@ import { yaml } from '@codemirror/lang-yaml'
 import { bracketMatching, HighlightStyle, indentOnInput, syntaxHighlighting } from '@codemirror/language'
 import { type Diagnostic, lintGutter, setDiagnostics } from '@codemirror/lint'
 import { EditorState, type Extension, type Line, type Text, Transaction } from '@codemirror/state'
-import { EditorView, highlightActiveLine, highlightSpecialChars, keymap, lineNumbers } from '@codemirror/view'
+import {
+  Decoration,
+  EditorView,
+  highlightActiveLine,
+  highlightSpecialChars,
+  keymap,
+  lineNumbers,
+} from '@codemirror/view'
 import { tags } from '@lezer/highlight'
 import { type ReactNode, useEffect, useEffectEvent, useLayoutEffect, useRef, useState } from 'react'
 import { flushSync } from 'react-dom'
@@ -20,6 +27,7 @@ type Props = {
   onSave(): void
 }
 
+const DEEPEST_HANG = 16
 const COLOURS = HighlightStyle.define([
   { tag: tags.propertyName, color: 'var(--accent-text)' },
   { tag: tags.string, color: 'var(--warning)' },
@@ -37,6 +45,17 @@ const TYPING_OVER = EditorView.domEventHandlers({
   },
 })
 
+/** A wrapped line goes on further in than it began, or it would read as a key of the top level. */
+const HANGING_INDENT = EditorView.decorations.compute(['doc'], ({ doc }) =>
+  Decoration.set(
+    Array.from({ length: doc.lines }, (_, index) => {
+      const { from, text } = doc.line(index + 1)
+      const indent = `${Math.min(text.search(/[^ ]|$/), DEEPEST_HANG) + 2}ch`
+      return Decoration.line({ attributes: { style: `--hang: ${indent}` } }).range(from)
+    }),
+  ),
+)
+
 function extensions(editable: boolean): Extension[] {
   const nonce = document.querySelector<HTMLMetaElement>('meta[name=style-nonce]')?.content ?? ''
   return [
@@ -51,6 +70,7 @@ function extensions(editable: boolean): Extension[] {
     ],
     ...[highlightActiveLine(), highlightSpecialChars(), EditorView.lineWrapping, EditorView.cspNonce.of(nonce)],
     TYPING_OVER,
+    HANGING_INDENT,
     keymap.of([...defaultKeymap, ...historyKeymap, indentWithTab]),
     EditorState.readOnly.of(!editable),
     EditorView.contentAttributes.of({

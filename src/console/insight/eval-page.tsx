@@ -84,7 +84,9 @@ function Results({ result }: { result: Eval }): ReactNode {
           [
             'Trials passed',
             `${count(progress.passed)} of ${count(progress.finished)}`,
-            `${count(progress.total - progress.finished)} not finished`,
+            progress.finished === progress.total
+              ? 'all have finished'
+              : `${count(progress.total - progress.finished)} not finished`,
           ],
           [`pass^${Math.max(1, passK.length)}`, percent(passK.at(-1) ?? null), 'every trial of a case passes'],
           ['Consistency', percent(result.consistency), 'two trials end alike'],

@@ -33,7 +33,7 @@ const COLUMNS: Column<EvalSummary>[] = [
       <>
         <RowLink to={href(['evals', id])}>{name ?? graph.name}</RowLink>
         <span className="clip small muted">
-          {graph.name} · {shortVersion(graph.version)}
+          {name ? graph.name : 'version'} {shortVersion(graph.version)}
         </span>
       </>
     ),

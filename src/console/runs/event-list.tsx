@@ -27,7 +27,7 @@ function EventRow({ event, link }: { event: RunEvent; link?(node: string): strin
       <summary>
         <span className="dot" data-tone={toneOfEvent(event)} />
         <span className="grow">
-          {link && node !== null && <strong>{node} </strong>}
+          {link && node !== null && <strong className="event-node">{node} </strong>}
           <Revealed text={abridge(describeEvent(event), 200)} /> <span className="muted small">{figuresOf(event)}</span>
         </span>
         <time className="muted small numeric" dateTime={at}>

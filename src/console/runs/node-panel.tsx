@@ -1,6 +1,5 @@
 import { ArrowLeft, X } from 'lucide-react'
 import { type ReactNode, useEffect, useRef } from 'react'
-import { allPages } from '../../sdk/client.js'
 import { ApprovalCard } from '../approvals/approval-card.js'
 import { describeStep } from '../drawing/steps.js'
 import { duration, plural, sentence, textOf, usd } from '../format.js'
@@ -15,6 +14,7 @@ import { ValueSection } from '../ui/value.js'
 import { EventList } from './event-list.js'
 import { nodeStatus, type RunView, useFollowing } from './live-run.js'
 import { MapItems } from './map-items.js'
+import { readNestedNode } from './nested-node.js'
 import { NodeChecks } from './node-checks.js'
 import { parentOf } from './paths.js'
 import type { NodeLog } from './run-log.js'
@@ -30,14 +30,7 @@ function useResult({ run, log }: RunView, path: string): { data: NodeView | unde
   const nested = useFollowing(
     under && node ? ['node', run.id, path] : null,
     `${node?.status} ${node?.spans.length}`,
-    async () => {
-      // Nodes are listed in the order of their paths, and a path's beginning sorts just before it.
-      const start = path.slice(0, -1)
-      for await (const each of allPages((after = start) => client.listNodes(run.id, { under, after, limit: 50 }))) {
-        if (each.path === path) return each
-      }
-      return undefined
-    },
+    () => readNestedNode(client, run.id, path),
   )
   return under ? nested : { data: Object.hasOwn(run.nodes, path) ? run.nodes[path] : undefined }
 }

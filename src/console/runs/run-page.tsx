@@ -33,7 +33,7 @@ function Summary({ run }: { run: Run }): ReactNode {
   const figures = [
     run.startedAt && elapsed(run, now),
     costUsd === null ? 'cost unknown' : usd(costUsd),
-    inputTokens !== null && outputTokens !== null && `${count(inputTokens + outputTokens)} tokens`,
+    inputTokens !== null && outputTokens !== null && `${count(inputTokens + outputTokens)}\u00a0tokens`,
     run.attempt > 1 && `attempt ${run.attempt}`,
   ]
   return (
@@ -43,13 +43,22 @@ function Summary({ run }: { run: Run }): ReactNode {
   )
 }
 
-function Waiting({ view: { run }, link }: { view: RunView; link(node: string): string }): ReactNode {
+function Waiting({
+  view: { run },
+  path,
+  link,
+}: {
+  view: RunView
+  path: string
+  link(node: string): string
+}): ReactNode {
   const { client } = useSession()
   const { data } = useFollowing<Page<Approval>>(['waiting', run.id], run.updatedAt, () =>
     client.listApprovals({ runId: run.id, status: 'pending', limit: 2 }),
   )
   const [first, second] = data?.data ?? []
   if (first === undefined || run.endedAt !== null) return null
+  if (second === undefined && first.node === path) return null
   const action = (
     <a className="button primary" href={second ? href(['approvals'], { runId: run.id }) : link(first.node)}>
       Review
@@ -94,7 +103,8 @@ function Body({ view, query }: { view: RunView; query: Query }): ReactNode {
           tone="bad"
           title={`${sentence(error.code)}, in the ${error.layer} layer`}
           action={
-            error.node !== null && (
+            error.node !== null &&
+            error.node !== path && (
               <a className="button" href={link(error.node)}>
                 <span className="clip">Open {error.node}</span>
               </a>
@@ -104,7 +114,7 @@ function Body({ view, query }: { view: RunView; query: Query }): ReactNode {
           <Text text={error.message} first={400} />
         </Notice>
       )}
-      <Waiting view={view} link={link} />
+      <Waiting view={view} path={path} link={link} />
       <div className="run-body">
         <section className="card stage">
           <header className="row spread">

@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react'
-import { duration, usd } from '../format.js'
+import { duration, sentence, usd } from '../format.js'
 import { Paged, useNow } from '../ui/layout.js'
 import { StatusIcon, toneOf } from '../ui/status.js'
 import { nodeStatus } from './live-run.js'
@@ -8,6 +8,7 @@ import type { StageProps } from './run-diagram.js'
 import type { NodeLog } from './run-log.js'
 
 const TICKS = [0, 0.5, 1]
+const LEGEND = ['running', 'waiting', 'succeeded', 'failed']
 
 export function busyMs(node: NodeLog, now: number): number {
   const runs = node.spans.filter(({ status }) => status !== 'waiting')
@@ -64,6 +65,13 @@ export function Timeline({ view, instance, selected, link }: StageProps): ReactN
           })
         }
       </Paged>
+      <ul className="row legend small muted">
+        {LEGEND.map((status) => (
+          <li key={status}>
+            <span className="dot" data-tone={toneOf(status)} /> {sentence(status)}
+          </li>
+        ))}
+      </ul>
     </div>
   )
 }

@@ -30,7 +30,7 @@ export function PageHeader({ title, parent, badges, actions, children }: HeaderP
         </div>
         {children && <div className="muted subtitle">{children}</div>}
       </div>
-      {actions && <div className="row">{actions}</div>}
+      {actions && <div className="row page-actions">{actions}</div>}
     </header>
   )
 }

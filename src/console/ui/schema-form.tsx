@@ -202,7 +202,7 @@ export function SchemaForm(props: Omit<Placed, 'required'>): ReactNode {
       ) : (
         <SchemaField key={String(raw)} {...props} required as={raw ? 'json' : undefined} />
       )}
-      {first !== 'json' && (
+      {first !== 'json' && props.schema.type !== 'string' && (
         <div>
           <TextButton onClick={() => setRaw(!raw)}>{raw ? 'Use the form' : 'Edit as JSON'}</TextButton>
         </div>

@@ -1,8 +1,8 @@
 // Who is calling, and whether they may.
 
-import { createHash } from 'node:crypto'
 import { isIP } from 'node:net'
 import type { FastifyInstance, FastifyRequest } from 'fastify'
+import { hashKey, hashOfEntry } from '../config/keys.js'
 import type { ApiKey, Config } from '../core/contract/config.js'
 import type { Caller } from '../core/contract/tool.js'
 import { readHeader } from '../store/runs.js'
@@ -34,10 +34,6 @@ export function forbidden({ name }: Caller, roles: string[]): Problem {
   return new Problem(403, 'forbidden', `The key "${name}" needs the role ${roles.join(' or ')} for this.`)
 }
 
-function hashOf(key: string): string {
-  return createHash('sha256').update(key).digest('hex')
-}
-
 function urlOf(text: string): URL | undefined {
   return URL.canParse(text) ? new URL(text) : undefined
 }
@@ -65,9 +61,7 @@ function requireLocal(context: ApiContext, request: FastifyRequest): void {
 }
 
 function callersByHash(keys: ApiKey[]): Map<string, Caller> {
-  return new Map(
-    keys.map(({ name, roles, key, sha256 }) => [sha256?.toLowerCase() ?? hashOf(key ?? ''), { name, roles }]),
-  )
+  return new Map(keys.map((entry) => [hashOfEntry(entry), { name: entry.name, roles: entry.roles }]))
 }
 
 /** Undefined if the config no longer has such a key. */
@@ -80,7 +74,7 @@ export function callerNamed({ keys }: Config, name: string): Caller | undefined 
 function identify(callers: Map<string, Caller>, { headers, params, routeOptions }: FastifyRequest): Caller {
   const inPath = routeOptions.config.fromTemporalUi ? (params as { key?: string }).key : undefined
   const key = inPath ?? /^Bearer +(\S+)$/i.exec(headers.authorization ?? '')?.[1]
-  const caller = key === undefined ? undefined : callers.get(hashOf(key))
+  const caller = key === undefined ? undefined : callers.get(hashKey(key))
   if (inPath !== undefined && caller?.roles.join() !== 'codec')
     throw new Problem(401, 'unauthorized', 'The key in this URL has to be one whose only role is codec.')
   if (caller === undefined) throw new Problem(401, 'unauthorized', 'Send a valid key as "Authorization: Bearer <key>".')

@@ -31,7 +31,10 @@ export async function saveGraphFolder(library: Library, folder: string): Promise
   // A graph that runs another fails until that one is saved, so the failures are tried again while any succeeds.
   for (;;) {
     const failed: FileProblem[] = []
-    for (const file of files) failed.push(...[(await saveFile(library, file)) ?? []].flat())
+    for (const file of files) {
+      const problem = await saveFile(library, file)
+      if (problem) failed.push(problem)
+    }
     if (failed.length === 0 || failed.length === files.length) return failed
     files = failed.map(({ file }) => file)
   }

@@ -4,6 +4,7 @@ import { DURATION_HINT, parseDuration } from '../core/duration.js'
 import { RISKS } from '../core/risk.js'
 
 export const text = z.string().min(1, 'must not be empty')
+export const name = z.string().regex(/^[\w-]+$/, 'a name may hold only letters, digits, _ and -')
 export const count = z.int().positive()
 export const strings = z.record(z.string(), z.string())
 export const httpUrl = z.url({ protocol: /^https?$/, error: 'must be a URL that starts with http:// or https://' })

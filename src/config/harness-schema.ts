@@ -3,11 +3,9 @@ import { z } from 'zod'
 import type { HarnessConfig, McpServerConfig } from '../core/contract/harness.js'
 import { isJsonObject } from '../core/json.js'
 import { messageOf } from '../core/text.js'
-import { count, duration, fields, httpUrl, risk, strings, text } from './fields.js'
+import { count, duration, fields, httpUrl, name, risk, strings, text } from './fields.js'
 
 type Sections = { [Name in keyof HarnessConfig]-?: z.ZodOptional<z.ZodType<NonNullable<HarnessConfig[Name]>>> }
-
-const name = z.string().regex(/^[\w-]+$/, 'a name may hold only letters, digits, _ and -')
 
 const pattern = z.union([text, z.instanceof(RegExp)]).superRefine((source, context) => {
   try {

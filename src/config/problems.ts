@@ -1,17 +1,16 @@
-import { createHash } from 'node:crypto'
 import { statSync } from 'node:fs'
 import type { Config } from '../core/contract/config.js'
 import type { ToolDefinition } from '../core/contract/tool.js'
 import { isJsonObject, own } from '../core/json.js'
 import { schemaProblem } from '../core/schema/validate.js'
 import { suggest } from './fields.js'
+import { hashOfEntry } from './keys.js'
 import { policyProblems } from './policy-expressions.js'
 
 export type Problem = { path: PropertyKey[]; message: string }
 
 /** What is still wrong with a config whose fields each have the right shape. */
 export function findProblems(config: Config): Problem[] {
-  const hashes = config.keys.map(({ key = '', sha256 }) => sha256 ?? createHash('sha256').update(key).digest('hex'))
   return [
     ...repeats(
       'tools',
@@ -24,7 +23,7 @@ export function findProblems(config: Config): Problem[] {
       'another key has this name',
     ),
     // Votes count per key, so one secret under two names would be ambiguous.
-    ...repeats('keys', hashes, 'another key has the same secret'),
+    ...repeats('keys', config.keys.map(hashOfEntry), 'another key has the same secret'),
     ...(config.selfApproval || config.keys.length > 1
       ? []
       : [{ path: ['selfApproval'], message: 'false needs at least two keys, or nobody could approve anything' }]),

@@ -4,7 +4,7 @@ import { z } from 'zod'
 import type { ApiKey, Config } from '../core/contract/config.js'
 import { MAX_VALUE_BYTES } from '../core/contract/values.js'
 import { signingKey, WEBHOOK_EVENTS, type WebhookConfig } from '../core/contract/webhook.js'
-import { count, fields, httpUrl, text } from './fields.js'
+import { count, fields, httpUrl, name, text } from './fields.js'
 
 const DEFAULT_BODY_BYTES = 10 * 1024 * 1024
 const DEFAULT_REQUESTS_PER_MINUTE = 30_000
@@ -48,4 +48,4 @@ const webhook: z.ZodType<WebhookConfig> = fields({
   events: z.array(z.enum(WEBHOOK_EVENTS)).min(1, 'needs at least one event').optional(),
 })
 
-export const webhooks = z.record(z.string().regex(/^[\w-]+$/, 'a name may hold only letters, digits, _ and -'), webhook)
+export const webhooks = z.record(name, webhook)

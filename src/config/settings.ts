@@ -1,7 +1,6 @@
 import { homedir } from 'node:os'
 import { delimiter, join, resolve } from 'node:path'
 import { loadClientConnectConfig } from '@temporalio/envconfig'
-import { messageOf } from '../core/text.js'
 import { SetupError } from './error.js'
 
 const LOG_LEVELS = ['trace', 'debug', 'info', 'warn', 'error', 'fatal', 'silent'] as const
@@ -124,6 +123,6 @@ function readTemporalProfile(set: Environment): Profile {
     const { address, apiKey, tls, metadata } = connectionOptions
     return { connection: { apiKey, tls, metadata }, address, namespace }
   } catch (cause) {
-    throw new SetupError(`The TEMPORAL_* settings cannot be used: ${messageOf(cause)}`, { cause })
+    throw SetupError.because('The TEMPORAL_* settings cannot be used', cause)
   }
 }

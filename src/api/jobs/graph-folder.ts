@@ -8,7 +8,7 @@ const FOR_GOOD_MS = 2 ** 31 - 1
 /** Saves the config's graph files. Those that need a tool which no worker has published yet are saved once one has. */
 export function graphLoader({ config, database, library, log }: ApiContext): () => Promise<number> {
   let triedWith: string | null = null
-  let done = config.graphs === undefined
+  let done = false
   return async () => {
     if (done || config.graphs === undefined) return FOR_GOOD_MS
     const { catalogue } = await readRevision(database)

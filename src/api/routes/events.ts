@@ -74,7 +74,9 @@ export function eventRoutes(app: App, context: ApiContext): void {
     tags: ['Runs'],
     summary: "Read or follow a run's events",
     description: 'With `Accept: text/event-stream` they are streamed until the run ends, from `Last-Event-ID` on.',
-    ...{ params: idParams, querystring, headers },
+    params: idParams,
+    querystring,
+    headers,
     response: replies({
       200: pageOf(RunEvent),
       204: z.undefined().describe('A stream that is already at the end of an ended run.'),

@@ -1,7 +1,7 @@
 import { z } from 'zod'
 import { type BuiltinTool, builtin } from './tool.js'
 
-export const NOTE_KINDS = ['goal', 'tried', 'never_touch'] as const
+const NOTE_KINDS = ['goal', 'tried', 'never_touch'] as const
 export type Note = { kind: (typeof NOTE_KINDS)[number]; text: string }
 
 export interface Notes {

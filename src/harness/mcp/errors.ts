@@ -14,7 +14,7 @@ export class McpFailure extends Error {
 }
 
 /** The call was sent and no verdict came back: it may have taken effect. */
-export class McpOutcomeUnknown extends Error {
+class McpOutcomeUnknown extends Error {
   override readonly name = 'McpOutcomeUnknown'
   readonly outcomeUnknown = true
 }

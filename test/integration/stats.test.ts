@@ -1,10 +1,11 @@
-// Stats, metrics and traces of the same runs. The model is scripted, and the collector is a server of this test.
+// Stats, metrics, traces and logs. The model is scripted, and the collector is a server of this test.
 
 import { once } from 'node:events'
 import { createServer } from 'node:http'
 import { json } from 'node:stream/consumers'
-import { afterAll, beforeAll, expect, test, vi } from 'vitest'
-import { eventually } from '../support/api-client.js'
+import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest'
+import { startApi } from '../../src/api/main.js'
+import { apiClient, eventually } from '../support/api-client.js'
 import { spyTool, useBelay } from '../support/belay.js'
 
 const received = []
@@ -147,5 +148,27 @@ test('an unknown cost is not shown as zero', async () => {
   expect(await statsOf(graph.name)).toMatchObject({
     ...{ successRate: 1, costUsd: null, costPerSuccessUsd: null },
     nodes: { answer: { costUsd: { p50: null, total: null } } },
+  })
+})
+
+test("the end of a run is logged as a line of JSON with the run's id", async () => {
+  const lines = []
+  const stderr = vi.spyOn(process.stderr, 'write').mockImplementation((line) => lines.push(String(line)) > 0)
+  onTestFinished(() => stderr.mockRestore())
+  await belay.restartApi({
+    async meanwhile() {
+      const talkative = await startApi({ ...belay.settings, logLevel: 'info' }, belay.config)
+      try {
+        const wrong = { type: 'value', value: 1, checks: [{ assert: 'output == 2' }] }
+        const { id, graph } = await apiClient(talkative.url).run({ nodes: { wrong } })
+        const line = await eventually(() => lines.find((each) => each.includes(id) && each.includes('A run ended')))
+        expect(JSON.parse(line)).toMatchObject({
+          ...{ level: 'info', part: 'api', time: expect.any(String) },
+          ...{ runId: id, graph: graph.name, status: 'failed', code: 'check_failed', node: 'wrong' },
+        })
+      } finally {
+        await talkative.stop()
+      }
+    },
   })
 })

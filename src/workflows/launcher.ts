@@ -10,7 +10,7 @@ import type { Diversion } from '../activities/types.js'
 import { inPassingPolicy } from './policies.js'
 
 /** Local activities' results reach Temporal all in one message, which may have 4 MB. */
-const LOCAL_CALLS_PER_TASK = 400
+const LOCAL_CALLS_PER_TASK = 200
 const DIVERSIONS: Diversion[] = ['Reset', 'RunEnded', 'Paused']
 
 /**

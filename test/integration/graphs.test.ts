@@ -1,27 +1,21 @@
 import { readFileSync } from 'node:fs'
-import { beforeEach, describe, expect, test } from 'vitest'
+import { describe, expect, test } from 'vitest'
 import { parse } from 'yaml'
 import { eventually } from '../support/api-client.js'
-import { spyTool, useBelay } from '../support/belay.js'
-
-const echo = spyTool('echo', 'read')
-const flaky = spyTool('flaky', 'read')
-const mail = spyTool('send_email', 'irreversible')
-const belay = useBelay({ tools: [echo, flaky, mail].map((tool) => tool.definition) })
-
-beforeEach(() => {
-  for (const tool of [echo, flaky, mail]) tool.reset()
-  belay.model.requests.length = 0
-})
-
-const ref = (expression) => `\${{ ${expression} }}`
-const value = (given, more) => ({ type: 'value', value: given, ...more })
-const call = (id, args, more) => ({ type: 'tool', tool: 'echo', args: { id, ...args }, ...more })
-const fragile = (args, more) => ({ type: 'tool', tool: 'flaky', args, retry: { attempts: 1 }, ...more })
-const review = (more) => ({ type: 'approval', title: 'Go on?', ...more })
-const called = () => echo.calls.map(({ id }) => id).sort()
-const statuses = (run) => Object.fromEntries(Object.entries(run.nodes).map(([id, node]) => [id, node.status]))
-const broken = () => Promise.reject(new Error('broken'))
+import {
+  belay,
+  broken,
+  call,
+  called,
+  echo,
+  flaky,
+  fragile,
+  mail,
+  ref,
+  review,
+  statuses,
+  value,
+} from './graph-support.js'
 
 describe('who runs next', () => {
   test('an uneven join runs once, and sees both branches', async () => {
@@ -293,225 +287,6 @@ describe('maps and subgraphs', () => {
     flaky.reset()
     await belay.decide(approval)
     expect([(await belay.ended(id)).output.all, flaky.calls]).toEqual([[1, { n: 2 }], [{ n: 2 }]])
-  })
-})
-
-describe('send-backs', () => {
-  test('a loop around a join runs the join once a round, on that round’s values', async () => {
-    const nodes = {
-      s: call('s'),
-      h: call('h', { round: ref('visit') }, { needs: ['s'] }),
-      fast: call('fast', { round: ref('nodes.h.round') }),
-      slow1: call('slow1', { round: ref('nodes.h.round') }),
-      slow: call('slow', { round: ref('nodes.slow1.round') }),
-      j: call('j', { saw: ref('[nodes.fast.round, nodes.slow.round]') }),
-      again: { type: 'router', routes: [{ if: 'nodes.j.saw[0] < 2', to: { back: 'h', max: 5 } }], default: 'end' },
-    }
-    const run = await belay.run({ nodes })
-    expect(echo.calls.filter(({ id }) => id === 'j').map(({ saw }) => saw)).toEqual([
-      [1, 1],
-      [2, 2],
-    ])
-    expect(run.nodes).toMatchObject({ s: { visits: 1 }, j: { visits: 2 } })
-  })
-
-  test('of ten topics, the two that are sent back run again with their own feedback, then what read them', async () => {
-    belay.script = ({ messages }) =>
-      `${messages[0].content}${messages.length > 1 ? ` after ${messages.at(-1).content.split('\n').at(-1)}` : ''}`
-    const nodes = {
-      research: { type: 'map', over: 'range(10)', node: { type: 'agent', prompt: `topic ${ref('item')}` } },
-      polish: { type: 'map', over: 'range(10)', node: call('polish', { text: ref('nodes.research[index]') }) },
-      first: call('first', { text: ref('nodes.research[0]') }),
-      check: review({ show: ref('nodes.polish'), schema: { type: 'object' } }),
-      decide: {
-        type: 'router',
-        routes: [
-          {
-            if: 'size(nodes.check.value) > 0',
-            to: {
-              back: 'research',
-              max: 2,
-              items: ref('nodes.check.value.map(key, int(key))'),
-              feedback: ref('nodes.check.value[string(index)]'),
-            },
-          },
-        ],
-        default: 'end',
-      },
-    }
-    const id = await belay.start({ nodes, output: ref('nodes.research') })
-    await belay.pending(id)
-    belay.model.requests.length = 0
-    echo.reset()
-    await belay.decideNext(id, 'respond', { value: { 3: 'more on price', 7: 'cite a source' } })
-    await belay.decideNext(id, 'respond', { value: {} })
-
-    const { output } = await belay.ended(id)
-    expect(output.filter((text, index) => text !== `topic ${index}`)).toEqual([
-      'topic 3 after more on price',
-      'topic 7 after cite a source',
-    ])
-    expect(belay.model.requests).toHaveLength(2)
-    expect(echo.calls.map(({ text }) => text).sort()).toEqual([output[3], output[7]])
-  })
-
-  test('senders of one moment merge into one visit, and an open gate downstream is superseded', async () => {
-    const sender = (text) => ({
-      type: 'router',
-      routes: [{ if: 'nodes.draft.note == null', to: { back: 'draft', max: 1, feedback: text } }],
-      default: 'end',
-    })
-    const nodes = {
-      draft: call('draft', { note: ref('feedback') }),
-      ask: review({ show: ref('nodes.draft') }),
-      style: sender('Shorter.'),
-      facts: sender('Add dates.'),
-    }
-    const { id, nodes: seen } = await belay.run({ nodes })
-    expect(seen.draft).toMatchObject({ visits: 2, output: { note: 'Shorter.\n\nAdd dates.' } })
-    const [stale, fresh] = await belay.approvals(id)
-    expect([stale.status, fresh.status, fresh.show.note]).toEqual(['superseded', 'pending', 'Shorter.\n\nAdd dates.'])
-    expect((await belay.request('POST', `/v1/approvals/${stale.id}/decision`, { decision: 'approve' })).status).toBe(
-      409,
-    )
-    await belay.decide(fresh)
-    expect((await belay.ended(id)).status).toBe('succeeded')
-  })
-
-  test('a sender that has used its rounds fails, and a retry asks once more', async () => {
-    const id = await belay.start({
-      nodes: {
-        draft: call('draft', { visit: ref('visit') }),
-        ask: review({ show: ref('nodes.draft'), onReject: { back: 'draft', max: 1 } }),
-      },
-    })
-    for (const comment of ['No.', 'Still no.']) await belay.decideNext(id, 'reject', { comment })
-    expect((await belay.ended(id)).error).toMatchObject({
-      code: 'max_rounds',
-      node: 'ask',
-      message: expect.stringContaining('Still no.'),
-    })
-
-    await belay.post(`/v1/runs/${id}/retry`)
-    expect((await belay.decideNext(id)).show).toEqual({ id: 'draft', visit: 2 })
-    expect((await belay.ended(id)).status).toBe('succeeded')
-    expect(echo.calls).toHaveLength(2)
-  })
-
-  test('a send-back across an effect does not repeat it', async () => {
-    const nodes = {
-      draft: call('draft'),
-      send: { type: 'tool', tool: 'send_email', args: { body: 'hello' }, needs: ['draft'] },
-      ask: review({ needs: ['send'], onReject: { back: 'draft', max: 1 } }),
-    }
-    const id = await belay.start({ nodes })
-    for (const decision of ['approve', 'reject', 'approve']) await belay.decideNext(id, decision)
-    expect((await belay.ended(id)).nodes.send.visits).toBe(2)
-    expect(mail.calls).toHaveLength(1)
-  })
-
-  test('a subgraph that is sent back redoes only what the feedback changes', async () => {
-    await belay.upload({
-      name: 'writer',
-      nodes: { facts: call('facts'), text: call('text', { facts: ref('nodes.facts.id'), note: ref('input.note') }) },
-    })
-    const nodes = {
-      write: { type: 'graph', graph: 'writer', input: { note: ref('feedback') } },
-      ask: review({ show: ref('nodes.write'), onReject: { back: 'write', max: 1 } }),
-    }
-    const id = await belay.start({ nodes })
-    await belay.decideNext(id, 'reject', { comment: 'Warmer.' })
-    expect((await belay.decideNext(id)).show.text.note).toBe('Warmer.')
-    expect(called()).toEqual(['facts', 'text', 'text'])
-  })
-})
-
-describe('waiting, pausing and forking', () => {
-  test('events are kept if they come early, and each is taken once, in order', async () => {
-    const paid = (more) => ({ type: 'wait', event: 'paid', ...more })
-    const nodes = {
-      ask: review(),
-      one: paid({ needs: ['ask'] }),
-      two: paid({ needs: ['one'] }),
-      nap: { type: 'wait', for: '50ms', needs: ['two'] },
-    }
-    const { id } = await belay.run({ nodes, output: ref('[nodes.one, nodes.two]') })
-    for (let times = 0; times < 2; times++)
-      await belay.post(`/v1/runs/${id}/signals/paid`, { n: 1 }, { 'idempotency-key': 'same' })
-    await belay.decideNext(id)
-    expect(statuses(await belay.settled(id))).toMatchObject({ one: 'succeeded', two: 'waiting' })
-    await belay.post(`/v1/runs/${id}/signals/paid`, { n: 2 })
-    expect((await belay.settled(id)).output).toEqual([{ n: 1 }, { n: 2 }])
-  })
-
-  test('a wait or a gate that nobody answers times out', async () => {
-    const nodes = {
-      event: { type: 'wait', event: 'never', timeout: '200ms', onError: 'end' },
-      ask: review({ gate: { timeout: '200ms' }, onError: 'end' }),
-    }
-    const run = await belay.ended(await belay.start({ nodes, output: ref('[errors.event.code, errors.ask.code]') }))
-    expect(run.output).toEqual(['timeout', 'timeout'])
-    expect(await belay.approvals(run.id)).toMatchObject([{ status: 'expired' }])
-  })
-
-  test('a paused run finishes its call in flight, keeps a decision, and starts nothing until it is resumed', async () => {
-    flaky.behave = async (_, { runId }) => {
-      await belay.pending(runId)
-      return (await belay.post(`/v1/runs/${runId}/pause`)).status
-    }
-    const id = await belay.start({
-      nodes: { a: fragile({}), b: call('b', { a: ref('nodes.a') }), send: { type: 'tool', tool: 'send_email' } },
-    })
-    await belay.until(id, (run) => run.nodes.a.status === 'succeeded')
-    await belay.decideNext(id)
-    await belay.restartWorker()
-    expect([(await belay.get(`/v1/runs/${id}`)).status, echo.calls, mail.calls]).toEqual(['paused', [], []])
-
-    await belay.post(`/v1/runs/${id}/resume`)
-    expect((await belay.ended(id)).output).toEqual({ b: { id: 'b', a: 'paused' }, send: {} })
-    const types = (await belay.events(id)).map(({ type, node }) => `${type} ${node}`)
-    for (const node of ['b', 'send'])
-      expect(types.indexOf(`tool.started ${node}`)).toBeGreaterThan(types.indexOf('run.resumed null'))
-  })
-
-  test('a fork reuses what lies upstream, says so beforehand, and repeats no effect', async () => {
-    const nodes = {
-      a: call('a', { x: ref('input.x') }),
-      b: call('b', { y: ref('input.y') }),
-      c: call('c', { a: ref('nodes.a.x') }),
-      send: { type: 'tool', tool: 'send_email', args: { body: ref('nodes.c.a') } },
-    }
-    const source = await belay.start({ name: 'forked', nodes }, { x: 1, y: 1 })
-    await belay.decideNext(source)
-    await belay.ended(source)
-    const fork = async (body) => {
-      echo.reset()
-      const forecast = await belay.post(`/v1/runs/${source}/fork?dryRun=true`, body)
-      return {
-        ...forecast,
-        ended: await belay.settled((await belay.post(`/v1/runs/${source}/fork`, body)).id),
-        ran: called(),
-      }
-    }
-
-    expect(await fork({ from: 'c' })).toMatchObject({
-      reuse: ['a', 'b'],
-      run: ['c', 'send'],
-      ran: ['c'],
-      ended: { status: 'succeeded', forkedFrom: source, nodes: { a: { status: 'succeeded', output: { x: 1 } } } },
-    })
-    expect(await fork({ from: 'c', input: { x: 1, y: 2 } })).toMatchObject({ reuse: ['a'], ran: ['b', 'c'] })
-    expect(mail.calls).toHaveLength(1)
-
-    await belay.upload({ name: 'forked', nodes: { ...nodes, a: call('a', { x: 5 }) } })
-    expect(await fork({ from: 'send', version: 'latest' })).toMatchObject({
-      reuse: ['b'],
-      ran: ['a', 'c'],
-      ended: { status: 'waiting' },
-    })
-    expect((await belay.request('POST', `/v1/runs/${source}/fork`, { from: 'sned' })).body.errors[0].remedy).toContain(
-      'send',
-    )
   })
 })
 

@@ -1,0 +1,132 @@
+import { describe, expect, test } from 'vitest'
+import { belay, call, called, echo, mail, ref, review } from './graph-support.js'
+
+describe('send-backs', () => {
+  test('a loop around a join runs the join once a round, on that round’s values', async () => {
+    const nodes = {
+      s: call('s'),
+      h: call('h', { round: ref('visit') }, { needs: ['s'] }),
+      fast: call('fast', { round: ref('nodes.h.round') }),
+      slow1: call('slow1', { round: ref('nodes.h.round') }),
+      slow: call('slow', { round: ref('nodes.slow1.round') }),
+      j: call('j', { saw: ref('[nodes.fast.round, nodes.slow.round]') }),
+      again: { type: 'router', routes: [{ if: 'nodes.j.saw[0] < 2', to: { back: 'h', max: 5 } }], default: 'end' },
+    }
+    const run = await belay.run({ nodes })
+    expect(echo.calls.filter(({ id }) => id === 'j').map(({ saw }) => saw)).toEqual([
+      [1, 1],
+      [2, 2],
+    ])
+    expect(run.nodes).toMatchObject({ s: { visits: 1 }, j: { visits: 2 } })
+  })
+
+  test('of ten topics, the two that are sent back run again with their own feedback, then what read them', async () => {
+    belay.script = ({ messages }) =>
+      `${messages[0].content}${messages.length > 1 ? ` after ${messages.at(-1).content.split('\n').at(-1)}` : ''}`
+    const nodes = {
+      research: { type: 'map', over: 'range(10)', node: { type: 'agent', prompt: `topic ${ref('item')}` } },
+      polish: { type: 'map', over: 'range(10)', node: call('polish', { text: ref('nodes.research[index]') }) },
+      first: call('first', { text: ref('nodes.research[0]') }),
+      check: review({ show: ref('nodes.polish'), schema: { type: 'object' } }),
+      decide: {
+        type: 'router',
+        routes: [
+          {
+            if: 'size(nodes.check.value) > 0',
+            to: {
+              back: 'research',
+              max: 2,
+              items: ref('nodes.check.value.map(key, int(key))'),
+              feedback: ref('nodes.check.value[string(index)]'),
+            },
+          },
+        ],
+        default: 'end',
+      },
+    }
+    const id = await belay.start({ nodes, output: ref('nodes.research') })
+    await belay.pending(id)
+    belay.model.requests.length = 0
+    echo.reset()
+    await belay.decideNext(id, 'respond', { value: { 3: 'more on price', 7: 'cite a source' } })
+    await belay.decideNext(id, 'respond', { value: {} })
+
+    const { output } = await belay.ended(id)
+    expect(output.filter((text, index) => text !== `topic ${index}`)).toEqual([
+      'topic 3 after more on price',
+      'topic 7 after cite a source',
+    ])
+    expect(belay.model.requests).toHaveLength(2)
+    expect(echo.calls.map(({ text }) => text).sort()).toEqual([output[3], output[7]])
+  })
+
+  test('senders of one moment merge into one visit, and an open gate downstream is superseded', async () => {
+    const sender = (text) => ({
+      type: 'router',
+      routes: [{ if: 'nodes.draft.note == null', to: { back: 'draft', max: 1, feedback: text } }],
+      default: 'end',
+    })
+    const nodes = {
+      draft: call('draft', { note: ref('feedback') }),
+      ask: review({ show: ref('nodes.draft') }),
+      style: sender('Shorter.'),
+      facts: sender('Add dates.'),
+    }
+    const { id, nodes: seen } = await belay.run({ nodes })
+    expect(seen.draft).toMatchObject({ visits: 2, output: { note: 'Shorter.\n\nAdd dates.' } })
+    const [stale, fresh] = await belay.approvals(id)
+    expect([stale.status, fresh.status, fresh.show.note]).toEqual(['superseded', 'pending', 'Shorter.\n\nAdd dates.'])
+    expect((await belay.request('POST', `/v1/approvals/${stale.id}/decision`, { decision: 'approve' })).status).toBe(
+      409,
+    )
+    await belay.decide(fresh)
+    expect((await belay.ended(id)).status).toBe('succeeded')
+  })
+
+  test('a sender that has used its rounds fails, and a retry asks once more', async () => {
+    const id = await belay.start({
+      nodes: {
+        draft: call('draft', { visit: ref('visit') }),
+        ask: review({ show: ref('nodes.draft'), onReject: { back: 'draft', max: 1 } }),
+      },
+    })
+    for (const comment of ['No.', 'Still no.']) await belay.decideNext(id, 'reject', { comment })
+    expect((await belay.ended(id)).error).toMatchObject({
+      code: 'max_rounds',
+      node: 'ask',
+      message: expect.stringContaining('Still no.'),
+    })
+
+    await belay.post(`/v1/runs/${id}/retry`)
+    expect((await belay.decideNext(id)).show).toEqual({ id: 'draft', visit: 2 })
+    expect((await belay.ended(id)).status).toBe('succeeded')
+    expect(echo.calls).toHaveLength(2)
+  })
+
+  test('a send-back across an effect does not repeat it', async () => {
+    const nodes = {
+      draft: call('draft'),
+      send: { type: 'tool', tool: 'send_email', args: { body: 'hello' }, needs: ['draft'] },
+      ask: review({ needs: ['send'], onReject: { back: 'draft', max: 1 } }),
+    }
+    const id = await belay.start({ nodes })
+    for (const decision of ['approve', 'reject', 'approve']) await belay.decideNext(id, decision)
+    expect((await belay.ended(id)).nodes.send.visits).toBe(2)
+    expect(mail.calls).toHaveLength(1)
+  })
+
+  test('a subgraph that is sent back redoes only what the feedback changes', async () => {
+    await belay.upload({
+      name: 'writer',
+      nodes: { facts: call('facts'), text: call('text', { facts: ref('nodes.facts.id'), note: ref('input.note') }) },
+    })
+    const nodes = {
+      write: { type: 'graph', graph: 'writer', input: { note: ref('feedback') } },
+      ask: review({ show: ref('nodes.write'), onReject: { back: 'write', max: 1 } }),
+    }
+    const id = await belay.start({ nodes })
+    await belay.decideNext(id, 'reject', { comment: 'Warmer.' })
+    expect((await belay.decideNext(id)).show.text.note).toBe('Warmer.')
+    expect(called()).toEqual(['facts', 'text', 'text'])
+  })
+})

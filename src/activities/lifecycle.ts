@@ -1,10 +1,11 @@
 import { DecisionSignal } from '../core/contract/approval.js'
+import { withDefaults } from '../core/defaults.js'
 import type { Ending } from '../core/ending.js'
 import { approvesOwnRun, OWN_RUN } from '../core/gate/own-run.js'
 import { asText, type Json } from '../core/json.js'
 import { planOf } from '../core/program.js'
 import { approvalTopic, type RawSignal } from '../core/progress.js'
-import { describeViolations, validate } from '../core/schema/validate.js'
+import { describeViolations, validateInput } from '../core/schema/validate.js'
 import { abridge } from '../core/text.js'
 import { findApproval } from '../store/approvals.js'
 import { recordDecision } from '../store/decisions.js'
@@ -41,10 +42,11 @@ async function adopt(services: Services, transaction: RunTransaction, input: Beg
     readContent(sql, run.id),
     continues ? undefined : fresh ? {} : recallResults(sql, run.id),
   ])
+  const program = await services.pinned.program(run.program)
   const sinceMs = run.activeSince === null ? 0 : transaction.now.getTime() - run.activeSince.getTime()
   return {
-    ...{ status: 'open', execution, attempt: run.attempt, input: content.input, recalled, ...services.config.worker },
-    program: await services.pinned.program(run.program),
+    ...{ status: 'open', execution, attempt: run.attempt, program, recalled, ...services.config.worker },
+    input: withDefaults(planOf(program, program.root).input, content.input),
     time: { budgetMs: run.budget.timeMs, usedMs: run.activeMs + sinceMs },
     pause: { paused: run.paused, version: run.pauseVersion },
   }
@@ -120,6 +122,6 @@ export async function checkInput(
 ): Promise<string | null> {
   await enter(services, envelope, async () => {})
   const { program } = await services.pinned.of(envelope.runId)
-  const violations = validate(planOf(program, graph).input ?? {}, input)
+  const violations = validateInput(planOf(program, graph), input)
   return violations.length === 0 ? null : describeViolations(violations)
 }

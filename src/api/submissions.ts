@@ -10,7 +10,7 @@ import { differs, forecast } from '../core/graph/forecast.js'
 import { topologyOf } from '../core/graph/topology.js'
 import { parseTraceparent } from '../core/insight/spans.js'
 import type { Json } from '../core/json.js'
-import { validate, within } from '../core/schema/validate.js'
+import { validateInput, within } from '../core/schema/validate.js'
 import type { Transaction } from '../store/database.js'
 import { noteLessonUses, readPurpose, setPurpose, setTraceparent } from '../store/insight/runs.js'
 import { inheritResults, readSettledNodes } from '../store/results.js'
@@ -40,7 +40,7 @@ export function mergeBudget(base: Budget | undefined, { time, ...spend }: RunBud
 }
 
 function requireValidInput(plan: Plan, input: Json): void {
-  const violations = validate(plan.input ?? {}, input)
+  const violations = validateInput(plan, input)
   if (violations.length > 0) throw invalid('invalid_input', within('input', violations))
 }
 

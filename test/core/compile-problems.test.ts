@@ -35,6 +35,9 @@ describe('one error', () => {
     ['nodes.constructor', 'reserved', { constructor: value() }],
     ['nodes.1st', 'not a valid name', { '1st': value() }],
     ['nodes', 'no nodes', {}],
+    ['learn.into', 'did you mean "plan"', { plan: agent() }, { learn: { into: 'plans' } }],
+    ['learn.into', 'not an agent', { a: value() }, { learn: { into: 'a' } }],
+    ['learn.into', 'did you mean "ask"', { a: { type: 'graph', graph: 'cheap' } }, { learn: { into: 'a.asks' } }],
 
     ['nodes.a.args.to[0]', 'bad expression', { a: call('echo', { args: { to: ['${{ 1 + }}'] } }) }],
     ['nodes.a.value', 'never closed', { a: value('${{ 1') }],
@@ -142,6 +145,8 @@ describe('warnings', () => {
     ['nodes.b', 'nothing uses', { a: value(), b: call('echo'), c: call('save') }, { output: '${{ nodes.a }}' }],
     ['nodes.a.node', 'no check', { a: map(agent({ checks: [] })) }],
     ['nodes.review.onReject.back', 'spans "a"', { a: call('send_email'), review }],
+    ['nodes.a.args', 'book requires "room"', { a: call('book', { args: { day: '${{ input.day }}' } }) }],
+    ['nodes.b', 'skipped whenever "a"', { a: value(1, { if: 'input.yes' }), b: value('${{ coalesce(nodes.a, 5) }}') }],
     ['nodes.b', 'asked twice', { a: { type: 'approval' }, b: call('send_email', { needs: ['a'] }) }],
   ])('%s: %s', (path, words, nodes, more = {}) => {
     const { ok, warnings } = compile(nodes, more)

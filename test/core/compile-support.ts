@@ -7,6 +7,7 @@ export const catalogue = {
     tool('echo', 'read'),
     tool('docs.search', 'read'),
     tool('save', 'reversible'),
+    { ...tool('book', 'reversible'), input: { required: ['room', 'day'] } },
     tool('pay', 'reversible'),
     tool('run_command', 'reversible'),
     tool('send_email', 'irreversible'),

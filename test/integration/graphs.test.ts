@@ -276,6 +276,19 @@ describe('maps and subgraphs', () => {
     })
   })
 
+  test("the defaults of an input's schema are filled in, for a run and for a subgraph", async () => {
+    const lines = { type: 'array', default: [{}], items: { properties: { count: { default: 2 } } } }
+    const input = { required: ['n'], properties: { n: { default: 3 }, note: { default: 'none' }, lines } }
+    const graph = await belay.upload({ input, nodes: { seen: value(ref('input')) }, output: ref('nodes.seen') })
+    const nodes = { inner: { type: 'graph', graph, input: { n: 4 } }, outer: value(ref('input')) }
+    const run = await belay.run({ input, nodes }, { note: null })
+    expect(run.input).toEqual({ note: null })
+    expect(run.output).toEqual({
+      outer: { n: 3, note: null, lines: [{ count: 2 }] },
+      inner: { n: 4, note: 'none', lines: [{ count: 2 }] },
+    })
+  })
+
   test('an escalated map runs only its failed items again', async () => {
     flaky.behave = ({ n }) => (n === 2 ? broken() : n)
     const id = await belay.start(

@@ -9,7 +9,7 @@ input:
       type: object
       description: An uploaded text file.
       required: [id, name]
-      properties: { id: { type: string }, name: { type: string } }
+      properties: { id: { type: string }, name: { type: string }, type: { type: string }, size: { type: integer } }
 
 budget: { tokens: 500000, time: 30m }
 workspace: {}

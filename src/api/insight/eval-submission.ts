@@ -11,7 +11,7 @@ import { conditionProblems } from '../../core/insight/conditions.js'
 import { teach } from '../../core/insight/teaching.js'
 import { type Script, withoutChecks, withStubs, wordingsOf } from '../../core/insight/trial.js'
 import { type Program, planOf } from '../../core/program.js'
-import { validate, within } from '../../core/schema/validate.js'
+import { validateInput, within } from '../../core/schema/validate.js'
 import { readCatalogue, saveProgram } from '../../store/graphs.js'
 import { createEval, type NewEval } from '../../store/insight/evals.js'
 import { findLessons, type StoredLesson } from '../../store/insight/lessons.js'
@@ -47,10 +47,10 @@ function scriptProblems(program: Program, at: string, { gates = [], stubs = {} }
 }
 
 function caseProblems(program: Program, at: string, each: EvalCase): Detail[] {
-  const { input: schema = {} } = planOf(program, program.root)
+  const plan = planOf(program, program.root)
   return [
     ...wordingsOf(each).flatMap((input, index) =>
-      within(index === 0 ? `${at}input` : `${at}rewordings[${index - 1}]`, validate(schema, input)),
+      within(index === 0 ? `${at}input` : `${at}rewordings[${index - 1}]`, validateInput(plan, input)),
     ),
     ...[each.assert ?? []]
       .flat()

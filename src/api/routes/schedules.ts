@@ -1,7 +1,7 @@
 import { z } from 'zod'
 import { Schedule, ScheduleRequest, scheduleName } from '../../core/contract/schedule.js'
 import { pageOf } from '../../core/contract/values.js'
-import { validate, within } from '../../core/schema/validate.js'
+import { validateInput, within } from '../../core/schema/validate.js'
 import { paginate } from '../../store/database.js'
 import {
   deleteSchedule,
@@ -37,7 +37,7 @@ async function requireRunnable({ library }: ApiContext, definition: ScheduleRequ
   const problems = timingProblems(definition)
   if (problems.length > 0) throw invalid('invalid_request', problems)
   const { graph, version, input = {} } = definition
-  const violations = validate((await library.pin(graph, version)).plan.input ?? {}, input)
+  const violations = validateInput((await library.pin(graph, version)).plan, input)
   if (violations.length > 0) throw invalid('invalid_input', within('input', violations))
 }
 

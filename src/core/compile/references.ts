@@ -1,11 +1,12 @@
 // Checks what a graph names outside itself: tools, models and other graphs.
 
 import { isGlob } from '../glob.js'
+import { innermost, withoutItems } from '../insight/paths.js'
 import { ASK_USER, GRAPH_PREFIX, RUN_COMMAND } from '../loop/intrinsics.js'
 import type { Path } from '../schema/path.js'
 import { DEFAULT_MODEL } from './checks.js'
 import { GRAPH_NAME } from './format.js'
-import type { Plan } from './plan.js'
+import type { Plan, PlanNode } from './plan.js'
 import type { Report } from './report.js'
 import type { Resources } from './resources.js'
 import { stepsIn, type Use, usesIn, usesOf } from './uses.js'
@@ -16,6 +17,7 @@ export function checkReferences(plan: Plan, resources: Resources, report: Report
   const uses = plan.nodes.flatMap((node) => usesIn(node, ['nodes', node.id]))
   for (const use of uses) CHECKS[use.kind](use, resources, report)
 
+  if (plan.learn?.into !== undefined) checkPupil(plan, plan.learn.into, resources, report)
   if (plan.budget?.usd !== undefined) checkPrices(uses, ['budget', 'usd'], resources, report)
   for (const { step, path } of plan.nodes.flatMap((node) => stepsIn(node, ['nodes', node.id]))) {
     if (step.type !== 'agent' || step.limits.usd === undefined) continue
@@ -73,6 +75,27 @@ function checkGraph({ name, path }: Use, resources: Resources, report: Report): 
   } else if (graphs && !resources.subgraph(name)) {
     report.unknown(path, 'graph', name, graphNames, 'upload it first')
   }
+}
+
+/** `into` is a node's id, or a path such as `bugs.fix` into a subgraph. */
+function checkPupil(root: Plan, into: string, resources: Resources, report: Report): void {
+  const path = ['learn', 'into']
+  let plan: Plan | undefined = root
+  for (const id of withoutItems(into).split('.')) {
+    if (plan === undefined) return
+    const node: PlanNode | undefined = plan.nodes.find((each) => each.id === id)
+    if (node === undefined) {
+      const known = plan.nodes.map((each) => each.id)
+      report.unknown(path, 'node', id, known, 'name the agent that is to be taught')
+      return
+    }
+    const step = innermost(node)
+    if (step.type === 'agent') return
+    if (step.type !== 'graph') break
+    plan = resources.subgraph(step.graph)?.plan
+  }
+  if (plan !== undefined && !report.incomplete)
+    report.error(path, `"${into}" is not an agent`, 'only agents are taught')
 }
 
 function checkPrices(uses: Use[], path: Path, resources: Resources, report: Report): void {

@@ -1,4 +1,7 @@
+import { withDefaults } from '../defaults.js'
 import { dependenciesOf } from '../graph/topology.js'
+import { isJsonObject } from '../json.js'
+import type { Path } from '../schema/path.js'
 import type { Draft } from './nodes.js'
 import type { Plan, PlanNode, Step } from './plan.js'
 import type { Report } from './report.js'
@@ -20,9 +23,11 @@ export function warn(plan: Plan, drafts: Draft[], output: Found, resources: Reso
   for (const node of plan.nodes) {
     const path = ['nodes', node.id]
     for (const { step, path: at } of stepsIn(node, path)) {
+      warnOfMissingFields(step, at, resources, report)
       if (step.type !== 'agent' || step.checks.length > 0) continue
       report.warn(at, 'this agent has no check, so whatever it answers counts as done', 'add `checks`')
     }
+    warnOfForgottenJoin(node, nodes, report)
     if (plan.output && !used.has(node.id) && onlyGivesResult(node, resources)) {
       report.warn(
         path,
@@ -41,6 +46,34 @@ export function warn(plan: Plan, drafts: Draft[], output: Found, resources: Reso
   }
   // In a workspace, files carry the data.
   if (!plan.workspace) for (const draft of drafts) warnOfEmptyNeeds(draft, nodes, report)
+}
+
+/** The keys of a mapping are never evaluated, so one that is missing is missing in every run. */
+function warnOfMissingFields(step: Step, path: Path, resources: Resources, report: Report): void {
+  if (step.type !== 'tool' && step.type !== 'graph') return
+  const [field, name, given, schema] =
+    step.type === 'tool'
+      ? ['args', step.tool, step.args, resources.toolsFor({ name: step.tool, by: 'node' })[0]?.input]
+      : ['input', step.graph, step.input, resources.subgraph(step.graph)?.plan.input]
+  const mapping = 'object' in given ? Object.fromEntries(given.object) : 'literal' in given ? given.literal : undefined
+  if (!isJsonObject(mapping) || !Array.isArray(schema?.required)) return
+  const filled = Object.keys(withDefaults(schema, mapping) ?? {})
+  for (const key of schema.required)
+    if (!filled.includes(String(key))) report.warn([...path, field], `${name} requires "${key}"`, 'add it')
+}
+
+/** Reading a node inside `coalesce` does not make it optional. */
+function warnOfForgottenJoin(node: PlanNode, nodes: Map<string, PlanNode>, report: Report): void {
+  const fallenBackFrom = [...JSON.stringify(node).matchAll(/coalesce\(\s*nodes\.(\w+)\s*,/g)].map(([, id = '']) => id)
+  for (const id of new Set(fallenBackFrom)) {
+    const source = nodes.get(id)
+    if (!node.required.includes(id) || (source?.if === undefined && !source?.branchedFrom.length)) continue
+    report.warn(
+      ['nodes', node.id],
+      `"${node.id}" is skipped whenever "${id}" is, although it reads it in coalesce()`,
+      `list "${id}" in \`optional\``,
+    )
+  }
 }
 
 function warnOfEmptyNeeds(draft: Draft, nodes: Map<string, PlanNode>, report: Report): void {

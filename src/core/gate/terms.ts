@@ -114,10 +114,13 @@ export function judgeProposal(proposal: Proposal, policies: Policy[]): Verdict {
   const risk = claims.reduce((highest, { gate }) => higherRisk(highest, gate.risk ?? highest), proposal.risk)
   const demanding = claims.filter(({ gate, demands }) => demands && gate.risk === undefined)
   const raising = claims.filter(({ gate }) => gate.risk === risk && risk !== proposal.risk)
+  // A gate that only says what to show is not why an irreversible call is asked about.
+  const addsDemand = ({ gate }: Claim): boolean =>
+    risk !== 'irreversible' || gate.approvals !== undefined || gate.approvers !== undefined
   const reasons = [
     ...(raising.length === 0 && (demanding.length === 0 || risk === 'irreversible') ? [`${tool} is ${risk}`] : []),
     ...raising.map(({ source }) => `${source} makes this call ${risk}`),
-    ...demanding.map(({ source }) => `${source} asks for a person`),
+    ...demanding.filter(addsDemand).map(({ source }) => `${source} asks for a person`),
   ]
   const action = risk === 'irreversible' || demanding.length > 0 ? 'person' : risk === 'costly' ? 'opinion' : 'allow'
   return { action, risk, reason: reasons.join('; '), terms: combineGates(claims.map(({ gate }) => gate)) }

@@ -1,3 +1,4 @@
+import { withDefaults } from '../defaults.js'
 // What a retry or a fork would reuse, said before it is made.
 
 import type { Plan, PlanNode } from '../compile/plan.js'
@@ -27,6 +28,6 @@ export function differs(node: PlanNode, before: Version, after: Version): boolea
   const earlier = before.plan.nodes.find(({ id }) => id === node.id)
   // A step into the input that depends on another value could land anywhere in what precedes it.
   const reads = node.reads.filter(([variable]) => variable === 'input').map(staticPart)
-  const readIn = ({ input }: Version): string => digestReads(reads, { input })
+  const readIn = ({ plan, input }: Version): string => digestReads(reads, { input: withDefaults(plan.input, input) })
   return digest(earlier) !== digest(node) || readIn(before) !== readIn(after)
 }

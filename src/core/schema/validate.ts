@@ -2,6 +2,7 @@ import { Ajv, _ as code, type ErrorObject, type Options } from 'ajv'
 import { Ajv2019 } from 'ajv/dist/2019.js'
 import { Ajv2020 } from 'ajv/dist/2020.js'
 import formats from 'ajv-formats'
+import { withDefaults } from '../defaults.js'
 import { BoundedCache } from '../expression/cache.js'
 import { member } from '../expression/values.js'
 import { canonicalJson, type Json, type JsonObject } from '../json.js'
@@ -39,6 +40,11 @@ export function validate(schema: JsonObject, value: Json): Violation[] {
       { path: '', message: 'cannot be checked: it is nested too deeply, or its schema has too many $refs to follow' },
     ]
   }
+}
+
+/** What is wrong with a graph's input, as the graph will see it. */
+export function validateInput({ input: schema = {} }: { input?: JsonObject }, input: Json): Violation[] {
+  return validate(schema, withDefaults(schema, input))
 }
 
 function prepare(schema: JsonObject): Prepared {

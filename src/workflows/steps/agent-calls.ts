@@ -1,3 +1,4 @@
+import { withDefaults } from '../../core/defaults.js'
 // The tool calls of one of an agent's turns.
 
 import type { Persona } from '../../activities/types.js'
@@ -71,7 +72,8 @@ async function callGraph(context: StepContext, agent: Agent, call: OpenCall, inp
   const { conversation } = agent
   const earlier = conversation.failedGraphs?.[key] as GraphFrame | undefined
   const frame =
-    graphs[call.id] ?? (earlier ? reopened(earlier, path) : newGraphFrame(context.pass.runId, path, input, ''))
+    graphs[call.id] ??
+    (earlier ? reopened(earlier, path) : newGraphFrame(context.pass.runId, path, withDefaults(plan.input, input), ''))
   graphs[call.id] = frame
   const entry = enter(frame, context)
   const first: GraphEvent =

@@ -1,4 +1,5 @@
 import type { GraphStep, Plan } from '../../core/compile/plan.js'
+import { withDefaults } from '../../core/defaults.js'
 import { render } from '../../core/expression/template.js'
 import { failure } from '../../core/failure.js'
 import { failed, type Result } from '../../core/graph/outcome.js'
@@ -59,7 +60,7 @@ async function inputProblem(context: StepContext, plan: Plan, input: Json): Prom
 export async function runSubgraph(step: GraphStep, context: StepContext, runStep: RunStep): Promise<Result> {
   const { pass, path, visit } = context
   const plan = planOf(pass.opening.program, step.graph)
-  const input = render(step.input, context.scope)
+  const input = withDefaults(plan.input, render(step.input, context.scope))
   const problem = await inputProblem(context, plan, input)
   if (problem !== null) return failed(failure('expression_failed', path, `Bad input for ${plan.name}: ${problem}`))
 

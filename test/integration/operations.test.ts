@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto'
 import { once } from 'node:events'
+import { setTimeout as delay } from 'node:timers/promises'
 import { WorkflowNotFoundError } from '@temporalio/client'
 import { EventSource } from 'eventsource'
 import { describe, expect, onTestFinished, test } from 'vitest'
@@ -172,6 +173,22 @@ test('a shutdown answers long polls, and an EventSource misses nothing across it
   await eventually(() => source.readyState === EventSource.CLOSED)
   expect(received).toEqual(await belay.events(id))
   expect(received.at(-1).type).toBe('run.cancelled')
+})
+
+test('a worker that is told to stop lets an effect finish, so nobody is asked about it', async () => {
+  onTestFinished(() => pay.reset())
+  const run = await atGate()
+  let finish = null
+  pay.behave = () => new Promise((resolve) => (finish = resolve))
+  await belay.decideNext(run.id)
+  await eventually(() => finish)
+  const restarted = belay.restartWorker()
+  await delay(200)
+  finish('paid')
+  await restarted
+  expect((await belay.ended(run.id)).output).toEqual({ pay: 'paid' })
+  expect([callsOf(pay, run.tag), (await belay.approvals(run.id)).length]).toEqual([1, 1])
+  expect(await belay.events(run.id, 'tool.failed')).toEqual([])
 })
 
 describe('deleting a run', () => {

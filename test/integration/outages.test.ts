@@ -20,6 +20,8 @@ const launch = {
   temporal: (port) => startTemporal({ port, uiPort: 0, namespace: 'default' }, context),
 }
 const pay = spyTool('pay', 'irreversible')
+const WAIT = { nodes: { go: { type: 'wait', event: 'go' } } }
+const REVIEW = { nodes: { review: { type: 'approval' } } }
 const servers = {}
 const parts = []
 const belay = {}
@@ -37,7 +39,7 @@ beforeAll(async () => {
   const config = resolveConfig({ tools: [pay.definition] }, settings)
   parts.push(await startApi(settings, config))
   Object.assign(belay, apiClient(parts[0].url))
-  expect((await belay.request('GET', '/readyz')).body.down).toEqual(['worker'])
+  await onlyDown('worker')
   parts.push(await startWorker(settings, config))
   await belay.upload({ nodes: { pay: { type: 'tool', tool: 'pay', args: { run: '${{ run.id }}' } } } }, 'pay')
 })
@@ -69,6 +71,8 @@ async function frozen(name, meanwhile) {
 
 const submit = (key) => belay.request('POST', '/v1/runs', { graph: 'pay' }, { 'idempotency-key': key })
 const down = async () => (await belay.request('GET', '/readyz')).body.down
+// On a busy machine, a server that is up can miss one probe.
+const onlyDown = (name) => eventually(async () => (await down()).join() === name)
 const recovered = () =>
   eventually(async () => (await down()).length === 0 && (await belay.request('GET', '/v1/runs')).status === 200)
 
@@ -104,20 +108,31 @@ test.each([stopped, frozen].map((outage) => [outage.name, outage]))(
   'with Temporal %s, commands are queued and then carried out',
   async (how, outage) => {
     const { id } = (await submit(`before Temporal is ${how}`)).body
-    await belay.settled(id)
+    const others = await Promise.all([belay.start(WAIT), belay.start(WAIT), belay.start(REVIEW)])
+    const [signalled, resumed, retried] = others
+    await Promise.all([id, ...others].map(belay.settled))
+    await belay.post(`/v1/runs/${resumed}/pause`)
+    await belay.post(`/v1/runs/${resumed}/signals/go`, 1)
+    await belay.decideNext(retried, 'reject')
+    await belay.ended(retried)
     const [accepted, cancelled] = await outage('temporal', async () => {
       await belay.decideNext(id)
+      await belay.post(`/v1/runs/${signalled}/signals/go`, 1)
+      await belay.post(`/v1/runs/${resumed}/resume`)
+      await belay.post(`/v1/runs/${retried}/retry`)
       const accepted = await submit(`while Temporal is ${how}`)
       expect([accepted.status, accepted.body.status]).toEqual([202, 'queued'])
       const cancelled = await belay.post(`/v1/runs/${(await belay.post('/v1/runs', { graph: 'pay' })).id}/cancel`)
       const schedule = await belay.request('PUT', `/v1/schedules/${how}`, { graph: 'pay', cron: '@yearly' })
       expect([schedule.status, schedule.body.temporal.synced]).toEqual([200, false])
-      expect(await down()).toEqual(['temporal'])
+      await onlyDown('temporal')
       return [accepted, cancelled]
     })
     await recovered()
     await belay.decideNext(accepted.body.id)
     for (const each of [id, accepted.body.id]) await expectPaidOnce(each)
+    await belay.decideNext(retried)
+    for (const each of [signalled, resumed, retried]) expect((await belay.ended(each)).status).toBe('succeeded')
     expect(await belay.get(`/v1/runs/${cancelled.id}`)).toMatchObject({ status: 'cancelled', startedAt: null })
     await eventually(async () => (await belay.get(`/v1/schedules/${how}`)).temporal.synced)
   },

@@ -9,8 +9,8 @@ import type { ApiContext } from '../context.js'
 import { SCHEDULE_WORKFLOW } from './schedules.js'
 
 const REST_MS = 2000
-/** With many open runs, the sweep rests this many times as long as it worked. */
-const REST_FACTOR = 20
+/** A round's work grows with the open runs. Its duration is no guide: one slow answer would put the next round off. */
+const REST_PER_RUN_MS = 10
 const LONGEST_REST_MS = 60_000
 const CALL_DEADLINE_MS = 5000
 
@@ -77,14 +77,15 @@ export function sweeper(context: ApiContext): () => Promise<number> {
   // Runs pass through disagreement all the time. Only one that looks the same in two rounds is looked into.
   let suspects = new Set<string>()
   return async () => {
-    const startedAt = Date.now()
     const expected = new Map((await listExpectedWorkflows(context.database)).map((run) => [run.id, run]))
     const open = await listOpen(context)
     const earlier = suspects
     suspects = new Set()
     const persists = (...facts: unknown[]): boolean => {
       const suspicion = JSON.stringify(facts)
-      return earlier.has(suspicion) || !suspects.add(suspicion)
+      if (earlier.has(suspicion)) return true
+      suspects.add(suspicion)
+      return false
     }
     for (const run of expected.values()) if (!open.has(run.id) && persists(run)) await checkOn(context, run)
     for (const [id, execution] of open) {
@@ -93,6 +94,6 @@ export function sweeper(context: ApiContext): () => Promise<number> {
       if (known?.execution !== null && known?.execution !== execution && persists(id, execution))
         await nudge(context, id)
     }
-    return Math.min(REST_MS + REST_FACTOR * (Date.now() - startedAt), LONGEST_REST_MS)
+    return Math.min(REST_MS + REST_PER_RUN_MS * open.size, LONGEST_REST_MS)
   }
 }

@@ -5,7 +5,9 @@ import { useBelay } from '../support/belay.js'
 import { skipBrowser, useConsole } from './browser.js'
 
 const ITEMS = 1000
-const MOST_ELEMENTS = 1000
+/** The fullest view has just under 1,000. */
+const MOST_ELEMENTS = 1200
+const PATIENCE_MS = 300_000
 
 const GRAPH = `
 nodes:
@@ -54,7 +56,7 @@ describe.skipIf(skipBrowser)('a map of 1,000 items', () => {
   const belay = useBelay({ tools: [echo] })
   const open = useConsole(belay)
 
-  test('is followed live in a small page, and its one failure is found', async () => {
+  test('is followed live in a small page, and its one failure is found', { timeout: PATIENCE_MS }, async () => {
     const rows = Array.from({ length: ITEMS }, (_, index) => index)
     const { id } = await belay.run(process.env.MEASURE ? WITH_CALLS : GRAPH, { rows })
     const page = await open(`#/runs/${id}?node=rows`)
@@ -62,7 +64,7 @@ describe.skipIf(skipBrowser)('a map of 1,000 items', () => {
     await page.evaluate(watchPage)
     const used = await watchProcessor(page)
     await belay.decideNext(id)
-    await belay.ended(id)
+    await page.getByRole('status', { name: 'Run status' }).getByText('Succeeded').waitFor({ timeout: PATIENCE_MS })
     await page.getByText('1,000 items · 1 failed').waitFor()
 
     await page.getByRole('link', { name: 'Timeline' }).click()

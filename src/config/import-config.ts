@@ -1,6 +1,6 @@
-import { register } from 'node:module'
+import Module, { register } from 'node:module'
 import { extname } from 'node:path'
-import { pathToFileURL } from 'node:url'
+import { fileURLToPath, pathToFileURL } from 'node:url'
 import { tsImport } from 'tsx/esm/api'
 import { isJsonObject } from '../core/json.js'
 
@@ -18,9 +18,20 @@ export async function resolve(specifier, context, next) {
 }`
 let hooked = false
 
+/** In a CommonJS project the files that a config imports are required, and Node 20 has no public hook for that. */
+function hookRequire(): void {
+  const resolve: (request: string, ...rest: unknown[]) => string = Reflect.get(Module, '_resolveFilename').bind(Module)
+  const resolveBelay: typeof resolve = (request, ...rest) =>
+    resolve(request === 'belay' ? fileURLToPath(SDK) : request, ...rest)
+  Reflect.set(Module, '_resolveFilename', resolveBelay)
+}
+
 /** Runs a TypeScript or JavaScript file, and gives its default export. */
 export async function importConfig(file: string): Promise<unknown> {
-  if (!hooked) register(`data:text/javascript,${encodeURIComponent(RESOLVE_HOOK)}`)
+  if (!hooked) {
+    register(`data:text/javascript,${encodeURIComponent(RESOLVE_HOOK)}`)
+    hookRequire()
+  }
   hooked = true
   const { default: exported }: { default?: unknown } = await tsImport(pathToFileURL(file).href, import.meta.url)
   // `export default` that was compiled to CommonJS arrives wrapped once more.

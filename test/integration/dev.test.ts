@@ -47,6 +47,9 @@ test('belay dev runs the example, survives kill -9 with its data, and stops clea
   const [approval] = (await get(`${first.api}/v1/approvals?status=pending`)).data
   expect(approval).toMatchObject({ tool: 'send_email', args: { body: expect.stringContaining('Scripted demo') } })
 
+  const temporalUi = /Temporal UI +(http\S+)/.exec(first.output)[1]
+  expect((await get(`${temporalUi}/api/v1/settings`)).Codec.Endpoint).toBe(`${first.api}/codec`)
+
   const rival = launch(cwd)
   expect(await rival.exited).toEqual([1, null])
   await eventually(() => expect(rival.output).toContain('already running'))
@@ -108,7 +111,6 @@ test('belay dev reloads graphs and tools, and outlives a broken edit of either',
   const cwd = temporaryFolder({
     'belay.config.ts': `import { greet } from './greet.js'
       export default { tools: [greet], graphs: './graphs', keys: [{ name: 'me', key: '${key}', roles: ['submit'] }] }`,
-    'package.json': '{ "type": "module" }',
     'greet.ts': tool('Hello'),
     'graphs/greeting.yaml': graph('.'),
   })

@@ -24,7 +24,12 @@ export async function run(
       output += text
     })
   }
-  const [code] = await once(child, 'close')
+  const exited = new Promise((resolve) => child.once('exit', resolve))
+  const [code] = await once(child, 'close').catch(async (error: unknown) => {
+    // An abort is reported before the program has gone.
+    if (child.pid !== undefined) await exited
+    throw error
+  })
   if (code !== 0) throw new SetupError(`${basename(program)} failed:\n${lastLines(output)}`)
   return output
 }

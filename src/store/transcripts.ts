@@ -24,7 +24,9 @@ export type TranscriptEntry = Said | AssistantMessage | ToolEntry | SummaryEntry
 export type Line = { id: string; entry: TranscriptEntry; value: Json }
 
 const LINE = 'id, entry, value'
-const WITH_SHOWN_VALUES = 'left join journal on whole and key = result_key'
+// `offset 0` keeps this a lookup per line. As a plain join, Postgres reads the whole journal on every turn.
+const WITH_SHOWN_VALUES =
+  'left join lateral (select value from journal where whole and key = result_key offset 0) as result on true'
 const WITH_VALUES = 'left join journal on key = result_key'
 
 export function resultText({ entry, value }: Line): string {

@@ -10,12 +10,16 @@ import type { ApiContext } from './context.js'
 import { Problem } from './problems.js'
 
 export type Role = 'submit' | 'approve' | 'read' | 'admin' | 'codec'
-/** `submitter` lets in the key that submitted the run in the route's `id`. `key` is any key but the codec's, `public` needs none. */
-export type Access = 'public' | 'key' | (Role | 'submitter')[]
+/** `submitter` lets in the key that submitted the run in the route's `id`. */
+type Roles = (Role | 'submitter')[]
+/** `key` is any key but the codec's, and `public` needs none. */
+export type Access = 'public' | 'key' | Roles
 
 declare module 'fastify' {
   interface FastifyContextConfig {
     access?: Access
+    /** Asked for as well as `access`, by a route that acts on a run and answers with it. */
+    alsoAccess?: Roles
     /** Pages of the Temporal UI may call this route. */
     fromTemporalUi?: boolean
   }
@@ -85,6 +89,14 @@ export async function submitted({ database }: ApiContext, caller: Caller, runId:
   return (await readHeader(database, runId)).caller.name === caller.name
 }
 
+async function requireOneOf(context: ApiContext, { caller, params }: FastifyRequest, allowed: Roles): Promise<void> {
+  const roles = allowed.filter((role) => role !== 'submitter')
+  if (roles.some((role) => caller.roles.includes(role))) return
+  const { id = '' } = params as { id?: string }
+  if (allowed.includes('submitter') && /^[\w-]+$/.test(id) && (await submitted(context, caller, id))) return
+  throw forbidden(caller, roles)
+}
+
 export function guardRoutes(app: FastifyInstance, context: ApiContext): void {
   const callers = callersByHash(context.config.keys)
   app.decorateRequest('caller')
@@ -99,13 +111,9 @@ export function guardRoutes(app: FastifyInstance, context: ApiContext): void {
     const caller = identify(callers, request)
     request.caller = caller
     if (access === 'key' && caller.roles.join() === 'codec') throw forbidden(caller, ['read'])
-    if (access === 'key' || access.some((role) => role !== 'submitter' && caller.roles.includes(role))) return
-
-    const { id = '' } = request.params as { id?: string }
-    if (access.includes('submitter') && /^[\w-]+$/.test(id) && (await submitted(context, caller, id))) return
-    throw forbidden(
-      caller,
-      access.filter((role) => role !== 'submitter'),
-    )
+    if (access === 'key') return
+    await requireOneOf(context, request, access)
+    const { alsoAccess } = request.routeOptions.config
+    if (alsoAccess !== undefined) await requireOneOf(context, request, alsoAccess)
   })
 }

@@ -15,10 +15,18 @@ export interface DatabaseOptions {
   /** How long to wait for a connection, whether Postgres is away or the pool is busy. */
   connectTimeoutMs: number
   onIdleError(error: Error): void
+  /** Every statement is meant to find its rows through an index. */
+  lookupsOnly?: boolean
 }
 
 /** A frozen process must not keep a run locked. */
 const IDLE_IN_TRANSACTION_MS = 8000
+
+/**
+ * A plan made while a table was small scans all of it, and is kept while the table grows, until the next analysis.
+ * JIT goes too, as the cost that this puts on a scan that cannot be avoided would set it off.
+ */
+const PREFER_INDEXES = 'set enable_seqscan = off; set jit = off'
 
 const NUMERIC_TYPES: number[] = [pg.types.builtins.INT8, pg.types.builtins.NUMERIC]
 const types = {
@@ -77,8 +85,11 @@ export class Database implements Sql {
       types,
     })
     this.pool.on('error', options.onIdleError)
-    // A client that is checked out reports a lost connection to its statements, and would also crash the process.
-    this.pool.on('connect', (client) => client.on('error', () => {}))
+    this.pool.on('connect', (client) => {
+      // A client that is checked out reports a lost connection to its statements, and would also crash the process.
+      client.on('error', () => {})
+      if (options.lookupsOnly) client.query(PREFER_INDEXES).catch(options.onIdleError)
+    })
   }
 
   async rows<Row>(text: string, values?: unknown[]): Promise<Row[]> {

@@ -75,6 +75,9 @@ const LOCK = `select ${HEADER_COLUMNS}, ${FIELDS.map((field) => `${columnOf(fiel
   clock_timestamp() as now from runs where id = $1 for no key update`
 const SAVE = `update runs set updated_at = clock_timestamp(),
   ${FIELDS.map((field, index) => `${columnOf(field)} = $${index + 2}`).join(', ')} where id = $1`
+// A lookup for each id. With `id = any($2)`, Postgres may read all of the run's events on every step.
+const SEEN = `select id from unnest($2::text[]) as wanted (id)
+  where exists (select from events where run_id = $1 and events.id = wanted.id offset 0)`
 const INSERT_EVENTS = `insert into events (run_id, seq, id, type, node, data, call_key)
   select $1, * from unnest($2::int[], $3::text[], $4::text[], $5::text[], $6::json[], $7::text[])`
 
@@ -118,10 +121,7 @@ export class RunTransaction {
   /** Which of these event ids the run has already. */
   async seen(ids: string[]): Promise<Set<string>> {
     if (ids.length === 0) return new Set()
-    const rows = await this.sql.rows<{ id: string }>('select id from events where run_id = $1 and id = any($2)', [
-      this.run.id,
-      ids,
-    ])
+    const rows = await this.sql.rows<{ id: string }>(SEEN, [this.run.id, ids])
     return new Set([...rows, ...this.events].flatMap(({ id }) => id ?? []))
   }
 

@@ -50,7 +50,12 @@ export async function openServices(settings: Settings, config: Config): Promise<
 
   const onIdleError = (err: Error): void => log.warn({ err }, 'A connection to Postgres was lost')
   const connect = (connections: number): Database =>
-    new Database(settings.databaseUrl ?? '', { connections, connectTimeoutMs: CONNECT_TIMEOUT_MS, onIdleError })
+    new Database(settings.databaseUrl ?? '', {
+      connections,
+      connectTimeoutMs: CONNECT_TIMEOUT_MS,
+      onIdleError,
+      lookupsOnly: true,
+    })
   const [database, forLeases] = [connect(CONNECTIONS), connect(1)]
   const leases = new Leases(forLeases, config.worker.heartbeatTimeoutMs, (err) =>
     log.warn({ err }, 'Claims could not be renewed'),

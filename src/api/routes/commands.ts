@@ -1,6 +1,6 @@
 // What can be done to a run. Each command is stored, with its outbox entry, before it is answered.
 
-import type { FastifyRequest } from 'fastify'
+import type { FastifyContextConfig, FastifyRequest } from 'fastify'
 import { z } from 'zod'
 import { stepsIn } from '../../core/compile/uses.js'
 import { Forecast, ForkRequest, Run, RunBudget } from '../../core/contract/run.js'
@@ -17,7 +17,7 @@ import { forecastFork, forkRun, mergeBudget, showRun } from '../submissions.js'
 import { dryRun, idempotencyHeader, idParams, nodePath, replies } from './common.js'
 
 const tags = ['Runs']
-const config = { access: ['submit' as const] }
+const config: FastifyContextConfig = { access: ['submit'], alsoAccess: ['read', 'submitter'] }
 
 function requireUnfinished({ ended, status }: RunTransaction): void {
   if (ended) throw new Problem(409, 'run_ended', `The run has already ended: it is ${status}.`)

@@ -5,8 +5,8 @@ import { activityInfo, sleep } from '@temporalio/activity'
 import { ApplicationFailure } from '@temporalio/common'
 import { asFailureMessage } from '../core/text.js'
 import { isUnavailable } from '../store/database.js'
-import { saveNotes } from '../store/progress.js'
-import { type RunTransaction, withRun } from '../store/run-transaction.js'
+import { type SortedNotes, saveNotes, sortNotes } from '../store/progress.js'
+import { type Ahead, type RunTransaction, type RunWork, withRun } from '../store/run-transaction.js'
 import type { Services } from './services.js'
 import type { Diversion, Envelope, PauseState } from './types.js'
 
@@ -38,43 +38,52 @@ export function requireInCharge({ run }: RunTransaction, { execution }: Envelope
 }
 
 /** For activities that only keep records, and so go on while the run is paused. */
-export function enterToRecord<T>(
+export function enterToRecord<T, Early = undefined>(
   { database }: Services,
   envelope: Envelope,
-  work: (transaction: RunTransaction) => Promise<T>,
+  work: RunWork<T, Early>,
+  ahead?: Ahead<Early>,
 ): Promise<T> {
-  return withRun(database, envelope.runId, async (transaction) => {
-    requireInCharge(transaction, envelope)
-    if (transaction.ended) throw divert('RunEnded', `The run is ${transaction.status}.`)
-    await saveNotes(transaction, envelope.notes)
-    return work(transaction)
-  })
+  return withRun<T, [SortedNotes, Early | undefined]>(
+    database,
+    envelope.runId,
+    async (transaction, [notes, early]) => {
+      requireInCharge(transaction, envelope)
+      if (transaction.ended) throw divert('RunEnded', `The run is ${transaction.status}.`)
+      await saveNotes(transaction, notes)
+      return work(transaction, early as Early)
+    },
+    (sql) => Promise.all([sortNotes(sql, envelope), ahead?.(sql)]),
+  )
 }
 
-export function enter<T>(
+export function enter<T, Early = undefined>(
   services: Services,
   envelope: Envelope,
-  work: (transaction: RunTransaction) => Promise<T>,
+  work: RunWork<T, Early>,
+  ahead?: Ahead<Early>,
 ): Promise<T> {
-  return enterToRecord(services, envelope, (transaction) => {
+  const unlessPaused: RunWork<T, Early> = (transaction, early) => {
     const { paused, pauseVersion } = transaction.run
     if (paused) throw divert('Paused', 'The run is paused.', { paused, version: pauseVersion })
     transaction.stir()
-    return work(transaction)
-  })
+    return work(transaction, early)
+  }
+  return enterToRecord(services, envelope, unlessPaused, ahead)
 }
 
 export const NOT_YET = Symbol('not yet')
 
 /** Like `enter`, and tries again for as long as another call holds what this one needs. */
-export async function enterWhenFree<T>(
+export async function enterWhenFree<T, Early>(
   services: Services,
   envelope: Envelope,
-  work: (transaction: RunTransaction) => Promise<T | typeof NOT_YET>,
+  work: RunWork<T | typeof NOT_YET, Early>,
+  ahead: Ahead<Early>,
 ): Promise<T> {
   let { notes } = envelope
   for (let pollMs = FIRST_POLL_MS; ; pollMs = Math.min(2 * pollMs, LONGEST_POLL_MS)) {
-    const result = await enter(services, { ...envelope, notes }, work)
+    const result = await enter(services, { ...envelope, notes }, work, ahead)
     if (result !== NOT_YET) return result
     notes = []
     await sleep(Math.ceil(pollMs * (0.5 + Math.random())))
@@ -82,15 +91,16 @@ export async function enterWhenFree<T>(
 }
 
 /** Stores what a call came to. It outwaits a database that is away, as the result cannot be had again for free. */
-export async function persist<T>(
+export async function persist<T, Early = undefined>(
   { database }: Services,
   runId: string,
-  work: (transaction: RunTransaction) => Promise<T>,
+  work: RunWork<T, Early>,
+  ahead?: Ahead<Early>,
 ): Promise<T> {
   const giveUpAt = Date.now() + PERSIST_FOR_MS
   for (;;) {
     try {
-      return await withRun(database, runId, work)
+      return await withRun(database, runId, work, ahead)
     } catch (error) {
       if (!isUnavailable(error) || Date.now() > giveUpAt) throw error
       await delay(LONGEST_POLL_MS, undefined, { ref: false })

@@ -9,7 +9,7 @@ import { describeViolations, validateInput } from '../core/schema/validate.js'
 import { abridge } from '../core/text.js'
 import { findApproval } from '../store/approvals.js'
 import { recordDecision } from '../store/decisions.js'
-import { saveNotes } from '../store/progress.js'
+import { saveNotes, sortNotes } from '../store/progress.js'
 import { recallResults } from '../store/results.js'
 import { RunNotFound, type RunTransaction, withRun } from '../store/run-transaction.js'
 import { endRun, readContent, readEnding, reopenRun } from '../store/runs.js'
@@ -69,7 +69,7 @@ export function finish({ database }: Services, envelope: Envelope, ending: Endin
     requireInCharge(transaction, envelope)
     const { execution } = envelope
     if (transaction.ended) return { ending: await readEnding(transaction), execution }
-    await saveNotes(transaction, envelope.notes)
+    await saveNotes(transaction, await sortNotes(transaction.sql, envelope))
     await endRun(transaction, ending, ending.status === 'cancelled' ? 'temporal' : undefined)
     return { ending: ending.status === 'failed' ? { ...ending, redo: [] } : ending, execution }
   })

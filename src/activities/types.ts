@@ -11,8 +11,8 @@ import type { ToolCall } from '../core/loop/message.js'
 import type { Program } from '../core/program.js'
 import type { Note, RawSignal, Recalled, Site } from '../core/progress.js'
 
-/** Comes first in every call after `begin`. */
-export type Envelope = { runId: string; execution: string; notes: Note[] }
+/** Comes first in every call after `begin`. `attempt` is the run's. */
+export type Envelope = { runId: string; execution: string; attempt: number; notes: Note[] }
 
 export type PauseState = { paused: boolean; version: number }
 

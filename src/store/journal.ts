@@ -2,7 +2,7 @@
 
 import type { Json, JsonObject } from '../core/json.js'
 import { json, lockName, type Sql } from './database.js'
-import type { RunTransaction } from './run-transaction.js'
+import type { RunHeader, RunTransaction } from './run-transaction.js'
 
 /** What an effect's claim was for, so that it can be resolved if it is cut off. */
 export type Effect = { tool: string; args: JsonObject; parsed: boolean; idempotent: boolean; attempt: string }
@@ -31,19 +31,25 @@ export async function findEntry<Reply>(sql: Sql, key: string): Promise<Entry<Rep
   return entry
 }
 
-/** True if the run is at work under `execution`, and nothing has been tried or asked about the call. */
-export async function isUntouched(
-  sql: Sql,
-  { runId, execution }: { runId: string; execution: string },
-  keys: { call: string; gate: string },
-): Promise<boolean> {
-  const found = await sql.rows(
-    `select from runs where id = $1 and execution = $2 and state = 'active' and not paused
-       and not exists (select from journal where key = $3)
-       and not exists (select from approvals where run_id = $1 and subject = $4)`,
-    [runId, execution, keys.call, keys.gate],
+type Traces = {
+  run: Pick<RunHeader, 'id' | 'origin'>
+  keys: { call: string; result: string; gate: string }
+  nodeKey: string
+}
+
+/**
+ * The execution that is at work on the run, if nothing has been tried or asked about the call and its node has no
+ * effect open. That is the usual case, and this one statement then stands for all the others.
+ */
+export async function untouchedUnder(sql: Sql, { run, keys, nodeKey }: Traces): Promise<string | undefined> {
+  const [found] = await sql.rows<{ execution: string }>(
+    `select execution from runs where id = $1 and state = 'active' and not paused
+       and not exists (select from journal where key in ($2, $3))
+       and not exists (select from approvals where run_id = $1 and subject = $4)
+       and not exists (select from journal where origin = $5 and node_key = $6 and state = 'claimed' and effect is not null)`,
+    [run.id, keys.call, keys.result, keys.gate, run.origin, nodeKey],
   )
-  return found.length > 0
+  return found?.execution
 }
 
 /** The effects of a node that were started and have no known outcome. */
@@ -94,28 +100,25 @@ export type Claiming = {
   callId?: string
 }
 
+const CLAIM = `insert into journal (key, origin, run_id, node_key, state, claims, lease_until, deadline, resources, effect, call_id)
+  values ($1, $2, $3, $4, 'claimed', 1, clock_timestamp() + $5 * interval '1 ms', clock_timestamp() + $6 * interval '1 ms', $7, $8, $9)`
+const CLAIM_AGAIN = `${CLAIM}
+  on conflict (key) do update set state = 'claimed', claims = journal.claims + 1, run_id = excluded.run_id,
+    lease_until = excluded.lease_until, deadline = excluded.deadline, resources = excluded.resources,
+    effect = excluded.effect, call_id = excluded.call_id
+  where journal.state = $10 and journal.claims = $11
+  returning claims`
+
 /** The run's lock keeps its own calls apart, but a fork shares effects with other runs. */
 export async function claim({ sql, run }: RunTransaction, claiming: Claiming): Promise<Claim | undefined> {
-  const { key, seen } = claiming
-  const [claimed] = await sql.rows<{ claims: number }>(
-    `insert into journal (key, origin, run_id, node_key, state, claims, lease_until, deadline, resources, effect, call_id)
-     values ($1, $2, $3, $4, 'claimed', 1, clock_timestamp() + $5 * interval '1 ms', clock_timestamp() + $6 * interval '1 ms', $7, $8, $9)
-     on conflict (key) do update set state = 'claimed', claims = journal.claims + 1, run_id = excluded.run_id,
-       lease_until = excluded.lease_until, deadline = excluded.deadline, resources = excluded.resources,
-       effect = excluded.effect, call_id = excluded.call_id
-     where journal.state = $10 and journal.claims = $11
-     returning claims`,
-    [
-      ...[key, run.origin, run.id, claiming.nodeKey, claiming.leaseMs, claiming.deadlineMs],
-      ...[
-        claiming.resources.map(({ name }) => name),
-        json(claiming.effect),
-        claiming.callId,
-        seen?.state,
-        seen?.claims,
-      ],
-    ],
-  )
+  const { key, seen, nodeKey, leaseMs, deadlineMs, effect, callId } = claiming
+  const resources = claiming.resources.map(({ name }) => name)
+  const values = [key, run.origin, run.id, nodeKey, leaseMs, deadlineMs, resources, json(effect), callId]
+  if (seen === undefined && effect === undefined) {
+    sql.write(CLAIM, values)
+    return { key, number: 1 }
+  }
+  const [claimed] = await sql.rows<{ claims: number }>(CLAIM_AGAIN, [...values, seen?.state, seen?.claims])
   return claimed && { key, number: claimed.claims }
 }
 
@@ -165,7 +168,7 @@ export function forgetFailures({ sql }: RunTransaction, key: string): void {
 export type Storing = { key: string; nodeKey: string; reply: unknown; value?: Json; callId?: string }
 
 /** Says whether this reply was the first. */
-export async function storeReply({ sql, run }: RunTransaction, storing: Storing): Promise<boolean> {
+export async function storeReply({ sql, run }: { sql: Sql; run: RunHeader }, storing: Storing): Promise<boolean> {
   const stored = await sql.rows(
     `insert into journal (key, origin, run_id, node_key, state, reply, value, call_id) values ($1, $2, $3, $4, 'done', $5, $6, $7)
      on conflict (key) do update set state = 'done', reply = excluded.reply, value = excluded.value, resources = null, effect = null

@@ -27,8 +27,8 @@ export function takeDue(sql: Sql, limit: number, leaseMs: number): Promise<Outbo
   )
 }
 
-export async function acknowledge(sql: Sql, id: number): Promise<void> {
-  await sql.rows('delete from outbox where id = $1', [id])
+export async function acknowledge(sql: Sql, ids: number[]): Promise<void> {
+  if (ids.length > 0) await sql.rows('delete from outbox where id = any($1)', [ids])
 }
 
 export async function postpone(sql: Sql, id: number, ms: number): Promise<void> {

@@ -4,10 +4,10 @@ import { digest } from '../core/digest.js'
 import { resultId } from '../core/graph/outcome.js'
 import { approvalTopic, eventTopic, type Note, type Recalled, type Site, TIMER_TOPIC } from '../core/progress.js'
 import { closeApprovals, pendingApprovalIds } from './approvals.js'
-import { json } from './database.js'
+import { json, type Sql } from './database.js'
 import { untakenEventNames } from './inbox.js'
 import { saveResults } from './results.js'
-import type { RunTransaction } from './run-transaction.js'
+import { findEventIds, type RunTransaction } from './run-transaction.js'
 
 type NodeChange = {
   status: string
@@ -55,11 +55,20 @@ async function markIdle(transaction: RunTransaction, topics: string[]): Promise<
   run.waitingOn = topics.filter((topic) => topic.startsWith(eventTopic('')))
 }
 
-export async function saveNotes(transaction: RunTransaction, notes: Note[]): Promise<void> {
-  if (notes.length === 0) return
+export type SortedNotes = { notes: Note[]; ids: (string | undefined)[]; seen: Set<string> }
+
+/** Finds out which notes have come before. It has to follow the run's lock. */
+export async function sortNotes(
+  sql: Sql,
+  { runId, attempt, notes }: { runId: string; attempt: number; notes: Note[] },
+): Promise<SortedNotes> {
+  const ids = notes.map((note) => identityOf(note, attempt))
+  const named = ids.filter((id) => id !== undefined)
+  return { notes, ids, seen: new Set(await findEventIds(sql, runId, named)) }
+}
+
+export async function saveNotes(transaction: RunTransaction, { notes, ids, seen }: SortedNotes): Promise<void> {
   const { sql, run } = transaction
-  const ids = notes.map((note) => identityOf(note, run.attempt))
-  const seen = await transaction.seen(ids.filter((id) => id !== undefined))
   const nodes = new Map<string, NodeChange>()
   const results = new Map<string, { site: Site; result: Recalled }>()
   const change = (path: string, next: NodeChange): void => {

@@ -2,7 +2,7 @@ import type { Budget } from '../core/compile/plan.js'
 import type { RunStatus } from '../core/contract/run.js'
 import type { Caller } from '../core/contract/tool.js'
 import type { Json } from '../core/json.js'
-import { type Database, json, type Transaction } from './database.js'
+import { type Database, json, type Sql, type Transaction } from './database.js'
 
 /** The small, changing part of a run. Whatever a transaction sets here is stored when it commits. */
 export type RunState = {
@@ -81,6 +81,11 @@ const SEEN = `select id from unnest($2::text[]) as wanted (id)
 const INSERT_EVENTS = `insert into events (run_id, seq, id, type, node, data, call_key)
   select $1, * from unnest($2::int[], $3::text[], $4::text[], $5::text[], $6::json[], $7::text[])`
 
+/** Those of `ids` that the run has stored. */
+export async function findEventIds(sql: Sql, runId: string, ids: string[]): Promise<string[]> {
+  return ids.length === 0 ? [] : (await sql.rows<{ id: string }>(SEEN, [runId, ids])).map(({ id }) => id)
+}
+
 export class RunNotFound extends Error {
   override readonly name = 'RunNotFound'
 }
@@ -120,9 +125,8 @@ export class RunTransaction {
 
   /** Which of these event ids the run has already. */
   async seen(ids: string[]): Promise<Set<string>> {
-    if (ids.length === 0) return new Set()
-    const rows = await this.sql.rows<{ id: string }>(SEEN, [this.run.id, ids])
-    return new Set([...rows, ...this.events].flatMap(({ id }) => id ?? []))
+    const stored = await findEventIds(this.sql, this.run.id, ids)
+    return new Set([...stored, ...this.events.flatMap(({ id }) => id ?? [])])
   }
 
   /** Something in the run can move again. */
@@ -156,24 +160,30 @@ export class RunTransaction {
   }
 }
 
-export async function lockRun<T>(
+/** Statements that go out with the lock and run right after it, which saves waiting for each in turn. */
+export type Ahead<Early> = (sql: Transaction) => Promise<Early>
+export type RunWork<T, Early> = (transaction: RunTransaction, early: Early) => Promise<T>
+
+export async function lockRun<T, Early = undefined>(
   sql: Transaction,
   id: string,
-  work: (transaction: RunTransaction) => Promise<T>,
+  work: RunWork<T, Early>,
+  ahead?: Ahead<Early>,
 ): Promise<T> {
-  const [row] = await sql.rows<RunHeader & RunState & { now: Date }>(LOCK, [id])
+  const [[row], early] = await Promise.all([sql.rows<RunHeader & RunState & { now: Date }>(LOCK, [id]), ahead?.(sql)])
   if (row === undefined) throw new RunNotFound(`There is no run ${id}.`)
   const { now, ...run } = row
   const transaction = new RunTransaction(sql, run, now)
-  const result = await work(transaction)
+  const result = await work(transaction, early as Early)
   transaction.save()
   return result
 }
 
-export function withRun<T>(
+export function withRun<T, Early = undefined>(
   database: Database,
   id: string,
-  work: (transaction: RunTransaction) => Promise<T>,
+  work: RunWork<T, Early>,
+  ahead?: Ahead<Early>,
 ): Promise<T> {
-  return database.transaction((sql) => lockRun(sql, id, work))
+  return database.transaction((sql) => lockRun(sql, id, work, ahead))
 }

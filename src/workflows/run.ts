@@ -72,7 +72,7 @@ export async function run({ runId }: StartInput, carried?: Snapshot): Promise<Js
         clock: { usedMs: opening.time.usedMs },
       }
       const recalled = kept?.recalled ?? opening.recalled ?? {}
-      dispatcher = new Dispatcher({ runId, execution }, opening.pause)
+      dispatcher = new Dispatcher({ runId, execution, attempt: opening.attempt }, opening.pause)
       dispatcher.setPause(pause)
 
       const result = await runPass({ runId, opening, dispatcher, mailbox, recalled }, frame, cancelled)

@@ -9,7 +9,7 @@ import { costOf } from '../../harness/models/cost.js'
 import { complete } from '../../harness/models/gateway.js'
 import { ModelError, type ModelReply, type ModelRequest } from '../../harness/models/types.js'
 import { redactExchange } from '../../harness/redaction/exchange.js'
-import { findEntry, release, stillHolds, storeReply } from '../../store/journal.js'
+import { type Entry, findEntry, release, stillHolds, storeReply } from '../../store/journal.js'
 import { type Spent, settle } from '../../store/ledger.js'
 import type { EventData, RunTransaction } from '../../store/run-transaction.js'
 import { enter, enterWhenFree, NOT_YET, persist, tryAgain } from '../entry.js'
@@ -199,11 +199,10 @@ export async function askModel<Reply>(
     model.redactPersonalData === true,
   )
   const size = { inputTokens: estimateTokens(request), outputTokens: request.maxOutputTokens }
-  const admitted = await enterWhenFree<Admitted | { reply: Reply | ModelFault }>(
+  const admitted = await enterWhenFree<Admitted | { reply: Reply | ModelFault }, Entry<Reply> | undefined>(
     services,
     envelope,
-    async (transaction) => {
-      const seen = await findEntry<Reply>(transaction.sql, key)
+    async (transaction, seen) => {
       if (seen?.state === 'done') return { reply: seen.reply }
       if (seen?.live) return NOT_YET
       const verdict = await admitCall(
@@ -213,6 +212,7 @@ export async function askModel<Reply>(
       )
       return verdict !== NOT_YET && 'status' in verdict ? { reply: verdict } : verdict
     },
+    (sql) => findEntry<Reply>(sql, key),
   )
   if ('reply' in admitted) return admitted.reply
 

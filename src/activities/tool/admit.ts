@@ -4,6 +4,7 @@ import { digest } from '../../core/digest.js'
 import type { JsonObject } from '../../core/json.js'
 import { REVIEWER_MODEL } from '../../core/loop/intrinsics.js'
 import { findStanding, openApproval, type Standing } from '../../store/approvals.js'
+import type { Sql } from '../../store/database.js'
 import {
   type Claim,
   claim,
@@ -13,6 +14,7 @@ import {
   forgetFailures,
   hasRoom,
   type Resource,
+  untouchedUnder,
 } from '../../store/journal.js'
 import { type Reservation, requestFunds, reserve } from '../../store/ledger.js'
 import type { EventData, RunTransaction } from '../../store/run-transaction.js'
@@ -20,7 +22,7 @@ import { NOT_YET } from '../entry.js'
 import { bodyOf, consultGate } from '../gates.js'
 import { overBudget } from '../model/admission.js'
 import type { Services } from '../services.js'
-import type { ToolReply, ToolRequest, Waiting } from '../types.js'
+import type { Envelope, ToolReply, ToolRequest, Waiting } from '../types.js'
 import { localWorkspaceId } from '../workspace.js'
 import { type CutOff, resolveCutOff } from './cut-off.js'
 import { replyFrom, type StoredReply, storeFault, storeResult } from './record.js'
@@ -33,11 +35,20 @@ export type Leave = Permit & { claim: Claim; claimedAt: number; failures: number
 type Answered = { reply: ToolReply | Waiting }
 export type Admission = Answered | { reconcile: CutOff } | { leave: Leave }
 
-async function recall(
-  transaction: RunTransaction,
-  request: ToolRequest,
-  keys: Refused['keys'],
-): Promise<{ entry?: Entry<StoredReply>; reply?: ToolReply }> {
+type Recollection = { entry?: Entry<StoredReply>; reply?: ToolReply }
+
+const NO_HISTORY: [Recollection, Standing, Entry[]] = [{}, { approval: undefined, asked: 0 }, []]
+
+/** True while the call's workflow is in charge of a run at work, and the call has no history. */
+export async function isUntouched(
+  sql: Sql,
+  { execution }: Envelope,
+  { run, keys, request }: Screened,
+): Promise<boolean> {
+  return (await untouchedUnder(sql, { run, keys, nodeKey: request.site.key })) === execution
+}
+
+async function recall(transaction: RunTransaction, request: ToolRequest, keys: Refused['keys']): Promise<Recollection> {
   const { call, result = call } = keys
   const [own, shared] = await Promise.all([
     findEntry<StoredReply>(transaction.sql, call),
@@ -107,7 +118,7 @@ async function passGate(
       value: answer.value ?? null,
       audit: { ...decided, input: args, skipped: true },
     }
-    return { reply: (await storeResult(transaction, request, skipped)).reply }
+    return { reply: await storeResult(transaction, request, skipped) }
   }
   const approved = answer.args ?? args
   const now = await judgeApproved(call, approved, answer.edited)
@@ -194,13 +205,16 @@ export async function admit(
   transaction: RunTransaction,
   call: Screened,
   beyondReconciling: Set<string>,
+  untouched: boolean = false,
 ): Promise<Admission | typeof NOT_YET> {
   const { request, keys, tool } = call
-  const [{ entry, reply }, standing, open] = await Promise.all([
-    recall(transaction, request, keys),
-    findStanding(transaction, keys.gate, request.site),
-    call.isEffect ? findOpenEffects(transaction, request.site.key) : [],
-  ])
+  const [{ entry, reply }, standing, open] = untouched
+    ? NO_HISTORY
+    : await Promise.all([
+        recall(transaction, request, keys),
+        findStanding(transaction, keys.gate, request.site),
+        call.isEffect ? findOpenEffects(transaction, request.site.key) : [],
+      ])
   if (reply !== undefined) return { reply }
   if (entry?.live) return NOT_YET
 

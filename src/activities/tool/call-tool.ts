@@ -1,7 +1,7 @@
 import { enter, enterWhenFree } from '../entry.js'
 import type { Services } from '../services.js'
 import type { Envelope, ToolReply, ToolRequest, Waiting } from '../types.js'
-import { admit, refuse } from './admit.js'
+import { admit, isUntouched, refuse } from './admit.js'
 import { reconcile } from './cut-off.js'
 import { execute } from './execute.js'
 import { readQuickly } from './quick-read.js'
@@ -20,8 +20,11 @@ export async function callTool(
 
   const beyondReconciling = new Set<string>()
   for (let { notes } = envelope, { made } = quick; ; notes = [], made = undefined) {
-    const admission = await enterWhenFree(services, { ...envelope, notes }, (transaction) =>
-      admit(services, transaction, call, beyondReconciling),
+    const admission = await enterWhenFree(
+      services,
+      { ...envelope, notes },
+      (transaction, untouched: boolean) => admit(services, transaction, call, beyondReconciling, untouched),
+      (sql) => isUntouched(sql, envelope, call),
     )
     if ('reply' in admission) return admission.reply
     if ('reconcile' in admission) {

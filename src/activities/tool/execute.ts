@@ -5,13 +5,13 @@ import { Refusal } from '../../harness/refusal.js'
 import { saveCheckpoint } from '../../store/checkpoints.js'
 import { abandon, release } from '../../store/journal.js'
 import { NO_TOKENS, settle } from '../../store/ledger.js'
-import type { EventData, RunTransaction } from '../../store/run-transaction.js'
+import type { Ahead, EventData, RunTransaction, RunWork } from '../../store/run-transaction.js'
 import { persist, tryAgain } from '../entry.js'
 import type { Services } from '../services.js'
 import type { Fault, ToolDone } from '../types.js'
 import type { Leave } from './admit.js'
 import { type Invocation, invokeInTime, type Try } from './invoke.js'
-import { storeFault, storeResult, withdrawOutcomeQuestion } from './record.js'
+import { type Offer, offerResult, storeFault, storeResult, withdrawOutcomeQuestion } from './record.js'
 import { argumentsFor, fault, type Screened } from './screen.js'
 import { START_WITHIN_MS, STILL_RUNNING } from './timing.js'
 
@@ -71,7 +71,7 @@ class Execution {
   }
 
   private keep(result: Exclude<Invocation, { status: 'threw' }>): Promise<ToolDone | Fault> {
-    const { request, keys, tool, isEffect } = this.call
+    const { run, request, keys, tool, isEffect } = this.call
     if (result.status === 'unusable') {
       const problem = { ...this.faultOf(result.error), reason: result.reason }
       if (!isEffect || tool.spec.idempotent) return this.fail(problem)
@@ -82,18 +82,16 @@ class Execution {
       )
     }
     const { value, files } = result
-    return this.store(true, async (transaction, audit) => {
-      const stored = await storeResult(transaction, request, {
-        key: keys.result,
-        call: keys.call,
-        value,
-        files: files?.fingerprint,
-        audit,
-      })
-      if (stored.first && request.workspace && files?.checkpoint)
-        saveCheckpoint(transaction, request.workspace.id, request.site.key, files.checkpoint)
-      return stored.reply
-    })
+    const kept = { key: keys.result, call: keys.call, value, files: files?.fingerprint }
+    return this.store(
+      true,
+      (transaction, audit, offer: Offer) => {
+        if (offer.first && request.workspace && files?.checkpoint)
+          saveCheckpoint(transaction, request.workspace.id, request.site.key, files.checkpoint)
+        return storeResult(transaction, request, { ...kept, audit }, offer)
+      },
+      (sql) => offerResult({ sql, run }, request, kept),
+    )
   }
 
   private async threw(error: unknown): Promise<ToolDone | Fault> {
@@ -138,18 +136,23 @@ class Execution {
   }
 
   /** For an outcome that is known. A call that failed is not charged. */
-  private store<T>(charged: boolean, work: (transaction: RunTransaction, audit: EventData) => Promise<T>): Promise<T> {
+  private store<T, Early = undefined>(
+    charged: boolean,
+    work: (transaction: RunTransaction, audit: EventData, early: Early) => Promise<T>,
+    ahead?: Ahead<Early>,
+  ): Promise<T> {
     const { call, leave } = this
     const costUsd = charged ? (call.tool.spec.costUsd ?? 0) : 0
     const audit = { ...this.audit(), costUsd }
-    return persist(this.services, call.run.id, async (transaction) => {
+    const settleAll: RunWork<T, Early> = async (transaction, early) => {
       const [result] = await Promise.all([
-        work(transaction, audit),
+        work(transaction, audit, early),
         leave.reservation && settle(transaction, leave.reservation, { usage: NO_TOKENS, costUsd }),
         call.isEffect && withdrawOutcomeQuestion(transaction, leave.claim),
       ])
       return result
-    })
+    }
+    return persist(this.services, call.run.id, settleAll, ahead)
   }
 
   private emitFailure(transaction: RunTransaction, { message, reason }: Fault, audit: EventData): void {

@@ -1,12 +1,13 @@
 // A `local` read that nothing limits needs no claim: it is made first, and then recorded in one transaction.
 
 import { cancellationSignal } from '@temporalio/activity'
-import { isUntouched } from '../../store/journal.js'
+import type { RunTransaction } from '../../store/run-transaction.js'
 import { currentExecution, enterToRecord } from '../entry.js'
 import type { Services } from '../services.js'
 import type { Envelope, ToolReply } from '../types.js'
+import { isUntouched } from './admit.js'
 import { invokeInTime, type Try } from './invoke.js'
-import { storeResult } from './record.js'
+import { type Offer, offerResult, storeResult } from './record.js'
 import { argumentsFor, type Screened } from './screen.js'
 import { STILL_RUNNING } from './timing.js'
 
@@ -22,10 +23,10 @@ export async function readQuickly(
   envelope: Envelope,
   call: Screened,
 ): Promise<{ reply: ToolReply } | { made?: Try }> {
-  const { request, keys, verdict, args } = call
+  const { run, request, keys, verdict, args } = call
   if (!needsNoClaim(call) || envelope.execution !== currentExecution()) return {}
   const parsed = await argumentsFor(call.tool, call)
-  if ('status' in parsed || !(await isUntouched(services.database, envelope, keys))) return {}
+  if ('status' in parsed || !(await isUntouched(services.database, envelope, call))) return {}
 
   const made = await invokeInTime(services, call, parsed.value, cancellationSignal())
   const { result } = made
@@ -33,9 +34,11 @@ export async function readQuickly(
 
   const permit = { attempt: 1, risk: verdict.risk, verdict: verdict.reason, allowedBy: 'policy' }
   const audit = { input: args, durationMs: Date.now() - made.startedAt, ...permit, costUsd: 0 }
-  return enterToRecord(services, envelope, (transaction) => {
+  const kept = { key: keys.call, call: keys.call, value: result.value, audit }
+  const record = (transaction: RunTransaction, offer: Offer): Promise<ToolReply> => {
     transaction.stir()
     transaction.emit('tool.started', request.site.path, { tool: request.tool, step: keys.call, ...permit })
-    return storeResult(transaction, request, { key: keys.call, call: keys.call, value: result.value, audit })
-  })
+    return storeResult(transaction, request, kept, offer)
+  }
+  return { reply: await enterToRecord(services, envelope, record, (sql) => offerResult({ sql, run }, request, kept)) }
 }

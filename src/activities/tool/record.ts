@@ -4,9 +4,10 @@ import { digest } from '../../core/digest.js'
 import type { Json } from '../../core/json.js'
 import { approvalTopic } from '../../core/progress.js'
 import { closeSubject } from '../../store/approvals.js'
+import type { Sql } from '../../store/database.js'
 import { type Claim, type Entry, findEntry, storeReply } from '../../store/journal.js'
 import { enqueue } from '../../store/outbox.js'
-import type { EventData, RunTransaction } from '../../store/run-transaction.js'
+import type { EventData, RunHeader, RunTransaction } from '../../store/run-transaction.js'
 import type { Fault, ToolDone, ToolRequest } from '../types.js'
 
 /** `call` is the key of the call that made it, which tells a reuse from a replay. */
@@ -34,29 +35,31 @@ async function winner(transaction: RunTransaction, key: string, request: ToolReq
 
 export type Result = { key: string; call: string; value: Json; files?: string; audit: EventData }
 
-/** `first` is false if another try, a reconciliation or a person got there before. */
+export type Offer = { reply: StoredReply; first: boolean }
+
+/** Puts the result in the journal. `first` is false if another try, a reconciliation or a person got there before. */
+export async function offerResult(
+  at: { sql: Sql; run: RunHeader },
+  request: ToolRequest,
+  { key, call, value, files }: Omit<Result, 'audit'>,
+): Promise<Offer> {
+  const reply: StoredReply = { status: 'done', ref: key, identity: digest(value), files, call }
+  const first = await storeReply(at, { key, nodeKey: request.site.key, reply, value, callId: request.call?.id })
+  return { reply, first }
+}
+
+/** `offer` is given where it has been made already, along with the run's lock. */
 export async function storeResult(
   transaction: RunTransaction,
   request: ToolRequest,
   result: Result,
-): Promise<{ reply: ToolDone | Fault; first: boolean }> {
-  const { key, call, value, files } = result
-  const reply: StoredReply = { status: 'done', ref: key, identity: digest(value), files, call }
-  const first = await storeReply(transaction, {
-    key,
-    nodeKey: request.site.key,
-    reply,
-    value,
-    callId: request.call?.id,
-  })
-  if (!first) return { reply: await winner(transaction, key, request), first }
-  transaction.emit(
-    'tool.called',
-    request.site.path,
-    { tool: request.tool, step: key, ...result.audit },
-    { callKey: key },
-  )
-  return { reply: replyFrom({ reply, value }, request), first }
+  offer?: Offer,
+): Promise<ToolDone | Fault> {
+  const { key, value, audit } = result
+  const { reply, first } = offer ?? (await offerResult(transaction, request, result))
+  if (!first) return winner(transaction, key, request)
+  transaction.emit('tool.called', request.site.path, { tool: request.tool, step: key, ...audit }, { callKey: key })
+  return replyFrom({ reply, value }, request)
 }
 
 /** Makes a failure final for this attempt, so that a replay meets it too. */

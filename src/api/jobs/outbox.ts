@@ -46,7 +46,8 @@ function send(context: ApiContext, { runId, command }: OutboxEntry): Promise<unk
   return workflow.signal(DECISION_SIGNAL, decision)
 }
 
-async function deliver(context: ApiContext, entry: OutboxEntry): Promise<void> {
+/** Says whether Temporal has the command, or has no need of it. */
+async function deliver(context: ApiContext, entry: OutboxEntry): Promise<boolean> {
   const { database, temporal, log } = context
   try {
     if (entry.wanted) await temporal.withDeadline(Date.now() + CALL_DEADLINE_MS, () => send(context, entry))
@@ -57,15 +58,17 @@ async function deliver(context: ApiContext, entry: OutboxEntry): Promise<void> {
       const expected = err instanceof WorkflowExecutionAlreadyStartedError
       if (!expected && entry.tries === 1)
         log.warn({ err, runId: entry.runId }, 'A command could not be delivered, and will be tried again')
-      return postpone(database, entry.id, Math.min(50 * 2 ** entry.tries, LONGEST_BACKOFF_MS))
+      await postpone(database, entry.id, Math.min(50 * 2 ** entry.tries, LONGEST_BACKOFF_MS))
+      return false
     }
   }
-  await acknowledge(database, entry.id)
+  return true
 }
 
 export async function deliverOutbox(context: ApiContext): Promise<number> {
   const entries = await takeDue(context.database, BATCH, LEASE_MS)
-  await Promise.all(entries.map((entry) => deliver(context, entry)))
+  const delivered = await Promise.all(entries.map(async (entry) => ((await deliver(context, entry)) ? [entry.id] : [])))
+  await acknowledge(context.database, delivered.flat())
   const admitted = await admitRuns(context.database)
   return entries.length === BATCH || admitted > 0 ? 0 : REST_MS
 }

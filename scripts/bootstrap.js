@@ -29,7 +29,7 @@ export async function installMissingDependencies({ development }) {
 /** Builds dist/console unless it was built from these very sources. Returns whether it is up to date. */
 export async function buildConsoleIfStale() {
   const stamp = join(root, 'dist', 'console', '.sources')
-  const sources = hashConsoleSources()
+  const sources = hashOf(['package-lock.json', 'vite.config.ts', ...inside('src/console'), ...inside('src/sdk')])
   const fresh = () => existsSync(stamp) && readFileSync(stamp, 'utf8') === sources
   if (fresh()) return true
 
@@ -46,11 +46,30 @@ export async function buildConsoleIfStale() {
   })
 }
 
+/** Strips the types from src/ into .build/, if that is out of date. Doing so on each import would double a start. */
+export async function compileIfStale() {
+  const stamp = join(root, '.build', '.sources')
+  const entryPoints = inside('src').filter((name) => name.endsWith('.ts') && !name.startsWith(join('src', 'console')))
+  const sources = hashOf(['tsconfig.json', ...entryPoints])
+  const fresh = () => existsSync(stamp) && readFileSync(stamp, 'utf8') === sources
+  if (fresh()) return
+
+  const { buildSync } = await import('esbuild')
+  await whileLocked(() => {
+    if (fresh()) return
+    buildSync({ absWorkingDir: root, entryPoints, outdir: '.build', format: 'esm', target: 'node20' })
+    writeFileSync(stamp, sources)
+  })
+}
+
+function inside(folder) {
+  return readdirSync(join(root, folder), { recursive: true }).map((name) => join(folder, name))
+}
+
 /** By content, since a clone or a change of branch says nothing through its files' times. */
-function hashConsoleSources() {
-  const inside = (folder) => readdirSync(join(root, folder), { recursive: true }).map((name) => join(folder, name))
+function hashOf(names) {
   const hash = createHash('sha256')
-  for (const name of ['package-lock.json', 'vite.config.ts', ...inside('src/console'), ...inside('src/sdk')].sort()) {
+  for (const name of names.toSorted()) {
     const path = join(root, name)
     if (statSync(path, { throwIfNoEntry: false })?.isFile()) hash.update(`${name}\0`).update(readFileSync(path))
   }
@@ -67,9 +86,11 @@ async function whileLocked(work) {
       rmSync(lock, { force: true })
     }
   }
-  const result = work(interrupted)
-  rmSync(lock, { force: true })
-  return result
+  try {
+    return work(interrupted)
+  } finally {
+    rmSync(lock, { force: true })
+  }
 }
 
 function install() {

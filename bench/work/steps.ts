@@ -37,7 +37,7 @@ async function waysOf(stack, systems, variants, sample) {
   const ways = {}
   for (const system of systems) {
     for (const [suffix, variant] of Object.entries({ '': {}, ...variants[system] })) {
-      await timeSteps(stack, system, { runs: 50, chains: instant(10), ...variant })
+      await timeSteps(stack, system, { runs: 100, chains: instant(10), ...variant })
       ways[NAMES[system] + suffix] = async (round) => {
         await delay(COOL_DOWN_MS)
         return sample((work) => timeSteps(stack, system, { ...work, ...variant }), round)

@@ -1,23 +1,15 @@
-import { existsSync } from 'node:fs'
-import { dirname, join } from 'node:path'
+import { dirname } from 'node:path'
 import type { z } from 'zod'
 import type { Config } from '../core/contract/config.js'
 import { isJsonObject } from '../core/json.js'
 import { messageOf } from '../core/text.js'
 import { modelFromEnvironment } from './default-model.js'
 import { SetupError } from './error.js'
+import { findConfigFile } from './find.js'
 import { importConfig } from './import-config.js'
 import { findProblems, type Problem } from './problems.js'
 import { configSchema, sayRequired } from './schema.js'
 import type { Settings } from './settings.js'
-
-const FILE_NAMES = ['belay.config.ts', 'belay.config.js', 'belay.config.mjs']
-
-export function findConfigFile({ configPath, cwd }: Settings): string | undefined {
-  if (configPath === undefined) return FILE_NAMES.map((name) => join(cwd, name)).find((file) => existsSync(file))
-  if (existsSync(configPath)) return configPath
-  throw new SetupError(`BELAY_CONFIG names ${configPath}, which does not exist.`)
-}
 
 export async function loadConfig(settings: Settings): Promise<Config> {
   const file = findConfigFile(settings)

@@ -8,12 +8,17 @@ import { bundleWorkflowCode, DefaultLogger } from '@temporalio/worker'
 const folder = (name: string): string => fileURLToPath(new URL(`../${name}`, import.meta.url))
 const require = createRequire(import.meta.url)
 
-/** Loaded once for all workflows instead of once for each. */
-const SHARED_MODULES = ['@marcbachmann/cel-js', 're2js', '@noble/hashes/sha2.js', '@noble/hashes/utils.js']
+const LIBRARIES = [
+  '@temporalio/workflow/package.json',
+  '@marcbachmann/cel-js',
+  're2js',
+  '@noble/hashes/sha2.js',
+  '@noble/hashes/utils.js',
+]
 
 async function fingerprint(): Promise<string> {
   const hash = createHash('sha256')
-  const libraries = ['@temporalio/workflow/package.json', ...SHARED_MODULES].map((name) => require.resolve(name))
+  const libraries = LIBRARIES.map((name) => require.resolve(name))
   const sources = await Promise.all(
     ['workflows', 'core'].map(async (name) => {
       const files = await readdir(folder(name), { recursive: true })
@@ -35,7 +40,8 @@ export async function workflowBundle(cache: string): Promise<{ code: string }> {
   if (kept !== undefined) return { code: kept }
 
   const workflowsPath = join(folder('workflows'), `index${extname(import.meta.url)}`)
-  const preloadModules = SHARED_MODULES.map((name) => fileURLToPath(import.meta.resolve(name)))
+  // One copy of the interpreter serves all workflows. So its modules may hold caches, but nothing of a run.
+  const preloadModules = [workflowsPath]
   const { code } = await bundleWorkflowCode({ workflowsPath, preloadModules, logger: new DefaultLogger('ERROR') })
   const unfinished = `${file}.${randomUUID()}`
   await mkdir(join(cache, 'bundles'), { recursive: true })

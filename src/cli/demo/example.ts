@@ -1,6 +1,6 @@
 import { fileURLToPath } from 'node:url'
 import { modelFromEnvironment } from '../../config/default-model.js'
-import { findConfigFile } from '../../config/load.js'
+import { findConfigFile } from '../../config/find.js'
 import { readSettings, type Settings } from '../../config/settings.js'
 import type { Config } from '../../core/contract/config.js'
 import { withoutStrayKey } from '../project/stray-key.js'

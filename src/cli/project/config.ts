@@ -1,4 +1,5 @@
-import { findConfigFile, loadConfig } from '../../config/load.js'
+import { findConfigFile } from '../../config/find.js'
+import { loadConfig } from '../../config/load.js'
 import type { Settings } from '../../config/settings.js'
 import type { Config } from '../../core/contract/config.js'
 import { UsageError } from '../exit.js'

@@ -5,17 +5,12 @@ import { tsImport } from 'tsx/esm/api'
 import { isJsonObject } from '../core/json.js'
 
 const SDK = new URL(`../sdk/index${extname(import.meta.url)}`, import.meta.url).href
-// tsx loads a second copy of all that a config imports, zod included, except through a data URL.
-const SDK_MODULE = SDK.endsWith('.js')
-  ? `data:text/javascript,${encodeURIComponent(`export * from ${JSON.stringify(SDK)}`)}`
-  : SDK
-
 // `belay` is always the Belay that is running, so a config may import it from a checkout that was never built, or
 // from a folder where it is not installed. That takes an ES module, which a CommonJS project would not make it.
 const RESOLVE_HOOK = `
 import { readFileSync } from 'node:fs'
 export async function resolve(specifier, context, next) {
-  const resolved = await next(specifier === 'belay' ? ${JSON.stringify(SDK_MODULE)} : specifier, context)
+  const resolved = await next(specifier === 'belay' ? ${JSON.stringify(SDK)} : specifier, context)
   const isConfig = context.parentURL === ${JSON.stringify(import.meta.url)} && resolved.url.startsWith('file:')
   const isModule = isConfig && /\\bexport\\s+(default|[{])/.test(readFileSync(new URL(resolved.url), 'utf8'))
   return isModule ? { ...resolved, format: 'module' } : resolved

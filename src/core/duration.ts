@@ -8,7 +8,7 @@ const UNITS: [names: RegExp, ms: number][] = [
 ]
 const PART = /(\d+(?:\.\d+)?)\s*([a-z]+)\s*/gy
 
-export const MAX_DURATION_MS = 3650 * 86_400_000
+const MAX_DURATION_MS = 3650 * 86_400_000
 export const DURATION_HINT = 'write a number and a unit, such as 500ms, 30s, 5m, 2h or 3d (ten years at most)'
 
 /** Milliseconds in `30s`, `5 min` or `1h 30m`. A bare number has no single reading, so it is undefined too. */

@@ -38,7 +38,7 @@ const SUMMARY = `id, seq, graph, version, status, error, budget, attempt, thread
 export type LinkToTemporal = (runId: string) => string | null
 
 /** Unknown is never shown as zero. */
-function usageOf({ inputTokens, outputTokens, costUsd, unmeteredCalls, unpricedCalls }: Spend): Usage {
+export function usageOf({ inputTokens, outputTokens, costUsd, unmeteredCalls, unpricedCalls }: Spend): Usage {
   const known = (total: number): number | null => (total === 0 && unmeteredCalls > 0 ? null : total)
   return {
     inputTokens: known(inputTokens),

@@ -6,7 +6,6 @@ export type RecordedDecision = { approvalId: string; recorded: true }
 
 /** Something that a step waits for has been stored. */
 export const WAKE_SIGNAL = 'wake'
-export type Wake = { topic: string }
 
 /** Takes a PauseState. */
 export const PAUSE_SIGNAL = 'pause'

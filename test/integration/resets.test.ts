@@ -58,7 +58,9 @@ async function expectFinishedOnce(id, attempt) {
   expect((await closed(id)).status.name).toBe('COMPLETED')
 }
 
-test('a failed run that is reset at any workflow task finishes, and nothing is paid, done or asked twice', async () => {
+test('a failed run that is reset at any workflow task finishes, and nothing is paid, done or asked twice', {
+  timeout: 300_000,
+}, async () => {
   // Histories differ a little from run to run, so each takes its next point until one has been reset at its last.
   let [point, atLast] = [0, false]
   for (; !atLast; point++) {

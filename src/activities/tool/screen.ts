@@ -154,7 +154,7 @@ export async function argumentsFor(
 }
 
 /** Arguments as policies have to see them. Ones that the schema refuses never run. */
-export async function shownArgs(tool: Screened['tool'], args: JsonObject): Promise<JsonObject> {
+async function shownArgs(tool: Screened['tool'], args: JsonObject): Promise<JsonObject> {
   const parsed = await parseArgs(tool, structuredClone(args))
   return 'status' in parsed ? args : asShown(parsed.value, args).args
 }

@@ -20,7 +20,7 @@ export interface Reloadable {
   configChanges: Changes
 }
 
-export function graphFilesOf({ graphs }: ConfigFacts): string[] {
+function graphFilesOf({ graphs }: ConfigFacts): string[] {
   try {
     return graphs === undefined ? [] : findGraphFiles(graphs, '/')
   } catch (error) {

@@ -75,7 +75,7 @@ function packagedFolders(): string[] {
   )
 }
 
-export async function installEmbedded(
+async function installEmbedded(
   folder: string,
   account: Account | undefined,
   { env, signal, report }: StackContext,

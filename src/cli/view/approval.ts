@@ -22,7 +22,7 @@ export function choicesOf({ kind, schema }: Approval): Partial<Record<Decision['
   }
 }
 
-export function votesNeeded({ approvals, decisions }: Approval): string {
+function votesNeeded({ approvals, decisions }: Approval): string {
   const voters = new Set(decisions.filter(({ cleared }) => !cleared).map(({ by }) => by))
   return `${voters.size} of ${approvals} votes`
 }

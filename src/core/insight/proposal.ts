@@ -7,7 +7,7 @@ import type { Program } from '../program.js'
 import { head } from '../text.js'
 import { gist } from './mistakes.js'
 
-export const PROPOSAL_GRAPH = 'belay.propose-lesson'
+const PROPOSAL_GRAPH = 'belay.propose-lesson'
 
 const INSTRUCTIONS = `An AI agent made a mistake. Write one rule for its instructions that would prevent such mistakes: \
 one or two imperative sentences, general enough for other inputs, without names or figures from this one. \

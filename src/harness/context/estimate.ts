@@ -36,7 +36,7 @@ export function messageTokens(message: Message): number {
  * Tokenizers make one token of a common word, but nearly one of each character in numbers, punctuation and random
  * strings. So a letter is cheap only while it continues something that looks like a word.
  */
-export function textTokens(text: string): number {
+function textTokens(text: string): number {
   let tokens = 0
   let wordLength = 0
   let consonants = 0

@@ -4,7 +4,7 @@ import { abridge } from '../../core/text.js'
 import { objectsIn, textIn } from './loose.js'
 import { ModelError, type ModelErrorKind } from './types.js'
 
-export const NO_USAGE: TokenUsage = { inputTokens: 0, cachedInputTokens: 0, outputTokens: 0 }
+const NO_USAGE: TokenUsage = { inputTokens: 0, cachedInputTokens: 0, outputTokens: 0 }
 
 const RETRYABLE: ModelErrorKind[] = ['unavailable', 'rate_limit', 'stalled', 'bad_reply']
 const QUOTA_CODE = /insufficient_quota|credit_balance_exhausted|(usage|spend)_limit_exceeded|billing_/

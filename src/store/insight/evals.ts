@@ -1,8 +1,8 @@
+import { usageOf } from '../run-views.js'
 // Evals as they are accepted and shown.
 
 import { randomUUID } from 'node:crypto'
 import type { EvalCase, EvalSummary, Trial } from '../../core/contract/eval.js'
-import type { Usage } from '../../core/contract/run.js'
 import type { Caller } from '../../core/contract/tool.js'
 import type { Page } from '../../core/contract/values.js'
 import type { CaseTally } from '../../core/insight/comparison.js'
@@ -81,16 +81,6 @@ const EVALS = `select id, seq, graph, version, caller, terms, status, error, pro
       count(*) filter (where trials.status = 'passed') as passed
     from trials where eval_id = id
   ) as progress`
-
-function usageOf({ inputTokens, outputTokens, costUsd, unmeteredCalls, unpricedCalls }: Row): Usage {
-  const known = (total: number): number | null => (total === 0 && unmeteredCalls > 0 ? null : total)
-  return {
-    inputTokens: known(inputTokens),
-    outputTokens: known(outputTokens),
-    costUsd: unpricedCalls > 0 ? null : known(costUsd),
-    ...(unmeteredCalls > 0 ? { unmeteredCalls } : {}),
-  }
-}
 
 function summaryOf(row: Row): EvalSummary {
   const { id, status, error, terms, total, finished, passed } = row

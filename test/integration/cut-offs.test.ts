@@ -1,3 +1,5 @@
+import { once } from 'node:events'
+import { createServer } from 'node:http'
 import { describe, expect, test } from 'vitest'
 import { eventually } from '../support/api-client.js'
 import { bank, belay, book, hasty, node, post, transfer } from './gate-support.js'
@@ -23,6 +25,19 @@ describe('effects whose outcome is in doubt', () => {
     await belay.decide(question, answer, more)
     expect(await belay.ended(question.runId)).toMatchObject(expected)
     expect(hasty.calls).toHaveLength(calls)
+  })
+
+  test('a connection that is lost after the request has gone leaves the outcome unknown, and a refused one does not', async () => {
+    const server = createServer((request) => request.socket.destroy())
+    await once(server.listen(0, '127.0.0.1'), 'listening')
+    const url = `http://127.0.0.1:${server.address().port}`
+    book.behave = () => fetch(url, { method: 'POST' })
+    const lost = await belay.run(node('book', { room: 1 }))
+    await once(server.close(), 'close')
+    expect(await belay.pending(lost.id)).toMatchObject([{ kind: 'outcome', tool: 'book' }])
+    expect(book.calls).toHaveLength(1)
+
+    expect((await belay.run(node('book', { room: 1 }))).error.code).toBe('tool_failed')
   })
 
   test('a retry asks again rather than guess', async () => {

@@ -13,16 +13,13 @@ import type { Leave } from './admit.js'
 import { type Invocation, invokeInTime, type Try } from './invoke.js'
 import { type Offer, offerResult, storeFault, storeResult, withdrawOutcomeQuestion } from './record.js'
 import { argumentsFor, fault, type Screened } from './screen.js'
+import { isRetryable, leavesOutcomeUnknown } from './thrown.js'
 import { START_WITHIN_MS, STILL_RUNNING } from './timing.js'
 
 const ERROR_LENGTH = 8000
 
 /** The outcome is not known. `stray` says that the tool is still running here, in spite of its signal. */
 export type Unknown = { status: 'unknown'; stray: boolean }
-
-function flag(error: unknown, name: 'retryable' | 'outcomeUnknown'): unknown {
-  return typeof error === 'object' && error !== null ? Reflect.get(error, name) : undefined
-}
 
 class Execution {
   private startedAt = Date.now()
@@ -32,6 +29,10 @@ class Execution {
     private readonly call: Screened,
     private readonly leave: Leave,
   ) {}
+
+  private get safeToRepeat(): boolean {
+    return !this.call.isEffect || this.call.tool.spec.idempotent
+  }
 
   async run(cancellation: AbortSignal): Promise<ToolDone | Fault | Unknown> {
     const { services, call, leave } = this
@@ -52,7 +53,8 @@ class Execution {
     }
     if (result.status !== 'threw') return this.keep(result)
     if (stopped) return this.cutOff(stopped.reason, { counts: !stopped.fromOutside, stray: false })
-    if (flag(result.error, 'outcomeUnknown') === true) return this.cutOff(result.error, { counts: true, stray: false })
+    if (leavesOutcomeUnknown(result.error, this.safeToRepeat))
+      return this.cutOff(result.error, { counts: true, stray: false })
     return this.threw(result.error)
   }
 
@@ -71,10 +73,10 @@ class Execution {
   }
 
   private keep(result: Exclude<Invocation, { status: 'threw' }>): Promise<ToolDone | Fault> {
-    const { run, request, keys, tool, isEffect } = this.call
+    const { run, request, keys } = this.call
     if (result.status === 'unusable') {
       const problem = { ...this.faultOf(result.error), reason: result.reason }
-      if (!isEffect || tool.spec.idempotent) return this.fail(problem)
+      if (this.safeToRepeat) return this.fail(problem)
       // Stored in the result's place, so that no retry takes the failure for leave to do it again.
       const message = `${problem.message} The call itself took effect, and is not made again.`
       return this.store(true, (transaction, audit) =>
@@ -96,8 +98,7 @@ class Execution {
 
   private async threw(error: unknown): Promise<ToolDone | Fault> {
     const { call, leave } = this
-    const safeToRepeat = !call.isEffect || call.tool.spec.idempotent
-    const retryable = safeToRepeat ? flag(error, 'retryable') !== false : flag(error, 'retryable') === true
+    const retryable = isRetryable(error, this.safeToRepeat)
     const problem = this.faultOf(error)
     if (!retryable || leave.failures + 1 >= call.request.attempts) return this.fail(problem)
     await this.store(false, async (transaction, audit) => {

@@ -1,4 +1,3 @@
-import { usageOf } from '../run-views.js'
 // Evals as they are accepted and shown.
 
 import { randomUUID } from 'node:crypto'
@@ -8,6 +7,7 @@ import type { Page } from '../../core/contract/values.js'
 import type { CaseTally } from '../../core/insight/comparison.js'
 import type { Allowance, Script } from '../../core/insight/trial.js'
 import { filters, json, paginate, type Sql, type Transaction } from '../database.js'
+import { usageOf } from '../run-views.js'
 
 /** What holds for every trial. */
 export type EvalTerms = Script & {

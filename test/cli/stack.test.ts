@@ -8,7 +8,7 @@ import { chooseApiAddress } from '../../src/cli/stack/api-address.js'
 import { claimHome } from '../../src/cli/stack/home.js'
 import { identify, isRunning } from '../../src/cli/stack/identity.js'
 import { findPostgres } from '../../src/cli/stack/postgres-program.js'
-import { endLeftover, launchServer } from '../../src/cli/stack/server-process.js'
+import { endLeftover, launchServer, retryTakenPorts } from '../../src/cli/stack/server-process.js'
 import { findTemporal } from '../../src/cli/stack/temporal-program.js'
 import { readSettings } from '../../src/config/settings.js'
 import { temporaryFolder } from './temporary-folder.js'
@@ -88,6 +88,15 @@ test('a taken default port moves on, and a taken BELAY_PORT is refused', async (
 test('a server that fails to start is reported with the end of its log', async () => {
   const launch = { program: '/bin/sh', args: ['-c', 'echo disk full; exit 1'], options: {}, isReady: () => false }
   await expect(launchServer(KIND, launch, machine())).rejects.toThrow(/Server could not start.*disk full/s)
+})
+
+test('a server that panics is started again, and its message is shown without the stack', async () => {
+  const script = 'echo "panic: no port"; echo "goroutine 1 [running]:"; seq 30; exit 2'
+  const launch = { program: '/bin/sh', args: ['-c', script], options: {}, isReady: () => false }
+  let starts = 0
+  const start = () => ++starts && launchServer(KIND, launch, machine())
+  await expect(retryTakenPorts(start)).rejects.toThrow(/panic: no port$/)
+  expect(starts).toBe(4)
 })
 
 describe('finding programs', () => {

@@ -54,8 +54,11 @@ export async function launchServer(kind: ServerKind, launch: Launch, context: St
 
   const interrupt = (): void => void child.kill('SIGINT')
   process.once('exit', interrupt)
-  const failure = (what: string): Error =>
-    new SetupError(`${kind.name} ${what}. The end of ${logFile}:\n${lastLines(readLog(logFile))}`)
+  const failure = (what: string): Error => {
+    // What follows a Go panic's first lines is only its stack.
+    const [beforeStack = ''] = readLog(logFile).split(/^goroutine \d+ /m)
+    return new SetupError(`${kind.name} ${what}. From ${logFile}:\n${lastLines(beforeStack)}`)
+  }
   let stopping = false
   const crashed = new Promise<Error>((resolve) => {
     child.once('exit', (code, signal) => stopping || resolve(failure(`ended unexpectedly (${signal ?? code})`)))
@@ -81,13 +84,13 @@ export async function launchServer(kind: ServerKind, launch: Launch, context: St
   return { stop, crashed }
 }
 
-/** A port that was free when it was chosen may be taken before the server binds it. */
+/** A port that was free when it was chosen may be taken before the server binds it. Temporal may then panic. */
 export async function retryTakenPorts<T>(start: () => Promise<T>): Promise<T> {
   for (let attempt = 1; ; attempt++) {
     try {
       return await start()
     } catch (error) {
-      const taken = error instanceof SetupError && /address already in use/i.test(error.message)
+      const taken = error instanceof SetupError && /address already in use|panic:/i.test(error.message)
       if (!taken || attempt === PORT_ATTEMPTS) throw error
     }
   }

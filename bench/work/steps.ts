@@ -82,7 +82,7 @@ export async function chain(stack, { systems, repeats }) {
 export async function throughput(stack, { systems, repeats }) {
   const [load, steps] = [{ runs: 200, chains: instant(10) }, 2000]
   const ways = await waysOf(stack, systems, LOCAL, async (time) => steps / ((await time(load)) / 1000))
-  compare('steps a second', await alternate(ways, repeats))
+  compare('steps a second', await alternate(ways, Math.ceil(repeats / 2)))
 
   const servers = await stack.servers()
   for (const system of systems) {

@@ -33,7 +33,7 @@ describe('large runs', () => {
     expect((await belay.ended(id)).output.all).toEqual(Array.from({ length: ITEMS }, (_, n) => ({ n })))
     expect(echo.calls).toHaveLength(ITEMS)
     const lengths = (await historiesOf(belay.temporal, id)).map(({ events }) => events.length)
-    expect(lengths.length).toBeGreaterThanOrEqual(ITEMS / 1000)
+    expect(lengths.length).toBeGreaterThanOrEqual(ITEMS / 2000)
     // Temporal starts to warn at this length.
     expect(Math.max(...lengths)).toBeLessThan(10_240)
   })

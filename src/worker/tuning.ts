@@ -8,7 +8,8 @@ export const WORKER_TUNING = {
   // Calls mostly wait on the network, so a slot costs little.
   maxConcurrentActivityTaskExecutions: 1000,
   maxEagerActivityReservationsPerWorkflowTask: 100,
-  maxCachedWorkflows: 1000,
+  // Each takes about 0.2 MB, and most of those in the cache only wait for a person.
+  maxCachedWorkflows: 250,
   // How long a workflow waits for the worker that has it cached, before any other may take it.
   stickyQueueScheduleToStartTimeout: '1s',
 } satisfies Partial<WorkerOptions>

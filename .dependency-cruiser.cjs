@@ -26,6 +26,7 @@ module.exports = {
     allow(folders('api'), '^src/workflows/messages\\.ts$'),
     allow(folders('worker'), folders('activities', 'harness', 'store', 'config')),
     allowTypes(folders('worker'), folders('core')),
+    allow(folders('worker'), folders('core/redaction')),
     allow(folders('console', 'cli'), folders('sdk')),
     allow(folders('cli'), folders('core', 'config')),
     allow(folders('cli'), '^src/(api/main|worker/(main|inspect))\\.ts$'),

@@ -1,6 +1,6 @@
 // How pages read from the server and act on it.
 
-import { useCallback, useRef, useState } from 'react'
+import { useCallback, useEffect, useRef, useState } from 'react'
 import useSWR, { type SWRConfiguration, type SWRResponse } from 'swr'
 import useSWRInfinite from 'swr/infinite'
 import { allPages } from '../sdk/client.js'
@@ -75,4 +75,20 @@ export function useAction(): Action {
     running.current = false
   }, [])
   return { busy: state.busy, error: state.error, run, clear: () => setState(({ busy }) => ({ busy })) }
+}
+
+/** Reads again whenever `revision` changes, and shows the last answer meanwhile. */
+export function useFollowing<Data>(
+  key: string[] | null,
+  revision: unknown,
+  read: () => Promise<Data>,
+): SWRResponse<Data> {
+  const reading = useSWR(key, read, { dedupingInterval: 0 })
+  const { mutate } = reading
+  const seen = useRef(revision)
+  useEffect(() => {
+    if (seen.current !== revision) void mutate()
+    seen.current = revision
+  }, [revision, mutate])
+  return reading
 }

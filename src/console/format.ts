@@ -1,4 +1,4 @@
-import type { Json, JsonObject } from './types.js'
+import type { Failure, Json, JsonObject, RunSummary } from './types.js'
 
 export const UNKNOWN = '–'
 
@@ -52,6 +52,10 @@ export function duration(ms: number | null): string {
     : `${Math.floor(hours / 24)}\u00a0d ${hours % 24}\u00a0h`
 }
 
+export function elapsed({ startedAt, endedAt }: RunSummary, now: number): string {
+  return duration(startedAt === null ? null : (endedAt === null ? now : Date.parse(endedAt)) - Date.parse(startedAt))
+}
+
 const relative = new Intl.RelativeTimeFormat('en-US', { style: 'short' })
 
 export function fromNow(at: string, now: number): string {
@@ -69,4 +73,8 @@ export function shortVersion(version: string): string {
 /** `max_rounds` becomes "Max rounds". */
 export function sentence(name: string): string {
   return name.charAt(0).toUpperCase() + name.slice(1).replace(/[_.]/g, ' ')
+}
+
+export function failureTitle({ code, layer }: Failure): string {
+  return `${sentence(code)}, in the ${layer} layer`
 }

@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react'
-import { useFollowing } from '../runs/live-run.js'
+import { useFollowing } from '../data.js'
 import { readNestedNode } from '../runs/nested-node.js'
 import { locate, parentOf, within } from '../runs/paths.js'
 import { useSession } from '../session.js'

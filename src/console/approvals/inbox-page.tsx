@@ -89,13 +89,3 @@ export function InboxPage({ query }: { query: Query }): ReactNode {
     </div>
   )
 }
-
-export function ApprovalPage({ id }: { id: string }): ReactNode {
-  const approval = useGet<Approval>(v1('approvals', id), {}, LIVE)
-  return (
-    <div className="page narrow">
-      <PageHeader title="Approval" parent={['approvals', 'Approvals']} />
-      <Loaded from={approval}>{(data) => <ApprovalCard approval={data} />}</Loaded>
-    </div>
-  )
-}

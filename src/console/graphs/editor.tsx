@@ -15,9 +15,8 @@ import { tags } from '@lezer/highlight'
 import { type ReactNode, useEffect, useEffectEvent, useLayoutEffect, useRef, useState } from 'react'
 import { flushSync } from 'react-dom'
 import '../styles/editor.css'
-import type { ProblemDetail } from '../types.js'
+import type { Finding } from './verdict.js'
 
-export type Finding = ProblemDetail & { severity: 'error' | 'warning' }
 type Props = {
   text: string
   editable: boolean

@@ -2,37 +2,15 @@ import { Plus, Workflow } from 'lucide-react'
 import { type ReactNode, useState } from 'react'
 import { useGraphs } from '../data.js'
 import { plural, shortVersion } from '../format.js'
-import { go, href } from '../router.js'
+import { href } from '../router.js'
 import { useSession } from '../session.js'
 import type { GraphSummary } from '../types.js'
-import { type Column, Paged, PageHeader, RowLink, Table, Time } from '../ui/layout.js'
+import { PageHeader } from '../ui/layout.js'
+import { Paged } from '../ui/paged.js'
 import { Empty, Loaded } from '../ui/states.js'
 import { Badge } from '../ui/status.js'
-import { Workbench } from './workbench.js'
-
-const STARTER = `name: my-graph
-description: Asks a person to review a greeting.
-
-input:
-  type: object
-  required: [name]
-  properties:
-    name: { type: string }
-
-nodes:
-  greeting:
-    type: value
-    value: "Hello, \${{ input.name }}!"
-
-  review:
-    type: approval
-    title: Is this greeting right?
-    show: "\${{ nodes.greeting }}"
-
-output:
-  greeting: "\${{ nodes.greeting }}"
-  approvedBy: "\${{ nodes.review.by }}"
-`
+import { type Column, RowLink, Table } from '../ui/table.js'
+import { Time } from '../ui/time.js'
 
 const COLUMNS: Column<GraphSummary>[] = [
   {
@@ -99,15 +77,6 @@ export function GraphsPage(): ReactNode {
           )
         }}
       </Loaded>
-    </div>
-  )
-}
-
-export function NewGraphPage(): ReactNode {
-  return (
-    <div className="page full">
-      <PageHeader title="New graph" parent={['graphs', 'Graphs']} />
-      <Workbench saved={STARTER} onSaved={(name) => go(['graphs', name])} />
     </div>
   )
 }

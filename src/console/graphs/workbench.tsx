@@ -1,20 +1,18 @@
 import { Save } from 'lucide-react'
-import { lazy, type ReactNode, useEffect, useState } from 'react'
-import { BelayError } from '../../sdk/client.js'
+import { lazy, type ReactNode, useState } from 'react'
 import { useAction } from '../data.js'
 import { Diagram } from '../drawing/diagram.js'
 import { plural } from '../format.js'
 import { useSession } from '../session.js'
 import { keep, recall } from '../storage.js'
-import type { DraftDrawing, Drawing, ProblemDetail } from '../types.js'
+import type { Drawing, ProblemDetail } from '../types.js'
 import { Boundary } from '../ui/boundary.js'
 import { Button } from '../ui/controls.js'
 import { ErrorNotice } from '../ui/states.js'
 import { Badge } from '../ui/status.js'
-import type { Finding } from './editor.js'
+import { type Finding, findingsOf, useVerdict } from './verdict.js'
 
 const Editor = lazy(() => import('./editor.js').then((module) => ({ default: module.Editor })))
-const PAUSE_MS = 300
 
 /** Without `name`, the graph is new and is saved under the name in its text. */
 type Props = {
@@ -24,54 +22,6 @@ type Props = {
   savedDrawing?: Drawing
   savedWarnings?: ProblemDetail[]
   onSaved(name: string): unknown
-}
-/** `drawing` is of the last text that had no errors. */
-type Verdict = { source?: string; drawing?: Drawing; findings: Finding[]; failure?: unknown }
-
-function findingsOf(errors: ProblemDetail[] = [], warnings: ProblemDetail[] = []): Finding[] {
-  return [
-    ...errors.map((each) => ({ ...each, severity: 'error' as const })),
-    ...warnings.map((each) => ({ ...each, severity: 'warning' as const })),
-  ]
-}
-
-function useVerdict(name: string | undefined, source: string | undefined): Verdict {
-  const { http } = useSession()
-  const [verdict, setVerdict] = useState<Verdict>({ findings: [] })
-  useEffect(() => {
-    if (source === undefined) return undefined
-    const controller = new AbortController()
-    const { signal } = controller
-    const check = async (): Promise<void> => {
-      try {
-        const { warnings, version, ...drawing } = await http.json<DraftDrawing>({
-          method: 'POST',
-          path: '/v1/drawings',
-          json: { name, source },
-          signal,
-        })
-        // The same drawing keeps the view where the user has put it.
-        const kept = (last?: Drawing): Drawing =>
-          last && JSON.stringify(last) === JSON.stringify(drawing) ? last : drawing
-        setVerdict((last) => ({ source, drawing: kept(last.drawing), findings: findingsOf([], warnings) }))
-      } catch (error) {
-        if (signal.aborted) return
-        const problem = error instanceof BelayError && error.code === 'invalid_graph' ? error.problem : undefined
-        setVerdict((last) => ({
-          source,
-          drawing: last.drawing,
-          findings: findingsOf(problem?.errors, problem?.warnings),
-          failure: problem ? undefined : error,
-        }))
-      }
-    }
-    const timer = setTimeout(check, PAUSE_MS)
-    return () => {
-      clearTimeout(timer)
-      controller.abort()
-    }
-  }, [http, name, source])
-  return verdict
 }
 
 function Findings({ findings, onPick }: { findings: Finding[]; onPick(line: number): void }): ReactNode {

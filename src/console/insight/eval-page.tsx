@@ -5,11 +5,14 @@ import { go, href, type Query } from '../router.js'
 import { useSession, v1 } from '../session.js'
 import type { Eval, EvalComparison, EvalSummary, Page, Trial } from '../types.js'
 import { Button, Select } from '../ui/controls.js'
-import { type Column, Facts, Figures, Paged, PageHeader, RowLink, Table, Time } from '../ui/layout.js'
+import { Facts, Figures, PageHeader } from '../ui/layout.js'
+import { Paged } from '../ui/paged.js'
 import { ErrorNotice, Loaded, More, Notice } from '../ui/states.js'
 import { Status } from '../ui/status.js'
+import { type Column, RowLink, Table } from '../ui/table.js'
+import { Time } from '../ui/time.js'
 import { Bars, Chart, Shares } from './charts.js'
-import { EvalStatus, passesOf } from './evals-page.js'
+import { EvalStatus, passesOf } from './eval-parts.js'
 
 const MOST_COLUMNS = 8
 const VERDICTS = {

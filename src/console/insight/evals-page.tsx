@@ -8,23 +8,13 @@ import { useSession } from '../session.js'
 import type { EvalSummary } from '../types.js'
 import { Button } from '../ui/controls.js'
 import { Dialog } from '../ui/dialog.js'
-import { type Column, PageHeader, RowLink, Table, Time } from '../ui/layout.js'
+import { PageHeader } from '../ui/layout.js'
 import { Empty, Loaded, More } from '../ui/states.js'
-import { Status } from '../ui/status.js'
-import { Meter, type Part } from './charts.js'
+import { type Column, RowLink, Table } from '../ui/table.js'
+import { Time } from '../ui/time.js'
+import { Meter } from './charts.js'
 import { EvalForm } from './eval-form.js'
-
-/** An eval that "succeeded" has run all of its trials, which says nothing of whether they passed. */
-export function EvalStatus({ status }: Pick<EvalSummary, 'status'>): ReactNode {
-  return <Status status={status === 'succeeded' ? 'finished' : status} />
-}
-
-export function passesOf({ finished, passed }: { finished: number; passed: number }): Part[] {
-  return [
-    { label: 'Passed', value: passed, tone: 'good' },
-    { label: 'Did not pass', value: finished - passed, tone: 'bad' },
-  ]
-}
+import { EvalStatus, passesOf } from './eval-parts.js'
 
 const COLUMNS: Column<EvalSummary>[] = [
   {

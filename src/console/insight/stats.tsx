@@ -6,8 +6,9 @@ import { go, type Query } from '../router.js'
 import { v1 } from '../session.js'
 import type { GraphStats } from '../types.js'
 import { Chips } from '../ui/controls.js'
-import { type Column, Figures, Table } from '../ui/layout.js'
+import { Figures } from '../ui/layout.js'
 import { Empty, Loaded } from '../ui/states.js'
+import { type Column, Table } from '../ui/table.js'
 import { type Bar, Bars, Chart, Legend, Meter, type Part } from './charts.js'
 
 type NodeRow = GraphStats['nodes'][string] & { path: string }

@@ -1,5 +1,5 @@
-import { useEffect, useRef, useState } from 'react'
-import useSWR, { type SWRResponse } from 'swr'
+import { useEffect, useState } from 'react'
+import type { SWRResponse } from 'swr'
 import { useGet } from '../data.js'
 import { useSession, v1 } from '../session.js'
 import type { NodeStatus, Run, RunDrawing } from '../types.js'
@@ -83,20 +83,4 @@ export function useLiveRun(id: string): { reading: SWRResponse<Run>; log: RunLog
   }, [client, id, log, mutate, attempt, visible])
 
   return { reading, log, streamError }
-}
-
-/** Reads again whenever `revision` changes, and shows the last answer meanwhile. */
-export function useFollowing<Data>(
-  key: string[] | null,
-  revision: unknown,
-  read: () => Promise<Data>,
-): SWRResponse<Data> {
-  const reading = useSWR(key, read, { dedupingInterval: 0 })
-  const { mutate } = reading
-  const seen = useRef(revision)
-  useEffect(() => {
-    if (seen.current !== revision) void mutate()
-    seen.current = revision
-  }, [revision, mutate])
-  return reading
 }

@@ -1,8 +1,9 @@
 import { ArrowLeft, X } from 'lucide-react'
 import { type ReactNode, useEffect, useRef } from 'react'
 import { ApprovalCard } from '../approvals/approval-card.js'
+import { useFollowing } from '../data.js'
 import { describeStep } from '../drawing/steps.js'
-import { duration, plural, sentence, textOf, usd } from '../format.js'
+import { duration, failureTitle, plural, textOf, usd } from '../format.js'
 import { useSession } from '../session.js'
 import type { DrawnStep, NodeView } from '../types.js'
 import { Section } from '../ui/layout.js'
@@ -12,13 +13,12 @@ import { RiskBadge, Status } from '../ui/status.js'
 import { Text } from '../ui/text.js'
 import { ValueSection } from '../ui/value.js'
 import { EventList } from './event-list.js'
-import { nodeStatus, type RunView, useFollowing } from './live-run.js'
+import { nodeStatus, type RunView } from './live-run.js'
 import { MapItems } from './map-items.js'
 import { readNestedNode } from './nested-node.js'
 import { NodeChecks } from './node-checks.js'
 import { parentOf } from './paths.js'
-import type { NodeLog } from './run-log.js'
-import { busyMs } from './timeline.js'
+import { busyMs, type NodeLog } from './run-log.js'
 import { Transcript } from './transcript.js'
 
 type Props = { view: RunView; path: string; step: DrawnStep | undefined; link(node: string): string }
@@ -148,7 +148,7 @@ export function NodePanel(props: Props): ReactNode {
       </header>
       <ErrorNotice error={error} />
       {result?.error && status === 'failed' && (
-        <Notice tone="bad" title={`${sentence(result.error.code)}, in the ${result.error.layer} layer`}>
+        <Notice tone="bad" title={failureTitle(result.error)}>
           <Text text={result.error.message} />
         </Notice>
       )}

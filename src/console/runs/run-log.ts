@@ -48,6 +48,11 @@ export function tally(nodes: NodeLog[]): Map<NodeStatus, number> {
   return counts
 }
 
+export function busyMs(node: NodeLog, now: number): number {
+  const runs = node.spans.filter(({ status }) => status !== 'waiting')
+  return runs.reduce((sum, { start, end = now }) => sum + Math.max(0, end - start), 0)
+}
+
 function tokensIn({ usage }: RunEvent['data']): number {
   const { inputTokens = 0, outputTokens = 0 } = (usage ?? {}) as { inputTokens?: number; outputTokens?: number }
   return inputTokens + outputTokens

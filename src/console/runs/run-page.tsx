@@ -1,24 +1,24 @@
 import { ChevronRight } from 'lucide-react'
 import { Fragment, type ReactNode } from 'react'
-import { FIXED, useGet } from '../data.js'
-import { count, sentence, usd } from '../format.js'
+import { FIXED, useFollowing, useGet } from '../data.js'
+import { count, elapsed, failureTitle, usd } from '../format.js'
 import { href, type Query } from '../router.js'
 import { useSession, v1 } from '../session.js'
 import type { Approval, Page, Run, RunDrawing } from '../types.js'
 import { Tabs } from '../ui/controls.js'
-import { PageHeader, Time, useNow } from '../ui/layout.js'
+import { PageHeader } from '../ui/layout.js'
 import { ScriptedBadge } from '../ui/scripted.js'
 import { ErrorNotice, Loaded, Notice } from '../ui/states.js'
 import { Status } from '../ui/status.js'
 import { Text } from '../ui/text.js'
+import { Time, useNow } from '../ui/time.js'
 import { AllEvents } from './event-list.js'
-import { type RunView, useFollowing, useLiveRun } from './live-run.js'
+import { type RunView, useLiveRun } from './live-run.js'
 import { NodePanel } from './node-panel.js'
 import { type Instance, locate } from './paths.js'
 import { RunActions } from './run-actions.js'
 import { RunDiagram } from './run-diagram.js'
 import { RunPanel } from './run-panel.js'
-import { elapsed } from './runs-page.js'
 import { Timeline } from './timeline.js'
 
 const VIEWS: [string, string][] = [
@@ -101,7 +101,7 @@ function Body({ view, query }: { view: RunView; query: Query }): ReactNode {
       {error && (
         <Notice
           tone="bad"
-          title={`${sentence(error.code)}, in the ${error.layer} layer`}
+          title={failureTitle(error)}
           action={
             error.node !== null &&
             error.node !== path && (

@@ -1,20 +1,18 @@
 import { Activity } from 'lucide-react'
 import type { ReactNode } from 'react'
 import { LIVE, useList } from '../data.js'
-import { duration, sentence, usd } from '../format.js'
+import { elapsed, sentence, usd } from '../format.js'
 import { GraphFilter } from '../graphs/graph-filter.js'
 import { go, href, type Query } from '../router.js'
 import type { RunStatus, RunSummary } from '../types.js'
 import { Select } from '../ui/controls.js'
-import { type Column, PageHeader, RowLink, Table, Time } from '../ui/layout.js'
+import { PageHeader } from '../ui/layout.js'
 import { Empty, Loaded, More } from '../ui/states.js'
 import { Status } from '../ui/status.js'
+import { type Column, RowLink, Table } from '../ui/table.js'
+import { Time } from '../ui/time.js'
 
 const STATUSES: RunStatus[] = ['queued', 'running', 'waiting', 'paused', 'succeeded', 'failed', 'cancelled']
-
-export function elapsed({ startedAt, endedAt }: RunSummary, now: number): string {
-  return duration(startedAt === null ? null : (endedAt === null ? now : Date.parse(endedAt)) - Date.parse(startedAt))
-}
 
 function remark({ error, forkedFrom, thread, id }: RunSummary): string {
   if (error) return `${sentence(error.code)}${error.node === null ? '' : ` at ${error.node}`}`

@@ -1,19 +1,15 @@
 import type { ReactNode } from 'react'
 import { duration, sentence, usd } from '../format.js'
-import { Paged, useNow } from '../ui/layout.js'
+import { Paged } from '../ui/paged.js'
 import { StatusIcon, toneOf } from '../ui/status.js'
+import { useNow } from '../ui/time.js'
 import { nodeStatus } from './live-run.js'
 import { itemIndex, within } from './paths.js'
 import type { StageProps } from './run-diagram.js'
-import type { NodeLog } from './run-log.js'
+import { busyMs } from './run-log.js'
 
 const TICKS = [0, 0.5, 1]
 const LEGEND = ['running', 'waiting', 'succeeded', 'failed']
-
-export function busyMs(node: NodeLog, now: number): number {
-  const runs = node.spans.filter(({ status }) => status !== 'waiting')
-  return runs.reduce((sum, { start, end = now }) => sum + Math.max(0, end - start), 0)
-}
 
 /** A bar for each time that a node ran. The selected map also shows its items. */
 export function Timeline({ view, instance, selected, link }: StageProps): ReactNode {

@@ -3,7 +3,8 @@ import { BelayError } from '../sdk/client.js'
 import { useAction } from './data.js'
 import logo from './logo.svg'
 import { openSession, type Session, saveKey } from './session.js'
-import { Button, Field, Form } from './ui/controls.js'
+import { Button } from './ui/controls.js'
+import { Field, Form } from './ui/form.js'
 import { ErrorNotice } from './ui/states.js'
 
 export function SignIn({ onSignedIn }: { onSignedIn(session: Session): void }): ReactNode {

@@ -4,7 +4,8 @@ import { flushSync } from 'react-dom'
 import { useAction } from '../data.js'
 import { useSession } from '../session.js'
 import type { Approval, Decision, Json } from '../types.js'
-import { Button, Field, Form } from '../ui/controls.js'
+import { Button } from '../ui/controls.js'
+import { Field, Form, FormFooter } from '../ui/form.js'
 import { initialValue, objectOr } from '../ui/schema.js'
 import { SchemaForm } from '../ui/schema-form.js'
 import { ErrorNotice, problemsOf } from '../ui/states.js'
@@ -54,13 +55,9 @@ function ChoiceForm({ approval, choice, onDecided, onBack }: Props & { choice: C
           )}
         </Field>
       )}
-      <ErrorNotice error={action.error} />
-      <div className="actions">
-        <Button type="submit" tone={decision === 'reject' ? 'danger' : 'primary'} busy={action.busy}>
-          {confirm}
-        </Button>
+      <FormFooter action={action} label={confirm} danger={decision === 'reject'}>
         <Button onClick={onBack}>{asksForAnswer(choice) ? 'Other choices' : 'Back'}</Button>
-      </div>
+      </FormFooter>
     </Form>
   )
 }

@@ -5,10 +5,10 @@ import { go } from '../router.js'
 import { BudgetFields } from '../runs/budget-fields.js'
 import { useSession } from '../session.js'
 import type { Graph, Json, RunBudget } from '../types.js'
-import { Button, Field, Form } from '../ui/controls.js'
+import { Field, Form, FormFooter } from '../ui/form.js'
 import { initialValue, objectOr } from '../ui/schema.js'
 import { SchemaForm } from '../ui/schema-form.js'
-import { ErrorNotice, problemsOf } from '../ui/states.js'
+import { problemsOf } from '../ui/states.js'
 
 export function StartForm({ graph: { name, version, definition } }: { graph: Graph }): ReactNode {
   const { client } = useSession()
@@ -55,13 +55,9 @@ export function StartForm({ graph: { name, version, definition } }: { graph: Gra
           <BudgetFields budget={budget} onChange={edit(setBudget)} />
         </div>
       </details>
-      <ErrorNotice error={action.error} />
-      <div className="actions">
-        <Button type="submit" tone="primary" busy={action.busy}>
-          Start
-        </Button>
+      <FormFooter action={action} label="Start">
         <span className="muted small">Runs the saved version {shortVersion(version)}.</span>
-      </div>
+      </FormFooter>
     </Form>
   )
 }

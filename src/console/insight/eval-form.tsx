@@ -3,9 +3,9 @@ import { useAction, useGraphs } from '../data.js'
 import { go } from '../router.js'
 import { useSession } from '../session.js'
 import type { Eval, Json, JsonObject } from '../types.js'
-import { Button, Form } from '../ui/controls.js'
+import { Form, FormFooter } from '../ui/form.js'
 import { SchemaForm } from '../ui/schema-form.js'
-import { ErrorNotice, Loaded } from '../ui/states.js'
+import { Loaded } from '../ui/states.js'
 
 function schemaFor(graphs: string[]): JsonObject {
   return {
@@ -51,12 +51,7 @@ export function EvalForm({ graph }: { graph: string | undefined }): ReactNode {
           />
         )}
       </Loaded>
-      <ErrorNotice error={action.error} />
-      <div className="actions">
-        <Button type="submit" tone="primary" busy={action.busy}>
-          Start the eval
-        </Button>
-      </div>
+      <FormFooter action={action} label="Start the eval" />
     </Form>
   )
 }

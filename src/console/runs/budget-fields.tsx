@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react'
 import type { RunBudget } from '../types.js'
-import { Field } from '../ui/controls.js'
+import { Field } from '../ui/form.js'
 
 type Props = { budget: RunBudget; onChange(budget: RunBudget): void }
 

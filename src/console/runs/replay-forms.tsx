@@ -6,10 +6,10 @@ import { useAction } from '../data.js'
 import { go } from '../router.js'
 import { useSession } from '../session.js'
 import type { Forecast, Json, Run } from '../types.js'
-import { Button, Field, Form } from '../ui/controls.js'
+import { Field, Form, FormFooter } from '../ui/form.js'
 import { JsonInput } from '../ui/json-input.js'
 import { Facts } from '../ui/layout.js'
-import { ErrorNotice, Loaded } from '../ui/states.js'
+import { Loaded } from '../ui/states.js'
 import { BudgetFields } from './budget-fields.js'
 
 function Outlook({ from }: { from: SWRResponse<Forecast> }): ReactNode {
@@ -42,12 +42,7 @@ export function RetryForm({ run, onDone }: { run: Run; onDone(run: Run): void })
         <summary>Budget, including what has been spent</summary>
         <BudgetFields budget={budget} onChange={setBudget} />
       </details>
-      <ErrorNotice error={action.error} />
-      <div className="actions">
-        <Button type="submit" tone="primary" busy={action.busy}>
-          Retry now
-        </Button>
-      </div>
+      <FormFooter action={action} label="Retry now" />
     </Form>
   )
 }
@@ -86,12 +81,7 @@ export function ForkForm({ run, selected }: { run: Run; selected: string | undef
         </Field>
       </details>
       <Outlook from={forecast} />
-      <ErrorNotice error={action.error} />
-      <div className="actions">
-        <Button type="submit" tone="primary" busy={action.busy}>
-          Start the fork
-        </Button>
-      </div>
+      <FormFooter action={action} label="Start the fork" />
     </Form>
   )
 }

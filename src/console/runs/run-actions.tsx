@@ -5,6 +5,7 @@ import { useSession } from '../session.js'
 import type { Run } from '../types.js'
 import { Button } from '../ui/controls.js'
 import { Dialog } from '../ui/dialog.js'
+import { Form, FormFooter } from '../ui/form.js'
 import { ErrorNotice } from '../ui/states.js'
 import { ForkForm, RetryForm } from './replay-forms.js'
 
@@ -14,22 +15,13 @@ function CancelForm({ run, onDone }: { run: Run; onDone(run: Run): void }): Reac
   const { client } = useSession()
   const action = useAction()
   return (
-    <div className="stack">
+    <Form onSubmit={() => action.run(async () => onDone(await client.cancel(run.id)))}>
       <p>
         Calls in flight are stopped and open approvals close. What has already happened is not undone. A cancelled run
         can be forked, but not resumed.
       </p>
-      <ErrorNotice error={action.error} />
-      <div className="actions">
-        <Button
-          tone="danger"
-          busy={action.busy}
-          onClick={() => action.run(async () => onDone(await client.cancel(run.id)))}
-        >
-          Cancel the run
-        </Button>
-      </div>
-    </div>
+      <FormFooter action={action} label="Cancel the run" danger />
+    </Form>
   )
 }
 

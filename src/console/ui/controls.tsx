@@ -1,5 +1,5 @@
 import { Check, Copy, LoaderCircle, type LucideIcon } from 'lucide-react'
-import { type ComponentProps, type ReactNode, useId, useState } from 'react'
+import { type ComponentProps, type ReactNode, useState } from 'react'
 
 type ButtonProps = ComponentProps<'button'> & {
   tone?: 'primary' | 'danger' | 'quiet'
@@ -42,44 +42,6 @@ export function CopyButton({ text, label }: { text(): string; label: string }): 
       () => setCopied(false),
     )
   return <IconButton icon={copied ? Check : Copy} label={label} onClick={copy} onBlur={() => setCopied(false)} />
-}
-
-export function Form({ onSubmit, children }: { onSubmit(): void; children: ReactNode }): ReactNode {
-  return (
-    <form
-      className="stack"
-      onSubmit={(event) => {
-        event.preventDefault()
-        onSubmit()
-      }}
-    >
-      {children}
-    </form>
-  )
-}
-
-export type Control = { id: string; 'aria-describedby': string; 'aria-invalid': boolean }
-type FieldProps = {
-  label: string
-  optional?: boolean
-  hint?: string
-  error?: string
-  children(control: Control): ReactNode
-}
-
-export function Field({ label, optional, hint, error, children }: FieldProps): ReactNode {
-  const id = useId()
-  return (
-    <div className="field">
-      <div>
-        <label htmlFor={id}>{label}</label> {optional && <span className="muted small">optional</span>}
-      </div>
-      {children({ id, 'aria-describedby': `${id}-note`, 'aria-invalid': error !== undefined })}
-      <p id={`${id}-note`} className={error ? 'small bad' : 'small muted'} role={error ? 'alert' : undefined}>
-        {error ?? hint}
-      </p>
-    </div>
-  )
 }
 
 type SelectProps = {

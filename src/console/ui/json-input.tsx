@@ -1,6 +1,6 @@
 import { type ReactNode, useState } from 'react'
 import type { Json } from '../types.js'
-import type { Control } from './controls.js'
+import type { Control } from './form.js'
 
 type Props = {
   control: Control

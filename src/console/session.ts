@@ -6,7 +6,7 @@ import type { Identity } from './types.js'
 
 export type Session = {
   client: BelayClient
-  /** For the routes that `client` has no method for. */
+  /** For reads that are cached by their path, and for requests that `client` has no method or type for. */
   http: Transport
   me: Identity
   may(role: 'submit' | 'approve' | 'read' | 'admin'): boolean
@@ -26,9 +26,9 @@ export function saveKey(key: string | undefined, onDevice = false): void {
 export async function openSession(key: string | undefined): Promise<Session> {
   // Pages ask again by themselves, and should say at once that the server is away.
   const options = { url: new URL('.', location.href).href, key, retries: 0 }
-  const http = new Transport(options)
-  const me = await http.json<Identity>({ path: '/v1/me' })
-  return { client: new BelayClient(options), http, me, may: (role) => me.roles.includes(role), keyed: Boolean(key) }
+  const client = new BelayClient(options)
+  const me = await client.whoAmI()
+  return { client, http: new Transport(options), me, may: (role) => me.roles.includes(role), keyed: Boolean(key) }
 }
 
 export const SessionContext = createContext<Session | undefined>(undefined)
@@ -37,8 +37,4 @@ export function useSession(): Session {
   const session = useContext(SessionContext)
   if (session === undefined) throw new Error('This page was shown before sign-in')
   return session
-}
-
-export function v1(...parts: string[]): string {
-  return `/v1/${parts.map(encodeURIComponent).join('/')}`
 }

@@ -1,6 +1,6 @@
-type Area = 'localStorage' | 'sessionStorage'
-
 // A browser may refuse storage, or have none left. The console then works on, and forgets at the next load.
+
+type Area = 'localStorage' | 'sessionStorage'
 
 export function recall(area: Area, name: string): string | undefined {
   try {
@@ -10,12 +10,9 @@ export function recall(area: Area, name: string): string | undefined {
   }
 }
 
-export function keep(area: Area, name: string, value: string | undefined): boolean {
+export function keep(area: Area, name: string, value: string | undefined): void {
   try {
     if (value === undefined) window[area].removeItem(`belay.${name}`)
     else window[area].setItem(`belay.${name}`, value)
-    return true
-  } catch {
-    return false
-  }
+  } catch {}
 }

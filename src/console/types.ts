@@ -5,12 +5,18 @@ export type {
   ApprovalKind,
   ApprovalStatus,
   Decision,
+  Eval,
+  EvalComparison,
+  EvalSummary,
   FileReference,
   Forecast,
   Graph,
+  GraphStats,
   GraphSummary,
+  Identity,
   Json,
   JsonObject,
+  Lesson,
   NodeView,
   Page,
   Run,
@@ -18,9 +24,10 @@ export type {
   RunEvent,
   RunStatus,
   RunSummary,
+  Trial,
   Vote,
 } from '../sdk/index.js'
-export type * from '../sdk/views.js'
+export type { DraftDrawing, Drawing, DrawnEdge, DrawnStep, RunDrawing } from '../sdk/views.js'
 
 export type NodeStatus = NodeView['status']
 export type Failure = NonNullable<NodeView['error']>

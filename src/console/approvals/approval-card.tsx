@@ -1,9 +1,10 @@
 import { type ReactNode, useId, useRef, useState } from 'react'
 import { useSWRConfig } from 'swr'
+import { v1 } from '../../sdk/request-parts.js'
 import { FIXED, useGet } from '../data.js'
 import { isObject, plural } from '../format.js'
 import { href } from '../router.js'
-import { type Session, useSession, v1 } from '../session.js'
+import { type Session, useSession } from '../session.js'
 import type { Approval, Run, RunDrawing, Vote } from '../types.js'
 import { Section } from '../ui/layout.js'
 import { ScriptedBadge } from '../ui/scripted.js'
@@ -101,7 +102,7 @@ export function ApprovalCard({ approval: listed, inRun }: { approval: Approval; 
           <div className="row">
             <Badge tone={status === 'pending' ? 'warning' : 'neutral'}>{KIND_NAMES[kind]}</Badge>
             {risk && <RiskBadge risk={risk} />}
-            {!inRun && <ScriptedBadge drawings={[drawing, ...(drawing?.subgraphs ?? [])]} />}
+            {!inRun && <ScriptedBadge drawing={drawing} />}
           </div>
           <h2 id={heading}>
             <Text text={approval.title} first={300} />

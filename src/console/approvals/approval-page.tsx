@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react'
+import { v1 } from '../../sdk/request-parts.js'
 import { LIVE, useGet } from '../data.js'
-import { v1 } from '../session.js'
 import type { Approval } from '../types.js'
 import { PageHeader } from '../ui/layout.js'
 import { Loaded } from '../ui/states.js'

@@ -14,7 +14,7 @@ import { asksForAnswer, type Choice, choicesFor } from './wording.js'
 type Props = { approval: Approval; onDecided(approval: Approval): void }
 
 /** An approval names the arguments that were on the screen, so the server refuses it if someone has changed them. */
-function plain({ args }: Approval, { decision }: Choice): Decision {
+function decisionOf({ args }: Approval, { decision }: Choice): Decision {
   return decision === 'approve' && args !== null ? { decision, args } : { decision }
 }
 
@@ -31,7 +31,7 @@ function ChoiceForm({ approval, choice, onDecided, onBack }: Props & { choice: C
   const send = async (): Promise<void> => {
     const content = editing ? { args: objectOr(value) } : field ? { value: value ?? null } : {}
     onDecided(
-      await client.decide(approval.id, { ...plain(approval, choice), ...content, comment: comment || undefined }),
+      await client.decide(approval.id, { ...decisionOf(approval, choice), ...content, comment: comment || undefined }),
     )
   }
 
@@ -55,7 +55,7 @@ function ChoiceForm({ approval, choice, onDecided, onBack }: Props & { choice: C
           )}
         </Field>
       )}
-      <FormFooter action={action} label={confirm} danger={decision === 'reject'}>
+      <FormFooter action={action} label={confirm ?? choice.label} danger={decision === 'reject'}>
         <Button onClick={onBack}>{asksForAnswer(choice) ? 'Other choices' : 'Back'}</Button>
       </FormFooter>
     </Form>
@@ -82,7 +82,7 @@ export function Decide({ approval, onDecided }: Props): ReactNode {
   const choose = (choice: Choice): void => {
     action.clear()
     if (choice.confirm) show(choice)
-    else action.run(async () => done(await client.decide(approval.id, plain(approval, choice))))
+    else action.run(async () => done(await client.decide(approval.id, decisionOf(approval, choice))))
   }
 
   const offer = (

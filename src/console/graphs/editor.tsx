@@ -58,16 +58,17 @@ const HANGING_INDENT = EditorView.decorations.compute(['doc'], ({ doc }) =>
 function extensions(editable: boolean): Extension[] {
   const nonce = document.querySelector<HTMLMetaElement>('meta[name=style-nonce]')?.content ?? ''
   return [
-    ...[
-      lineNumbers(),
-      lintGutter(),
-      history(),
-      indentOnInput(),
-      bracketMatching(),
-      yaml(),
-      syntaxHighlighting(COLOURS),
-    ],
-    ...[highlightActiveLine(), highlightSpecialChars(), EditorView.lineWrapping, EditorView.cspNonce.of(nonce)],
+    lineNumbers(),
+    lintGutter(),
+    history(),
+    indentOnInput(),
+    bracketMatching(),
+    yaml(),
+    syntaxHighlighting(COLOURS),
+    highlightActiveLine(),
+    highlightSpecialChars(),
+    EditorView.lineWrapping,
+    EditorView.cspNonce.of(nonce),
     TYPING_OVER,
     HANGING_INDENT,
     keymap.of([...defaultKeymap, ...historyKeymap, indentWithTab]),
@@ -101,7 +102,13 @@ export function Editor({ text, editable, findings, jump, onChange, onSave }: Pro
   const firstText = useRef(text)
 
   useEffect(() => {
-    const saveKey = { key: 'Mod-s', preventDefault: true, run: () => Boolean(save()) }
+    const saveKey = {
+      key: 'Mod-s',
+      run(): boolean {
+        save()
+        return true
+      },
+    }
     const listener = EditorView.updateListener.of(({ docChanged, transactions, state }) => {
       if (docChanged && !transactions.some((each) => each.annotation(Transaction.remote)))
         flushSync(() => changed(state.doc.toString()))

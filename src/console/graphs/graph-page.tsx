@@ -1,11 +1,12 @@
 import { Play } from 'lucide-react'
 import { type ReactNode, useState } from 'react'
 import { stringify } from 'yaml'
+import { v1 } from '../../sdk/request-parts.js'
 import { useGet } from '../data.js'
 import { shortVersion } from '../format.js'
 import { Stats } from '../insight/stats.js'
 import { go, href, type Query } from '../router.js'
-import { useSession, v1 } from '../session.js'
+import { useSession } from '../session.js'
 import type { Drawing, Graph } from '../types.js'
 import { Button, Select, Tabs } from '../ui/controls.js'
 import { Dialog } from '../ui/dialog.js'
@@ -65,7 +66,7 @@ export function GraphPage({ name, query }: { name: string; query: Query }): Reac
       <PageHeader
         title={name}
         parent={['graphs', 'Graphs']}
-        badges={<ScriptedBadge drawings={[drawing]} />}
+        badges={<ScriptedBadge drawing={drawing} />}
         actions={actions}
       >
         {graph?.description && <Text text={graph.description} first={300} />}

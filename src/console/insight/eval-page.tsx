@@ -1,8 +1,9 @@
 import type { ReactNode } from 'react'
+import { v1 } from '../../sdk/request-parts.js'
 import { POLL_MS, useAction, useGet, useList } from '../data.js'
 import { count, percent, plural, sentence, shortVersion, usd } from '../format.js'
 import { go, href, type Query } from '../router.js'
-import { useSession, v1 } from '../session.js'
+import { useSession } from '../session.js'
 import type { Eval, EvalComparison, EvalSummary, Page, Trial } from '../types.js'
 import { Button, Select } from '../ui/controls.js'
 import { Facts, Figures, PageHeader } from '../ui/layout.js'
@@ -134,14 +135,13 @@ function Results({ result }: { result: Eval }): ReactNode {
 }
 
 export function EvalPage({ id, query: { baseline } }: { id: string; query: Query }): ReactNode {
-  const { http, may } = useSession()
+  const { client, may } = useSession()
   const reading = useGet<Eval>(v1('evals', id), {}, { refreshInterval: pollUntilEnded })
   const { data: result } = reading
   const siblings = useGet<Page<EvalSummary>>(result && '/v1/evals', { graph: result?.graph.name })
   const others = (siblings.data?.data ?? []).filter((other) => other.id !== id)
   const action = useAction()
-  const cancel = async (): Promise<unknown> =>
-    reading.mutate(await http.json<Eval>({ method: 'POST', path: v1('evals', id, 'cancel') }))
+  const cancel = async (): Promise<unknown> => reading.mutate(await client.cancelEval(id))
   const options = others.map((other): [string, string] => [
     other.id,
     `${other.name ?? shortVersion(other.graph.version)} · ${new Date(other.createdAt).toLocaleString()}`,

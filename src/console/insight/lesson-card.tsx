@@ -3,7 +3,7 @@ import { type ReactNode, useId, useState } from 'react'
 import { useAction } from '../data.js'
 import { count, plural } from '../format.js'
 import { href } from '../router.js'
-import { useSession, v1 } from '../session.js'
+import { useSession } from '../session.js'
 import type { Lesson } from '../types.js'
 import { Button } from '../ui/controls.js'
 import { Field } from '../ui/form.js'
@@ -30,7 +30,7 @@ function recurrence(label: string, { runs, failures, rate }: Lesson['before']): 
 }
 
 export function LessonCard({ lesson: listed }: { lesson: Lesson }): ReactNode {
-  const { http, may } = useSession()
+  const { client, may } = useSession()
   const [decided, setDecided] = useState<Lesson>()
   const [rule, setRule] = useState<string>()
   const lesson = decided ?? listed
@@ -39,13 +39,7 @@ export function LessonCard({ lesson: listed }: { lesson: Lesson }): ReactNode {
   const heading = useId()
   const decide = (verb: 'accept' | 'retire'): void =>
     action.run(async () => {
-      setDecided(
-        await http.json<Lesson>({
-          method: 'POST',
-          path: v1('lessons', id, verb),
-          json: verb === 'accept' ? { rule } : undefined,
-        }),
-      )
+      setDecided(await (verb === 'accept' ? client.acceptLesson(id, { rule }) : client.retireLesson(id)))
       setRule(undefined)
     })
 

@@ -1,7 +1,8 @@
 import { useEffect, useState } from 'react'
 import type { SWRResponse } from 'swr'
+import { v1 } from '../../sdk/request-parts.js'
 import { useGet } from '../data.js'
-import { useSession, v1 } from '../session.js'
+import { useSession } from '../session.js'
 import type { NodeStatus, Run, RunDrawing } from '../types.js'
 import { RunLog, statusOf } from './run-log.js'
 

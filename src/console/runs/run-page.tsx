@@ -1,9 +1,10 @@
 import { ChevronRight } from 'lucide-react'
 import { Fragment, type ReactNode } from 'react'
+import { v1 } from '../../sdk/request-parts.js'
 import { FIXED, useFollowing, useGet } from '../data.js'
 import { count, elapsed, failureTitle, usd } from '../format.js'
 import { href, type Query } from '../router.js'
-import { useSession, v1 } from '../session.js'
+import { useSession } from '../session.js'
 import type { Approval, Page, Run, RunDrawing } from '../types.js'
 import { Tabs } from '../ui/controls.js'
 import { PageHeader } from '../ui/layout.js'
@@ -93,8 +94,8 @@ function Body({ view, query }: { view: RunView; query: Query }): ReactNode {
   const { run, drawing } = view
   const { node: path = '', view: shown = 'graph' } = query
   const link = (node: string): string => href(['runs', run.id], { ...query, node })
-  const location = locate(drawing, path)
-  const instance = location.trail.at(-1) ?? { path: '', drawing }
+  const { trail, step, nodeId } = locate(drawing, path)
+  const instance = trail.at(-1) ?? { path: '', drawing }
   const { error } = run
   return (
     <>
@@ -124,20 +125,20 @@ function Body({ view, query }: { view: RunView; query: Query }): ReactNode {
               tabs={VIEWS}
               link={(name) => href(['runs', run.id], { ...query, view: name })}
             />
-            <Trail trail={location.trail} link={link} />
+            <Trail trail={trail} link={link} />
           </header>
           {shown === 'timeline' ? (
-            <Timeline view={view} instance={instance} selected={location.nodeId} link={link} />
+            <Timeline view={view} instance={instance} selected={nodeId} link={link} />
           ) : shown === 'events' ? (
             <AllEvents view={view} link={link} />
           ) : (
-            <RunDiagram view={view} instance={instance} selected={location.nodeId} link={link} />
+            <RunDiagram view={view} instance={instance} selected={nodeId} link={link} />
           )}
         </section>
         {path === '' ? (
           <RunPanel run={run} />
         ) : (
-          <NodePanel key={path} view={view} path={path} step={location.step} link={link} />
+          <NodePanel key={path} view={view} path={path} step={step} link={link} />
         )}
       </div>
     </>
@@ -154,7 +155,7 @@ export function RunPage({ id, query }: { id: string; query: Query }): ReactNode 
       <span role="status" aria-label="Run status">
         <Status status={run.status} />
       </span>
-      <ScriptedBadge drawings={[drawing, ...(drawing?.subgraphs ?? [])]} />
+      <ScriptedBadge drawing={drawing} />
     </>
   )
   const actions = run && <RunActions run={run} selected={query.node} onChanged={(next) => reading.mutate(next)} />

@@ -1,6 +1,6 @@
 import { type ReactNode, useEffect } from 'react'
+import { v1 } from '../../sdk/request-parts.js'
 import { useList } from '../data.js'
-import { v1 } from '../session.js'
 import type { Json, JsonObject } from '../types.js'
 import { Section } from '../ui/layout.js'
 import { Loaded, More } from '../ui/states.js'

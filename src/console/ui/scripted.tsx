@@ -9,9 +9,10 @@ export function isScripted(step: DrawnStep | undefined): boolean {
 }
 
 /** Nobody should take the demo's canned replies for a model's work. */
-export function ScriptedBadge({ drawings }: { drawings: (Drawing | undefined)[] }): ReactNode {
+export function ScriptedBadge({ drawing }: { drawing: (Drawing & { subgraphs?: Drawing[] }) | undefined }): ReactNode {
+  const drawings = drawing ? [drawing, ...(drawing.subgraphs ?? [])] : []
   return (
-    drawings.some((drawing) => drawing?.nodes.some(({ step }) => isScripted(step))) && (
+    drawings.some(({ nodes }) => nodes.some(({ step }) => isScripted(step))) && (
       <Badge tone="info" title={`${DEMO_MODEL} fills in a template. Configure a model to see real replies.`}>
         Scripted demo, not a real model
       </Badge>

@@ -24,7 +24,7 @@ export function isFile(value: Json | undefined): value is FileReference {
   )
 }
 
-export function download(content: Blob, name: string): void {
+function download(content: Blob, name: string): void {
   // Without its own type, a browser cannot be led to show it as a page of this origin.
   const url = URL.createObjectURL(new Blob([content], { type: 'application/octet-stream' }))
   Object.assign(document.createElement('a'), { href: url, download: name }).click()

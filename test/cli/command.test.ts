@@ -1,10 +1,9 @@
 import { spawnSync } from 'node:child_process'
-import { fileURLToPath } from 'node:url'
 import { expect, test } from 'vitest'
+import { temporaryFolder } from '../support/folders.js'
+import { BELAY } from '../support/processes.js'
 import { NO_DEFAULT_PORT } from './command-line.js'
-import { temporaryFolder } from './temporary-folder.js'
 
-const BELAY = fileURLToPath(new URL('../../bin/belay.js', import.meta.url))
 const node = (args, files = {}) =>
   spawnSync(process.execPath, args, { cwd: temporaryFolder(files), env: NO_DEFAULT_PORT, encoding: 'utf8' })
 

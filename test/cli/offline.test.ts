@@ -9,8 +9,8 @@ import { decode } from '../../src/cli/input/text-file.js'
 import { announceDevUrl } from '../../src/cli/stack/dev-address.js'
 import { printable } from '../../src/cli/terminal.js'
 import { readSettings } from '../../src/config/settings.js'
+import { temporaryFolder } from '../support/folders.js'
 import { runCommand } from './command-line.js'
-import { temporaryFolder } from './temporary-folder.js'
 
 const value = (name) => `name: ${name}\nnodes: { a: { type: value, value: 1 } }\noutput: "\${{ nodes.a }}"\n`
 const calling = (name) => `nodes:\n  a: { type: graph, graph: ${name} }\noutput: "\${{ nodes.a }}"\n`

@@ -11,7 +11,7 @@ import { findPostgres } from '../../src/cli/stack/postgres-program.js'
 import { endLeftover, launchServer, retryTakenPorts } from '../../src/cli/stack/server-process.js'
 import { findTemporal } from '../../src/cli/stack/temporal-program.js'
 import { readSettings } from '../../src/config/settings.js'
-import { temporaryFolder } from './temporary-folder.js'
+import { temporaryFolder } from '../support/folders.js'
 
 const KIND = { name: 'Server', graceMs: 200 }
 

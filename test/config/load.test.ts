@@ -1,7 +1,7 @@
 import { execFile } from 'node:child_process'
 import { promisify } from 'node:util'
 import { expect, test } from 'vitest'
-import { temporaryFolder } from '../cli/temporary-folder.js'
+import { temporaryFolder } from '../support/folders.js'
 
 const source = (file) => JSON.stringify(new URL(`../../src/config/${file}`, import.meta.url).href)
 const SCRIPT = `

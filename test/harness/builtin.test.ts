@@ -7,7 +7,8 @@ import { readAgentsFile } from '../../src/harness/builtin/agents-file.js'
 import { builtinTools } from '../../src/harness/builtin/builtin-tools.js'
 import { describeSkills, loadSkills } from '../../src/harness/builtin/skills.js'
 import { Sandbox } from '../../src/harness/sandbox/sandbox.js'
-import { commitAll, memoryBlobs, refusal, scratch, sourceRepo, toolFailure, worker } from './workspace-support.js'
+import { temporaryFolder } from '../support/folders.js'
+import { commitAll, memoryBlobs, refusal, sourceRepo, toolFailure, worker } from './workspace-support.js'
 
 const sandbox = new Sandbox({ commands: ['node'] }, { path: process.env.PATH })
 const signal = new AbortController().signal
@@ -78,7 +79,7 @@ describe('files', () => {
   })
 
   test('no path leads out of the workspace, even through a link in the repository', async () => {
-    const outside = scratch({ 'secret.txt': 'secret' })
+    const outside = temporaryFolder({ 'secret.txt': 'secret' })
     const repo = sourceRepo({ a: 'a' })
     fs.symlinkSync(outside, join(repo, 'out'))
     fs.symlinkSync(join(outside, 'new.txt'), join(repo, 'dangling'))
@@ -172,7 +173,7 @@ test("notes belong to a graph and are added under the call's key", async () => {
 
 describe('skills', () => {
   test('are named in the prompt and read on demand, with their own files only', async () => {
-    const folder = scratch({
+    const folder = temporaryFolder({
       'release/SKILL.md': '---\ndescription: Cut a release\n---\nTag it.\n',
       'release/steps/list.md': 'Step one',
       'release/.env': 'secret',
@@ -189,6 +190,6 @@ describe('skills', () => {
   })
 
   test('a broken one is named', () => {
-    expect(() => loadSkills([scratch({ 'bad/SKILL.md': 'No header' })])).toThrow(/bad\/SKILL\.md.*description/)
+    expect(() => loadSkills([temporaryFolder({ 'bad/SKILL.md': 'No header' })])).toThrow(/bad\/SKILL\.md.*description/)
   })
 })

@@ -4,9 +4,9 @@ import { describe, expect, onTestFinished, test } from 'vitest'
 import { validate } from '../../src/core/schema/validate.js'
 import { connectMcp } from '../../src/harness/mcp/mcp.js'
 import { complete } from '../../src/harness/models/gateway.js'
+import { temporaryFolder } from '../support/folders.js'
 import { startScriptedModel } from '../support/scripted-model.js'
 import { official, startMcpServer } from './mcp-support.js'
-import { scratch } from './workspace-support.js'
 
 const signal = new AbortController().signal
 
@@ -30,7 +30,7 @@ async function offer(tools) {
 
 describe('the official servers', () => {
   test('filesystem', async () => {
-    const folder = scratch()
+    const folder = temporaryFolder()
     const { discover, call } = connect({ fs: official('filesystem', folder) })
     const { tools, problems } = await discover()
     expect(problems).toEqual([])
@@ -154,7 +154,7 @@ describe('failures', () => {
   })
 
   test('a stdio server that dies in a call leaves it unknown, and is started again for the next', async () => {
-    const log = join(scratch(), 'calls')
+    const log = join(temporaryFolder(), 'calls')
     const script = `readline.createInterface(process.stdin).on('line', (line) => {
       const { id, method, params } = JSON.parse(line)
       if (method === 'tools/call') fs.appendFileSync(process.env.LOG, params.name + ' ')
@@ -171,7 +171,7 @@ describe('failures', () => {
 
   test('a server that cannot start is reported with what it wrote', async () => {
     const crashes = { command: process.execPath, args: ['-e', 'console.error("no token"); process.exit(1)'] }
-    const { problems } = await connect({ crashes, missing: { command: join(scratch(), 'none') } }).discover()
+    const { problems } = await connect({ crashes, missing: { command: join(temporaryFolder(), 'none') } }).discover()
     expect(problems.map(({ message }) => message)).toEqual([
       expect.stringMatching(/crashes.*no token/),
       expect.stringMatching(/missing.*ENOENT/),

@@ -1,13 +1,11 @@
-import { mkdtempSync, readFileSync, rmSync } from 'node:fs'
-import { tmpdir } from 'node:os'
+import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { expect, onTestFinished, test } from 'vitest'
+import { expect, test } from 'vitest'
+import { temporaryFolder } from '../support/folders.js'
 import { answered, serve, user } from './models-support.js'
 
 function recordingFile() {
-  const folder = mkdtempSync(join(tmpdir(), 'belay-recording-'))
-  onTestFinished(() => rmSync(folder, { recursive: true }))
-  const file = join(folder, 'new', 'calls.jsonl')
+  const file = join(temporaryFolder(), 'new', 'calls.jsonl')
   return { file, record: { recording: { file, mode: 'record' } }, replay: { recording: { file, mode: 'replay' } } }
 }
 

@@ -4,8 +4,8 @@ import { startScriptedModel } from '../support/scripted-model.js'
 
 export const tool = (name, input = { type: 'object' }) => ({ name, description: `The ${name} tool`, input })
 export const user = (content) => ({ role: 'user', content })
-export const whole = (message, finish_reason = 'stop', rest = {}) => ({
-  body: { choices: [{ index: 0, finish_reason, message: { role: 'assistant', ...message } }], ...rest },
+export const whole = (message, finish_reason = 'stop') => ({
+  body: { choices: [{ index: 0, finish_reason, message: { role: 'assistant', ...message } }] },
 })
 export const delta = (delta, finish_reason = null) => ({ choices: [{ index: 0, delta, finish_reason }] })
 export const namesAndArgs = (reply) => reply.message.calls.map(({ name, args }) => [name, args])

@@ -6,7 +6,8 @@ import { createServer } from 'node:net'
 import { join } from 'node:path'
 import { describe, expect, onTestFinished, test, vi } from 'vitest'
 import { Sandbox } from '../../src/harness/sandbox/sandbox.js'
-import { memoryBlobs, refusal, scratch, sourceRepo, worker } from './workspace-support.js'
+import { temporaryFolder } from '../support/folders.js'
+import { memoryBlobs, refusal, sourceRepo, worker } from './workspace-support.js'
 
 const path = process.env.PATH
 const sandbox = (config = {}, host = {}) => new Sandbox({ commands: ['node'], ...config }, { path, ...host })
@@ -27,7 +28,7 @@ test('a program off the list is refused, and told the list', async () => {
 })
 
 test('without bubblewrap commands are refused with the remedy, unless the operator opts out', async () => {
-  const [config, host] = [{ commands: [process.execPath] }, { path: scratch() }]
+  const [config, host] = [{ commands: [process.execPath] }, { path: temporaryFolder() }]
   const command = {
     argv: [process.execPath, '-p', 'Object.keys(process.env).filter(n => !n.startsWith("_")).sort().join()'],
   }
@@ -39,7 +40,7 @@ test('without bubblewrap commands are refused with the remedy, unless the operat
 
 describe.runIf(process.platform === 'linux')('under bubblewrap', () => {
   test('arguments arrive as they are, and the exit code and both streams come back', async () => {
-    const folder = scratch()
+    const folder = temporaryFolder()
     const code =
       'fs.writeFileSync("out", process.argv[1]); console.log(process.cwd()); console.error("oh"); process.exit(3)'
     const result = await sandbox().run({ argv: ['node', '-e', code, '$HOME; *'], workspace: { folder } })
@@ -58,7 +59,7 @@ describe.runIf(process.platform === 'linux')('under bubblewrap', () => {
   })
 
   test('host files are absent, shown ones are read-only, and hidden ones stay hidden within them', async () => {
-    const host = scratch({ 'secret.txt': 's', 'shown/a.txt': 'a', 'shown/private/key': 'k', 'shown/.env': 'e' })
+    const host = temporaryFolder({ 'secret.txt': 's', 'shown/a.txt': 'a', 'shown/private/key': 'k', 'shown/.env': 'e' })
     const hiddenPaths = [join(host, 'shown/private'), join(host, 'shown/.env')]
     const code = `const attempt = (action) => { try { return action() } catch { return 'no' } }
       const read = (path) => attempt(() => fs.readFileSync('${host}/' + path, 'utf8')) || 'no'
@@ -79,13 +80,12 @@ describe.runIf(process.platform === 'linux')('under bubblewrap', () => {
   })
 
   test('a program installed in a home folder works, and the files beside it stay out of sight', async () => {
-    const prefix = scratch({
+    const prefix = temporaryFolder({
       'lib/node_modules/greet/cli.js': `#!/usr/bin/env node
         console.log(require('./words.js'), require('fs').existsSync(__dirname + '/../../../credentials'))`,
       'lib/node_modules/greet/words.js': 'module.exports = "hello"',
       credentials: 'secret',
     })
-    fs.chmodSync(join(prefix, 'lib/node_modules/greet/cli.js'), 0o755)
     for (const folder of ['bin', 'shims']) {
       fs.mkdirSync(join(prefix, folder))
       fs.symlinkSync('../lib/node_modules/greet/cli.js', join(prefix, folder, 'greet'))
@@ -129,7 +129,7 @@ describe.runIf(process.platform === 'linux')('under bubblewrap', () => {
   })
 
   test('an abort kills the whole tree', async () => {
-    const [mark, folder, abort] = [randomUUID(), scratch(), new AbortController()]
+    const [mark, folder, abort] = [randomUUID(), temporaryFolder(), new AbortController()]
     const running = sandbox().run(node(withGrandchild(mark, ''), { workspace: { folder }, signal: abort.signal }))
     await vi.waitUntil(() => fs.existsSync(join(folder, 'started')), patiently)
     expect(isRunning(mark)).toBe(true)
@@ -139,7 +139,7 @@ describe.runIf(process.platform === 'linux')('under bubblewrap', () => {
   })
 
   test("the worker's death kills the whole tree", async () => {
-    const [mark, folder] = [randomUUID(), scratch()]
+    const [mark, folder] = [randomUUID(), temporaryFolder()]
     const script = `import { Sandbox } from './src/harness/sandbox/sandbox.ts'
       await new Sandbox({ commands: ['node'] }, { path: process.env.PATH })
         .run(${JSON.stringify(node(withGrandchild(mark, ''), { workspace: { folder } }))})`

@@ -1,25 +1,8 @@
 import { execFileSync } from 'node:child_process'
 import { createHash } from 'node:crypto'
-import { mkdirSync, mkdtempSync, realpathSync, writeFileSync } from 'node:fs'
-import { tmpdir } from 'node:os'
-import { dirname, join } from 'node:path'
-import { expect, onTestFinished } from 'vitest'
-import { removeAll } from '../../src/harness/workspace/tree.js'
+import { expect } from 'vitest'
 import { Workspaces } from '../../src/harness/workspace/workspaces.js'
-
-export function scratch(files = {}) {
-  const folder = realpathSync(mkdtempSync(join(tmpdir(), 'belay-test-')))
-  onTestFinished(() => removeAll(folder))
-  put(folder, files)
-  return folder
-}
-
-export function put(folder, files) {
-  for (const [path, content] of Object.entries(files)) {
-    mkdirSync(dirname(join(folder, path)), { recursive: true })
-    writeFileSync(join(folder, path), content)
-  }
-}
+import { put, temporaryFolder } from '../support/folders.js'
 
 export function git(folder, ...args) {
   const identity = ['-c', 'user.name=test', '-c', 'user.email=test@example.com']
@@ -35,7 +18,7 @@ export function commitAll(repo, files) {
 }
 
 export function sourceRepo(files) {
-  const repo = scratch()
+  const repo = temporaryFolder()
   git(repo, 'init', '--initial-branch', 'main')
   commitAll(repo, files)
   return repo
@@ -45,7 +28,6 @@ export function memoryBlobs() {
   const stored = new Map()
   const puts = []
   return {
-    stored,
     puts,
     async put(bytes) {
       const hash = createHash('sha256').update(bytes).digest('hex')
@@ -60,7 +42,7 @@ export function memoryBlobs() {
   }
 }
 
-export function worker(blobs = memoryBlobs(), config = {}, root = scratch()) {
+export function worker(blobs = memoryBlobs(), config = {}, root = temporaryFolder()) {
   return new Workspaces({ root, blobsOf: () => blobs, config, env: { PATH: process.env.PATH } })
 }
 

@@ -5,7 +5,8 @@ import { setImmediate as tick } from 'node:timers/promises'
 import { describe, expect, test } from 'vitest'
 import { allowedSource } from '../../src/harness/workspace/source.js'
 import { writeRules } from '../../src/harness/workspace/write-rules.js'
-import { commitAll, git, memoryBlobs, put, refusal, scratch, sourceRepo, worker } from './workspace-support.js'
+import { put, temporaryFolder } from '../support/folders.js'
+import { commitAll, git, memoryBlobs, refusal, sourceRepo, worker } from './workspace-support.js'
 
 const at = (checkpoint, spec = {}, more = {}) => ({ id: 'one', spec, checkpoint, ...more })
 const writing =
@@ -67,7 +68,7 @@ describe('checkpoints', () => {
   })
 
   test('a link left in place of a folder is not written through on restore', async () => {
-    const outside = scratch({ b: 'mine' })
+    const outside = temporaryFolder({ b: 'mine' })
     const workspaces = worker()
     const one = await workspaces.use(at(null), async ({ folder }) => {
       put(folder, { 'a/b': 'theirs' })
@@ -139,7 +140,7 @@ describe('sharing a worker', () => {
   })
 
   test('release and sweep remove folders, which come back when needed', async () => {
-    const root = scratch()
+    const root = temporaryFolder()
     const workspaces = worker(memoryBlobs(), { idleTimeout: '0s' }, root)
     const where = async ({ folder }) => folder
     const { checkpoint } = await workspaces.use(at(null), writing({ a: 'a' }))
@@ -203,7 +204,7 @@ describe('write rules', () => {
     ['a link that escapes through another', () => ({ here: '.', out: 'here/..' })],
   ])('%s is refused', async (_name, links) => {
     const plant = async ({ folder }) => {
-      for (const [name, target] of Object.entries(links(scratch()))) fs.symlinkSync(target, join(folder, name))
+      for (const [name, target] of Object.entries(links(temporaryFolder()))) fs.symlinkSync(target, join(folder, name))
     }
     await expect(worker().use(at(null), plant)).rejects.toMatchObject(refusal(/changed out,.*symbolic link/))
   })
@@ -249,11 +250,11 @@ describe('git', () => {
   })
 
   test.each(['.git/config', 'nested/.git/config', '.GIT/config'])('%s is never obeyed or kept', async (path) => {
-    const marker = join(scratch(), 'ran')
+    const marker = join(temporaryFolder(), 'ran')
     const repo = sourceRepo({ a: 'a' })
     const use = worker(memoryBlobs(), { repos: [repo] }).use(at(null, { repo }), async ({ folder, repository }) => {
       if (!path.startsWith('nested')) fs.rmSync(join(folder, '.git'))
-      put(folder, { [path]: `[core]\nfsmonitor = touch ${marker}\n` })
+      put(folder, { [path]: `[core]\nfsmonitor = touch '${marker}'\n` })
       return repository.commit('Plant')
     })
     await expect(use).rejects.toMatchObject(refusal(/\.git/))

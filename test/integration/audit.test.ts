@@ -5,8 +5,9 @@ import { join } from 'node:path'
 import { beforeEach, describe, expect, onTestFinished, test, vi } from 'vitest'
 import { loadConfig } from '../../src/config/load.js'
 import { startWorker } from '../../src/worker/main.js'
-import { scratch } from '../harness/workspace-support.js'
+import { call } from '../support/agent-script.js'
 import { spyTool, useBelay } from '../support/belay.js'
+import { temporaryFolder } from '../support/folders.js'
 
 const SECRET = 'crm/token+0123456789'
 const MODEL_KEY = 'model-key-0123456789'
@@ -28,10 +29,7 @@ const belay = useBelay((url) => ({
 
 beforeEach(() => {
   for (const spy of [lookUp, send]) spy.reset()
-  belay.model.requests.length = 0
 })
-
-const call = (name, args) => ({ calls: [{ name, args }] })
 
 function captureLog() {
   const lines = []
@@ -184,7 +182,7 @@ test.each([
   ['input: z.object({})', /\(remind\)\.risk: is required/],
   ['input: { type: "objekt" }, risk: "read"', /\(remind\)\.input: .*type/],
 ])('a worker does not start with a bad tool, and names the file, the tool and the cause: %s', async (fields, cause) => {
-  const configPath = join(scratch(), 'belay.config.ts')
+  const configPath = join(temporaryFolder(), 'belay.config.ts')
   const tool = `{ name: 'remind', description: 'Reminds.', run() {}, ${fields} }`
   writeFileSync(configPath, `import { z } from 'belay'\nexport default { tools: [${tool}] }`)
   const settings = { ...belay.settings, configPath, model: {} }

@@ -43,7 +43,6 @@ async function subgraph(name, budget, fields = {}) {
 
 beforeEach(() => {
   for (const tool of [look, search]) tool.reset()
-  belay.model.requests.length = 0
 })
 
 test.each([

@@ -1,25 +1,19 @@
 // The example as it ships, with real git, real tests and the real sandbox. Both models are scripted.
 
 import { execFileSync } from 'node:child_process'
-import { mkdtempSync, readFileSync, rmSync } from 'node:fs'
-import { tmpdir } from 'node:os'
-import { join, resolve } from 'node:path'
-import { afterAll, expect, test, vi } from 'vitest'
-import { importConfig } from '../../src/config/import-config.js'
+import { readFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { expect, test } from 'vitest'
 import { git } from '../harness/workspace-support.js'
 import { eventually } from '../support/api-client.js'
-import { useBelay } from '../support/belay.js'
+import { useExample } from '../support/examples.js'
+import { useFolder } from '../support/folders.js'
 
-const home = mkdtempSync(join(tmpdir(), 'belay-example-'))
-afterAll(() => rmSync(home, { recursive: true }))
-
-const belay = useBelay(async (url) => {
-  vi.stubEnv('BELAY_HOME', home)
-  const config = await importConfig(resolve('examples/bug-fixers/belay.config.ts'))
-  vi.unstubAllEnvs()
-  const models = { reviewer: { baseUrl: url, model: 'reviewer' } }
-  return { ...config, models, graphs: resolve('examples/bug-fixers', config.graphs) }
-})
+const home = useFolder()
+const belay = useExample('bug-fixers', 'fix-bugs', (baseUrl) => ({
+  env: { BELAY_HOME: home },
+  models: { reviewer: { baseUrl, model: 'reviewer' } },
+}))
 
 const MIGRATION = 'migrations/001-prices-in-cents.js'
 const edit = (path, oldText, newText) => ({ calls: [{ name: 'edit_file', args: { path, oldText, newText } }] })
@@ -48,7 +42,6 @@ test('docs merge on green, auth gets a second opinion, and the migration waits f
     await eventually(() => started.size === 3)
     return TURNS[bug][messages.filter(({ role }) => role === 'assistant').length]
   }
-  await eventually(async () => (await belay.request('GET', '/v1/graphs/fix-bugs')).status === 200)
   const { id } = await belay.post('/v1/runs', { graph: 'fix-bugs', input: {} })
 
   const waiting = await belay.settled(id)

@@ -5,8 +5,8 @@ import { createServer } from 'node:http'
 import { beforeEach, describe, expect, test } from 'vitest'
 import { BelayClient, defineGraph } from '../../src/sdk/index.js'
 import { runCommand, startCommand } from '../cli/command-line.js'
-import { temporaryFolder } from '../cli/temporary-folder.js'
 import { spyTool, useBelay } from '../support/belay.js'
+import { temporaryFolder } from '../support/folders.js'
 
 const look = spyTool('look', 'read')
 const input = { type: 'object', properties: { to: { type: 'string' }, amount: { type: 'integer' } } }

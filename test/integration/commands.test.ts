@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest'
-import { belay, call, called, echo, flaky, fragile, mail, ref, review, statuses } from './graph-support.js'
+import { belay, call, called, echo, flaky, fragile, mail, ref, review, statuses } from '../support/graph-belay.js'
 
 describe('waiting, pausing and forking', () => {
   test('events are kept if they come early, and each is taken once, in order', async () => {

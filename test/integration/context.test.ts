@@ -59,7 +59,6 @@ async function workSoFar() {
 
 beforeEach(() => {
   for (const tool of [look, pay]) tool.reset()
-  belay.model.requests.length = 0
 })
 
 test(`${TURNS} turns with 5 KB results stay in the window, keep their prefix and are stored once`, {

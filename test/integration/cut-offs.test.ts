@@ -2,7 +2,7 @@ import { once } from 'node:events'
 import { createServer } from 'node:http'
 import { describe, expect, test } from 'vitest'
 import { eventually } from '../support/api-client.js'
-import { bank, belay, book, hasty, node, post, transfer } from './gate-support.js'
+import { bank, belay, book, hasty, node, post, transfer } from '../support/gate-belay.js'
 
 describe('effects whose outcome is in doubt', () => {
   const untilStopped = (_, { signal }) => new Promise((_resolve, reject) => signal.addEventListener('abort', reject))

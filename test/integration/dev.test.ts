@@ -2,15 +2,14 @@ import { execSync, spawn, spawnSync } from 'node:child_process'
 import { once } from 'node:events'
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { delimiter, dirname, join } from 'node:path'
-import { fileURLToPath } from 'node:url'
 import { expect, inject, onTestFinished, test, vi } from 'vitest'
 import { findDevUrl } from '../../src/cli/stack/dev-address.js'
 import { identify, isRunning } from '../../src/cli/stack/identity.js'
 import { runCommand } from '../cli/command-line.js'
-import { temporaryFolder } from '../cli/temporary-folder.js'
 import { newInstallation } from '../support/belay.js'
+import { temporaryFolder } from '../support/folders.js'
+import { BELAY } from '../support/processes.js'
 
-const BELAY = fileURLToPath(new URL('../../bin/belay.js', import.meta.url))
 const eventually = (check) => vi.waitFor(check, { timeout: 120_000, interval: 100 })
 const get = async (url) => (await fetch(url)).json()
 

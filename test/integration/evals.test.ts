@@ -23,7 +23,6 @@ const belay = useBelay({
 
 beforeEach(() => {
   for (const tool of tools) tool.reset()
-  belay.model.requests.length = 0
 })
 
 const begin = async (graph, request) => belay.post('/v1/evals', { graph: await belay.upload(graph), ...request })

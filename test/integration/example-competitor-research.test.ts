@@ -2,25 +2,18 @@
 
 import { spawn } from 'node:child_process'
 import { once } from 'node:events'
-import { resolve } from 'node:path'
 import { createInterface } from 'node:readline'
-import { afterAll, expect, test, vi } from 'vitest'
-import { importConfig } from '../../src/config/import-config.js'
+import { afterAll, expect, test } from 'vitest'
 import { call, lastSaid } from '../support/agent-script.js'
 import { eventually } from '../support/api-client.js'
-import { useBelay } from '../support/belay.js'
+import { useExample } from '../support/examples.js'
 
 const server = spawn(process.execPath, ['examples/competitor-research/serve.js', '0'])
 afterAll(() => void server.kill())
 const [greeting] = await once(createInterface(server.stdout), 'line')
 const site = new URL(greeting.split(' ').at(-1))
 
-const belay = useBelay(async () => {
-  vi.stubEnv('RESEARCH_HOSTS', site.host)
-  const config = await importConfig(resolve('examples/competitor-research/belay.config.ts'))
-  vi.unstubAllEnvs()
-  return { ...config, graphs: resolve('examples/competitor-research', config.graphs) }
-})
+const belay = useExample('competitor-research', 'competitor-research', () => ({ env: { RESEARCH_HOSTS: site.host } }))
 
 const finding = (page, quote) => ({ claim: 'Its price.', url: `${site}${page}.html`, quote })
 const INKWELL = finding('inkwell', 'Inkwell costs $8 per user')
@@ -64,7 +57,6 @@ async function research() {
 }
 
 test('an invented quote is caught, one topic is sent back, and a lesson spares the next run the mistake', async () => {
-  await eventually(async () => (await belay.request('GET', '/v1/graphs/competitor-research')).status === 200)
   const first = await research()
   expect(await belay.events(first, 'check.failed')).toMatchObject([
     { node: 'research[0]', data: { saw: expect.stringContaining('$5') } },

@@ -1,16 +1,10 @@
 // The example as it ships, with real uploads and a real workspace. The model is scripted.
 
 import { readFileSync } from 'node:fs'
-import { resolve } from 'node:path'
 import { beforeEach, expect, test } from 'vitest'
-import { importConfig } from '../../src/config/import-config.js'
-import { eventually } from '../support/api-client.js'
-import { useBelay } from '../support/belay.js'
+import { useExample } from '../support/examples.js'
 
-const belay = useBelay(async () => {
-  const config = await importConfig(resolve('examples/contract-review/belay.config.ts'))
-  return { ...config, graphs: resolve('examples/contract-review', config.graphs) }
-})
+const belay = useExample('contract-review', 'contract-review')
 
 // In the file, a line ends in the middle of this quote.
 const BREACH = { quote: 'without limit for any loss of the Supplier', problem: 'Liability is not capped.' }
@@ -18,13 +12,11 @@ const sample = (name) => readFileSync(`examples/contract-review/contracts/${name
 const memoOf = (run) => belay.get(`/v1/files/${run.output.memo.id}`)
 
 async function review(name, content) {
-  await eventually(async () => (await belay.request('GET', '/v1/graphs/contract-review')).status === 200)
   const contract = await belay.post(`/v1/files?name=${name}`, content, { 'content-type': 'text/plain' })
   return belay.settled((await belay.post('/v1/runs', { graph: 'contract-review', input: { contract } })).id)
 }
 
 beforeEach(() => {
-  belay.model.requests.length = 0
   belay.script = ({ messages }) => {
     if (!messages[1].content.includes('without limit')) return JSON.stringify({ breaches: [] })
     const isCorrected = messages.length > 2

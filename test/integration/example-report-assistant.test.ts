@@ -1,14 +1,12 @@
 // The example as it ships, with a real database and a real SMTP server. The model is scripted.
 
 import { readFileSync } from 'node:fs'
-import { resolve } from 'node:path'
 import { text } from 'node:stream/consumers'
 import { SMTPServer } from 'smtp-server'
-import { afterAll, beforeEach, expect, inject, test, vi } from 'vitest'
-import { importConfig } from '../../src/config/import-config.js'
+import { afterAll, beforeEach, expect, inject, test } from 'vitest'
 import { call, inTurn, lastSaid } from '../support/agent-script.js'
-import { eventually } from '../support/api-client.js'
-import { query, useBelay } from '../support/belay.js'
+import { query } from '../support/belay.js'
+import { useExample } from '../support/examples.js'
 
 const shop = Object.assign(new URL(inject('postgresUrl')), { pathname: 'example_shop' })
 const mails = []
@@ -28,15 +26,12 @@ const smtp = new SMTPServer({
 })
 afterAll(() => new Promise((closed) => smtp.close(closed)))
 
-const belay = useBelay(async () => {
+const belay = useExample('report-assistant', 'report-assistant', async () => {
   await query(inject('postgresUrl'), 'create database example_shop')
   await query(shop.href, readFileSync('examples/report-assistant/shop.sql', 'utf8'))
   await new Promise((listening) => smtp.listen(0, '127.0.0.1', listening))
-  vi.stubEnv('SHOP_URL', Object.assign(new URL(shop), { username: 'shop_reader', password: 'example' }).href)
-  vi.stubEnv('SMTP_URL', `smtp://127.0.0.1:${smtp.server.address().port}`)
-  const config = await importConfig(resolve('examples/report-assistant/belay.config.ts'))
-  vi.unstubAllEnvs()
-  return { ...config, graphs: resolve('examples/report-assistant', config.graphs) }
+  const reader = Object.assign(new URL(shop), { username: 'shop_reader', password: 'example' })
+  return { env: { SHOP_URL: reader.href, SMTP_URL: `smtp://127.0.0.1:${smtp.server.address().port}` } }
 })
 
 const SQL = `select region, sum(total_usd) as revenue from orders
@@ -46,7 +41,6 @@ const draft = (body) => JSON.stringify({ subject: 'Revenue in 2025', body })
 
 async function start(...replies) {
   belay.script = inTurn(...replies)
-  await eventually(async () => (await belay.request('GET', '/v1/graphs/report-assistant')).status === 200)
   const input = { request: 'How did the regions do?', to: 'sales@example.com' }
   return (await belay.post('/v1/runs', { graph: 'report-assistant', input })).id
 }

@@ -1,23 +1,14 @@
 // The example as it ships. The model is scripted.
 
-import { mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs'
-import { tmpdir } from 'node:os'
-import { join, resolve } from 'node:path'
-import { afterAll, expect, test, vi } from 'vitest'
-import { importConfig } from '../../src/config/import-config.js'
+import { readdirSync, readFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { expect, test } from 'vitest'
 import { call, inTurn, lastSaid } from '../support/agent-script.js'
-import { eventually } from '../support/api-client.js'
-import { useBelay } from '../support/belay.js'
+import { useExample } from '../support/examples.js'
+import { useFolder } from '../support/folders.js'
 
-const home = mkdtempSync(join(tmpdir(), 'belay-example-'))
-afterAll(() => rmSync(home, { recursive: true }))
-
-const belay = useBelay(async () => {
-  vi.stubEnv('BELAY_HOME', home)
-  const config = await importConfig(resolve('examples/support-tickets/belay.config.ts'))
-  vi.unstubAllEnvs()
-  return { ...config, graphs: resolve('examples/support-tickets', config.graphs) }
-})
+const home = useFolder()
+const belay = useExample('support-tickets', 'ticket', () => ({ env: { BELAY_HOME: home } }))
 
 const customer = 'customer@example.com'
 const record = (name) => JSON.parse(readFileSync(join(home, 'desk', `${name}.json`), 'utf8'))
@@ -26,7 +17,6 @@ const failedChecks = async (id) => (await belay.events(id, 'check.failed')).map(
 async function submit(text, kind, ...replies) {
   const asReply = (reply) => (reply.calls ? reply : JSON.stringify(reply))
   belay.script = inTurn(...[{ kind, quote: text }, ...replies].map(asReply))
-  await eventually(async () => (await belay.request('GET', '/v1/graphs/ticket')).status === 200)
   return (await belay.post('/v1/runs', { graph: 'ticket', input: { customer, text } })).id
 }
 

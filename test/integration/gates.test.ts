@@ -2,7 +2,7 @@ import { execFile } from 'node:child_process'
 import { promisify } from 'node:util'
 import { describe, expect, inject, test } from 'vitest'
 import { eventually } from '../support/api-client.js'
-import { agent, belay, decision, node, note, pay, paying, replies, rooms, toolResults } from './gate-support.js'
+import { agent, belay, decision, node, note, pay, paying, replies, rooms, toolResults } from '../support/gate-belay.js'
 
 describe('decisions', () => {
   test('a person sees the arguments that will run, defaults included', async () => {

@@ -15,7 +15,7 @@ import {
   review,
   statuses,
   value,
-} from './graph-support.js'
+} from '../support/graph-belay.js'
 
 describe('who runs next', () => {
   test('an uneven join runs once, and sees both branches', async () => {

@@ -49,7 +49,6 @@ const send = { type: 'tool', tool: 'send_email', args: { body: '${{ nodes.draft 
 
 beforeEach(() => {
   mail.reset()
-  belay.model.requests.length = 0
 })
 
 test('a correction becomes a lesson, which spares later runs the mistake and leaves one in flight alone', async () => {

@@ -1,28 +1,9 @@
 // An agent's calls, handoffs, questions and messages, through the HTTP API. The model is scripted.
 
-import { beforeEach, expect, test } from 'vitest'
+import { expect, test } from 'vitest'
 import { agentGraph, call, calls, inTurn, lastSaid, latch, toolNames, toolResults } from '../support/agent-script.js'
 import { eventually } from '../support/api-client.js'
-import { spyTool, useBelay } from '../support/belay.js'
-
-const look = spyTool('look', 'read')
-const book = spyTool('book', 'reversible', {
-  input: { type: 'object', required: ['room'], properties: { room: { type: 'string' } } },
-})
-const pay = spyTool('pay', 'irreversible')
-const belay = useBelay((baseUrl) => ({
-  tools: [look, book, pay].map((tool) => tool.definition),
-  models: { second: { baseUrl, model: 'second' } },
-}))
-const sent = (index) => belay.model.requests.at(index)
-const refuse = (message) => () => {
-  throw Object.assign(new Error(message), { retryable: false })
-}
-
-beforeEach(() => {
-  for (const tool of [look, book, pay]) tool.reset()
-  belay.model.requests.length = 0
-})
+import { belay, book, look, pay, refuse, sent } from '../support/loop-belay.js'
 
 test('parallel calls run at once, and their results come back in request order', async () => {
   const second = latch()

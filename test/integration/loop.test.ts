@@ -1,6 +1,6 @@
 // How an agent's loop is corrected and ends, through the HTTP API. The model is scripted.
 
-import { beforeEach, describe, expect, test } from 'vitest'
+import { describe, expect, test } from 'vitest'
 import {
   agentGraph,
   call,
@@ -12,27 +12,9 @@ import {
   toolResults,
   verdict,
 } from '../support/agent-script.js'
-import { spyTool, useBelay } from '../support/belay.js'
+import { belay, book, look, pay, refuse, sent } from '../support/loop-belay.js'
 
-const look = spyTool('look', 'read')
-const book = spyTool('book', 'reversible', {
-  input: { type: 'object', required: ['room'], properties: { room: { type: 'string' } } },
-})
-const pay = spyTool('pay', 'irreversible')
-const belay = useBelay((baseUrl) => ({
-  tools: [look, book, pay].map((tool) => tool.definition),
-  models: { second: { baseUrl, model: 'second' } },
-}))
-const sent = (index) => belay.model.requests.at(index)
-const refuse = (message) => () => {
-  throw Object.assign(new Error(message), { retryable: false })
-}
 const IS_GOOD = { assert: 'output == "good"' }
-
-beforeEach(() => {
-  for (const tool of [look, book, pay]) tool.reset()
-  belay.model.requests.length = 0
-})
 
 describe('checks', () => {
   test('a failed check is fed back in five parts, with the dead ends so far', async () => {

@@ -1,38 +1,17 @@
 import { beforeEach, expect, test } from 'vitest'
 import { spyTool, useBelay } from '../support/belay.js'
+import { weeklyReport } from '../support/weekly-report.js'
 
 const sales = spyTool('query_sales', 'read')
 const mail = spyTool('send_email', 'irreversible')
 const belay = useBelay({ tools: [sales.definition, mail.definition] })
 
-const REPORT = `
-input: { type: object, required: [regions, to], properties: { regions: { type: array }, to: { type: string } } }
-budget: { usd: 2, tokens: 200000, time: 1h }
-nodes:
-  sales:
-    type: map
-    over: input.regions
-    node: { type: tool, tool: query_sales, args: { region: "\${{ item }}" } }
-  draft:
-    type: agent
-    instructions: You write short sales reports.
-    prompt: "Report on these figures: \${{ nodes.sales }}"
-    schema: { type: object, required: [text, regions] }
-    checks:
-      - { assert: "size(output.regions) == size(input.regions)", expected: one entry per region }
-  send:
-    type: tool
-    tool: send_email
-    args: { to: "\${{ input.to }}", body: "\${{ nodes.draft.text }}" }
-    onReject: { back: draft, max: 3 }
-output: { report: "\${{ nodes.draft.text }}" }
-`
+const REPORT = weeklyReport({ type: 'object', required: ['text', 'regions'] })
 const INPUT = { regions: ['north', 'south'], to: 'team@example.com' }
 const draft = (text, regions = INPUT.regions) => JSON.stringify({ text, regions })
 
 beforeEach(() => {
   for (const tool of [sales, mail]) tool.reset()
-  belay.model.requests.length = 0
 })
 
 test('a report is drafted, corrected, sent back, approved and sent once', async () => {

@@ -1,22 +1,19 @@
 // The official servers over stdio, and misbehaving ones over Streamable HTTP. The model is scripted.
 
-import { existsSync, mkdtempSync, realpathSync, rmSync } from 'node:fs'
-import { tmpdir } from 'node:os'
+import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import { afterAll, beforeEach, expect, test } from 'vitest'
 import { official, startMcpServer } from '../harness/mcp-support.js'
 import { useBelay } from '../support/belay.js'
+import { useFolder } from '../support/folders.js'
 
 const LONG = 'x'.repeat(70)
 const OK = { content: [{ type: 'text', text: 'ok' }] }
-const folder = realpathSync(mkdtempSync(join(tmpdir(), 'belay-mcp-')))
+const folder = useFolder()
 const stops = []
 let [a, b, answer] = []
 
-afterAll(async () => {
-  await Promise.all(stops.map((stop) => stop()))
-  rmSync(folder, { recursive: true })
-})
+afterAll(() => Promise.all(stops.map((stop) => stop())))
 
 const belay = useBelay(async () => {
   const serve = (tools, onCall) => startMcpServer(tools, onCall, (stop) => stops.push(stop))
@@ -37,7 +34,7 @@ const belay = useBelay(async () => {
 
 beforeEach(() => {
   answer = () => OK
-  for (const list of [a.calls, b.calls, belay.model.requests]) list.length = 0
+  for (const list of [a.calls, b.calls]) list.length = 0
 })
 
 const tool = (name, args = {}, more = {}) => ({ type: 'tool', tool: name, args, ...more })

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest'
 import { eventually } from '../support/api-client.js'
-import { agent, belay, book, note, replies, rooms, toolResults } from './gate-support.js'
+import { agent, belay, book, note, replies, rooms, toolResults } from '../support/gate-belay.js'
 
 describe('what models really send', () => {
   const whole = (toolCalls) => ({

@@ -1,10 +1,8 @@
 // What providers do, met by whole runs. The provider is a scripted HTTP server.
 
-import { mkdtempSync, rmSync } from 'node:fs'
-import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { EventSourceParserStream } from 'eventsource-parser/stream'
-import { afterAll, beforeEach, describe, expect, onTestFinished, test } from 'vitest'
+import { beforeEach, describe, expect, onTestFinished, test } from 'vitest'
 import { startWorker } from '../../src/worker/main.js'
 import {
   agentGraph,
@@ -19,10 +17,9 @@ import {
 } from '../support/agent-script.js'
 import { eventually } from '../support/api-client.js'
 import { spyTool, useBelay } from '../support/belay.js'
+import { useFolder } from '../support/folders.js'
 
-const folder = mkdtempSync(join(tmpdir(), 'belay-recording-'))
-afterAll(() => rmSync(folder, { recursive: true, force: true }))
-const file = join(folder, 'calls.jsonl')
+const file = join(useFolder(), 'calls.jsonl')
 
 const look = spyTool('look', 'read')
 const pay = spyTool('pay', 'irreversible')
@@ -50,7 +47,6 @@ const chunk = (content, finish_reason = null) => ({ choices: [{ index: 0, delta:
 
 beforeEach(() => {
   for (const tool of [look, pay]) tool.reset()
-  belay.model.requests.length = 0
 })
 
 describe('replies', () => {

@@ -8,6 +8,7 @@ import { startApi } from '../../src/api/main.js'
 import { startWorker } from '../../src/worker/main.js'
 import { apiClient, eventually } from '../support/api-client.js'
 import { spyTool, useBelay } from '../support/belay.js'
+import { reset, resetPoints } from '../support/histories.js'
 
 const pay = spyTool('pay', 'irreversible')
 const look = spyTool('look', 'read')
@@ -44,15 +45,7 @@ async function approve({ id, tag }) {
   expect([callsOf(look, tag), callsOf(pay, tag)]).toEqual([1, 1])
 }
 
-async function resetToStart(workflowId) {
-  const { events } = await workflow(workflowId).fetchHistory()
-  await belay.temporal.workflowService.resetWorkflowExecution({
-    namespace: 'default',
-    workflowExecution: { workflowId },
-    workflowTaskFinishEventId: events.find((event) => event.workflowTaskCompletedEventAttributes).eventId,
-    requestId: randomUUID(),
-  })
-}
+const resetToStart = async (id) => reset(belay.temporal, id, (await resetPoints(belay.temporal, id))[0])
 
 async function executionsOf(id) {
   const runIds = []

@@ -47,7 +47,6 @@ const belay = useBelay((url) => ({
 
 beforeEach(() => {
   for (const spy of spies) spy.reset()
-  belay.model.requests.length = 0
 })
 
 const calling = (tool, args = {}, more = {}) => ({ nodes: { call: { type: 'tool', tool, args, ...more } } })

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest'
-import { belay, call, called, echo, mail, ref, review } from './graph-support.js'
+import { belay, call, called, echo, mail, ref, review } from '../support/graph-belay.js'
 
 describe('send-backs', () => {
   test('a loop around a join runs the join once a round, on that round’s values', async () => {

@@ -2,25 +2,24 @@
 
 import { randomUUID } from 'node:crypto'
 import * as fs from 'node:fs'
-import { tmpdir } from 'node:os'
 import { basename, join } from 'node:path'
-import { afterAll, beforeEach, describe, expect, onTestFinished, test, vi } from 'vitest'
+import { beforeEach, describe, expect, onTestFinished, test, vi } from 'vitest'
 import { startWorker } from '../../src/worker/main.js'
-import { commitAll, git, put, scratch } from '../harness/workspace-support.js'
+import { commitAll, git } from '../harness/workspace-support.js'
+import { calls, inTurn, toolResults } from '../support/agent-script.js'
 import { eventually } from '../support/api-client.js'
 import { spyTool, useBelay } from '../support/belay.js'
+import { put, temporaryFolder, useFolder } from '../support/folders.js'
 
-const host = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), 'belay-host-')))
-const repo = join(host, 'repo')
-put(host, {
+const host = useFolder({
   'worker.env': 'TOKEN=for-the-worker-only',
   'repo/AGENTS.md': 'Use tabs.',
   'skills/release/SKILL.md': '---\ndescription: How to cut a release\n---\nTag it first.',
 })
+const repo = join(host, 'repo')
 git(repo, 'init', '--initial-branch', 'main')
 commitAll(repo, { 'src/a.txt': 'a', 'src/b.txt': 'b' })
 vi.stubEnv('WORKER_ONLY', 'for-the-worker-only')
-afterAll(() => fs.rmSync(host, { recursive: true }))
 
 const own = spyTool('own', 'read')
 const stubborn = spyTool('stubborn', 'read', { timeout: '1s' })
@@ -33,17 +32,12 @@ const belay = useBelay({
 
 beforeEach(() => {
   own.reset()
-  belay.model.requests.length = 0
 })
 
 const tool = (name, args = {}, more = {}) => ({ type: 'tool', tool: name, args, ...more })
 const write = (path, content, more) => tool('write_file', { path, content }, more)
 const read = (path, more) => tool('read_file', { path }, more)
-const calls = (...list) => ({ calls: list.map(([name, args]) => ({ name, args })) })
-const told = () => belay.model.requests.at(-1).messages.flatMap(({ role, content }) => (role === 'tool' ? content : []))
-const inOrder = (...replies) => {
-  belay.script = () => replies.shift()
-}
+const told = () => toolResults(belay.model.requests.at(-1))
 
 describe('walls', () => {
   test('a model that oversteps is refused, told why, and recorded', async () => {
@@ -56,7 +50,7 @@ describe('walls', () => {
       ['run_command', { argv: ['env'] }, /not an allowed program/],
     ]
     const look = `console.log(process.env.WORKER_ONLY, fs.existsSync("${host}/worker.env"), fs.existsSync("new.txt"))`
-    inOrder(calls(...oversteps, ['run_command', { argv: ['node', '-e', look] }]), 'Done.')
+    belay.script = inTurn(calls(...oversteps, ['run_command', { argv: ['node', '-e', look] }]), 'Done.')
     const agent = { type: 'agent', prompt: 'Go', tools: ['*_file', 'run_command'], limits: { toolFailures: 10 } }
     const run = await belay.run({ workspace: { repo, write: ['src'] }, nodes: { agent } })
 
@@ -73,7 +67,7 @@ describe('walls', () => {
 
   test("a failed check's fence holds for the correction", async () => {
     const change = (path) => ['write_file', { path, content: 'fixed' }]
-    inOrder('Done.', calls(change('src/b.txt'), change('src/a.txt')), 'Done now.')
+    belay.script = inTurn('Done.', calls(change('src/b.txt'), change('src/a.txt')), 'Done now.')
     const command = ['node', '-e', 'assert.equal(fs.readFileSync("src/a.txt", "utf8"), "fixed")']
     const fix = { type: 'agent', prompt: 'Go', tools: ['write_file'], checks: [{ command, fence: ['src/a.txt'] }] }
     const run = await belay.run({ workspace: { repo }, nodes: { fix, diff: tool('git_diff', {}, { needs: ['fix'] }) } })
@@ -198,7 +192,7 @@ describe('files last', () => {
       },
     })
     const [ofThisHost] = fs.readdirSync(join(belay.home, 'workspaces'))
-    const home = scratch()
+    const home = temporaryFolder()
     const leftover = join(home, 'workspaces', ofThisHost.replace(/\w+$/, '00000000'))
     put(leftover, { 'files/old.txt': 'old' })
 
@@ -279,7 +273,7 @@ describe('files last', () => {
 
 test('after a send-back, changed files count as a changed value, and the same files do not', async () => {
   const draft = (content) => [calls(['write_file', { path: 'a.txt', content }]), 'a.txt']
-  inOrder(...draft('one'), ...draft('two'), ...draft('two'))
+  belay.script = inTurn(...draft('one'), ...draft('two'), ...draft('two'))
   const id = await belay.start({
     workspace: {},
     nodes: {
@@ -295,7 +289,7 @@ test('after a send-back, changed files count as a changed value, and the same fi
 })
 
 test('AGENTS.md and the names of skills are in the prompt, and a skill is read on demand', async () => {
-  inOrder(calls(['load_skill', { name: 'release' }]), 'Done.')
+  belay.script = inTurn(calls(['load_skill', { name: 'release' }]), 'Done.')
   const agent = { type: 'agent', instructions: 'Be brief.', prompt: 'Go', tools: ['load_skill'] }
   await belay.run({ workspace: { repo }, nodes: { agent } })
   const instructions = belay.model.requests[0].messages[0].content

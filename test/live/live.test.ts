@@ -2,6 +2,7 @@
 
 import { expect, inject, test } from 'vitest'
 import { spyTool, useBelay } from '../support/belay.js'
+import { weeklyReport } from '../support/weekly-report.js'
 
 const FIGURES = { north: 1200, south: 800 }
 const sales = spyTool('query_sales', 'read')
@@ -28,34 +29,15 @@ async function transcriptOf(run, node) {
 }
 
 // The bounds in these schemas let a server that enforces them keep a very small model from running on.
-const REPORT = `
-input: { type: object, required: [regions, to], properties: { regions: { type: array }, to: { type: string } } }
-budget: { usd: 2, tokens: 200000, time: 1h }
-nodes:
-  sales:
-    type: map
-    over: input.regions
-    node: { type: tool, tool: query_sales, args: { region: "\${{ item }}" } }
-  draft:
-    type: agent
-    instructions: You write short sales reports.
-    prompt: "Report on these figures: \${{ nodes.sales }}"
-    schema:
-      type: object
-      required: [text, regions]
-      additionalProperties: false
-      properties:
-        text: { type: string, maxLength: 400 }
-        regions: { type: array, minItems: 2, maxItems: 4, items: { enum: [north, south, east, west] } }
-    checks:
-      - { assert: "size(output.regions) == size(input.regions)", expected: one entry per region }
-  send:
-    type: tool
-    tool: send_email
-    args: { to: "\${{ input.to }}", body: "\${{ nodes.draft.text }}" }
-    onReject: { back: draft, max: 3 }
-output: { report: "\${{ nodes.draft.text }}" }
-`
+const REPORT = weeklyReport({
+  type: 'object',
+  required: ['text', 'regions'],
+  additionalProperties: false,
+  properties: {
+    text: { type: 'string', maxLength: 400 },
+    regions: { type: 'array', minItems: 2, maxItems: 4, items: { enum: ['north', 'south', 'east', 'west'] } },
+  },
+})
 
 test('the weekly report goes from submission through approval to its output', async () => {
   const id = await belay.start(REPORT, { regions: Object.keys(FIGURES), to: 'team@example.com' })

@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { Client, Connection } from '@temporalio/client'
 import pg from 'pg'
-import { afterAll, beforeAll, inject } from 'vitest'
+import { afterAll, beforeAll, beforeEach, inject } from 'vitest'
 import { startApi } from '../../src/api/main.js'
 import { resolveConfig } from '../../src/config/load.js'
 import { readSettings } from '../../src/config/settings.js'
@@ -55,6 +55,7 @@ export async function newInstallation() {
 /**
  * Runs a worker and an API in this process for the tests of one file, on real Temporal and real Postgres.
  * The model `default` is a scripted HTTP server: set `belay.script` to what it should answer.
+ * `belay.model.requests` holds what it has been sent during the current test.
  * `config` is a config file's object, or a function from the scripted model's URL to one. `restore` is SQL to start from.
  */
 export function useBelay(config = {}, { restore } = {}) {
@@ -94,6 +95,9 @@ export function useBelay(config = {}, { restore } = {}) {
         await Promise.all([model.close(), installation.remove()])
       },
     })
+  })
+  beforeEach(() => {
+    belay.model.requests.length = 0
   })
   afterAll(() => belay.stop?.())
   return belay

@@ -4,7 +4,7 @@ import { readdirSync, readFileSync } from 'node:fs'
 import { createInterface } from 'node:readline'
 import { fileURLToPath } from 'node:url'
 
-const BELAY = fileURLToPath(new URL('../../bin/belay.js', import.meta.url))
+export const BELAY = fileURLToPath(new URL('../../bin/belay.js', import.meta.url))
 
 /** Starts `belay api` or `belay worker` as a process of its own, and resolves when it says that it is ready. */
 export async function spawnBelay(part, env, { stderr = 'inherit', flags = [] } = {}) {

@@ -1,8 +1,8 @@
-// Importing this starts a Belay for the test file.
+// Importing this starts a Belay for the test file, with tools of each risk and ones that get cut off.
 
 import { beforeEach } from 'vitest'
 import { z } from 'zod'
-import { spyTool, useBelay } from '../support/belay.js'
+import { spyTool, useBelay } from './belay.js'
 
 export const pay = spyTool('pay', 'irreversible', {
   input: z.object({ amount: z.number().positive(), currency: z.string().default('EUR') }),
@@ -17,12 +17,11 @@ export const transfer = spyTool('transfer', 'irreversible', {
   reconcile: (_, { idempotencyKey }) => ({ done: bank.transfers.includes(idempotencyKey), result: 'found' }),
 })
 export const post = spyTool('post', 'irreversible', { idempotent: true })
-export const tools = [pay, note, rooms, book, hasty, transfer, post]
+const tools = [pay, note, rooms, book, hasty, transfer, post]
 export const belay = useBelay({ tools: tools.map((tool) => tool.definition), worker: { heartbeatTimeout: '2s' } })
 
 beforeEach(() => {
   for (const tool of tools) tool.reset()
-  belay.model.requests.length = 0
 })
 
 export const node = (tool, args = {}, more = {}) => ({ nodes: { act: { type: 'tool', tool, args, ...more } } })

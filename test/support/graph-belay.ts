@@ -1,7 +1,7 @@
-// Importing this starts a Belay for the test file.
+// Importing this starts a Belay for the test file, with the tools that graphs are wired from.
 
 import { beforeEach } from 'vitest'
-import { spyTool, useBelay } from '../support/belay.js'
+import { spyTool, useBelay } from './belay.js'
 
 export const echo = spyTool('echo', 'read')
 export const flaky = spyTool('flaky', 'read')
@@ -10,7 +10,6 @@ export const belay = useBelay({ tools: [echo, flaky, mail].map((tool) => tool.de
 
 beforeEach(() => {
   for (const tool of [echo, flaky, mail]) tool.reset()
-  belay.model.requests.length = 0
 })
 
 export const ref = (expression) => `\${{ ${expression} }}`

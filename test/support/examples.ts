@@ -1,0 +1,21 @@
+import { resolve } from 'node:path'
+import { beforeAll, vi } from 'vitest'
+import { importConfig } from '../../src/config/import-config.js'
+import { eventually } from './api-client.js'
+import { useBelay } from './belay.js'
+
+/**
+ * Runs a Belay on the config of `examples/<name>`, and waits until it has saved `graph`.
+ * `prepare(modelUrl)` may give the `env` that the config is read in, and `models` in place of its own.
+ */
+export function useExample(name, graph, prepare = () => ({})) {
+  const belay = useBelay(async (modelUrl) => {
+    const { env = {}, ...changes } = await prepare(modelUrl)
+    for (const [variable, value] of Object.entries(env)) vi.stubEnv(variable, value)
+    const config = await importConfig(resolve('examples', name, 'belay.config.ts'))
+    vi.unstubAllEnvs()
+    return { ...config, ...changes, graphs: resolve('examples', name, config.graphs) }
+  })
+  beforeAll(() => eventually(async () => (await belay.request('GET', `/v1/graphs/${graph}`)).status === 200))
+  return belay
+}

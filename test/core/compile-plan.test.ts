@@ -4,7 +4,6 @@ import { compileGraph } from '../../src/core/compile/compile.js'
 import { toMermaid } from '../../src/core/compile/mermaid.js'
 import { usesOf } from '../../src/core/compile/uses.js'
 import { evaluate } from '../../src/core/expression/evaluate.js'
-import { matchesGlob } from '../../src/core/glob.js'
 import { agent, call, environment, map, planOf, reading, router, value } from './compile-support.js'
 
 const state = { k: { reducer: 'replace' }, log: { reducer: 'append' } }
@@ -180,15 +179,3 @@ it('draws a graph, keeping its text as text', () => {
   n1 --> n2
 `)
 })
-
-it.each([
-  ['docs.*', 'docs.search', true],
-  ['docs.*', 'docsXsearch', false],
-  ['*', '', true],
-  ['a?c', 'a😀c', true],
-  ['a?c', 'ac', false],
-  ['*ab*c', 'aabab/c', true],
-  ['*ab', 'abc', false],
-  ['[a]', 'a', false],
-  [`${'*a'.repeat(30)}b`, 'a'.repeat(100), false],
-])('glob %s on %s', (pattern, name, expected) => expect(matchesGlob(pattern, name)).toBe(expected))

@@ -2,7 +2,6 @@ import { createHash } from 'node:crypto'
 import { once } from 'node:events'
 import { get } from 'node:http'
 import { json } from 'node:stream/consumers'
-import { Validator } from '@seriousme/openapi-schema-validator'
 import { expect, onTestFinished, test } from 'vitest'
 import { startApi } from '../../src/api/main.js'
 import { apiClient, eventually } from '../support/api-client.js'
@@ -41,13 +40,6 @@ test('every route but the public ones wants a key', async () => {
   }
   expect(open).toContain('/healthz')
   expect(open.filter((path) => path.startsWith('/v1/'))).toEqual([])
-})
-
-test('the OpenAPI document is valid 3.1', async () => {
-  const validator = new Validator()
-  expect(await validator.validate(await belay.get('/openapi.json'))).toEqual({ valid: true })
-  expect(validator.version).toBe('3.1')
-  expect(validator.resolveRefs().paths).toHaveProperty(['/v1/schedules/{name}', 'put', 'requestBody'])
 })
 
 test("roles say what a key may do, and a decision is in the key's name", async () => {

@@ -1,3 +1,4 @@
+import { Validator } from '@seriousme/openapi-schema-validator'
 import { createParser } from 'eventsource-parser'
 import { describe, expect, test } from 'vitest'
 import { eventually } from '../support/api-client.js'
@@ -12,6 +13,13 @@ const GREETING = {
 }
 const GATED = { nodes: { before: { type: 'tool', tool: 'echo' }, ask: { type: 'approval', needs: ['before'] } } }
 const raw = (body, type = 'application/json') => belay.request('POST', '/v1/runs', body, { 'content-type': type })
+
+test('the OpenAPI document is valid 3.1', async () => {
+  const validator = new Validator()
+  expect(await validator.validate(await belay.get('/openapi.json'))).toEqual({ valid: true })
+  expect(validator.version).toBe('3.1')
+  expect(validator.resolveRefs().paths).toHaveProperty(['/v1/schedules/{name}', 'put', 'requestBody'])
+})
 
 describe('graphs', () => {
   test('every error comes in one reply, with its path, line and remedy', async () => {

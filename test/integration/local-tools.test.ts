@@ -3,9 +3,13 @@ import { eventually } from '../support/api-client.js'
 import { spyTool, useBelay } from '../support/belay.js'
 import { historiesOf, replayErrors, reset, resetPoints } from '../support/histories.js'
 
-const quick = spyTool('quick', 'read', { local: true, timeout: '2s' })
+const quick = spyTool('quick', 'read', { local: true })
+const hasty = spyTool('hasty', 'read', { local: true, timeout: '100ms' })
 const queued = spyTool('queued', 'read')
-const belay = useBelay({ tools: [quick.definition, queued.definition] })
+const belay = useBelay({
+  tools: [quick, hasty, queued].map((tool) => tool.definition),
+  policies: [{ tool: 'quick', if: 'args.n == -1', gate: {} }],
+})
 
 beforeEach(() => {
   quick.reset()
@@ -42,11 +46,43 @@ test('a failing local call gets exactly its tries, and a reset repeats none that
   expect(quick.calls).toEqual([{ n: 3 }])
 })
 
+test('local calls run in a chain and side by side, are retried, and replay', async () => {
+  let failed = false
+  quick.behave = ({ n }) => {
+    if (n !== 3 || failed) return n + 1
+    failed = true
+    throw new Error('Once more')
+  }
+  const each = { type: 'map', over: 'range(8)', node: call('quick', '${{ item }}') }
+  const chain = { a: call('quick', 10), b: call('quick', '${{ nodes.a }}'), c: call('quick', '${{ nodes.b }}') }
+  const run = await belay.run({ nodes: { each, ...chain, remote: call('queued', 1) } })
+  expect(run.output).toEqual({ each: [1, 2, 3, 4, 5, 6, 7, 8], c: 13, remote: { n: 1 } })
+  expect(quick.calls).toHaveLength(12)
+
+  await belay.temporal.workflow.getHandle(run.id).result()
+  const [history] = await historiesOf(belay.temporal, run.id)
+  const scheduled = history.events.map((event) => event.activityTaskScheduledEventAttributes?.activityType.name)
+  expect(scheduled.filter((name) => name === 'callTool')).toHaveLength(1)
+  expect(await replayErrors(belay, [{ workflowId: run.id, history }])).toEqual([undefined])
+})
+
+test('a local call waits at a gate, and is told when its run is cancelled', async () => {
+  const signals = []
+  quick.behave = (_args, { signal }) => new Promise(() => signals.push(signal))
+  const { id } = await belay.run({ nodes: { act: call('quick', -1) } })
+  expect(signals).toEqual([])
+  await belay.decideNext(id)
+  await eventually(() => signals.length === 1)
+  await belay.post(`/v1/runs/${id}/cancel`)
+  await eventually(() => signals[0].aborted)
+  await expect(belay.temporal.workflow.getHandle(id).result()).rejects.toThrow(/cancelled/i)
+})
+
 test('a local call that outlasts its timeout is cut off', async () => {
-  quick.behave = () => new Promise(() => {})
-  const { error } = await belay.run({ nodes: { act: call('quick', 1, { retry: { attempts: 1 } }) } })
+  hasty.behave = () => new Promise(() => {})
+  const { error } = await belay.run({ nodes: { act: call('hasty', 1, { retry: { attempts: 1 } }) } })
   expect(error).toMatchObject({ code: 'tool_failed', reason: 'cut_off' })
-  expect(quick.calls).toHaveLength(1)
+  expect(hasty.calls).toHaveLength(1)
 })
 
 test('a pause keeps the result of the local call in flight, and starts no other', async () => {

@@ -58,7 +58,9 @@ describe('what models really send', () => {
     expect((await belay.run(agent())).error).toMatchObject({ code: 'model_failed', layer: 'harness' })
     expect(belay.model.requests).toHaveLength(requests)
   })
+})
 
+describe('calls that are slow, put off or interrupted', () => {
   test('a slow first token or tool outlasts the heartbeat timeout, and Retry-After is honoured', async () => {
     const pause = () => new Promise((resolve) => setTimeout(resolve, 6000))
     const asked = []
@@ -86,26 +88,26 @@ describe('what models really send', () => {
     await belay.restartWorker()
     expect((await belay.ended(id)).output).toEqual({ act: 'whole' })
   })
+})
 
-  test('NUL and half a surrogate pair survive as input, key, text, result, comment and error', async () => {
-    const odd = 'a\u0000b\ud83d'
-    replies({ text: odd, calls: [{ name: 'note', args: { [odd]: odd } }] }, odd)
-    rooms.behave = () => Promise.reject(Object.assign(new Error(odd), { retryable: false }))
-    const nodes = {
-      ...agent({ prompt: '${{ input.text }}' }).nodes,
-      ask: { type: 'approval', title: '${{ nodes.act }}', show: '${{ input }}' },
-      last: { type: 'tool', tool: 'list_rooms', args: { said: '${{ nodes.ask.comment }}' } },
-    }
-    const input = { text: odd, [odd]: [odd] }
-    const id = await belay.start({ nodes }, input, { metadata: { [odd]: odd } })
-    expect(await belay.decideNext(id, 'approve', { comment: odd })).toMatchObject({ title: odd, show: input })
-    expect(await belay.ended(id)).toMatchObject({
-      input,
-      nodes: { act: { output: odd } },
-      error: { message: expect.stringContaining(odd) },
-    })
-    expect([note.calls, rooms.calls]).toEqual([[{ [odd]: odd }], [{ said: odd }]])
-    expect((await belay.get('/v1/runs?limit=1')).data[0]).toMatchObject({ id, metadata: { [odd]: odd } })
-    expect((await belay.events(id)).at(-1).type).toBe('run.failed')
+test('NUL and half a surrogate pair survive as input, key, text, result, comment and error', async () => {
+  const odd = 'a\u0000b\ud83d'
+  replies({ text: odd, calls: [{ name: 'note', args: { [odd]: odd } }] }, odd)
+  rooms.behave = () => Promise.reject(Object.assign(new Error(odd), { retryable: false }))
+  const nodes = {
+    ...agent({ prompt: '${{ input.text }}' }).nodes,
+    ask: { type: 'approval', title: '${{ nodes.act }}', show: '${{ input }}' },
+    last: { type: 'tool', tool: 'list_rooms', args: { said: '${{ nodes.ask.comment }}' } },
+  }
+  const input = { text: odd, [odd]: [odd] }
+  const id = await belay.start({ nodes }, input, { metadata: { [odd]: odd } })
+  expect(await belay.decideNext(id, 'approve', { comment: odd })).toMatchObject({ title: odd, show: input })
+  expect(await belay.ended(id)).toMatchObject({
+    input,
+    nodes: { act: { output: odd } },
+    error: { message: expect.stringContaining(odd) },
   })
+  expect([note.calls, rooms.calls]).toEqual([[{ [odd]: odd }], [{ said: odd }]])
+  expect((await belay.get('/v1/runs?limit=1')).data[0]).toMatchObject({ id, metadata: { [odd]: odd } })
+  expect((await belay.events(id)).at(-1).type).toBe('run.failed')
 })

@@ -2,7 +2,7 @@
 
 import { randomUUID } from 'node:crypto'
 import * as fs from 'node:fs'
-import { basename, join } from 'node:path'
+import { join } from 'node:path'
 import { beforeEach, describe, expect, onTestFinished, test, vi } from 'vitest'
 import { startWorker } from '../../src/worker/main.js'
 import { commitAll, git } from '../harness/workspace-support.js'
@@ -176,7 +176,7 @@ describe('walls', () => {
   })
 })
 
-describe('files last', () => {
+describe("a workspace's files last", () => {
   test('on a worker that shares no disk, which clears away what a dead one left', async () => {
     own.behave = (_args, { workspace }) => ({ workspace, log: git(workspace, 'log', '--format=%s') })
     const waiting = await belay.run({
@@ -307,57 +307,4 @@ test("notes reach a graph's later runs, and no other graph's", async () => {
   expect(await tried('nightly', 'a rebase')).toEqual([])
   expect(await tried('nightly', 'a merge')).toEqual(['a rebase'])
   expect(await tried('weekly', 'nothing')).toEqual([])
-})
-
-describe('uploads', () => {
-  const PNG = Buffer.from('89504e470d0a1a0a0000000d49484452ff00', 'hex')
-  const upload = async (body, query = '', headers = {}) => {
-    const response = await fetch(`${belay.url}/v1/files${query}`, { method: 'POST', body, headers })
-    return { status: response.status, ...(await response.json()) }
-  }
-  const form = (...files) => {
-    const data = new FormData()
-    for (const file of files) data.append('file', file)
-    return data
-  }
-
-  test('come raw or in a form, and go out byte for byte as attachments', async () => {
-    const json = await upload('{ "not": json', '?name=é "1".json', { 'content-type': 'application/json' })
-    expect(json).toMatchObject({ status: 201, name: 'é "1".json', type: 'application/json', size: 13 })
-    const response = await fetch(`${belay.url}/v1/files/${json.id}`)
-    expect(await response.text()).toBe('{ "not": json')
-    expect(response.headers.get('content-disposition')).toBe("attachment; filename*=UTF-8''%c3%a9%20%221%22.json")
-
-    const csv = await upload(form(new File(['a,b'], 'table.csv', { type: 'text/csv' })))
-    expect(csv).toMatchObject({ name: 'table.csv', type: 'text/csv', size: 3 })
-    expect(await upload(Buffer.from('a,b'))).toMatchObject({ id: csv.id, type: 'text/csv' })
-    expect(await upload(Buffer.alloc(0))).toMatchObject({ status: 201, size: 0 })
-    expect(await upload(form())).toMatchObject({ status: 422, code: 'invalid_request' })
-    expect((await belay.request('GET', `/v1/files/${'0'.repeat(64)}`)).status).toBe(404)
-  })
-
-  test('go into a workspace, and what is made of them comes out', async () => {
-    const file = await upload(Buffer.from('quiet'), '?name=../in.txt')
-    const shout = 'fs.writeFileSync("out.md", fs.readFileSync("in.txt", "utf8").toUpperCase())'
-    const nodes = {
-      take: tool('import_file', { id: '${{ input.file.id }}' }),
-      shout: tool('run_command', { argv: ['node', '-e', shout] }, { needs: ['take'] }),
-      give: tool('export_file', { path: 'out.md' }, { needs: ['shout'] }),
-    }
-    const run = await belay.run({ workspace: {}, nodes }, { file })
-    expect(run.nodes.take.output.path).toBe(basename(file.name))
-    expect(await belay.get(`/v1/files/${run.output.give.id}`)).toBe('QUIET')
-  })
-
-  test('an image goes into a prompt, and another kind of file is refused', async () => {
-    belay.script = () => 'A dot.'
-    const graph = { nodes: { look: { type: 'agent', prompt: 'What is it?', images: ['${{ input.file }}'] } } }
-    expect((await belay.run(graph, { file: await upload(PNG) })).output).toEqual({ look: 'A dot.' })
-    expect(belay.model.requests[0].messages[0].content).toContainEqual({
-      type: 'image_url',
-      image_url: { url: `data:image/png;base64,${PNG.toString('base64')}` },
-    })
-    const { error } = await belay.run(graph, { file: await upload('words', '?name=a.txt') })
-    expect(error.message).toBe('The file a.txt is text/plain, not an image.')
-  })
 })

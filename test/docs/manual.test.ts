@@ -2,8 +2,8 @@ import { readFileSync } from 'node:fs'
 import { expect, test } from 'vitest'
 import { BelayClient } from '../../src/sdk/index.js'
 import { RunClient } from '../../src/sdk/run-client.js'
+import { runCommand } from '../cli/command-line.js'
 import { temporaryFolder } from '../support/folders.js'
-import { runCommand } from './command-line.js'
 
 const read = (name) => readFileSync(new URL(`../../docs/${name}`, import.meta.url), 'utf8')
 const found = (text, pattern) => [...text.matchAll(pattern)].map(([, match]) => match)

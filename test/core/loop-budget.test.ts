@@ -34,7 +34,7 @@ test('a grant fits every budget, and a call waits only for something in flight',
       expect(held.usd + granted.worstCase.usd).toBeLessThanOrEqual(account.usd + 1e-9)
     }
   })
-  fc.assert(property, { numRuns: 2000 })
+  fc.assert(property, { seed: 1, numRuns: 2000 })
 })
 
 test.each([

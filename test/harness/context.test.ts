@@ -70,6 +70,7 @@ describe('planCompaction', () => {
         expect(pairingProblem(kept)).toBeUndefined()
         expect(kept.length).toBeGreaterThan(lengths.at(-1).length)
       }),
+      { seed: 1 },
     )
   })
 

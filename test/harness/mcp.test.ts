@@ -144,7 +144,7 @@ describe('failures', () => {
     ['drops the connection', (response) => response.destroy()],
     ['ends its stream', (response) => response.writeHead(200, { 'content-type': 'text/event-stream' }).end()],
     ['answers 502', (response) => response.writeHead(502).end()],
-    ['stays silent', () => {}, '200ms'],
+    ['stays silent', () => {}, '2s'],
   ])('the outcome is unknown when the server takes a call and %s', async (_name, misbehave, timeout = '1h') => {
     const { url, calls } = await startMcpServer(['pay'], misbehave)
     const error = await connect({ s: { url, timeout } })

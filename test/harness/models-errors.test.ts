@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest'
+import { eventually } from '../support/api-client.js'
 import { delta, replyTo, serve, whole } from './models-support.js'
 
 const FREE = { inputTokens: 0, cachedInputTokens: 0, outputTokens: 0 }
@@ -89,10 +90,10 @@ test("aborting throws the signal's reason and closes the connection", async () =
     return { chunks: [started], end: 'hang' }
   })
   const outcome = ask({}, {}, caller.signal).catch((error) => error)
-  await expect.poll(() => shown, { timeout: 4000 }).toHaveLength(1)
+  await eventually(() => shown.length === 1)
   caller.abort(reason)
   expect(await outcome).toBe(reason)
-  await expect.poll(() => closed.aborted, { timeout: 4000 }).toBe(true)
+  await eventually(() => closed.aborted)
   await expect(ask({}, {}, caller.signal)).rejects.toBe(reason)
   expect(requests).toHaveLength(1)
 })

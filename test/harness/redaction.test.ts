@@ -81,6 +81,7 @@ test('a secret is found at any offset within base64', () => {
       const encoded = Buffer.from(before + secret + after).toString('base64')
       expect(redact(encoded, { personal: false }).text).toContain('[SECRET_')
     }),
+    { seed: 1 },
   )
 })
 

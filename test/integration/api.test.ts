@@ -95,8 +95,8 @@ describe('submissions', () => {
     ['broken JSON', () => raw('{"graph":'), 400],
     ['no body', () => raw(''), 422],
     ['a form', () => raw('graph=a', 'application/x-www-form-urlencoded'), 415],
-    ['a number that would be rounded', () => raw('{"graph":"nap","input":{"id":12345678901234567891}}'), 422],
-    ['endless nesting', () => raw(`{"graph":"nap","input":${'['.repeat(50_000)}${']'.repeat(50_000)}}`), 422],
+    ['a number that would be rounded', () => raw('{"graph":"any","input":{"id":12345678901234567891}}'), 422],
+    ['endless nesting', () => raw(`{"graph":"any","input":${'['.repeat(50_000)}${']'.repeat(50_000)}}`), 422],
     ['an unknown run', () => belay.request('GET', '/v1/runs/none?wait=30'), 404],
     ['an id with NUL', () => belay.request('GET', '/v1/runs/a%00b'), 422],
     ['a bad escape', () => belay.request('GET', '/v1/runs/%zz'), 400],
@@ -104,6 +104,8 @@ describe('submissions', () => {
     ['an unknown approval', () => belay.request('POST', '/v1/approvals/none/decision', { decision: 'approve' }), 404],
     ['an unknown route', () => belay.request('GET', '/v1/jobs'), 404],
   ])('%s gets a problem document', async (_, send, status) => {
+    // An unknown graph would be a 422 as well.
+    await belay.upload(GATED, 'any')
     expect((await send()).body).toMatchObject({ status, code: expect.any(String), detail: expect.any(String) })
   })
 

@@ -145,6 +145,7 @@ test('a retry with more time finishes the run', async () => {
   const reply = latch()
   belay.script = () => reply
   const failed = await belay.run(agentGraph({}, { budget: { time: '500ms' } }))
+  expect(failed.error).toMatchObject({ code: 'budget_exceeded' })
   reply.open('done')
   await belay.post(`/v1/runs/${failed.id}/retry`, { budget: { time: '1h' } })
   expect(await belay.settled(failed.id)).toMatchObject({ output: 'done' })

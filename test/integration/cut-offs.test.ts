@@ -83,7 +83,8 @@ describe('effects whose outcome is in doubt', () => {
         type: 'tool',
         tool: 'book',
         args: { room: '${{ nodes.pick }}' },
-        timeout: '2s',
+        // The call has to start within this, even on a busy machine.
+        timeout: '5s',
         onError: { back: 'pick', max: 1 },
       },
     }

@@ -122,6 +122,7 @@ test('a model that cannot word a rule leaves a plain one, and its own failure te
   await run(graph)
   const [lesson] = await lessonsOf(graph)
   expect(lesson.rule).toBe('Before you reply, make sure of this: a note that ends in Regards')
+  // This waits until every run that has ended is summarised.
   await belay.get('/metrics')
   expect(await belay.sql(`select from mistakes where graph like 'belay.%'`)).toEqual([])
 })

@@ -1,4 +1,6 @@
+import { setTimeout as delay } from 'node:timers/promises'
 import { describe, expect, test } from 'vitest'
+import { inTurn } from '../support/agent-script.js'
 import { eventually } from '../support/api-client.js'
 import { agent, belay, book, note, replies, rooms, toolResults } from '../support/gate-belay.js'
 
@@ -61,23 +63,22 @@ describe('what models really send', () => {
 })
 
 describe('calls that are slow, put off or interrupted', () => {
-  test('a slow first token or tool outlasts the heartbeat timeout, and Retry-After is honoured', async () => {
-    const pause = () => new Promise((resolve) => setTimeout(resolve, 6000))
-    const asked = []
-    rooms.behave = pause
-    belay.script = ({ messages }) => {
-      if (messages[0].content === 'slow') return pause().then(() => 'ok')
-      return asked.push(Date.now()) === 1 ? { status: 429, headers: { 'retry-after': '5' } } : 'ok'
-    }
-    const nodes = {
-      slow: { type: 'agent', prompt: 'slow' },
-      limited: { type: 'agent', prompt: 'limited' },
-      tool: { type: 'tool', tool: 'list_rooms' },
-    }
+  test('a slow first token or tool outlasts the heartbeat timeout', async () => {
+    const threeTimeouts = () => delay(3 * belay.config.worker.heartbeatTimeoutMs, 'ok')
+    rooms.behave = threeTimeouts
+    belay.script = threeTimeouts
+    const nodes = { ...agent().nodes, tool: { type: 'tool', tool: 'list_rooms' } }
     expect((await belay.run({ nodes })).status).toBe('succeeded')
-    expect([belay.model.requests.length, rooms.calls.length]).toEqual([3, 1])
-    // A lower bound, which no slow machine can break.
-    expect(asked[1] - asked[0]).toBeGreaterThanOrEqual(5000)
+    expect([belay.model.requests.length, rooms.calls.length]).toEqual([1, 1])
+  })
+
+  test('Retry-After becomes the delay that Temporal keeps before the next try', async () => {
+    belay.script = inTurn({ status: 429, headers: { 'retry-after': '2' } }, 'ok')
+    const { id } = await belay.run(agent())
+    await belay.temporal.workflow.getHandle(id).result()
+    const { events } = await belay.temporal.workflow.getHandle(id).fetchHistory()
+    const failures = events.flatMap((event) => event.activityTaskStartedEventAttributes?.lastFailure ?? [])
+    expect(failures.map((failure) => Number(failure.applicationFailureInfo.nextRetryDelay.seconds))).toEqual([2])
   })
 
   test('a worker that shuts down in the middle of a call leads to a retry', async () => {

@@ -187,7 +187,7 @@ describe('limits of a model, over two workers', () => {
   const allTried = (ids) => Promise.all(ids.map((id) => belay.until(id, (run) => run.nodes.work.status !== 'pending')))
   const admitted = async (model) => (await belay.sql('select claim from ledger where name = $1', [model])).length
 
-  test('concurrency', async () => {
+  test('the narrow model takes two calls at a time', async () => {
     const release = latch()
     belay.script = () => release.then(() => 'done')
     const ids = await startFour('narrow')

@@ -172,10 +172,15 @@ test('a worker that is told to stop lets an effect finish, so nobody is asked ab
   onTestFinished(() => pay.reset())
   const run = await atGate()
   let finish = null
-  pay.behave = () => new Promise((resolve) => (finish = resolve))
+  pay.behave = (_, { signal }) =>
+    new Promise((resolve, reject) => {
+      finish = resolve
+      signal.addEventListener('abort', reject)
+    })
   await belay.decideNext(run.id)
   await eventually(() => finish)
   const restarted = belay.restartWorker()
+  // Time for a wrong abort to arrive. A right shutdown passes however short or long this is.
   await delay(200)
   finish('paid')
   await restarted
@@ -210,10 +215,16 @@ describe('deleting a run', () => {
     expect(said.map(({ content }) => content)).toEqual(['Keep this.', 'And now?'])
   })
 
-  test('leaves files, which are deleted by themselves', async () => {
-    const { id } = await belay.post('/v1/files', 'a file')
-    expect((await belay.request('DELETE', `/v1/files/${id}`)).status).toBe(204)
-    expect((await belay.request('GET', `/v1/files/${id}`)).status).toBe(404)
+  test('leaves its files, which take a request of their own', async () => {
+    const file = await belay.post('/v1/files', 'a file')
+    const run = await belay.run(
+      { nodes: { text: { type: 'tool', tool: 'read_upload', args: { id: '${{ input.file.id }}' } } } },
+      { file },
+    )
+    expect([run.output, await remove(run.id)]).toEqual([{ text: 'a file' }, 204])
+    expect(await belay.get(`/v1/files/${file.id}`)).toBe('a file')
+    expect((await belay.request('DELETE', `/v1/files/${file.id}`)).status).toBe(204)
+    expect((await belay.request('GET', `/v1/files/${file.id}`)).status).toBe(404)
   })
 
   test('happens by itself once it has been over for longer than the retention', async () => {

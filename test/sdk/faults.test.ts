@@ -5,6 +5,7 @@ import { createServer } from 'node:http'
 import { inspect } from 'node:util'
 import { expect, onTestFinished, test } from 'vitest'
 import { allPages, BelayClient, BelayError } from '../../src/sdk/index.js'
+import { eventually } from '../support/api-client.js'
 
 async function serve(replies, options = {}) {
   const requests = []
@@ -71,11 +72,11 @@ test('events go on after a cut, a silence and a clean close, each once', async (
 
 test('leaving the loop closes the stream, and a signal ends a wait', async () => {
   const controller = new AbortController()
-  let closed: Promise<unknown> | undefined
-  const open = stream(frame(1), (response) => (closed = once(response, 'close')))
+  let closed = false
+  const open = stream(frame(1), (response) => response.on('close', () => (closed = true)))
   const { client } = await serve([open, () => controller.abort(new Error('Enough'))])
   for await (const _ of client.events('r')) break
-  await closed
+  await eventually(() => closed)
   await expect(client.wait('r', { signal: controller.signal })).rejects.toThrow('Enough')
 })
 

@@ -1,19 +1,11 @@
-import { DecisionSignal } from '../core/contract/approval.js'
-import { withDefaults } from '../core/defaults.js'
 import type { Ending } from '../core/ending.js'
-import { approvesOwnRun, OWN_RUN } from '../core/gate/own-run.js'
-import { asText, type Json } from '../core/json.js'
+import { withDefaults } from '../core/input-defaults.js'
 import { planOf } from '../core/program.js'
-import { approvalTopic, type RawSignal } from '../core/progress.js'
-import { describeViolations, validateInput } from '../core/schema/validate.js'
-import { abridge } from '../core/text.js'
-import { findApproval } from '../store/approvals.js'
-import { recordDecision } from '../store/decisions.js'
 import { saveNotes, sortNotes } from '../store/progress.js'
 import { recallResults } from '../store/results.js'
 import { RunNotFound, type RunTransaction, withRun } from '../store/run-transaction.js'
 import { endRun, readContent, readEnding, reopenRun } from '../store/runs.js'
-import { currentExecution, enter, enterToRecord, requireInCharge } from './entry.js'
+import { currentExecution, requireInCharge } from './entry.js'
 import type { Services } from './services.js'
 import type { Activities, BeginInput, Closing, Envelope } from './types.js'
 
@@ -45,7 +37,12 @@ async function adopt(services: Services, transaction: RunTransaction, input: Beg
   const program = await services.pinned.program(run.program)
   const sinceMs = run.activeSince === null ? 0 : transaction.now.getTime() - run.activeSince.getTime()
   return {
-    ...{ status: 'open', execution, attempt: run.attempt, program, recalled, ...services.config.worker },
+    status: 'open',
+    execution,
+    attempt: run.attempt,
+    program,
+    recalled,
+    ...services.config.worker,
     input: withDefaults(planOf(program, program.root).input, content.input),
     time: { budgetMs: run.budget.timeMs, usedMs: run.activeMs + sinceMs },
     pause: { paused: run.paused, version: run.pauseVersion },
@@ -73,55 +70,4 @@ export function finish({ database }: Services, envelope: Envelope, ending: Endin
     await endRun(transaction, ending, ending.status === 'cancelled' ? 'temporal' : undefined)
     return { ending: ending.status === 'failed' ? { ...ending, redo: [] } : ending, execution }
   })
-}
-
-/** A signal has no reply, so the run's events say what became of it. */
-async function applySignal(
-  { config }: Services,
-  transaction: RunTransaction,
-  { id, payload }: RawSignal,
-): Promise<void> {
-  const ignore = (reason: string): void =>
-    transaction.emit('signal.ignored', null, { reason, payload: abridge(asText(payload), 2000) }, { id })
-  const parsed = DecisionSignal.safeParse(payload)
-  if (!parsed.success) {
-    return ignore(
-      describeViolations(parsed.error.issues.map(({ path, message }) => ({ path: path.join('.'), message }))),
-    )
-  }
-  const { approvalId, by, ...decision } = parsed.data
-  const kind = config.selfApproval ? undefined : (await findApproval(transaction.sql, approvalId))?.approval.kind
-  if (kind !== undefined && approvesOwnRun(kind, decision, by, transaction.run.caller.name)) return ignore(OWN_RUN)
-  const roles = config.keys.find((key) => key.name === by)?.roles ?? []
-  const decided = await recordDecision(transaction, {
-    approvalId,
-    decision,
-    voter: { name: by, roles },
-    via: 'temporal',
-    policies: config.policies,
-  })
-  if (decided === undefined) return ignore(`This run has no approval ${approvalId}.`)
-  if ('refusal' in decided) return ignore(decided.refusal.message)
-  transaction.emit('signal.accepted', decided.approval.node, { approvalId, by }, { id })
-}
-
-export function record(services: Services, envelope: Envelope, signals: RawSignal[]): Promise<string[]> {
-  return enterToRecord(services, envelope, async (transaction) => {
-    const seen = await transaction.seen(signals.map(({ id }) => id))
-    for (const signal of signals) if (!seen.has(signal.id)) await applySignal(services, transaction, signal)
-    const addressed = signals.flatMap(({ payload }) => DecisionSignal.safeParse(payload).data?.approvalId ?? [])
-    return addressed.map(approvalTopic)
-  })
-}
-
-export async function checkInput(
-  services: Services,
-  envelope: Envelope,
-  graph: string,
-  input: Json,
-): Promise<string | null> {
-  await enter(services, envelope, async () => {})
-  const { program } = await services.pinned.of(envelope.runId)
-  const violations = validateInput(planOf(program, graph), input)
-  return violations.length === 0 ? null : describeViolations(violations)
 }

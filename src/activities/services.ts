@@ -1,13 +1,9 @@
 import type { Logger } from 'pino'
 import type { Config } from '../core/contract/config.js'
-import type { Program } from '../core/program.js'
-import { Recent } from '../core/recent.js'
 import type { Harness } from '../harness/harness.js'
 import type { Database } from '../store/database.js'
-import { readProgram } from '../store/graphs.js'
-import type { RunHeader } from '../store/run-transaction.js'
-import { readHeader } from '../store/runs.js'
 import type { Leases } from './leases.js'
+import type { PinnedRuns } from './pinned-runs.js'
 
 /** What a worker gives its activities. */
 export interface Services {
@@ -15,25 +11,6 @@ export interface Services {
   database: Database
   harness: Harness
   leases: Leases
-  pinned: Pinned
+  pinned: PinnedRuns
   log: Logger
-}
-
-export type PinnedRun = { run: RunHeader; program: Program }
-
-/** What runs have pinned never changes, so a worker keeps it at hand. */
-export class Pinned {
-  private readonly headers = new Recent<RunHeader>(2000)
-  private readonly programs = new Recent<Program>(200)
-
-  constructor(private readonly database: Database) {}
-
-  async of(runId: string): Promise<PinnedRun> {
-    const run = await this.headers.get(runId, () => readHeader(this.database, runId))
-    return { run, program: await this.program(run.program) }
-  }
-
-  program(id: string): Promise<Program> {
-    return this.programs.get(id, () => readProgram(this.database, id))
-  }
 }

@@ -3,9 +3,9 @@
 import type { FastifyInstance, FastifySchemaCompiler } from 'fastify'
 import type { z } from 'zod'
 import { MAX_JSON_DEPTH, nestsTooDeep } from '../core/contract/values.js'
+import { messageOf } from '../core/errors.js'
 import type { Json } from '../core/json.js'
 import { formatPath } from '../core/schema/path.js'
-import { messageOf } from '../core/text.js'
 import { invalid, Problem } from './problems.js'
 
 const MAY_HOLD_LARGE_NUMBER = /\d{16}|\d[eE]\+?\d{3}/

@@ -1,33 +1,26 @@
 import { type Compiled, compileGraph } from '../core/compile/compile.js'
 import { link } from '../core/compile/link.js'
 import type { Plan } from '../core/compile/plan.js'
-import { suggest } from '../core/compile/report.js'
+import { suggest } from '../core/compile/suggest.js'
 import type { SavedGraph } from '../core/contract/graph.js'
 import type { Catalogue } from '../core/contract/tool.js'
 import { type Teachable, teach } from '../core/insight/teaching.js'
 import { type Program, planOf } from '../core/program.js'
 import { Recent } from '../core/recent.js'
 import { type Database, lockName, type Sql } from '../store/database.js'
-import {
-  findGraph,
-  type GraphVersion,
-  listGraphs,
-  readCatalogue,
-  readProgram,
-  readRevision,
-  saveGraph,
-  saveProgram,
-} from '../store/graphs.js'
+import { findGraph, type GraphVersion, listGraphs, saveGraph } from '../store/graphs.js'
 import { findLessons } from '../store/insight/lessons.js'
+import { readCatalogue, readRevision } from '../store/installation.js'
+import { readProgram, saveProgram } from '../store/programs.js'
 import { invalid, Problem } from './problems.js'
 
-export type Pinned = { id: string; program: Program; plan: Plan; version: string }
+export type PinnedGraph = { id: string; program: Program; plan: Plan; version: string }
 type Shelf = { catalogue: Catalogue; graphs: Map<string, GraphVersion> }
 
 /** The saved graphs, and the programs that runs pin. */
 export class Library {
   private readonly shelves = new Recent<Shelf>(1)
-  private readonly links = new Recent<Pinned>(200)
+  private readonly links = new Recent<PinnedGraph>(200)
   private readonly programs = new Recent<Program>(200)
 
   constructor(private readonly database: Database) {}
@@ -55,7 +48,7 @@ export class Library {
   }
 
   /** What a run of this graph would pin now, its accepted lessons included. */
-  async pin(name: string, version?: string): Promise<Pinned> {
+  async pin(name: string, version?: string): Promise<PinnedGraph> {
     const [base, lessons] = await Promise.all([
       this.untaught(name, version),
       findLessons(this.database, { graph: name, status: 'accepted' }),
@@ -63,7 +56,7 @@ export class Library {
     return this.taught(base, lessons)
   }
 
-  async taught(base: Pinned, lessons: Teachable[]): Promise<Pinned> {
+  async taught(base: PinnedGraph, lessons: Teachable[]): Promise<PinnedGraph> {
     if (lessons.length === 0) return base
     return this.links.get(JSON.stringify([base.id, lessons]), async () => {
       const program = teach(base.program, lessons)
@@ -72,7 +65,7 @@ export class Library {
   }
 
   /** The graph as it was written. */
-  async untaught(name: string, version?: string): Promise<Pinned> {
+  async untaught(name: string, version?: string): Promise<PinnedGraph> {
     const revision = await this.revision(this.database)
     return this.links.get(JSON.stringify([revision, name, version]), async () => {
       const { catalogue, graphs } = await this.shelf(this.database, revision)
@@ -95,7 +88,7 @@ export class Library {
   }
 
   /** What a run has pinned. */
-  async pinned(id: string): Promise<Pinned> {
+  async pinned(id: string): Promise<PinnedGraph> {
     const program = await this.programs.get(id, () => readProgram(this.database, id))
     return { id, program, plan: planOf(program, program.root), version: program.versions[program.root] ?? '' }
   }

@@ -2,7 +2,7 @@
 
 import type { FastifyInstance, FastifyReply } from 'fastify'
 import type { Sql } from '../store/database.js'
-import { ping } from '../store/ping.js'
+import { ping } from '../store/liveness.js'
 import { databaseUnavailable, sendProblem } from './problems.js'
 
 const TICK_MS = 100

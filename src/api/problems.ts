@@ -3,10 +3,10 @@
 import { STATUS_CODES } from 'node:http'
 import type { FastifyError, FastifyReply, FastifyRequest } from 'fastify'
 import type { Problem as Detail } from '../core/compile/report.js'
-import { describeViolations } from '../core/schema/validate.js'
+import { describeViolations } from '../core/schema/violations.js'
 import { abridge } from '../core/text.js'
 import { isUnavailable } from '../store/database.js'
-import { isAnswerTimeout } from '../store/ping.js'
+import { isAnswerTimeout } from '../store/liveness.js'
 import { RunNotFound } from '../store/run-transaction.js'
 
 export class Problem extends Error {

@@ -1,5 +1,5 @@
 import { isIPv6 } from 'node:net'
-import { messageOf } from '../core/text.js'
+import { messageOf } from '../core/errors.js'
 import { BelayClient } from '../sdk/client.js'
 import { UsageError } from './exit.js'
 import type { Invocation } from './invocation.js'

@@ -1,13 +1,13 @@
 import { dirname } from 'node:path'
 import type { z } from 'zod'
 import type { Config } from '../core/contract/config.js'
+import { messageOf } from '../core/errors.js'
 import { isJsonObject } from '../core/json.js'
-import { messageOf } from '../core/text.js'
 import { modelFromEnvironment } from './default-model.js'
 import { SetupError } from './error.js'
 import { findConfigFile } from './find.js'
 import { importConfig } from './import-config.js'
-import { findProblems, type Problem } from './problems.js'
+import { type ConfigProblem, findProblems } from './problems.js'
 import { configSchema, sayRequired } from './schema.js'
 import type { Settings } from './settings.js'
 
@@ -26,7 +26,7 @@ export function resolveConfig(written: unknown, settings: Settings, file?: strin
   if (!isJsonObject(written)) {
     throw new SetupError(`${source} must default-export an object: export default defineConfig({ … })`)
   }
-  const refuse = (problems: Problem[]): SetupError =>
+  const refuse = (problems: ConfigProblem[]): SetupError =>
     new SetupError([`${source} is not valid:`, ...problems.map((problem) => describe(problem, written))].join('\n  '))
 
   const parsed = configSchema(file ? dirname(file) : settings.cwd).safeParse(written, { error: sayRequired })
@@ -42,12 +42,12 @@ export function resolveConfig(written: unknown, settings: Settings, file?: strin
 }
 
 /** zod says of a record's key only that it is invalid, and keeps the reason inside. */
-function problemsOf(issue: z.core.$ZodIssue): Problem[] {
+function problemsOf(issue: z.core.$ZodIssue): ConfigProblem[] {
   return issue.code === 'invalid_key' ? issue.issues.map(({ message }) => ({ path: issue.path, message })) : [issue]
 }
 
 /** Reads `tools[2] (send_email).risk: is required`, since a position alone is hard to find in a long list. */
-function describe({ path, message }: Problem, written: Record<string, unknown>): string {
+function describe({ path, message }: ConfigProblem, written: Record<string, unknown>): string {
   const [section, index] = path
   const list = typeof section === 'string' ? written[section] : undefined
   const entry: unknown = Array.isArray(list) && typeof index === 'number' ? list[index] : undefined

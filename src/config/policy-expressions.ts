@@ -1,14 +1,14 @@
 import type { Policy } from '../core/contract/tool.js'
+import { messageOf } from '../core/errors.js'
 import { readsOf } from '../core/expression/reads.js'
 import { parseCondition, parseTemplate } from '../core/expression/template.js'
 import type { Expression, Template } from '../core/expression/types.js'
-import { messageOf } from '../core/text.js'
-import type { Problem } from './problems.js'
+import type { ConfigProblem } from './problems.js'
 
 const IN_SCOPE = ['args', 'tool', 'caller']
 
 /** A mistake in a policy would otherwise show only when a call meets it. */
-export function policyProblems({ if: condition, gate = {} }: Policy, index: number): Problem[] {
+export function policyProblems({ if: condition, gate = {} }: Policy, index: number): ConfigProblem[] {
   const at = ['policies', index]
   return [
     ...(condition === undefined ? [] : check([...at, 'if'], () => [parseCondition(condition)])),
@@ -18,7 +18,7 @@ export function policyProblems({ if: condition, gate = {} }: Policy, index: numb
   ]
 }
 
-function check(path: Problem['path'], find: () => Expression[]): Problem[] {
+function check(path: ConfigProblem['path'], find: () => Expression[]): ConfigProblem[] {
   try {
     const variables = new Set(find().flatMap((expression) => readsOf(expression).map(([variable]) => variable)))
     return [...variables]

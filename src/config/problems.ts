@@ -7,10 +7,10 @@ import { suggest } from './fields.js'
 import { hashOfEntry } from './keys.js'
 import { policyProblems } from './policy-expressions.js'
 
-export type Problem = { path: PropertyKey[]; message: string }
+export type ConfigProblem = { path: PropertyKey[]; message: string }
 
 /** What is still wrong with a config whose fields each have the right shape. */
-export function findProblems(config: Config): Problem[] {
+export function findProblems(config: Config): ConfigProblem[] {
   return [
     ...repeats(
       'tools',
@@ -34,11 +34,11 @@ export function findProblems(config: Config): Problem[] {
   ]
 }
 
-function repeats(section: string, values: string[], message: string): Problem[] {
+function repeats(section: string, values: string[], message: string): ConfigProblem[] {
   return values.flatMap((value, index) => (values.indexOf(value) < index ? [{ path: [section, index], message }] : []))
 }
 
-function fallbackProblems(name: string, models: Config['models']): Problem[] {
+function fallbackProblems(name: string, models: Config['models']): ConfigProblem[] {
   const path = ['models', name, 'fallback']
   const chain = [name]
   let next = models[name]?.fallback
@@ -52,7 +52,7 @@ function fallbackProblems(name: string, models: Config['models']): Problem[] {
   return next === name ? [{ path, message: `goes in a circle: ${[...chain, name].join(' → ')}` }] : []
 }
 
-function toolSchemaProblems(tool: ToolDefinition, index: number): Problem[] {
+function toolSchemaProblems(tool: ToolDefinition, index: number): ConfigProblem[] {
   return (['input', 'output'] as const).flatMap((field) => {
     const schema: unknown = tool[field]
     const message = isJsonObject(schema) && !('~standard' in schema) ? schemaProblem(schema) : undefined
@@ -60,7 +60,7 @@ function toolSchemaProblems(tool: ToolDefinition, index: number): Problem[] {
   })
 }
 
-function graphFolderProblems(folder: string | undefined): Problem[] {
+function graphFolderProblems(folder: string | undefined): ConfigProblem[] {
   if (folder === undefined || statSync(folder, { throwIfNoEntry: false })?.isDirectory()) return []
   return [{ path: ['graphs'], message: `${folder} is not a folder` }]
 }

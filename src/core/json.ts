@@ -28,3 +28,7 @@ export function canonicalJson(value: unknown): string {
 export function own<T>(record: Readonly<Record<string, T>>, key: string): T | undefined {
   return Object.hasOwn(record, key) ? record[key] : undefined
 }
+
+export function jsonCopy<T>(value: T): T {
+  return JSON.parse(JSON.stringify(value))
+}

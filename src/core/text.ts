@@ -10,10 +10,6 @@ export function abridge(text: string, length: number): string {
   return kept.length === text.length ? text : `${kept}… (${text.length - kept.length} more characters)`
 }
 
-export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message || error.name : String(error)
-}
-
 const FAILURE_MESSAGE_LENGTH = 2000
 
 /** For a Temporal failure's message, which bypasses the codec. Half a surrogate pair there would stop the worker. */

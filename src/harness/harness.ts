@@ -1,7 +1,7 @@
 import { dirname, join } from 'node:path'
 import type { Config } from '../core/contract/config.js'
 import { builtinTools } from './builtin/builtin-tools.js'
-import type { Notes } from './builtin/note-tools.js'
+import type { AgentNotes } from './builtin/note-tools.js'
 import { describeSkills, loadSkills } from './builtin/skills.js'
 import type { Files } from './builtin/upload-tools.js'
 import { connectMcp } from './mcp/mcp.js'
@@ -16,7 +16,7 @@ export interface Host {
   home: string
   env: Record<string, string>
   files: Files
-  notes: Notes
+  notes: AgentNotes
   redactor: Redactor
   blobsOf(owner: string): BlobStore
   onServerOutput(server: string, text: string): void

@@ -5,7 +5,8 @@ import type { Page } from '../core/contract/values.js'
 import { digest } from '../core/digest.js'
 import type { Proposal } from '../core/gate/terms.js'
 import type { Site } from '../core/progress.js'
-import { filters, json, paginate, type Sql } from './database.js'
+import { json, type Sql } from './database.js'
+import { filters, paginate } from './paging.js'
 import type { RunTransaction } from './run-transaction.js'
 
 type Columns = 'id' | 'runId' | 'node' | 'kind' | 'status' | 'createdAt' | 'expiresAt' | 'closedAt'
@@ -28,7 +29,7 @@ const COLUMNS = `id, seq, run_id as "runId", node, kind, status, ordinal, epoch,
 
 export type StoredApproval = { approval: Approval; nodeGate: Proposal['node'] }
 
-function stored({ id, runId, node, kind, status, body: { nodeGate, ...body }, ...row }: Row): StoredApproval {
+function fromRow({ id, runId, node, kind, status, body: { nodeGate, ...body }, ...row }: Row): StoredApproval {
   const times = { createdAt: row.createdAt.toISOString(), expiresAt: row.expiresAt?.toISOString() ?? null }
   return {
     approval: { id, runId, node, kind, status, ...body, ...times, closedAt: row.closedAt?.toISOString() ?? null },
@@ -57,10 +58,10 @@ export async function findStanding({ sql, run }: RunTransaction, subject: string
   const [latest] = rows
   const holds = latest !== undefined && ['pending', 'approved', 'answered'].includes(latest.status)
   const row = ours !== undefined && !outlived ? ours : holds ? latest : undefined
-  return { approval: row && stored(row).approval, asked: rows.length }
+  return { approval: row && fromRow(row).approval, asked: rows.length }
 }
 
-export type Opening = {
+export type NewApproval = {
   subject: string
   asked: number
   site: Site
@@ -71,7 +72,7 @@ export type Opening = {
 
 export function openApproval(
   transaction: RunTransaction,
-  { subject, asked, site, kind, body, timeoutMs }: Opening,
+  { subject, asked, site, kind, body, timeoutMs }: NewApproval,
 ): Approval {
   const { sql, run, now } = transaction
   const id = digest(run.id, subject, asked)
@@ -93,7 +94,7 @@ export function openApproval(
   )
   const { title, reason, tool, args } = body
   transaction.emit('approval.requested', site.path, { approvalId: id, kind, title, reason, tool, args })
-  return stored({ ...row, status: 'pending', body, createdAt: now, expiresAt, closedAt: null }).approval
+  return fromRow({ ...row, status: 'pending', body, createdAt: now, expiresAt, closedAt: null }).approval
 }
 
 export function saveApproval({ sql }: RunTransaction, { approval, nodeGate }: StoredApproval): void {
@@ -146,7 +147,7 @@ export async function pendingApprovalIds({ sql, run }: RunTransaction): Promise<
 
 export async function findApproval(sql: Sql, id: string): Promise<StoredApproval | undefined> {
   const [row] = await sql.rows<Row>(`select ${COLUMNS} from approvals where id = $1`, [id])
-  return row && stored(row)
+  return row && fromRow(row)
 }
 
 export type ApprovalFilter = {
@@ -175,5 +176,5 @@ export async function listApprovals(sql: Sql, filter: ApprovalFilter): Promise<P
     [...values, filter.limit + 1],
   )
   const { rows, next } = paginate(found, filter.limit, (row) => row.seq)
-  return { data: rows.map((row) => stored(row).approval), next }
+  return { data: rows.map((row) => fromRow(row).approval), next }
 }

@@ -23,12 +23,3 @@ export function saveCheckpoint(
     checkpoint,
   ])
 }
-
-/** Those of the runs that may yet use their workspaces without a retry. */
-export async function runsUnderWay(sql: Sql, runIds: string[]): Promise<Set<string>> {
-  const rows = await sql.rows<{ id: string }>(
-    `select id from runs where id = any($1) and state in ('queued', 'active')`,
-    [runIds],
-  )
-  return new Set(rows.map(({ id }) => id))
-}

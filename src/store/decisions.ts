@@ -1,14 +1,14 @@
 import type { Approval, Decision, Vote } from '../core/contract/approval.js'
 import type { Caller, Policy } from '../core/contract/tool.js'
 import { judgeProposal, type Verdict } from '../core/gate/terms.js'
-import { castVote, type Refusal } from '../core/gate/vote.js'
+import { castVote, type VoteRefusal } from '../core/gate/vote.js'
 import type { JsonObject } from '../core/json.js'
 import { closeApproval, findApproval, saveApproval } from './approvals.js'
 import type { RunTransaction } from './run-transaction.js'
 
 export type Cast = { approvalId: string; decision: Decision; voter: Caller; via: Vote['via']; policies: Policy[] }
 /** `closed` is set by the one vote that ends the gate. */
-export type Decided = { approval: Approval; closed: boolean } | { refusal: Refusal }
+export type Decided = { approval: Approval; closed: boolean } | { refusal: VoteRefusal }
 
 export function hasExpired(approval: Approval, now: Date): boolean {
   return approval.status === 'pending' && approval.expiresAt !== null && new Date(approval.expiresAt) <= now

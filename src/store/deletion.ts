@@ -78,8 +78,3 @@ export async function closeErasure(sql: Sql, { runId, origin }: Erasure): Promis
     [runId, origin],
   )
 }
-
-/** Says whether there was one. */
-export async function deleteFile(sql: Sql, id: string): Promise<boolean> {
-  return (await sql.rows('delete from files where id = $1 returning id', [id])).length > 0
-}

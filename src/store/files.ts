@@ -23,3 +23,8 @@ export async function getFile(sql: Sql, id: string): Promise<FileContent | undef
   const [file] = await sql.rows<FileContent>('select name, type, bytes from files where id = $1', [id])
   return file
 }
+
+/** Says whether there was one. */
+export async function deleteFile(sql: Sql, id: string): Promise<boolean> {
+  return (await sql.rows('delete from files where id = $1 returning id', [id])).length > 0
+}

@@ -1,9 +1,6 @@
 import type { Plan } from '../core/compile/plan.js'
 import type { Problem } from '../core/compile/report.js'
-import type { Catalogue } from '../core/contract/tool.js'
-import { digest } from '../core/digest.js'
 import type { JsonObject } from '../core/json.js'
-import type { Program } from '../core/program.js'
 import { json, type Sql, type Transaction } from './database.js'
 
 export type GraphVersion = {
@@ -54,42 +51,4 @@ export function listVersions(sql: Sql, name: string): Promise<{ version: string;
     'select version, created_at as "createdAt" from graph_versions where name = $1 order by created_at desc limit 1000',
     [name],
   )
-}
-
-export async function publishCatalogue(sql: Sql, catalogue: Catalogue): Promise<void> {
-  await sql.rows('update installation set catalogue = $1, catalogue_version = $2', [json(catalogue), digest(catalogue)])
-}
-
-/** Undefined until a worker has started. */
-export async function readCatalogue(sql: Sql): Promise<Catalogue | undefined> {
-  const [row] = await sql.rows<{ catalogue: Catalogue | null }>('select catalogue from installation', [])
-  return row?.catalogue ?? undefined
-}
-
-/** Changes whenever a graph or the catalogue does. */
-export async function readRevision(sql: Sql): Promise<{ catalogue: string | null; graphs: string | null }> {
-  const [row] = await sql.rows<{ catalogue: string | null; graphs: string | null }>(
-    `select catalogue_version as catalogue, (select md5(string_agg(name || version, ',' order by name)) from graphs) as graphs
-     from installation`,
-    [],
-  )
-  return row ?? { catalogue: null, graphs: null }
-}
-
-export async function readSharedSecret(sql: Sql): Promise<string> {
-  const [row] = await sql.rows<{ secret: string }>('select secret from installation', [])
-  if (row === undefined) throw new Error('The table "installation" has lost its row.')
-  return row.secret
-}
-
-export async function saveProgram(sql: Sql, program: Program): Promise<string> {
-  const id = digest(program)
-  await sql.rows('insert into programs (id, program) values ($1, $2) on conflict do nothing', [id, json(program)])
-  return id
-}
-
-export async function readProgram(sql: Sql, id: string): Promise<Program> {
-  const [row] = await sql.rows<{ program: Program }>('select program from programs where id = $1', [id])
-  if (row === undefined) throw new Error(`The program ${id} is missing.`)
-  return row.program
 }

@@ -73,7 +73,6 @@ export function reserve(
 
 /** `costUsd` is null for a model without a price. */
 export type Spent = { usage: TokenUsage; costUsd: number | null }
-export const NO_TOKENS: TokenUsage = { inputTokens: 0, cachedInputTokens: 0, outputTokens: 0 }
 
 /** Replaces a reservation with what was really spent. */
 export async function settle(

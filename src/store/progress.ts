@@ -5,8 +5,8 @@ import { resultId } from '../core/graph/outcome.js'
 import { approvalTopic, eventTopic, type Note, type Recalled, type Site, TIMER_TOPIC } from '../core/progress.js'
 import { closeApprovals, pendingApprovalIds } from './approvals.js'
 import { json, type Sql } from './database.js'
-import { untakenEventNames } from './inbox.js'
 import { saveResults } from './results.js'
+import { untakenEventNames } from './run-inbox.js'
 import { findEventIds, type RunTransaction } from './run-transaction.js'
 
 type NodeChange = {

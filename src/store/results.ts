@@ -24,19 +24,16 @@ export function saveResults({ sql, run }: RunTransaction, finished: { site: Site
        carry = excluded.carry, container = excluded.container, settled = excluded.settled, redo = false, inherited = false`,
     [
       run.id,
-      ...[
-        ofSite((s) => resultId(s.key, s.visit, s.round)),
-        ofSite((s) => s.key),
-        ofSite((s) => s.visit),
-        ofSite((s) => s.round),
-      ],
-      ...[
-        ofResult((r) => r.inputs),
-        ofResult((r) => r.correction),
-        ofResult((r) => json(r.outcome)),
-        ofResult((r) => json(r.carry)),
-      ],
-      ...[ofResult((r) => r.container === true), ofResult(settles)],
+      ofSite((s) => resultId(s.key, s.visit, s.round)),
+      ofSite((s) => s.key),
+      ofSite((s) => s.visit),
+      ofSite((s) => s.round),
+      ofResult((r) => r.inputs),
+      ofResult((r) => r.correction),
+      ofResult((r) => json(r.outcome)),
+      ofResult((r) => json(r.carry)),
+      ofResult((r) => r.container === true),
+      ofResult(settles),
     ],
   )
 }

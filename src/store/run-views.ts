@@ -7,7 +7,8 @@ import { formatDuration } from '../core/duration.js'
 import type { Failure } from '../core/failure.js'
 import type { Failed, Succeeded } from '../core/graph/outcome.js'
 import type { Json, JsonObject } from '../core/json.js'
-import { filters, paginate, type Sql } from './database.js'
+import type { Sql } from './database.js'
+import { filters, paginate } from './paging.js'
 import { RunNotFound, type RunState } from './run-transaction.js'
 
 type Spend = Pick<RunState, 'inputTokens' | 'outputTokens' | 'costUsd' | 'unmeteredCalls' | 'unpricedCalls'>
@@ -52,9 +53,18 @@ function summaryOf(row: SummaryRow, link: LinkToTemporal): RunSummary {
   const { id, status, error, attempt, thread, metadata, submittedBy, forkedFrom } = row
   const { timeMs, ...spend } = row.budget
   return {
-    ...{ id, graph: { name: row.graph, version: row.version }, status, error, usage: usageOf(row) },
+    id,
+    graph: { name: row.graph, version: row.version },
+    status,
+    error,
+    usage: usageOf(row),
     budget: timeMs === undefined ? spend : { ...spend, time: formatDuration(timeMs) },
-    ...{ attempt, thread, metadata, submittedBy, forkedFrom, temporal: { workflowId: id, url: link(id) } },
+    attempt,
+    thread,
+    metadata,
+    submittedBy,
+    forkedFrom,
+    temporal: { workflowId: id, url: link(id) },
     createdAt: row.createdAt.toISOString(),
     startedAt: row.startedAt?.toISOString() ?? null,
     updatedAt: row.updatedAt.toISOString(),

@@ -39,26 +39,22 @@ export async function createRun(sql: Transaction, run: NewRun): Promise<string |
      values ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, 1)
      on conflict (caller_name, idempotency_key) where idempotency_key is not null do nothing returning id`,
     [
-      ...[
-        id,
-        fork?.origin ?? id,
-        fork?.of,
-        graph,
-        version,
-        run.program,
-        run.thread,
-        run.concurrency,
-        json(caller),
-        caller.name,
-      ],
-      ...[
-        idempotency?.key,
-        idempotency?.digest,
-        json(run.input),
-        json(run.metadata),
-        json(run.budget),
-        !takesTurns(run),
-      ],
+      id,
+      fork?.origin ?? id,
+      fork?.of,
+      graph,
+      version,
+      run.program,
+      run.thread,
+      run.concurrency,
+      json(caller),
+      caller.name,
+      idempotency?.key,
+      idempotency?.digest,
+      json(run.input),
+      json(run.metadata),
+      json(run.budget),
+      !takesTurns(run),
     ],
   )
   if (inserted.length === 0) return undefined
@@ -168,4 +164,13 @@ export function listExpectedWorkflows(sql: Sql): Promise<ExpectedWorkflow[]> {
      and id not in (select run_id from outbox where kind = 'start')`,
     [],
   )
+}
+
+/** Those of the runs that may yet use their workspaces without a retry. */
+export async function runsUnderWay(sql: Sql, runIds: string[]): Promise<Set<string>> {
+  const rows = await sql.rows<{ id: string }>(
+    `select id from runs where id = any($1) and state in ('queued', 'active')`,
+    [runIds],
+  )
+  return new Set(rows.map(({ id }) => id))
 }

@@ -112,10 +112,10 @@ export async function nextFiring(sql: Sql, name: string): Promise<PendingFiring 
   return firing
 }
 
-export type Outcome = { status: 'started'; runId: string } | { status: 'skipped' | 'failed'; reason: string }
+export type FiringOutcome = { status: 'started'; runId: string } | { status: 'skipped' | 'failed'; reason: string }
 
 /** Older firings are dropped, apart from those whose run has not ended. */
-export async function settleFiring(sql: Sql, name: string, at: Date, outcome: Outcome): Promise<void> {
+export async function settleFiring(sql: Sql, name: string, at: Date, outcome: FiringOutcome): Promise<void> {
   const [runId, reason] = outcome.status === 'started' ? [outcome.runId] : [null, outcome.reason]
   await sql.rows(
     'update firings set status = $3, run_id = (select id from runs where id = $4), reason = $5 where schedule = $1 and at = $2',

@@ -58,21 +58,17 @@ export function appendEntries(
      from unnest($5::text[], $6::text[], $7::bool[], $8::text[], $9::text[], $10::bool[], $11::json[])
        as line (id, parent, cut, call_id, result_key, whole, entry)`,
     [
-      ...[
-        run.origin,
-        run.id,
-        at.node,
-        at.callKey,
-        ids,
-        [at.parent, ...ids.slice(0, -1)],
-        entries.map(({ role }) => role === 'summary'),
-      ],
-      ...[
-        ofTool((entry) => entry.callId),
-        ofTool((entry) => entry.ref),
-        ofTool((entry) => entry.shown === undefined),
-        entries.map(json),
-      ],
+      run.origin,
+      run.id,
+      at.node,
+      at.callKey,
+      ids,
+      [at.parent, ...ids.slice(0, -1)],
+      entries.map(({ role }) => role === 'summary'),
+      ofTool((entry) => entry.callId),
+      ofTool((entry) => entry.ref),
+      ofTool((entry) => entry.shown === undefined),
+      entries.map(json),
     ],
   )
   return entryId(at.callKey, entries.length - 1)
@@ -160,26 +156,4 @@ export function listLines(
      where transcripts.origin = $1 and transcripts.run_id = $2 and node = $3 and seq > $4 order by seq limit $5`,
     [run.origin, run.id, node, after, limit],
   )
-}
-
-export function remember({ sql, run }: RunTransaction, nodeKey: string, head: string): void {
-  sql.write(
-    'insert into memories (run_id, node_key, head) values ($1, $2, $3) on conflict (run_id, node_key) do update set head = excluded.head',
-    [run.id, nodeKey, head],
-  )
-}
-
-/** Where the node left off in the last run of the thread. A fork remembers what its origin did. */
-export async function recall(
-  sql: Sql,
-  run: RunHeader,
-  nodeKey: string,
-): Promise<{ head: string; origin: string } | undefined> {
-  if (run.thread === null) return undefined
-  const [memory] = await sql.rows<{ head: string; origin: string }>(
-    `select head, origin from runs join memories on run_id = id and node_key = $3
-     where thread = $1 and graph = $2 and seq < (select min(seq) from runs where id in ($4, $5)) order by seq desc limit 1`,
-    [run.thread, run.graph, nodeKey, run.origin, run.id],
-  )
-  return memory
 }

@@ -1,6 +1,6 @@
 import type { Services } from '../activities/services.js'
 import { idlePolicies } from '../harness/tools/toolbox.js'
-import { publishCatalogue, readCatalogue } from '../store/graphs.js'
+import { publishCatalogue, readCatalogue } from '../store/installation.js'
 
 /** Tells the API what this worker can do. Says whether every MCP server answered. */
 export async function publish({ config, database, harness, log }: Services): Promise<boolean> {

@@ -1,20 +1,21 @@
 import type { Logger } from 'pino'
 import { Leases } from '../activities/leases.js'
-import { Pinned, type Services } from '../activities/services.js'
+import { PinnedRuns } from '../activities/pinned-runs.js'
+import type { Services } from '../activities/services.js'
 import { SetupError } from '../config/error.js'
 import { createLogger } from '../config/log.js'
 import type { Settings } from '../config/settings.js'
 import type { Config } from '../core/contract/config.js'
 import { secretsOf } from '../core/redaction/configured.js'
-import type { Note } from '../harness/builtin/note-tools.js'
+import type { AgentNote } from '../harness/builtin/note-tools.js'
 import { type Harness, openHarness } from '../harness/harness.js'
 import { createRedactor, type Redactor } from '../harness/redaction/redactor.js'
+import { addNote, listNotes } from '../store/agent-notes.js'
 import { workspaceBlobs } from '../store/blobs.js'
 import { Database } from '../store/database.js'
 import { getFile, putFile } from '../store/files.js'
-import { readSharedSecret } from '../store/graphs.js'
+import { readSharedSecret } from '../store/installation.js'
 import { migrate } from '../store/migrate.js'
-import { addNote, listNotes } from '../store/notes.js'
 import { cleanUpWorkspaces } from './workspace-cleanup.js'
 
 const CONNECTIONS = 12
@@ -31,7 +32,7 @@ function harnessFor(
       redactor,
       files: { get: (id) => getFile(database, id), put: (file) => putFile(database, file) },
       notes: {
-        list: (graph) => listNotes<Note>(database, graph),
+        list: (graph) => listNotes<AgentNote>(database, graph),
         add: (graph, note, key) => addNote(database, graph, note, key),
       },
       blobsOf: (origin) => workspaceBlobs(database, origin),
@@ -78,7 +79,7 @@ export async function openServices(settings: Settings, config: Config): Promise<
       harness,
       leases,
       log,
-      pinned: new Pinned(database),
+      pinned: new PinnedRuns(database),
       close: () => stopCleaning().then(harness.close).then(closeStore),
     }
   } catch (error) {

@@ -1,8 +1,8 @@
 import type { Logger } from 'pino'
 import { runOfWorkspace } from '../activities/workspace.js'
 import type { Workspaces } from '../harness/workspace/workspaces.js'
-import { runsUnderWay } from '../store/checkpoints.js'
 import type { Sql } from '../store/database.js'
+import { runsUnderWay } from '../store/runs.js'
 
 const CHECK_EVERY_MS = 2000
 

@@ -3,9 +3,9 @@
 import { ActivityFailure } from '@temporalio/workflow'
 import type { Call, Closable, Fault, ModelFault, Waiting } from '../activities/types.js'
 import { digest } from '../core/digest.js'
+import { messageOf } from '../core/errors.js'
 import { type Failure, failure } from '../core/failure.js'
 import type { JsonObject } from '../core/json.js'
-import { messageOf } from '../core/text.js'
 import { type StepContext, scratchOf, siteOf } from './context.js'
 import type { ArgsOf, CallName, ReplyOf } from './dispatcher.js'
 import { bookkeepingPolicy, callPolicy } from './policies.js'
@@ -26,7 +26,7 @@ export function noteEvent(context: StepContext, type: string, identity: unknown,
   context.pass.dispatcher.notes.push({ type: 'event', event: { id, type, node: context.path, data } })
 }
 
-export function keepBooks<Name extends CallName>(
+export function callStore<Name extends CallName>(
   context: StepContext,
   name: Name,
   label: string,

@@ -11,3 +11,6 @@ export const WAKE_SIGNAL = 'wake'
 export const PAUSE_SIGNAL = 'pause'
 
 export type StartInput = { runId: string }
+
+/** No graph's name starts with an underscore. */
+export const SCHEDULE_WORKFLOW = '_schedule'

@@ -53,7 +53,7 @@ export function never<T = never>(): Promise<T> {
 }
 
 /** Strands that run side by side. Their owner is blocked when all of them are. */
-export class Bundle {
+export class StrandGroup {
   private readonly members = new Set<{ strand?: Strand; blocked: boolean }>()
   private blocked = 0
 

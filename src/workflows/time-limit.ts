@@ -1,6 +1,6 @@
 import type { Clock } from './context.js'
 import type { Dispatcher } from './dispatcher.js'
-import { Bundle, type Strand } from './strand.js'
+import { type Strand, StrandGroup } from './strand.js'
 
 export const OUT_OF_TIME = Symbol('out of time')
 
@@ -29,7 +29,7 @@ export async function withinTime<T>(
     clock.since = undefined
   }
 
-  const [result] = await new Bundle(owner).all([
+  const [result] = await new StrandGroup(owner).all([
     (strand) =>
       new Promise<T | typeof OUT_OF_TIME>((resolve, reject) => {
         const expire = (): void => {

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest'
-import { BoundedCache } from '../../src/core/expression/cache.js'
+import { BoundedCache } from '../../src/core/bounded-cache.js'
 import { ExpressionError, evaluate, holds } from '../../src/core/expression/evaluate.js'
 import { readsOf, resolveRead } from '../../src/core/expression/reads.js'
 import { parseCondition, parseTemplate, render, renderText } from '../../src/core/expression/template.js'

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest'
-import { readTraceSettings } from '../../src/api/insight/trace-settings.js'
+import { readTraceSettings } from '../../src/config/trace-settings.js'
 import { compileGraph } from '../../src/core/compile/compile.js'
 import { renderText } from '../../src/core/expression/template.js'
 import { compareCases } from '../../src/core/insight/comparison.js'

@@ -1,11 +1,12 @@
 // Before a model is called: its journal entry, its limits and the budgets all have to let it.
 
 import type { ModelConfig } from '../../core/contract/model.js'
-import { type Account, describeExcess } from '../../core/loop/budget.js'
+import type { Account } from '../../core/loop/budget.js'
 import { claim, type Entry, hasRoom } from '../../store/journal.js'
 import { isBudgeted, type Reservation, requestFunds, reserve, withinRate } from '../../store/ledger.js'
 import type { RunTransaction } from '../../store/run-transaction.js'
 import { NOT_YET } from '../entry.js'
+import { overBudget } from '../faults.js'
 import type { Call, Fault } from '../types.js'
 
 /** The output that a call is allowed, and has to be able to pay for, when its model states no `maxOutputTokens`. */
@@ -25,10 +26,6 @@ export type Wanted = {
   leaseMs: number
 }
 export type Admitted = { reservation: Reservation; failures: number; maxOutputTokens?: number; cappedBy?: Account }
-
-export function overBudget(account: Account, unit?: 'tokens' | 'usd'): Fault {
-  return { status: 'failed', code: 'budget_exceeded', message: describeExcess(account, unit), reason: unit }
-}
 
 export async function admitCall(
   transaction: RunTransaction,

@@ -2,8 +2,8 @@
 
 import type { ModelConfig, TokenUsage } from '../../core/contract/model.js'
 import { digest } from '../../core/digest.js'
+import { messageOf } from '../../core/errors.js'
 import { own } from '../../core/json.js'
-import { messageOf } from '../../core/text.js'
 import { estimateTokens } from '../../harness/context/estimate.js'
 import { costOf } from '../../harness/models/cost.js'
 import { complete } from '../../harness/models/gateway.js'
@@ -13,9 +13,10 @@ import { type Entry, findEntry, release, stillHolds, storeReply } from '../../st
 import { type Spent, settle } from '../../store/ledger.js'
 import type { EventData, RunTransaction } from '../../store/run-transaction.js'
 import { enter, enterWhenFree, NOT_YET, persist, tryAgain } from '../entry.js'
+import { overBudget } from '../faults.js'
 import type { Services } from '../services.js'
 import type { Call, Envelope, ModelFault } from '../types.js'
-import { type Admitted, admitCall, overBudget } from './admission.js'
+import { type Admitted, admitCall } from './admission.js'
 import { DeltaStream } from './delta-stream.js'
 
 export type Purpose = 'turn' | 'compaction' | 'reflection' | 'judge' | 'opinion'
@@ -93,14 +94,14 @@ async function succeed<Reply>(services: Services, attempt: Try<Reply>, reply: Mo
   return stored.result
 }
 
-type Ending<Reply> = { message: string; failures: number; final?: Reply | ModelFault }
+type TryEnd<Reply> = { message: string; failures: number; final?: Reply | ModelFault }
 
 /** Says whether the try still had its claim. */
 function endTry<Reply>(
   services: Services,
   attempt: Try<Reply>,
   usage: TokenUsage | null,
-  ending: Ending<Reply>,
+  ending: TryEnd<Reply>,
 ): Promise<boolean> {
   const { site } = attempt.call
   const { claim } = attempt.reservation

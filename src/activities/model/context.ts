@@ -11,8 +11,9 @@ import { headOfResult, READ_RESULT, resultLimit } from '../../harness/context/lo
 import { Refusal } from '../../harness/refusal.js'
 import { handoffTool, offeredTools } from '../../harness/tools/offered.js'
 import { findByCallIds, readValues } from '../../store/journal.js'
+import { recall } from '../../store/memories.js'
 import type { RunHeader } from '../../store/run-transaction.js'
-import { entryId, type Line, readContext, recall, resultText } from '../../store/transcripts.js'
+import { entryId, type Line, readContext, resultText } from '../../store/transcripts.js'
 import type { Services } from '../services.js'
 import type { AgentCall, Fault, Persona, ToolReply } from '../types.js'
 import { inWorkspace } from '../workspace.js'
@@ -76,7 +77,7 @@ async function dataUrlOf({ harness }: Services, id: string): Promise<string> {
   return `data:${file.type};base64,${Buffer.from(file.bytes).toString('base64')}`
 }
 
-async function messageOf(services: Services, line: Line): Promise<Message> {
+async function messageOfLine(services: Services, line: Line): Promise<Message> {
   const { entry } = line
   // Some providers refuse a history with an empty reply in it.
   if (entry.role === 'assistant')
@@ -129,7 +130,7 @@ async function assemble(
   const skills = tools.some(({ name }) => name === 'load_skill') ? services.harness.skillList : undefined
   const instructions =
     [persona.instructions, await workspaceGuide(services, run, call), skills].filter(Boolean).join('\n\n') || undefined
-  const messages = await Promise.all(lines.map((line) => messageOf(services, line)))
+  const messages = await Promise.all(lines.map((line) => messageOfLine(services, line)))
   return { prompt: { instructions, messages, tools, schema: persona.schema }, lines, unsaved: drafts.length, parent }
 }
 

@@ -2,18 +2,18 @@ import { digest } from '../../core/digest.js'
 import type { Json, JsonObject } from '../../core/json.js'
 import type { Draft } from '../../core/loop/conversation.js'
 import { Recent } from '../../core/recent.js'
-import { describeViolations, validate } from '../../core/schema/validate.js'
-import { planCompaction, summaryRequest } from '../../harness/context/compaction.js'
-import { estimateTokens, type Prompt } from '../../harness/context/estimate.js'
+import { validate } from '../../core/schema/validate.js'
+import { describeViolations } from '../../core/schema/violations.js'
+import { planCompaction } from '../../harness/context/compaction.js'
+import type { Prompt } from '../../harness/context/estimate.js'
 import { readJsonReply } from '../../harness/models/repair.js'
-import { ModelError } from '../../harness/models/types.js'
 import { redactExchange } from '../../harness/redaction/exchange.js'
-import { markRead, unreadMessages } from '../../store/inbox.js'
+import { remember } from '../../store/memories.js'
+import { markRead, unreadMessages } from '../../store/run-inbox.js'
 import type { EventData } from '../../store/run-transaction.js'
-import { appendEntries, readOwnTranscript, remember, resultText, resultValue } from '../../store/transcripts.js'
-import { enter } from '../entry.js'
+import { appendEntries } from '../../store/transcripts.js'
 import type { Services } from '../services.js'
-import type { AgentCall, Compacted, Envelope, ModelFault, Persona, Turn } from '../types.js'
+import type { AgentCall, Envelope, ModelFault, Persona, Turn } from '../types.js'
 import { outputAllowance } from './admission.js'
 import { askModel } from './ask.js'
 import { loadContext, pinnedIndexes, unsavedEntries } from './context.js'
@@ -100,91 +100,4 @@ export function callModel(
       }
     },
   )
-}
-
-/** Summarises the older part of an agent's context. */
-export function compact(
-  services: Services,
-  envelope: Envelope,
-  call: AgentCall & { force: boolean },
-  persona: Persona,
-): Promise<Compacted | ModelFault> {
-  const asking = { envelope, call, purpose: 'compaction', request: [call.head, call.pending, call.force] } as const
-  return askModel<Compacted>(services, asking, async (model, key) => {
-    const context = await loadContext(services, { runId: envelope.runId, key, model }, call, persona)
-    if ('instead' in context) return context
-    const { prompt, lines } = context
-    const pinned = pinnedIndexes(context)
-    // A provider that has refused the request has shown that its window is smaller than the request.
-    const window = Math.min(model.contextWindow ?? Infinity, call.force ? estimateTokens(prompt) : Infinity)
-    const plan = planCompaction({
-      request: prompt,
-      pinned,
-      window,
-      reserve: call.force ? 0 : outputAllowance(model),
-      force: true,
-    })
-    if (plan === undefined) {
-      const message = `The request is too long for the model "${call.model}", and nothing in it can be summarised.`
-      return {
-        instead: {
-          status: 'failed',
-          code: 'model_failed',
-          reason: 'context_overflow',
-          message,
-          fallback: model.fallback,
-        },
-      }
-    }
-
-    const isDropped = (index: number): boolean => index < plan.keepFrom && !pinned.includes(index)
-    const ids = lines.map(({ id }) => id)
-    const kept = {
-      before: ids.filter((_, index) => index < plan.keepFrom && !isDropped(index)),
-      after: ids.slice(plan.keepFrom),
-    }
-    const dropped = prompt.messages.filter((_, index) => isDropped(index))
-    return {
-      request: summaryRequest(dropped, window),
-      read({ message, usage, finish }) {
-        // Going on from an empty summary would make the agent forget its work without a word.
-        if (message.content.trim() === '')
-          throw new ModelError('bad_reply', 'Its summary of the conversation is empty.', {
-            retryable: finish !== 'length',
-            usage,
-          })
-        const summary = { role: 'summary', content: message.content, ...kept, forced: call.force } as const
-        return async (transaction) => {
-          const entries = [...unsavedEntries(context), summary]
-          const head = appendEntries(
-            transaction,
-            { node: call.site.path, callKey: key, parent: context.parent },
-            entries,
-          )
-          return { reply: { status: 'compacted', head }, audit: { summarised: dropped.length } }
-        }
-      },
-    }
-  })
-}
-
-export function listCalls(services: Services, envelope: Envelope, head: string): Promise<Json[]> {
-  return enter(services, envelope, async ({ sql }) => {
-    const lines = await readOwnTranscript(sql, head)
-    const results = new Map(
-      lines.flatMap((line) => (line.entry.role === 'tool' ? [[line.entry.callId, line] as const] : [])),
-    )
-    const calls = lines.flatMap(({ entry }) => (entry.role === 'assistant' ? entry.calls : []))
-    return calls.map(({ id, name, args }) => {
-      const line = results.get(id)
-      const failed = line?.entry.role !== 'tool' || line.entry.failed === true
-      const result = line === undefined || failed ? null : resultValue(line)
-      return {
-        tool: name,
-        args,
-        result,
-        error: failed ? (line === undefined ? 'It has no result.' : resultText(line)) : null,
-      }
-    })
-  })
 }

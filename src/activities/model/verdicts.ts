@@ -2,7 +2,8 @@
 
 import { asText, type JsonObject } from '../../core/json.js'
 import type { Reflection } from '../../core/loop/decide.js'
-import { describeViolations, validate } from '../../core/schema/validate.js'
+import { validate } from '../../core/schema/validate.js'
+import { describeViolations } from '../../core/schema/violations.js'
 import { estimateTokens } from '../../harness/context/estimate.js'
 import { readJsonReply } from '../../harness/models/repair.js'
 import { ModelError, type ModelReply } from '../../harness/models/types.js'

@@ -19,14 +19,14 @@ import {
 import { type Reservation, requestFunds, reserve } from '../../store/ledger.js'
 import type { EventData, RunTransaction } from '../../store/run-transaction.js'
 import { NOT_YET } from '../entry.js'
+import { fault, overBudget } from '../faults.js'
 import { bodyOf, consultGate } from '../gates.js'
-import { overBudget } from '../model/admission.js'
 import type { Services } from '../services.js'
 import type { Envelope, ToolReply, ToolRequest, Waiting } from '../types.js'
 import { localWorkspaceId } from '../workspace.js'
 import { type CutOff, resolveCutOff } from './cut-off.js'
 import { replyFrom, type StoredReply, storeFault, storeResult } from './record.js'
-import { fault, judgeApproved, type Refused, type Screened } from './screen.js'
+import { judgeApproved, type Refused, type Screened } from './screen.js'
 import { deadlineOf } from './timing.js'
 
 /** `parsed` says that `args` have been through the tool's schema, and go to the tool as they are. */

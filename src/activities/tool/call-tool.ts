@@ -3,8 +3,8 @@ import type { Services } from '../services.js'
 import type { Envelope, ToolReply, ToolRequest, Waiting } from '../types.js'
 import { admit, isUntouched, refuse } from './admit.js'
 import { reconcile } from './cut-off.js'
+import { readQuickly } from './early-read.js'
 import { execute } from './execute.js'
-import { readQuickly } from './quick-read.js'
 import { screen } from './screen.js'
 
 export async function callTool(

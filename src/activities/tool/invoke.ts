@@ -2,8 +2,8 @@
 
 import type { ToolContext } from '../../core/contract/tool.js'
 import { MAX_JSON_DEPTH, MAX_VALUE_BYTES, nestsTooDeep } from '../../core/contract/values.js'
+import { messageOf } from '../../core/errors.js'
 import type { Json } from '../../core/json.js'
-import { messageOf } from '../../core/text.js'
 import { parseWith } from '../../harness/tools/schemas.js'
 import type { Workspace } from '../../harness/workspace/types.js'
 import type { Services } from '../services.js'
@@ -11,9 +11,9 @@ import { inWorkspace } from '../workspace.js'
 import type { Screened } from './screen.js'
 import { graceOf, type STILL_RUNNING, timeoutSignal, untilAborted } from './timing.js'
 
-export type Files = { fingerprint: string; checkpoint?: string }
+export type WorkspaceChange = { fingerprint: string; checkpoint?: string }
 export type Invocation =
-  | { status: 'returned'; value: Json; files?: Files }
+  | { status: 'returned'; value: Json; files?: WorkspaceChange }
   /** The tool ran to its end, but what came of it cannot be kept. */
   | { status: 'unusable'; error: unknown; reason: string }
   | { status: 'threw'; error: unknown }
@@ -34,7 +34,7 @@ export function contextOf(
   }
 }
 
-async function readResult({ tool }: Screened, returned: unknown, files?: Files): Promise<Invocation> {
+async function readResult({ tool }: Screened, returned: unknown, files?: WorkspaceChange): Promise<Invocation> {
   const unusable = (reason: string, message: string): Invocation => ({
     status: 'unusable',
     reason,

@@ -33,7 +33,7 @@ async function winner(transaction: RunTransaction, key: string, request: ToolReq
   return replyFrom(entry, request)
 }
 
-export type Result = { key: string; call: string; value: Json; files?: string; audit: EventData }
+export type CallRecord = { key: string; call: string; value: Json; files?: string; audit: EventData }
 
 export type Offer = { reply: StoredReply; first: boolean }
 
@@ -41,7 +41,7 @@ export type Offer = { reply: StoredReply; first: boolean }
 export async function offerResult(
   at: { sql: Sql; run: RunHeader },
   request: ToolRequest,
-  { key, call, value, files }: Omit<Result, 'audit'>,
+  { key, call, value, files }: Omit<CallRecord, 'audit'>,
 ): Promise<Offer> {
   const reply: StoredReply = { status: 'done', ref: key, identity: digest(value), files, call }
   const first = await storeReply(at, { key, nodeKey: request.site.key, reply, value, callId: request.call?.id })
@@ -52,7 +52,7 @@ export async function offerResult(
 export async function storeResult(
   transaction: RunTransaction,
   request: ToolRequest,
-  result: Result,
+  result: CallRecord,
   offer?: Offer,
 ): Promise<ToolDone | Fault> {
   const { key, value, audit } = result

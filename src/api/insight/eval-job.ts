@@ -5,7 +5,6 @@ import { type Allowance, allowanceOf, judgeOutput, withStubs, wordingsOf } from 
 import { type Program, planOf } from '../../core/program.js'
 import { abridge } from '../../core/text.js'
 import type { Transaction } from '../../store/database.js'
-import { postEvent } from '../../store/inbox.js'
 import {
   type EvalEnding,
   endEval,
@@ -21,6 +20,7 @@ import {
   runOneAtATime,
   startTrial,
 } from '../../store/insight/trials.js'
+import { postEvent } from '../../store/run-inbox.js'
 import { lockRun } from '../../store/run-transaction.js'
 import { cancelRun, readContent, readEnding } from '../../store/runs.js'
 import type { ApiContext } from '../context.js'

@@ -39,7 +39,9 @@ function reportOf(stored: StoredEval): Eval {
     consistency: consistency(cases),
     costPerSuccessUsd: costPerSuccess(stored),
     cases: stored.tallies.map(({ identity, ...tally }) => tally),
-    ...{ checks, lessons, stubbed },
+    checks,
+    lessons,
+    stubbed,
   }
 }
 

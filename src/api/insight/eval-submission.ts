@@ -1,6 +1,7 @@
 // Checks an eval and pins what it runs, so that every trial meets the same graph, lessons and cases.
 
-import { type Problem as Detail, suggest } from '../../core/compile/report.js'
+import type { Problem as Detail } from '../../core/compile/report.js'
+import { suggest } from '../../core/compile/suggest.js'
 import { usesOf } from '../../core/compile/uses.js'
 import { type EvalCase, type EvalRequest, MAX_TRIALS } from '../../core/contract/eval.js'
 import type { Caller } from '../../core/contract/tool.js'
@@ -11,10 +12,12 @@ import { conditionProblems } from '../../core/insight/conditions.js'
 import { teach } from '../../core/insight/teaching.js'
 import { type Script, withoutChecks, withStubs, wordingsOf } from '../../core/insight/trial.js'
 import { type Program, planOf } from '../../core/program.js'
-import { validateInput, within } from '../../core/schema/validate.js'
-import { readCatalogue, saveProgram } from '../../store/graphs.js'
+import { validateInput } from '../../core/schema/validate.js'
+import { within } from '../../core/schema/violations.js'
 import { createEval, type NewEval } from '../../store/insight/evals.js'
 import { findLessons, type StoredLesson } from '../../store/insight/lessons.js'
+import { readCatalogue } from '../../store/installation.js'
+import { saveProgram } from '../../store/programs.js'
 import { RunNotFound } from '../../store/run-transaction.js'
 import type { ApiContext } from '../context.js'
 import { invalid } from '../problems.js'
@@ -119,7 +122,14 @@ export async function submitEval(context: ApiContext, caller: Caller, request: E
   ])
 
   const terms = {
-    ...{ name, trials, budget, live, checks, gates, stubs, signals },
+    name,
+    trials,
+    budget,
+    live,
+    checks,
+    gates,
+    stubs,
+    signals,
     timeoutMs: parseDuration(request.timeout) ?? DEFAULT_TIMEOUT_MS,
     lessons: (program.lessons ?? []).map(({ id }) => id),
     stubbed: Object.keys(withStubs(program, [request, ...cases], live).stubs ?? {}),

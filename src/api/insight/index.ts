@@ -1,5 +1,6 @@
 // Stats, evals, lessons, metrics and traces. All of it works from what runs have stored, and none of it is in their way.
 
+import { readTraceSettings, type TraceSettings } from '../../config/trace-settings.js'
 import type { ApiContext, App } from '../context.js'
 import { Job } from '../jobs/job.js'
 import { advanceEvals } from './eval-job.js'
@@ -10,7 +11,6 @@ import { proposeLessons } from './proposal-job.js'
 import { statsRoutes } from './stats-routes.js'
 import { Summariser } from './summariser.js'
 import { traceSender } from './trace-job.js'
-import { readTraceSettings, type TraceSettings } from './trace-settings.js'
 
 const BUSY_MS = 250
 const IDLE_MS = 1000

@@ -4,7 +4,7 @@ import { Counter, Gauge, Histogram, Registry } from 'prom-client'
 import { type Happening, isDecision } from '../../core/insight/facts.js'
 import { isJsonObject } from '../../core/json.js'
 import type { Sql } from '../../store/database.js'
-import { readBacklog } from '../../store/insight/stats.js'
+import { readBacklog } from '../../store/insight/backlog.js'
 import type { EndedRun } from '../../store/insight/summaries.js'
 
 const REQUEST_SECONDS = [0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10, 60]

@@ -2,8 +2,8 @@ import { type HrTime, SpanKind, SpanStatusCode, TraceFlags } from '@opentelemetr
 import { OTLPTraceExporter as JsonExporter } from '@opentelemetry/exporter-trace-otlp-http'
 import { OTLPTraceExporter as ProtobufExporter } from '@opentelemetry/exporter-trace-otlp-proto'
 import { type Resource, resourceFromAttributes } from '@opentelemetry/resources'
+import type { TraceSettings } from '../../config/trace-settings.js'
 import type { Span } from '../../core/insight/spans.js'
-import type { TraceSettings } from './trace-settings.js'
 
 type FinishedSpan = Parameters<ProtobufExporter['export']>[0][number]
 export type TracedSpan = Span & { traceId: string }
@@ -28,11 +28,19 @@ function finished(
     kind: span.client ? SpanKind.CLIENT : SpanKind.INTERNAL,
     spanContext: () => context,
     parentSpanContext: parent === undefined ? undefined : { ...context, spanId: parent },
-    ...{ startTime: hrTime(start), endTime: hrTime(end), duration: hrTime(end - start), ended: true },
+    startTime: hrTime(start),
+    endTime: hrTime(end),
+    duration: hrTime(end - start),
+    ended: true,
     status: { code: error === undefined ? SpanStatusCode.UNSET : SpanStatusCode.ERROR },
     attributes: Object.fromEntries(attributes.filter(([, value]) => value !== undefined)),
-    ...{ resource, instrumentationScope: SCOPE, links: [], events: [] },
-    ...{ droppedAttributesCount: 0, droppedEventsCount: 0, droppedLinksCount: 0 },
+    resource,
+    instrumentationScope: SCOPE,
+    links: [],
+    events: [],
+    droppedAttributesCount: 0,
+    droppedEventsCount: 0,
+    droppedLinksCount: 0,
   }
 }
 

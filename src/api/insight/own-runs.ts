@@ -3,8 +3,8 @@ import type { Caller } from '../../core/contract/tool.js'
 import type { Json, JsonObject } from '../../core/json.js'
 import { type Program, planOf } from '../../core/program.js'
 import type { Transaction } from '../../store/database.js'
-import { saveProgram } from '../../store/graphs.js'
 import { type Purpose, setPurpose } from '../../store/insight/runs.js'
+import { saveProgram } from '../../store/programs.js'
 import { createRun } from '../../store/runs.js'
 
 type OwnRun = { purpose: Purpose; program: Program; caller: Caller; input: Json; metadata: JsonObject; budget?: Budget }

@@ -6,7 +6,7 @@ import { readCallResults, readSignals } from '../../store/insight/past-runs.js'
 import { readHappenings } from '../../store/insight/summaries.js'
 import { readHeader } from '../../store/runs.js'
 import type { ApiContext } from '../context.js'
-import { showRun } from '../submissions.js'
+import { showRun } from '../show-run.js'
 
 const MOST_ANSWERS = 100
 

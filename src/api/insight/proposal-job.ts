@@ -4,7 +4,12 @@ import type { Mistake } from '../../core/insight/mistakes.js'
 import { proposalInput, proposalProgram, readProposal } from '../../core/insight/proposal.js'
 import type { Transaction } from '../../store/database.js'
 import { createLesson, findLessons, lockLessons } from '../../store/insight/lessons.js'
-import { finishProposal, listReadyProposals, type Proposal, startProposal } from '../../store/insight/proposals.js'
+import {
+  finishProposal,
+  type LessonProposal,
+  listReadyProposals,
+  startProposal,
+} from '../../store/insight/proposals.js'
 import type { ApiContext } from '../context.js'
 import { createOwnRun } from './own-runs.js'
 
@@ -12,7 +17,11 @@ const BELAY = { name: 'belay', roles: [] }
 const RULES_SHOWN = 20
 const REST_MS = 500
 
-async function advance(sql: Transaction, proposal: Proposal, teach: NonNullable<Mistake['teach']>): Promise<void> {
+async function advance(
+  sql: Transaction,
+  proposal: LessonProposal,
+  teach: NonNullable<Mistake['teach']>,
+): Promise<void> {
   const { graph, signature, sourceRunId, mistake } = proposal
   const { node, model, plainRule } = teach
   // Retired lessons count, so that what somebody has turned down is not put to them again.

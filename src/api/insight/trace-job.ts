@@ -1,10 +1,10 @@
+import type { TraceSettings } from '../../config/trace-settings.js'
 import { parseTraceparent, spansOf } from '../../core/insight/spans.js'
 import { own } from '../../core/json.js'
 import { readHappenings } from '../../store/insight/summaries.js'
 import { claimTraces, forgetTrace, type TraceExport } from '../../store/insight/traces.js'
 import type { ApiContext } from '../context.js'
 import type { SendSpans, TracedSpan } from './otlp.js'
-import type { TraceSettings } from './trace-settings.js'
 
 const BATCH = 20
 const REST_MS = 1000

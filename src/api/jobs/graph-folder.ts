@@ -1,4 +1,4 @@
-import { readRevision } from '../../store/graphs.js'
+import { readRevision } from '../../store/installation.js'
 import type { ApiContext } from '../context.js'
 import { describeFileProblem, saveGraphFolder } from '../graph-folder.js'
 

@@ -2,8 +2,8 @@
 // signal only tells the workflow to look.
 
 import { WorkflowExecutionAlreadyStartedError, WorkflowNotFoundError } from '@temporalio/client'
-import { admitRuns } from '../../store/admission.js'
 import { acknowledge, type OutboxCommand, type OutboxEntry, postpone, takeDue } from '../../store/outbox.js'
+import { admitRuns } from '../../store/run-queue.js'
 import {
   DECISION_SIGNAL,
   PAUSE_SIGNAL,

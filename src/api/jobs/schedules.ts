@@ -3,26 +3,24 @@
 import { ScheduleAlreadyRunning, ScheduleNotFoundError, type ScheduleOptions } from '@temporalio/client'
 import type { ScheduleRequest } from '../../core/contract/schedule.js'
 import { parseDuration } from '../../core/duration.js'
-import { messageOf } from '../../core/text.js'
+import { messageOf } from '../../core/errors.js'
 import { findByIdempotencyKey } from '../../store/runs.js'
 import {
+  type FiringOutcome,
   type HeldSchedule,
   holdSchedules,
   nextFiring,
   noteSync,
-  type Outcome,
   type PendingFiring,
   releaseSchedule,
   settleFiring,
 } from '../../store/schedules.js'
+import { SCHEDULE_WORKFLOW } from '../../workflows/messages.js'
 import { callerNamed } from '../access.js'
 import type { ApiContext } from '../context.js'
 import { calendarsOf, canonicalZone, occasionOf } from '../cron.js'
 import { Problem } from '../problems.js'
 import { submitRun } from '../submissions.js'
-
-/** No graph's name starts with an underscore. */
-export const SCHEDULE_WORKFLOW = '_schedule'
 
 const BATCH = 20
 const FIRINGS_PER_HOLD = 20
@@ -77,7 +75,7 @@ async function sync(context: ApiContext, held: HeldSchedule): Promise<void> {
   await noteSync(database, held, RECHECK_MS)
 }
 
-async function fire(context: ApiContext, held: HeldSchedule, firing: PendingFiring): Promise<Outcome> {
+async function fire(context: ApiContext, held: HeldSchedule, firing: PendingFiring): Promise<FiringOutcome> {
   const { name, definition, savedBy } = held
   if (definition === null) return { status: 'skipped', reason: 'The schedule was deleted.' }
   const { cron, timeZone, overlap, catchUp, paused, ...request } = definition

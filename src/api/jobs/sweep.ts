@@ -4,9 +4,8 @@ import { WorkflowNotFoundError } from '@temporalio/client'
 import { failure } from '../../core/failure.js'
 import { type RunTransaction, withRun } from '../../store/run-transaction.js'
 import { type ExpectedWorkflow, endRun, listExpectedWorkflows, queueStart } from '../../store/runs.js'
-import { WAKE_SIGNAL } from '../../workflows/messages.js'
+import { SCHEDULE_WORKFLOW, WAKE_SIGNAL } from '../../workflows/messages.js'
 import type { ApiContext } from '../context.js'
-import { SCHEDULE_WORKFLOW } from './schedules.js'
 
 const REST_MS = 2000
 /** A round's work grows with the open runs. Its duration is no guide: one slow answer would put the next round off. */

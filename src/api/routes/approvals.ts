@@ -3,7 +3,7 @@ import { APPROVAL_KINDS, APPROVAL_STATUSES, Approval, Decision } from '../../cor
 import type { Caller } from '../../core/contract/tool.js'
 import { label, pageOf } from '../../core/contract/values.js'
 import { approvesOwnRun, OWN_RUN } from '../../core/gate/own-run.js'
-import type { Refusal } from '../../core/gate/vote.js'
+import type { VoteRefusal } from '../../core/gate/vote.js'
 import { findApproval, listApprovals } from '../../store/approvals.js'
 import { recordDecision } from '../../store/decisions.js'
 import { enqueue } from '../../store/outbox.js'
@@ -15,7 +15,11 @@ import { cursor, idParams, limit, replies } from './common.js'
 
 const tags = ['Approvals']
 const config = { access: 'key' as const }
-const STATUS_OF: Record<Refusal['code'], number> = { already_decided: 409, not_an_approver: 403, invalid_decision: 422 }
+const STATUS_OF: Record<VoteRefusal['code'], number> = {
+  already_decided: 409,
+  not_an_approver: 403,
+  invalid_decision: 422,
+}
 
 export function approvalRoutes(app: App, context: ApiContext): void {
   const { database } = context

@@ -7,13 +7,15 @@ import { Forecast, ForkRequest, Run, RunBudget } from '../../core/contract/run.j
 import { anyJson, label } from '../../core/contract/values.js'
 import { digest } from '../../core/digest.js'
 import { forecast } from '../../core/graph/forecast.js'
-import { postEvent, postMessage, type Sender } from '../../store/inbox.js'
 import { readSettledNodes } from '../../store/results.js'
+import { postEvent, postMessage, type Sender } from '../../store/run-inbox.js'
 import { type RunTransaction, withRun } from '../../store/run-transaction.js'
 import { cancelRun, queueStart, readHeader, reopenRun, setPaused } from '../../store/runs.js'
 import type { ApiContext, App } from '../context.js'
+import { forecastFork, forkRun } from '../forks.js'
 import { invalid, Problem } from '../problems.js'
-import { forecastFork, forkRun, mergeBudget, showRun } from '../submissions.js'
+import { showRun } from '../show-run.js'
+import { mergeBudget } from '../submissions.js'
 import { dryRun, idempotencyHeader, idParams, nodePath, replies } from './common.js'
 
 const tags = ['Runs']

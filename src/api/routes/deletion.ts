@@ -1,4 +1,5 @@
-import { deleteFile, deleteRun } from '../../store/deletion.js'
+import { deleteRun } from '../../store/deletion.js'
+import { deleteFile } from '../../store/files.js'
 import type { ApiContext, App } from '../context.js'
 import { notFound, Problem } from '../problems.js'
 import { idParams, noContent } from './common.js'

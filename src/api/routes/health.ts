@@ -1,6 +1,6 @@
 import { z } from 'zod'
-import { messageOf } from '../../core/text.js'
-import { readRevision } from '../../store/graphs.js'
+import { messageOf } from '../../core/errors.js'
+import { readRevision } from '../../store/installation.js'
 import type { ApiContext, App } from '../context.js'
 
 const tags = ['Service']

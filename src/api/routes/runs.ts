@@ -9,12 +9,13 @@ import {
   RunSummary,
 } from '../../core/contract/run.js'
 import { jsonObject, label, pageOf } from '../../core/contract/values.js'
-import { paginate } from '../../store/database.js'
+import { paginate } from '../../store/paging.js'
 import { listNestedNodes, listRuns } from '../../store/run-views.js'
 import { readHeader } from '../../store/runs.js'
 import { listLines, presentLine } from '../../store/transcripts.js'
 import type { ApiContext, App } from '../context.js'
-import { linkToTemporal, showRun, submitRun } from '../submissions.js'
+import { linkToTemporal, showRun } from '../show-run.js'
+import { submitRun } from '../submissions.js'
 import { cursor, idempotencyHeader, idParams, limit, nodePath, replies, whileConnected } from './common.js'
 
 const tags = ['Runs']

@@ -1,8 +1,9 @@
 import { z } from 'zod'
 import { Schedule, ScheduleRequest, scheduleName } from '../../core/contract/schedule.js'
 import { pageOf } from '../../core/contract/values.js'
-import { validateInput, within } from '../../core/schema/validate.js'
-import { paginate } from '../../store/database.js'
+import { validateInput } from '../../core/schema/validate.js'
+import { within } from '../../core/schema/violations.js'
+import { paginate } from '../../store/paging.js'
 import {
   deleteSchedule,
   findSchedule,

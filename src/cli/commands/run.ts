@@ -1,17 +1,16 @@
 import { statSync } from 'node:fs'
 import { basename, extname, resolve } from 'node:path'
-import type { RunBudget } from '../../core/contract/run.js'
 import { isJsonObject, type Json, own } from '../../core/json.js'
 import { type BelayClient, BelayError } from '../../sdk/client.js'
 import { connect } from '../connect.js'
 import { type ExitCode, UsageError } from '../exit.js'
 import { type FollowFlags, follow } from '../follow/follow.js'
+import { type BudgetFlags, budgetOf } from '../input/budget.js'
 import { readObject, readValue } from '../input/data.js'
 import { fieldOf, propertyOf, typedBy } from '../input/fields.js'
 import { readBytes } from '../input/text-file.js'
 import type { Invocation } from '../invocation.js'
 
-export type BudgetFlags = { budgetUsd?: number; budgetTokens?: number; budgetTime?: string }
 type InputFlags = { input?: string; set?: string[]; file?: string[] }
 type Flags = FollowFlags &
   BudgetFlags &
@@ -31,14 +30,6 @@ const MEDIA_TYPES: Record<string, string> = {
   '.png': 'image/png',
   '.txt': 'text/plain',
   '.webp': 'image/webp',
-}
-
-export function budgetOf({
-  budgetUsd: usd,
-  budgetTokens: tokens,
-  budgetTime: time,
-}: BudgetFlags): RunBudget | undefined {
-  return (usd ?? tokens ?? time) === undefined ? undefined : { usd, tokens, time }
 }
 
 /** A file is saved first. A graph's name may hold dots, so it takes a file that exists, a path or `.yaml` to be one. */

@@ -4,9 +4,9 @@ import type { Forecast } from '../../core/contract/run.js'
 import { connect } from '../connect.js'
 import { EXIT, type ExitCode } from '../exit.js'
 import { type FollowFlags, follow } from '../follow/follow.js'
+import { type BudgetFlags, budgetOf } from '../input/budget.js'
 import { readValue } from '../input/data.js'
 import type { Invocation } from '../invocation.js'
-import { type BudgetFlags, budgetOf } from './run.js'
 
 type ReplayFlags = FollowFlags & { dryRun?: boolean }
 type ForkFlags = ReplayFlags & { from: string; input?: string; graphVersion?: string }

@@ -2,12 +2,7 @@ import { relative } from 'node:path'
 import type { Settings } from '../../config/settings.js'
 import { DEMO_MODEL } from '../demo/example.js'
 import { hasStrayKey, MODEL_HINT } from '../project/stray-key.js'
-import { indent, table } from '../view/text.js'
-
-/** Without its user and password. */
-export function databaseName(url: string): string {
-  return url.replace(/^.*@|^.*?\/\//, '').replace(/\?.*/, '')
-}
+import { databaseName, indent, table } from '../view/text.js'
 
 function describeModel(settings: Settings, model: string | undefined, demo: boolean): string {
   if (model !== undefined) return model

@@ -3,12 +3,12 @@
 import { accessSync, constants, existsSync, statfsSync, statSync } from 'node:fs'
 import { dirname, join } from 'node:path'
 import type { Settings } from '../../config/settings.js'
-import { messageOf } from '../../core/text.js'
-import { databaseName } from '../dev/summary.js'
+import { messageOf } from '../../core/errors.js'
 import { postgresAccount } from '../stack/account.js'
 import { findOnMachine } from '../stack/postgres-program.js'
 import { probeDatabase } from '../stack/probe-database.js'
 import { findPrograms, isInstalled } from '../stack/programs.js'
+import { databaseName } from '../view/text.js'
 import { type Finding, ok, PROBE_MS, problem, warning } from './finding.js'
 
 const LEAST_FREE_BYTES = 1024 ** 3

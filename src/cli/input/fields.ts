@@ -1,4 +1,4 @@
-import { suggest } from '../../core/compile/report.js'
+import { suggest } from '../../core/compile/suggest.js'
 import { isJsonObject, type Json, own } from '../../core/json.js'
 import { UsageError } from '../exit.js'
 import { parseJson } from './data.js'

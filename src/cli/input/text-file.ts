@@ -1,6 +1,6 @@
 import { readFile } from 'node:fs/promises'
 import { resolve } from 'node:path'
-import { messageOf } from '../../core/text.js'
+import { messageOf } from '../../core/errors.js'
 import { UsageError } from '../exit.js'
 
 const CAUSES: Record<string, string> = {

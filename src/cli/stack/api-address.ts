@@ -1,7 +1,7 @@
 import { isIPv6 } from 'node:net'
 import { SetupError } from '../../config/error.js'
 import type { Settings } from '../../config/settings.js'
-import { messageOf } from '../../core/text.js'
+import { messageOf } from '../../core/errors.js'
 import { freePort, LOOPBACK, tryPort } from './ports.js'
 
 /** Settled before anything starts, because the Temporal UI is told it and a restarted API has to keep it. */

@@ -61,7 +61,11 @@ export function describeDecided(approval: Approval): string {
 
 export function listApprovals(approvals: Approval[]): string {
   const rows = approvals.map(({ id, runId, node, kind, status, title }) => [
-    ...[id, runId, node, kind, status],
+    id,
+    runId,
+    node,
+    kind,
+    status,
     oneLine(title, 60),
   ])
   return table([['ID', 'RUN', 'NODE', 'KIND', 'STATUS', 'TITLE'], ...rows])

@@ -45,3 +45,8 @@ export function moment(timestamp: string): string {
   const at = new Date(timestamp)
   return new Date(at.getTime() - at.getTimezoneOffset() * 60_000).toISOString().slice(0, 19).replace('T', ' ')
 }
+
+/** Without its user and password. */
+export function databaseName(url: string): string {
+  return url.replace(/^.*@|^.*?\/\//, '').replace(/\?.*/, '')
+}

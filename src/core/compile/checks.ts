@@ -2,13 +2,13 @@ import type { Template } from '../expression/types.js'
 import { isJsonObject, type Json } from '../json.js'
 import type { CheckDefinition } from './format.js'
 import type { Check } from './plan.js'
-import type { Site } from './site.js'
+import type { SourceSite } from './site.js'
 
 export const DEFAULT_MODEL = 'default'
 
 const OWNER = { args: 'tool', model: 'judge' } as const
 
-export function compileCheck(definition: CheckDefinition, site: Site): Check {
+export function compileCheck(definition: CheckDefinition, site: SourceSite): Check {
   const { assert, tool, args, command, judge, model } = definition
   const kinds = [tool ?? assert, command, judge].filter((field) => field !== undefined)
   if (kinds.length > 1 || (kinds.length === 0 && !site.report.incomplete)) {
@@ -42,7 +42,7 @@ export function compileCheck(definition: CheckDefinition, site: Site): Check {
   return { kind: 'assert', assert: condition ?? 'true', ...advice }
 }
 
-export function compileArgs(args: Json | undefined, site: Site): Template {
+export function compileArgs(args: Json | undefined, site: SourceSite): Template {
   const template = site.template(args ?? {})
   if (!isJsonObject(args ?? {}) && !('expression' in template)) {
     site.error("a tool's arguments are a mapping", 'write { name: value }, or one expression that gives a map')

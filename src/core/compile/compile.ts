@@ -10,7 +10,7 @@ import { checkReferences } from './references.js'
 import { type Problem, Report } from './report.js'
 import { type Environment, Resources } from './resources.js'
 import { readShape } from './shape.js'
-import { type Declared, Site } from './site.js'
+import { type Declared, SourceSite } from './site.js'
 import { readSource } from './source.js'
 import { checkName, checkSchema } from './steps.js'
 import { warn } from './warnings.js'
@@ -63,7 +63,7 @@ function build(file: JsonObject, environment: Environment, report: Report): Plan
   if (isJsonObject(file.nodes) && declared.nodes.size === 0)
     report.error(['nodes'], 'the graph has no nodes', 'add one')
   const name = nameOf(file, environment, report)
-  const root = new Site(report, declared, [], ['input', 'run'])
+  const root = new SourceSite(report, declared, [], ['input', 'run'])
   const inGraph = root.seeing('nodes', 'errors', 'state')
 
   for (const key of declared.state) checkName(key, root.at('state', key))
@@ -110,7 +110,7 @@ function nameOf({ name: written }: JsonObject, { name: expected }: Environment, 
   return name
 }
 
-function settingsOf(definition: GraphDefinition, root: Site): Omit<Plan, 'name' | 'state' | 'nodes' | 'output'> {
+function settingsOf(definition: GraphDefinition, root: SourceSite): Omit<Plan, 'name' | 'state' | 'nodes' | 'output'> {
   const { description, input, budget, concurrency, workspace, learn } = definition
   if (workspace?.ref !== undefined && workspace.repo === undefined) {
     root.at('workspace', 'ref').error('`ref` names a commit of `repo`, which is missing', 'add `repo`')

@@ -2,7 +2,7 @@ import type { Template } from '../expression/types.js'
 import { isJsonObject } from '../json.js'
 import type { GraphDefinition, NodeDefinition } from './format.js'
 import type { Step } from './plan.js'
-import type { Found, Site } from './site.js'
+import type { Found, SourceSite } from './site.js'
 import { checkName, compileStep } from './steps.js'
 import { TARGET_WORDS } from './targets.js'
 
@@ -19,7 +19,7 @@ export function compileNode(
   id: string,
   definition: NodeDefinition,
   state: GraphDefinition['state'],
-  site: Site,
+  site: SourceSite,
 ): Draft {
   checkName(id, site, TARGET_WORDS)
   const writes: Record<string, Template> = {}

@@ -4,7 +4,8 @@ import { isJsonObject, type Json, type JsonObject, own, toJson } from '../json.j
 import type { Path } from '../schema/path.js'
 import { abridge } from '../text.js'
 import { EXPRESSION_HINT, type GraphDefinition, graphFormat } from './format.js'
-import { type Report, suggest } from './report.js'
+import type { Report } from './report.js'
+import { suggest } from './suggest.js'
 
 type Issue = z.core.$ZodIssue
 /** `others` are the types that would have done as well. */

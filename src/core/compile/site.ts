@@ -6,7 +6,8 @@ import type { Expression, Read, Template } from '../expression/types.js'
 import { type Json, own } from '../json.js'
 import type { Path } from '../schema/path.js'
 import type { Target } from './plan.js'
-import { type Report, suggest } from './report.js'
+import type { Report } from './report.js'
+import { suggest } from './suggest.js'
 
 /** The names that the file declares, even where the declaration itself is faulty. */
 export type Declared = { nodes: Set<string>; maps: Set<string>; state: Set<string> }
@@ -32,7 +33,7 @@ const HOME: Record<string, string> = {
 }
 
 /** A place in the file, with the variables that expressions may use there. */
-export class Site {
+export class SourceSite {
   constructor(
     readonly report: Report,
     readonly declared: Declared,
@@ -41,21 +42,21 @@ export class Site {
     readonly found: Found = { reads: [], targets: [] },
   ) {}
 
-  at(...steps: Path): Site {
-    return new Site(this.report, this.declared, [...this.path, ...steps], this.variables, this.found)
+  at(...steps: Path): SourceSite {
+    return new SourceSite(this.report, this.declared, [...this.path, ...steps], this.variables, this.found)
   }
 
-  seeing(...variables: string[]): Site {
-    return new Site(this.report, this.declared, this.path, [...this.variables, ...variables], this.found)
+  seeing(...variables: string[]): SourceSite {
+    return new SourceSite(this.report, this.declared, this.path, [...this.variables, ...variables], this.found)
   }
 
   /** The same place, with findings of its own. */
-  apart(): Site {
-    return new Site(this.report, this.declared, this.path, this.variables)
+  apart(): SourceSite {
+    return new SourceSite(this.report, this.declared, this.path, this.variables)
   }
 
   /** Takes over another site's findings, as far as they can be resolved without the `hidden` variables. */
-  adopt({ found }: Site, ...hidden: string[]): void {
+  adopt({ found }: SourceSite, ...hidden: string[]): void {
     for (const { read, path } of found.reads) {
       const kept = restrict(read, (variable) => !hidden.includes(variable))
       if (kept) this.found.reads.push({ read: kept, path })

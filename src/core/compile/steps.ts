@@ -11,7 +11,7 @@ import {
   type StepDefinition,
 } from './format.js'
 import type { AgentStep, GateTemplate, Handoff, Limits, MapStep, Step, ValueStep } from './plan.js'
-import type { Site } from './site.js'
+import type { SourceSite } from './site.js'
 import { compileOnError, compileTarget } from './targets.js'
 
 type Common = Omit<ValueStep, 'type' | 'value'>
@@ -23,7 +23,7 @@ const DEFAULT_MAP_CONCURRENCY = 16
 const TRACKED = ['input', 'nodes', 'errors', 'state', 'item', 'index']
 
 /** `site` must have findings of its own, and already hold those of the node's `writes`. */
-export function compileStep(definition: StepDefinition, site: Site): Step {
+export function compileStep(definition: StepDefinition, site: SourceSite): Step {
   const onReject = 'onReject' in definition ? definition.onReject : undefined
   const gate = 'gate' in definition ? definition.gate : undefined
   const common = {
@@ -43,14 +43,14 @@ export function compileStep(definition: StepDefinition, site: Site): Step {
   return { ...compileParticular(definition, site), ...common, reads: site.reads(TRACKED) }
 }
 
-export function checkSchema(schema: JsonObject | undefined, site: Site): JsonObject | undefined {
+export function checkSchema(schema: JsonObject | undefined, site: SourceSite): JsonObject | undefined {
   const problem = schema && schemaProblem(schema)
   if (problem) site.error(`bad schema: ${problem}`, 'write JSON Schema, draft-07 or later')
   return schema
 }
 
 /** Names become keys of plain objects, so those that every object inherits are refused. */
-export function checkName(name: string, site: Site, reserved: readonly string[] = []): void {
+export function checkName(name: string, site: SourceSite, reserved: readonly string[] = []): void {
   if (!IDENTIFIER.test(name)) {
     site.error('this is not a valid name', 'use up to 100 letters, digits, "_" and "-", starting with a letter or "_"')
   } else if (reserved.includes(name) || name in Object.prototype) {
@@ -58,7 +58,7 @@ export function checkName(name: string, site: Site, reserved: readonly string[] 
   }
 }
 
-function compileParticular(definition: StepDefinition, site: Site): Particular {
+function compileParticular(definition: StepDefinition, site: SourceSite): Particular {
   switch (definition.type) {
     case 'agent':
       return compileAgent(definition, site)
@@ -100,11 +100,11 @@ function compileParticular(definition: StepDefinition, site: Site): Particular {
   }
 }
 
-function compileGate(gate: GateDefinition, site: Site): GateTemplate {
+function compileGate(gate: GateDefinition, site: SourceSite): GateTemplate {
   return Object.fromEntries(Object.entries(gate).map(([field, value]) => [field, site.field(field, value)]))
 }
 
-function compileAgent(definition: AgentDefinition, site: Site): Particular<AgentStep> {
+function compileAgent(definition: AgentDefinition, site: SourceSite): Particular<AgentStep> {
   const handoffs = Object.entries(definition.handoffs ?? {}).map(([name, handoff]): [string, Handoff] => {
     const here = site.at('handoffs', name)
     checkName(name, here)
@@ -126,7 +126,7 @@ function compileAgent(definition: AgentDefinition, site: Site): Particular<Agent
   }
 }
 
-function compileMap(definition: MapDefinition, site: Site): Particular<MapStep> {
+function compileMap(definition: MapDefinition, site: SourceSite): Particular<MapStep> {
   const over = compileOver(definition.over, site.at('over'))
   const bodySite = site.at('node').apart().seeing('item', 'index')
   const body = compileStep(definition.node, bodySite)
@@ -145,7 +145,7 @@ function compileMap(definition: MapDefinition, site: Site): Particular<MapStep> 
   }
 }
 
-function compileOver(over: string | Json[], site: Site): Expression {
+function compileOver(over: string | Json[], site: SourceSite): Expression {
   if (typeof over === 'string') return site.expression(over)
   const faults = site.report.errors.length
   const expression = asExpression(site.template(over))

@@ -1,17 +1,17 @@
 import type { Template } from '../expression/types.js'
 import type { StepDefinition, TargetDefinition } from './format.js'
 import type { BackTarget, Route, Target } from './plan.js'
-import type { Site } from './site.js'
+import type { SourceSite } from './site.js'
 
 export const TARGET_WORDS = ['end', 'fail', 'escalate'] as const
 
-export function compileTarget(definition: TargetDefinition, site: Site): Target {
+export function compileTarget(definition: TargetDefinition, site: SourceSite): Target {
   const target = typeof definition === 'string' ? named(definition) : compileBack(definition, site)
   site.found.targets.push({ target, path: site.path })
   return target
 }
 
-export function compileOnError(definition: StepDefinition['onError'], site: Site): Route[] {
+export function compileOnError(definition: StepDefinition['onError'], site: SourceSite): Route[] {
   if (definition === undefined) return []
   if (!Array.isArray(definition)) return [{ to: compileTarget(definition, site) }]
   return definition.map((route, index) => ({
@@ -25,7 +25,7 @@ function named(name: string): Target {
   return kind ? { kind } : { kind: 'node', node: name }
 }
 
-function compileBack({ back, max, feedback, items }: Exclude<TargetDefinition, string>, site: Site): BackTarget {
+function compileBack({ back, max, feedback, items }: Exclude<TargetDefinition, string>, site: SourceSite): BackTarget {
   const toMap = site.declared.maps.has(back)
   if (items !== undefined && !toMap && site.declared.nodes.has(back)) {
     site.at('items').error(`\`items\` picks items of a map, and "${back}" is not one`, 'leave `items` out')
@@ -42,6 +42,6 @@ function compileBack({ back, max, feedback, items }: Exclude<TargetDefinition, s
   return target
 }
 
-function compileItems(items: string | number[], site: Site): Template {
+function compileItems(items: string | number[], site: SourceSite): Template {
   return typeof items === 'string' ? { expression: site.expression(items) } : { literal: items }
 }

@@ -1,5 +1,5 @@
-import { withDefaults } from '../defaults.js'
 import { dependenciesOf } from '../graph/topology.js'
+import { withDefaults } from '../input-defaults.js'
 import { isJsonObject } from '../json.js'
 import type { Path } from '../schema/path.js'
 import type { Draft } from './nodes.js'

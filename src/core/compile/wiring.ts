@@ -1,13 +1,13 @@
 import { dependenciesOf } from '../graph/topology.js'
 import type { Path } from '../schema/path.js'
 import { abridge } from '../text.js'
+import { Ancestry } from './ancestry.js'
 import type { GraphDefinition } from './format.js'
 import type { Draft } from './nodes.js'
 import type { Plan, PlanNode } from './plan.js'
 import type { Report } from './report.js'
-import { Topology } from './topology.js'
 
-export type Wired = Pick<Plan, 'nodes' | 'state'> & { topology: Topology }
+export type Wired = Pick<Plan, 'nodes' | 'state'> & { topology: Ancestry }
 
 /** The node ids or state keys that a node reads through `variable`. */
 export function keysRead({ reads }: Pick<Draft, 'reads'>, variable: 'nodes' | 'errors' | 'state'): string[] {
@@ -22,7 +22,7 @@ export function wire(drafts: Draft[], declared: GraphDefinition['state'] = {}, r
     ),
   )
   const stated = drafts.map((draft) => ({ draft, node: placeNode(draft, branchers.get(draft.id) ?? []) }))
-  const withoutState = topologyOf(stated.map(({ node }) => node))
+  const withoutState = ancestryOf(stated.map(({ node }) => node))
 
   const nodes = stated.map(({ draft, node }): PlanNode => {
     const known = new Set([node.id, ...dependenciesOf(node)])
@@ -31,7 +31,7 @@ export function wire(drafts: Draft[], declared: GraphDefinition['state'] = {}, r
     )
     return { ...node, after: [...node.after, ...awaited] }
   })
-  const topology = topologyOf(nodes)
+  const topology = ancestryOf(nodes)
   if (withoutState.cycles.length > 0) {
     reportCycles(withoutState, drafts, 'to repeat work, send it back with { back, max }', report)
   } else {
@@ -60,8 +60,8 @@ function groups(pairs: (readonly [key: string, member: string])[]): Map<string, 
   return grouped
 }
 
-function topologyOf(nodes: PlanNode[]): Topology {
-  return new Topology(new Map(nodes.map((node) => [node.id, dependenciesOf(node)])))
+function ancestryOf(nodes: PlanNode[]): Ancestry {
+  return new Ancestry(new Map(nodes.map((node) => [node.id, dependenciesOf(node)])))
 }
 
 function placeNode(draft: Draft, branchers: string[]): PlanNode {
@@ -84,7 +84,7 @@ function placeNode(draft: Draft, branchers: string[]): PlanNode {
   }
 }
 
-function reportCycles({ cycles }: Topology, drafts: Draft[], remedy: string, report: Report): void {
+function reportCycles({ cycles }: Ancestry, drafts: Draft[], remedy: string, report: Report): void {
   for (const cycle of cycles) {
     const [first = '', second = first] = cycle
     const chain = abridge([...cycle, first].join(' → '), 500)

@@ -39,3 +39,5 @@ export type ModelConfig = {
 
 /** `inputTokens` includes `cachedInputTokens`; `outputTokens` includes reasoning. */
 export type TokenUsage = { inputTokens: number; cachedInputTokens: number; outputTokens: number }
+
+export const NO_TOKENS: TokenUsage = { inputTokens: 0, cachedInputTokens: 0, outputTokens: 0 }

@@ -79,10 +79,10 @@ export type Proposal = {
   node?: { gate: Gate; demands: boolean }
 }
 
-type Claim = { gate: Gate; demands: boolean; source: string }
+type GateDemand = { gate: Gate; demands: boolean; source: string }
 
 /** A policy that cannot be evaluated counts as applying: a broken rule must not let a call through. */
-function claimOf(policy: Policy, scope: JsonObject): Claim | { deny: string } | undefined {
+function demandOf(policy: Policy, scope: JsonObject): GateDemand | { deny: string } | undefined {
   const source = `the policy on ${policy.tool}${policy.if === undefined ? '' : ` (${policy.if})`}`
   let broken = ''
   try {
@@ -103,10 +103,10 @@ function claimOf(policy: Policy, scope: JsonObject): Claim | { deny: string } | 
 
 export function judgeProposal(proposal: Proposal, policies: Policy[]): Verdict {
   const { tool, args, caller, node } = proposal
-  const claims: Claim[] = node === undefined ? [] : [{ ...node, source: "the node's gate" }]
+  const claims: GateDemand[] = node === undefined ? [] : [{ ...node, source: "the node's gate" }]
   // A run's pinned policies are mostly the worker's own once more.
   for (const policy of distinct(policies.filter((each) => matchesGlob(each.tool, tool)))) {
-    const claim = claimOf(policy, { tool, args, caller })
+    const claim = demandOf(policy, { tool, args, caller })
     if (claim !== undefined && 'deny' in claim) return { action: 'deny', reason: claim.deny }
     if (claim !== undefined) claims.push(claim)
   }
@@ -115,7 +115,7 @@ export function judgeProposal(proposal: Proposal, policies: Policy[]): Verdict {
   const demanding = claims.filter(({ gate, demands }) => demands && gate.risk === undefined)
   const raising = claims.filter(({ gate }) => gate.risk === risk && risk !== proposal.risk)
   // A gate that only says what to show is not why an irreversible call is asked about.
-  const addsDemand = ({ gate }: Claim): boolean =>
+  const addsDemand = ({ gate }: GateDemand): boolean =>
     risk !== 'irreversible' || gate.approvals !== undefined || gate.approvers !== undefined
   const reasons = [
     ...(raising.length === 0 && (demanding.length === 0 || risk === 'irreversible') ? [`${tool} is ${risk}`] : []),

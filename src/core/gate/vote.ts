@@ -3,15 +3,16 @@
 import type { Approval, ApprovalKind, ApprovalStatus, Decision, Vote } from '../contract/approval.js'
 import type { Caller } from '../contract/tool.js'
 import { canonicalJson, type JsonObject } from '../json.js'
-import { validate, within } from '../schema/validate.js'
+import { validate } from '../schema/validate.js'
+import { within } from '../schema/violations.js'
 import type { Verdict } from './terms.js'
 
-export type Refusal = {
+export type VoteRefusal = {
   code: 'already_decided' | 'not_an_approver' | 'invalid_decision'
   message: string
   errors?: { path: string; message: string }[]
 }
-export type Ballot = { refusal: Refusal } | { repeated: true } | { approval: Approval }
+export type Ballot = { refusal: VoteRefusal } | { repeated: true } | { approval: Approval }
 
 const DECISIONS_OF: Record<ApprovalKind, Decision['decision'][]> = {
   tool: ['approve', 'edit', 'respond', 'reject'],
@@ -30,18 +31,18 @@ function contentOf({ decision, args, value, comment }: Vote): string {
   return canonicalJson({ decision, args, value, comment })
 }
 
-function invalid(path: string, message: string): { refusal: Refusal } {
+function invalid(path: string, message: string): { refusal: VoteRefusal } {
   return { refusal: { code: 'invalid_decision', message, errors: [{ path, message }] } }
 }
 
-function misfit(field: string, schema: JsonObject | null, vote: Vote): { refusal: Refusal } | undefined {
+function misfit(field: string, schema: JsonObject | null, vote: Vote): { refusal: VoteRefusal } | undefined {
   const value = (field === 'args' ? vote.args : vote.value) ?? null
   const errors = schema === null ? [] : within(field, validate(schema, value))
   const [first] = errors
   return first && { refusal: { code: 'invalid_decision', message: `${first.path}: ${first.message}`, errors } }
 }
 
-function malformed(approval: Approval, vote: Vote): { refusal: Refusal } | undefined {
+function malformed(approval: Approval, vote: Vote): { refusal: VoteRefusal } | undefined {
   const { decision } = vote
   const allowed = DECISIONS_OF[approval.kind]
   if (!allowed.includes(decision))

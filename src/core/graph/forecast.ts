@@ -1,4 +1,4 @@
-import { withDefaults } from '../defaults.js'
+import { withDefaults } from '../input-defaults.js'
 // What a retry or a fork would reuse, said before it is made.
 
 import type { Plan, PlanNode } from '../compile/plan.js'

@@ -1,9 +1,9 @@
 import type { Problem } from '../compile/report.js'
+import { messageOf } from '../errors.js'
 import { ExpressionError, holds } from '../expression/evaluate.js'
 import { readsOf } from '../expression/reads.js'
 import { parseCondition } from '../expression/template.js'
 import type { Scope } from '../expression/types.js'
-import { messageOf } from '../text.js'
 
 /** What is wrong with a condition that may read only `variables`. */
 export function conditionProblems(path: string, source: string | undefined, variables: string[]): Problem[] {

@@ -1,7 +1,8 @@
 // Writes lessons into a program, so that the engine needs to know nothing of them.
 
 import type { Step } from '../compile/plan.js'
-import { type Problem, suggest } from '../compile/report.js'
+import type { Problem } from '../compile/report.js'
+import { suggest } from '../compile/suggest.js'
 import type { Lesson } from '../contract/lesson.js'
 import type { Policy } from '../contract/tool.js'
 import { distinctReads, readsOf } from '../expression/reads.js'

@@ -2,7 +2,7 @@
 
 import { digest } from '../digest.js'
 import type { FailureCode } from '../failure.js'
-import { asText, type Json, type JsonObject } from '../json.js'
+import { asText, type Json, type JsonObject, jsonCopy } from '../json.js'
 import type { DeadEnd } from './feedback.js'
 import type { ToolCall, UserMessage } from './message.js'
 
@@ -103,7 +103,7 @@ export function showFeedback(conversation: Conversation, feedback: Json): void {
 
 /** The conversation of a new visit that keeps the transcript of the last. */
 export function continueConversation(last: Conversation, prompt: UserMessage, feedback: Json): Conversation {
-  const earlier = structuredCopy(last)
+  const earlier = jsonCopy(last)
   showFeedback(earlier, feedback)
   const next = {
     ...startConversation(prompt),
@@ -113,10 +113,6 @@ export function continueConversation(last: Conversation, prompt: UserMessage, fe
   }
   next.pending = next.task === earlier.task ? earlier.pending : earlier.pending.toSpliced(-1, 0, ...next.pending)
   return next
-}
-
-export function structuredCopy<T>(value: T): T {
-  return JSON.parse(JSON.stringify(value))
 }
 
 /**

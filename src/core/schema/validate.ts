@@ -2,15 +2,15 @@ import { Ajv, _ as code, type ErrorObject, type Options } from 'ajv'
 import { Ajv2019 } from 'ajv/dist/2019.js'
 import { Ajv2020 } from 'ajv/dist/2020.js'
 import formats from 'ajv-formats'
-import { withDefaults } from '../defaults.js'
-import { BoundedCache } from '../expression/cache.js'
+import { BoundedCache } from '../bounded-cache.js'
+import { messageOf } from '../errors.js'
 import { member } from '../expression/values.js'
+import { withDefaults } from '../input-defaults.js'
 import { canonicalJson, type Json, type JsonObject } from '../json.js'
-import { abridge, messageOf } from '../text.js'
+import { abridge } from '../text.js'
 import { formatPath, type Path } from './path.js'
 import { linearPattern } from './pattern.js'
-
-export type Violation = { path: string; message: string }
+import type { Violation } from './violations.js'
 
 type Draft = typeof Ajv | typeof Ajv2019 | typeof Ajv2020
 /** Both are set for a schema that works, except for a pattern that cannot be enforced. */
@@ -130,7 +130,7 @@ function metaProblem(draft: Draft, schema: JsonObject): string | undefined {
   return `${first?.path} ${first?.message}`.trim()
 }
 
-function violations(errors: ErrorObject[], value: Json): Violation[] {
+export function violations(errors: ErrorObject[], value: Json): Violation[] {
   const found = new Map<string, Violation>()
   for (const error of errors) {
     if (found.size === MAX_VIOLATIONS) break
@@ -162,16 +162,4 @@ function pathTo(pointer: string, root: Json): Path {
       value = member(value, step) ?? null
       return step
     })
-}
-
-export function describeViolations(violations: Violation[]): string {
-  return violations.map(({ path, message }) => (path === '' ? message : `${path}: ${message}`)).join('; ')
-}
-
-/** The violations of a value, with paths that start from the field that holds it. */
-export function within(field: string, violations: Violation[]): Violation[] {
-  return violations.map(({ path, message }) => ({
-    path: path === '' || path.startsWith('[') ? field + path : `${field}.${path}`,
-    message,
-  }))
 }

@@ -4,7 +4,7 @@ import { commandTool } from './command-tool.js'
 import { fetchTool, type ResolveHost } from './fetch-tool.js'
 import { fileTools } from './file-tools.js'
 import { gitTools } from './git-tools.js'
-import { type Notes, noteTools } from './note-tools.js'
+import { type AgentNotes, noteTools } from './note-tools.js'
 import { searchTools } from './search-tools.js'
 import { type Skill, skillTool } from './skills.js'
 import { sqlTool } from './sql-tool.js'
@@ -13,7 +13,7 @@ import { type Files, uploadTools } from './upload-tools.js'
 
 export interface BuiltinDependencies {
   files: Files
-  notes: Notes
+  notes: AgentNotes
   /** Made from the config's `sandbox` section, if it has one. */
   sandbox?: Sandbox | undefined
   /** From `loadSkills`. */

@@ -2,18 +2,18 @@ import { z } from 'zod'
 import { type BuiltinTool, builtin } from './tool.js'
 
 const NOTE_KINDS = ['goal', 'tried', 'never_touch'] as const
-export type Note = { kind: (typeof NOTE_KINDS)[number]; text: string }
+export type AgentNote = { kind: (typeof NOTE_KINDS)[number]; text: string }
 
-export interface Notes {
+export interface AgentNotes {
   /** Oldest first. */
-  list(graph: string): Promise<Note[]>
+  list(graph: string): Promise<AgentNote[]>
   /** Adds nothing if the key has been used. */
-  add(graph: string, note: Note, idempotencyKey: string): Promise<unknown>
+  add(graph: string, note: AgentNote, idempotencyKey: string): Promise<unknown>
 }
 
 const MAX_SHOWN_PER_KIND = 50
 
-export function noteTools(notes: Notes): BuiltinTool[] {
+export function noteTools(notes: AgentNotes): BuiltinTool[] {
   return [
     builtin({
       name: 'read_notes',
@@ -25,7 +25,7 @@ export function noteTools(notes: Notes): BuiltinTool[] {
       usesWorkspace: false,
       async run(_args, { graph }) {
         const all = await notes.list(graph)
-        const texts = (kind: Note['kind']): string[] => [
+        const texts = (kind: AgentNote['kind']): string[] => [
           ...new Set(all.filter((note) => note.kind === kind).map((note) => note.text)),
         ]
         return {

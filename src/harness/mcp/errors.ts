@@ -1,5 +1,6 @@
 import { ProtocolError, ProtocolErrorCode, SdkHttpError } from '@modelcontextprotocol/client'
-import { abridge, messageOf } from '../../core/text.js'
+import { messageOf } from '../../core/errors.js'
+import { abridge } from '../../core/text.js'
 
 /** The call certainly did not reach the tool. */
 export class McpUnreached extends Error {

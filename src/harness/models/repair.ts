@@ -1,5 +1,5 @@
+import { messageOf } from '../../core/errors.js'
 import { isJsonObject, type Json, type JsonObject } from '../../core/json.js'
-import { messageOf } from '../../core/text.js'
 import { parseJson } from './loose.js'
 
 // Libraries that repair JSON also close brackets and add quotes. That is guessing, so none is used here.

@@ -1,6 +1,6 @@
 import { RE2JS } from 're2js'
+import { messageOf } from '../../core/errors.js'
 import type { Span } from '../../core/redaction/spans.js'
-import { messageOf } from '../../core/text.js'
 
 export type Detector = (text: string) => Span[]
 

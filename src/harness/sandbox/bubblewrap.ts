@@ -1,6 +1,6 @@
 import { existsSync, statSync } from 'node:fs'
 import { SANDBOX_FOLDER } from '../workspace/paths.js'
-import { installedPaths, type Program } from './programs.js'
+import { type Executable, installedPaths } from './programs.js'
 
 /** Of /etc, only what finds libraries and programs. */
 const SYSTEM_PATHS = [
@@ -11,7 +11,7 @@ const SYSTEM_PATHS = [
 const PRIVATE_SYSTEM_PATHS = ['/usr/src', '/usr/app', '/usr/etc', '/usr/local/src', '/usr/local/etc', '/usr/local/var']
 
 export interface Jail {
-  programs: Program[]
+  programs: Executable[]
   readOnlyPaths: string[]
   hiddenPaths: string[]
   scratchBytes: number

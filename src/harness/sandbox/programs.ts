@@ -2,9 +2,9 @@ import { accessSync, constants, existsSync, realpathSync, statSync } from 'node:
 import { basename, delimiter, dirname, isAbsolute, join } from 'node:path'
 
 /** `path` is where the program was found, and `real` the file that it links to. */
-export type Program = { path: string; real: string }
+export type Executable = { path: string; real: string }
 
-export function findProgram(name: string, searchPath: string): Program | undefined {
+export function findProgram(name: string, searchPath: string): Executable | undefined {
   const folders = searchPath.split(delimiter).filter((folder) => isAbsolute(folder))
   const candidates = isAbsolute(name) ? [name] : folders.map((folder) => join(folder, name))
   const path = candidates.find(isExecutable)
@@ -15,7 +15,7 @@ export function findProgram(name: string, searchPath: string): Program | undefin
  * What a program needs of the place where it is installed. Never the whole prefix: beside `bin` there may be
  * credentials, as in ~/.cargo.
  */
-export function installedPaths({ path, real }: Program): string[] {
+export function installedPaths({ path, real }: Executable): string[] {
   const modules = /^.*?\/node_modules(?=\/)/.exec(real)?.[0]
   const prefixes = [path, real]
     .filter((file) => basename(dirname(file)) === 'bin')

@@ -7,7 +7,7 @@ import { abridge } from '../../core/text.js'
 import { Refusal } from '../refusal.js'
 import { discard } from '../workspace/worker-folder.js'
 import { bubblewrapArguments, type Jail, type Mounted } from './bubblewrap.js'
-import { findProgram, type Program } from './programs.js'
+import { type Executable, findProgram } from './programs.js'
 import { type CommandResult, type Limits, supervise } from './supervise.js'
 
 export interface SandboxHost {
@@ -70,7 +70,7 @@ export class Sandbox {
     return supervise({ ...launch, env: this.environment('/tmp') }, this.limits, command.signal)
   }
 
-  private async runUnprotected(program: Program, args: string[], command: Command): Promise<CommandResult> {
+  private async runUnprotected(program: Executable, args: string[], command: Command): Promise<CommandResult> {
     const home = await mkdtemp(join(tmpdir(), 'belay-command-'))
     const launch = { file: program.path, args, cwd: command.workspace?.folder ?? home, bubblewrap: false }
     try {
@@ -80,7 +80,7 @@ export class Sandbox {
     }
   }
 
-  private allowedProgram(name: string): Program {
+  private allowedProgram(name: string): Executable {
     const { commands } = this
     if (!commands.includes(name)) {
       throw new Refusal(
@@ -94,7 +94,7 @@ export class Sandbox {
   }
 
   /** The worker's own Node.js comes last, for the many programs that are scripts for it. */
-  private programs(): Program[] {
+  private programs(): Executable[] {
     return [...this.config.commands, process.execPath].flatMap((name) => findProgram(name, this.host.path) ?? [])
   }
 

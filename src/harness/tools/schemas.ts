@@ -3,7 +3,8 @@
 import type { ToolDefinition, TypedSchema } from '../../core/contract/tool.js'
 import { type Json, type JsonObject, toJson } from '../../core/json.js'
 import { formatPath } from '../../core/schema/path.js'
-import { describeViolations, validate } from '../../core/schema/validate.js'
+import { validate } from '../../core/schema/validate.js'
+import { describeViolations } from '../../core/schema/violations.js'
 
 type Schema = ToolDefinition<unknown>['input']
 export type Parsed = { value: unknown } | { problem: string }

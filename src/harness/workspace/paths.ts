@@ -1,5 +1,6 @@
 import { readlink } from 'node:fs/promises'
 import { join } from 'node:path'
+import { errorCode } from '../../core/errors.js'
 import { Refusal } from '../refusal.js'
 
 /** Where commands see the workspace. Models copy such paths from a command's output, so they are accepted. */
@@ -11,10 +12,6 @@ const ADVICE = 'Use a path relative to the workspace, such as src/index.js.'
 /** macOS ignores case, and some invisible characters, in file names. */
 export function isGitName(name: string): boolean {
   return name.replace(/\p{Cf}/gu, '').toLowerCase() === '.git'
-}
-
-export function errorCode(error: unknown): string | undefined {
-  return error instanceof Error && 'code' in error && typeof error.code === 'string' ? error.code : undefined
 }
 
 /** The link-free path under `root`, relative to it, that `path` leads to. It need not exist. */

@@ -2,8 +2,9 @@ import { isUtf8 } from 'node:buffer'
 import { createHash } from 'node:crypto'
 import { type BigIntStats, createReadStream } from 'node:fs'
 import { chmod, lstat, readdir, readlink, rm } from 'node:fs/promises'
+import { errorCode } from '../../core/errors.js'
 import { Refusal } from '../refusal.js'
-import { errorCode, isGitName } from './paths.js'
+import { isGitName } from './paths.js'
 
 export type FileEntry = { kind: 'file'; sha256: string; mode: number }
 export type Entry = FileEntry | { kind: 'link'; target: string } | { kind: 'folder' }

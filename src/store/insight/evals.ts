@@ -6,7 +6,8 @@ import type { Caller } from '../../core/contract/tool.js'
 import type { Page } from '../../core/contract/values.js'
 import type { CaseTally } from '../../core/insight/comparison.js'
 import type { Allowance, Script } from '../../core/insight/trial.js'
-import { filters, json, paginate, type Sql, type Transaction } from '../database.js'
+import { json, type Sql, type Transaction } from '../database.js'
+import { filters, paginate } from '../paging.js'
 import { usageOf } from '../run-views.js'
 
 /** What holds for every trial. */
@@ -85,8 +86,15 @@ const EVALS = `select id, seq, graph, version, caller, terms, status, error, pro
 function summaryOf(row: Row): EvalSummary {
   const { id, status, error, terms, total, finished, passed } = row
   return {
-    ...{ id, name: terms.name, graph: { name: row.graph, version: row.version }, status, error, trials: terms.trials },
-    ...{ progress: { total, finished, passed }, usage: usageOf(row), submittedBy: row.caller.name },
+    id,
+    name: terms.name,
+    graph: { name: row.graph, version: row.version },
+    status,
+    error,
+    trials: terms.trials,
+    progress: { total, finished, passed },
+    usage: usageOf(row),
+    submittedBy: row.caller.name,
     createdAt: row.createdAt.toISOString(),
     endedAt: row.endedAt?.toISOString() ?? null,
   }

@@ -5,7 +5,8 @@ import type { Layer } from '../../core/failure.js'
 import { lessonVerdict, ratio } from '../../core/insight/estimates.js'
 import { type Mistake, signatureOfLesson } from '../../core/insight/mistakes.js'
 import type { LessonContent, Teachable } from '../../core/insight/teaching.js'
-import { filters, json, lockName, paginate, type Sql, type Transaction } from '../database.js'
+import { json, lockName, type Sql, type Transaction } from '../database.js'
+import { filters, paginate } from '../paging.js'
 
 export type StoredLesson = Teachable & { graph: string; status: LessonStatus }
 export type LessonFilter = { id?: string; graph?: string; node?: string; status?: LessonStatus }
@@ -54,8 +55,10 @@ export function createLesson(sql: Transaction, { graph, node, layer, content, so
 
 export function decideLesson(sql: Transaction, { id, status, rule, check, deny }: StoredLesson, by: string): void {
   sql.write('update lessons set status = $2, content = $3, decided_by = $4, decided_at = now() where id = $1', [
-    ...[id, status],
-    ...[json({ rule, check, deny }), by],
+    id,
+    status,
+    json({ rule, check, deny }),
+    by,
   ])
 }
 
@@ -84,9 +87,21 @@ function measured(row: Row): MeasuredLesson {
   const before = recurrence(row.runs - row.runsWith, occurrences - row.failuresWith)
   const after = recurrence(row.runsWith, row.failuresWith)
   return {
-    ...{ id, graph, node, layer, ...row.content, status, sourceRunId },
+    id,
+    graph,
+    node,
+    layer,
+    ...row.content,
+    status,
+    sourceRunId,
     evidence: mistake && { kind: mistake.kind, node: mistake.node, summary: mistake.summary },
-    ...{ occurrences, costUsd, uses, before, after, verdict: lessonVerdict(before, after), decidedBy },
+    occurrences,
+    costUsd,
+    uses,
+    before,
+    after,
+    verdict: lessonVerdict(before, after),
+    decidedBy,
     createdAt: row.createdAt.toISOString(),
     decidedAt: row.decidedAt?.toISOString() ?? null,
   }

@@ -4,7 +4,7 @@ import type { Mistake } from '../../core/insight/mistakes.js'
 import type { Json } from '../../core/json.js'
 import type { Sql, Transaction } from '../database.js'
 
-export type Proposal = {
+export type LessonProposal = {
   graph: string
   signature: string
   sourceRunId: string
@@ -33,20 +33,33 @@ const NEXT = `
     or runs.id is null and (select count(*) from lessons where graph = next.graph and status = 'proposed') < ${MOST_UNDECIDED}`
 
 /** For each graph, or the one named, the proposal that can be started or finished now. */
-export function listReadyProposals(sql: Sql, graph?: string): Promise<Proposal[]> {
+export function listReadyProposals(sql: Sql, graph?: string): Promise<LessonProposal[]> {
   return sql.rows(NEXT, [graph])
 }
 
-export function startProposal(sql: Transaction, { graph, signature }: Proposal, runId: string, shown: string[]): void {
+export function startProposal(
+  sql: Transaction,
+  { graph, signature }: LessonProposal,
+  runId: string,
+  shown: string[],
+): void {
   sql.write('update proposals set run_id = $3, shown = $4 where graph = $1 and signature = $2', [
-    ...[graph, signature],
-    ...[runId, shown],
+    graph,
+    signature,
+    runId,
+    shown,
   ])
 }
 
-export function finishProposal(sql: Transaction, { graph, signature, costUsd }: Proposal, lessonId: string): void {
+export function finishProposal(
+  sql: Transaction,
+  { graph, signature, costUsd }: LessonProposal,
+  lessonId: string,
+): void {
   sql.write('update proposals set lesson_id = $3, cost_usd = $4 where graph = $1 and signature = $2', [
-    ...[graph, signature],
-    ...[lessonId, costUsd],
+    graph,
+    signature,
+    lessonId,
+    costUsd,
   ])
 }

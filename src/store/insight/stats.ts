@@ -1,6 +1,7 @@
 import type { CheckStats, GraphStats, NodeStats } from '../../core/contract/stats.js'
 import { ratio } from '../../core/insight/estimates.js'
-import { filters, type Sql } from '../database.js'
+import type { Sql } from '../database.js'
+import { filters } from '../paging.js'
 
 export type StatsFilter = { graph: string; version?: string; since?: Date; until?: Date }
 
@@ -45,9 +46,15 @@ function outcomesOf(counts: Counts[], learning: { costUsd: number | null }[]): O
   const costUsd = total(counts.map((row) => row.costUsd))
   const learningCostUsd = total(learning.map((row) => row.costUsd))
   return {
-    ...{ runs, succeeded, failed, cancelled, unfinished: runs - succeeded - failed - cancelled },
+    runs,
+    succeeded,
+    failed,
+    cancelled,
+    unfinished: runs - succeeded - failed - cancelled,
     successRate: ratio(succeeded, succeeded + failed),
-    ...{ costUsd, learningCostUsd, costPerSuccessUsd: ratio(total([costUsd, learningCostUsd]), succeeded) },
+    costUsd,
+    learningCostUsd,
+    costPerSuccessUsd: ratio(total([costUsd, learningCostUsd]), succeeded),
   }
 }
 
@@ -145,39 +152,18 @@ export async function readStats(sql: Sql, { graph, version, since, until }: Stat
     return { version: row.version, ...outcomesOf([row], own) }
   })
   return {
-    ...{ graph, version: version ?? null, since: since?.toISOString() ?? null, until: until?.toISOString() ?? null },
+    graph,
+    version: version ?? null,
+    since: since?.toISOString() ?? null,
+    until: until?.toISOString() ?? null,
     ...outcomes,
     decisionsPerSuccess: ratio(effort.decisions, outcomes.succeeded),
     waitingMsPerSuccess: ratio(effort.waitingMs, outcomes.succeeded),
-    ...{ durationMs, repeatFailureRate: effort.repeatFailureRate, versions, nodes, checks, failures },
-  }
-}
-
-export type Backlog = {
-  runs: { graph: string; status: string; count: number }[]
-  approvals: number
-  oldestApprovalSeconds: number
-  commands: number
-}
-
-/** What is waiting for workers, people or Temporal right now. */
-export async function readBacklog(sql: Sql): Promise<Backlog> {
-  const [runs, [approvals], [commands]] = await Promise.all([
-    sql.rows<Backlog['runs'][number]>(
-      `select graph, status, count(*) from runs where state in ('queued', 'active') and purpose is null group by graph, status`,
-      [],
-    ),
-    sql.rows<{ count: number; age: number | null }>(
-      `select count(*), extract(epoch from now() - min(approvals.created_at)) as age
-       from approvals join runs on runs.id = run_id where approvals.status = 'pending' and purpose is null`,
-      [],
-    ),
-    sql.rows<{ count: number }>('select count(*) from outbox', []),
-  ])
-  return {
-    runs,
-    approvals: approvals?.count ?? 0,
-    oldestApprovalSeconds: approvals?.age ?? 0,
-    commands: commands?.count ?? 0,
+    durationMs,
+    repeatFailureRate: effort.repeatFailureRate,
+    versions,
+    nodes,
+    checks,
+    failures,
   }
 }

@@ -89,8 +89,12 @@ export function saveFacts(sql: Transaction, run: EndedRun, { decisions, waitingM
   }
   const { layer, code, node } = run.error ?? {}
   sql.write(`insert into run_facts ${OF_RUN}, $2, $3, $4, $5, $6 from runs where id = $1`, [
-    ...[run.id, decisions, waitingMs],
-    ...[layer, code, node && acrossItems(node)],
+    run.id,
+    decisions,
+    waitingMs,
+    layer,
+    code,
+    node && acrossItems(node),
   ])
   sql.write(
     `insert into node_facts ${OF_RUN}, fact.* from runs, json_to_recordset($2) as fact

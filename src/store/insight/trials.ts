@@ -83,8 +83,10 @@ export async function timesAsked(sql: Sql, approvalId: string): Promise<number> 
 
 export function startTrial(sql: Transaction, { evalId, seq }: TrialKey, runId: string, allowance: Share): void {
   sql.write(`update trials set status = 'running', run_id = $3, allowance = $4 where eval_id = $1 and seq = $2`, [
-    ...[evalId, seq],
-    ...[runId, json(allowance)],
+    evalId,
+    seq,
+    runId,
+    json(allowance),
   ])
   sql.write(`update evals set status = 'running' where id = $1 and status = 'queued'`, [evalId])
 }

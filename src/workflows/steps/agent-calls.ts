@@ -1,4 +1,4 @@
-import { withDefaults } from '../../core/defaults.js'
+import { withDefaults } from '../../core/input-defaults.js'
 // The tool calls of one of an agent's turns.
 
 import type { Persona } from '../../activities/types.js'
@@ -8,16 +8,17 @@ import { ExpressionError } from '../../core/expression/evaluate.js'
 import type { Failure } from '../../core/failure.js'
 import { failed, type Interrupted, type Result } from '../../core/graph/outcome.js'
 import type { GraphEvent } from '../../core/graph/state.js'
-import { asText, type Json, type JsonObject } from '../../core/json.js'
-import { type CallResult, type Conversation, type OpenCall, structuredCopy } from '../../core/loop/conversation.js'
+import { asText, type Json, type JsonObject, jsonCopy } from '../../core/json.js'
+import type { CallResult, Conversation, OpenCall } from '../../core/loop/conversation.js'
 import { ASK_USER, GRAPH_PREFIX, HANDOFF_PREFIX } from '../../core/loop/intrinsics.js'
 import { planOf } from '../../core/program.js'
 import { failureOf, noteEvent } from '../calls.js'
 import { type GraphFrame, type StepContext, scratchOf } from '../context.js'
-import { Bundle, type Strand } from '../strand.js'
+import { type Strand, StrandGroup } from '../strand.js'
+import { enter } from './container.js'
 import { newGraphFrame, type RunStep } from './graph.js'
 import { ask, refusalOf, renderGate } from './people.js'
-import { enter, runInstance } from './subgraph.js'
+import { runInstance } from './subgraph.js'
 import { useTool } from './tool.js'
 
 export type Agent = {
@@ -60,7 +61,7 @@ async function askUser(context: StepContext, agent: Agent, position: string, arg
 
 /** Without its old frame, the graph would find its failure in the journal and give it again. */
 function reopened(failedFrame: GraphFrame, path: string): GraphFrame {
-  const { state, steps } = structuredCopy(failedFrame)
+  const { state, steps } = jsonCopy(failedFrame)
   return { state: { ...state, prefix: `${path}.` }, steps, clock: { usedMs: 0 } }
 }
 
@@ -167,7 +168,7 @@ export async function makeCalls(context: StepContext, agent: Agent, calls: OpenC
     }
   // In a workspace, a call may rely on the files that the one before it wrote.
   const groups = context.workspace === undefined ? open.map((call) => [call]) : [open]
-  const obstacles = await new Bundle(context.strand).all(groups.map(inTurn))
+  const obstacles = await new StrandGroup(context.strand).all(groups.map(inTurn))
   const obstacle = obstacles.find((each) => each?.status === 'failed') ?? obstacles.find((each) => each !== undefined)
   if (obstacle !== undefined) return obstacle
 

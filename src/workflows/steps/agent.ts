@@ -24,7 +24,7 @@ import {
   type Stop,
 } from '../../core/loop/decide.js'
 import type { UserMessage } from '../../core/loop/message.js'
-import { callAt, callOut, failureOf, keepBooks, once, withFallbacks } from '../calls.js'
+import { callAt, callOut, callStore, failureOf, once, withFallbacks } from '../calls.js'
 import { type StepContext, siteOf } from '../context.js'
 import { type Agent, makeCalls } from './agent-calls.js'
 import { type Checked, noteMiss, runChecks } from './checks.js'
@@ -136,7 +136,7 @@ async function takeTurn(context: StepContext, agent: Agent): Promise<Stop | unde
 export async function callsOf(step: AgentStep, context: StepContext): Promise<Json[]> {
   const head = context.frame.conversation?.head
   if (!step.readsCalls || !head) return []
-  return once(context, 'calls', () => keepBooks(context, 'listCalls', 'list its calls', head))
+  return once(context, 'calls', () => callStore(context, 'listCalls', 'list its calls', head))
 }
 
 async function checkResult(

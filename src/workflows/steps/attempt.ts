@@ -14,9 +14,10 @@ import { runChecks } from './checks.js'
 import type { RunStep } from './graph.js'
 import { runMap } from './map.js'
 import { runApproval } from './people.js'
-import { runRouter, runWait } from './simple.js'
+import { runRouter } from './router.js'
 import { runSubgraph } from './subgraph.js'
 import { runTool } from './tool.js'
+import { runWait } from './wait.js'
 
 async function work(step: Exclude<Step, { type: 'agent' }>, context: StepContext, runStep: RunStep): Promise<Result> {
   switch (step.type) {

@@ -9,9 +9,9 @@ import { withVisit } from '../../core/graph/scope.js'
 import { digestInputs, digestReads, nextVisit, startVisit } from '../../core/graph/visits.js'
 import type { Json } from '../../core/json.js'
 import type { ItemFrame, MapFrame, StepContext } from '../context.js'
-import { Bundle, type Strand } from '../strand.js'
+import { type Strand, StrandGroup } from '../strand.js'
+import { enter, takeRenewal } from './container.js'
 import type { RunStep } from './graph.js'
-import { enter, takeRenewal } from './subgraph.js'
 
 const MAX_ITEMS = 100_000
 
@@ -112,7 +112,7 @@ export async function runMap(step: MapStep, context: StepContext, runStep: RunSt
   }
   const lanes = Math.min(step.concurrency, items.length)
   if (lanes > 1) context.pass.dispatcher.recordFirst()
-  await new Bundle(context.strand).all(Array.from({ length: lanes }, () => lane))
+  await new StrandGroup(context.strand).all(Array.from({ length: lanes }, () => lane))
 
   const outcomes = reached.map((item) => item.frame.outcome)
   frame.failed = failures > step.tolerate

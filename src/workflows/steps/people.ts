@@ -8,7 +8,7 @@ import type { Scope } from '../../core/expression/types.js'
 import { type Failure, failure } from '../../core/failure.js'
 import { failed, type Result } from '../../core/graph/outcome.js'
 import type { JsonObject } from '../../core/json.js'
-import { failureOf, keepBooks, once, untilAnswered } from '../calls.js'
+import { callStore, failureOf, once, untilAnswered } from '../calls.js'
 import { type StepContext, siteOf } from '../context.js'
 
 export function renderGate(gate: GateTemplate | undefined, scope: Scope): JsonObject | undefined {
@@ -25,7 +25,7 @@ export function refusalOf(context: StepContext, reply: Rejected | Expired): Fail
 export function ask(context: StepContext, question: Omit<Question, 'site'>): Promise<QuestionReply> {
   const name = `${question.kind}:${question.subject}`
   return untilAnswered<QuestionReply>(context, name, (closable) =>
-    keepBooks(context, 'askPerson', question.kind, { ...question, ...closable, site: siteOf(context) }),
+    callStore(context, 'askPerson', question.kind, { ...question, ...closable, site: siteOf(context) }),
   )
 }
 

@@ -25,10 +25,10 @@ import { callsOf } from './agent.js'
 import { attempt, guarded } from './attempt.js'
 import type { RunStep } from './graph.js'
 import { escalate, refusalOf } from './people.js'
-import { ROUTED_TO_PERSON } from './simple.js'
+import { ROUTED_TO_PERSON } from './router.js'
 
 type Success = Extract<Result, { status: 'succeeded' }>
-type Miscarriage = Extract<Result, { status: 'failed' }>
+type FailedResult = Extract<Result, { status: 'failed' }>
 
 export const runStep: RunStep = async (step, given) => {
   const context = { ...given, attempts: step.attempts ?? given.attempts ?? DEFAULT_ATTEMPTS }
@@ -142,7 +142,7 @@ function route(step: Step, context: StepContext, error: Failure): Handling {
 async function consult(
   step: Step | PlanNode,
   context: StepContext,
-  cause: Miscarriage,
+  cause: FailedResult,
 ): Promise<Succeeded | Failed | Interrupted | undefined> {
   const reply = await guarded(context, () => escalate(step, context, cause))
   if (reply.status === 'interrupted') return reply
@@ -166,7 +166,7 @@ function stampOf(context: StepContext): string {
   return digest(context.pass.runId, key, visit, attempt, context.visit.inputs).slice(0, 16)
 }
 
-function fail(context: StepContext, { error, redo = [] }: Miscarriage): Failed {
+function fail(context: StepContext, { error, redo = [] }: FailedResult): Failed {
   const id = resultId(context.key, context.visit.number, context.visit.round)
   return {
     ...failed(error),

@@ -1,34 +1,16 @@
 import type { GraphStep, Plan } from '../../core/compile/plan.js'
-import { withDefaults } from '../../core/defaults.js'
 import { render } from '../../core/expression/template.js'
 import { failure } from '../../core/failure.js'
 import { failed, type Result } from '../../core/graph/outcome.js'
-import type { Correction, GraphEvent } from '../../core/graph/state.js'
+import type { GraphEvent } from '../../core/graph/state.js'
+import { withDefaults } from '../../core/input-defaults.js'
 import type { Json } from '../../core/json.js'
 import { planOf } from '../../core/program.js'
-import { keepBooks, once } from '../calls.js'
+import { callStore, once } from '../calls.js'
 import { type GraphFrame, type StepContext, siteOf } from '../context.js'
 import { OUT_OF_TIME, withinTime } from '../time-limit.js'
+import { enter, takeRenewal } from './container.js'
 import { newGraphFrame, type RunStep, runGraph, workspaceOf } from './graph.js'
-
-/**
- * How a map or a subgraph is entered: `anew` for a visit or an attempt, `again` after an interruption, and `resume`
- * when the workflow has continued as new.
- */
-export function enter(frame: { begun?: string }, context: StepContext): 'anew' | 'again' | 'resume' {
-  const { visit, attempt, round } = siteOf(context)
-  const last = frame.begun
-  frame.begun = `${visit}.${attempt}/${round}`
-  if (last === frame.begun) return 'resume'
-  return last?.startsWith(`${visit}.${attempt}/`) ? 'again' : 'anew'
-}
-
-/** What the failed steps inside a map or subgraph are owed when it starts anew: a person's comment, if there is one. */
-export function takeRenewal({ frame }: StepContext): Correction {
-  const feedback = frame.renewal?.feedback
-  delete frame.renewal
-  return feedback === undefined ? {} : { feedback }
-}
 
 /** Runs a graph below the run's own, within that graph's budget. `context` names the instance. */
 export async function runInstance(
@@ -54,7 +36,7 @@ export async function runInstance(
 
 async function inputProblem(context: StepContext, plan: Plan, input: Json): Promise<string | null> {
   if (plan.input === undefined || context.frame.replaying) return null
-  return once(context, 'input', () => keepBooks(context, 'checkInput', `input of ${plan.name}`, plan.name, input))
+  return once(context, 'input', () => callStore(context, 'checkInput', `input of ${plan.name}`, plan.name, input))
 }
 
 export async function runSubgraph(step: GraphStep, context: StepContext, runStep: RunStep): Promise<Result> {

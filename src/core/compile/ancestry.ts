@@ -1,7 +1,7 @@
 export type Edges = ReadonlyMap<string, readonly string[]>
 
 /** Who comes before whom, given each node's direct dependencies. */
-export class Topology {
+export class Ancestry {
   /** Dependencies first. */
   readonly order: string[] = []
   /** Each lists nodes that depend on the next, and the last on the first. With any, nothing else here is complete. */

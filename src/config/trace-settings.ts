@@ -1,7 +1,7 @@
 // OpenTelemetry's standard variables. Without an endpoint, none of its packages is loaded.
 
-import { SetupError } from '../../config/error.js'
-import { type Environment, readHttpUrl } from '../../config/settings.js'
+import { SetupError } from './error.js'
+import { type Environment, readHttpUrl } from './settings.js'
 
 export type TraceSettings = {
   url: string

@@ -6,9 +6,10 @@ import { currentExecution, enterToRecord } from '../entry.js'
 import type { Services } from '../services.js'
 import type { Envelope, ToolReply } from '../types.js'
 import { isUntouched } from './admit.js'
+import { argumentsFor } from './arguments.js'
 import { invokeInTime, type Try } from './invoke.js'
 import { type Offer, offerResult, storeResult } from './record.js'
-import { argumentsFor, type Screened } from './screen.js'
+import type { Screened } from './screen.js'
 import { STILL_RUNNING } from './timing.js'
 
 function needsNoClaim({ request, tool, isEffect, verdict }: Screened): boolean {

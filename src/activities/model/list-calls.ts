@@ -1,0 +1,26 @@
+import type { Json } from '../../core/json.js'
+import { readOwnTranscript, resultText, resultValue } from '../../store/transcripts.js'
+import { enter } from '../entry.js'
+import type { Services } from '../services.js'
+import type { Envelope } from '../types.js'
+
+export function listCalls(services: Services, envelope: Envelope, head: string): Promise<Json[]> {
+  return enter(services, envelope, async ({ sql }) => {
+    const lines = await readOwnTranscript(sql, head)
+    const results = new Map(
+      lines.flatMap((line) => (line.entry.role === 'tool' ? [[line.entry.callId, line] as const] : [])),
+    )
+    const calls = lines.flatMap(({ entry }) => (entry.role === 'assistant' ? entry.calls : []))
+    return calls.map(({ id, name, args }) => {
+      const line = results.get(id)
+      const failed = line?.entry.role !== 'tool' || line.entry.failed === true
+      const result = line === undefined || failed ? null : resultValue(line)
+      return {
+        tool: name,
+        args,
+        result,
+        error: failed ? (line === undefined ? 'It has no result.' : resultText(line)) : null,
+      }
+    })
+  })
+}

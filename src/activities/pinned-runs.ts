@@ -1,0 +1,25 @@
+import type { Program } from '../core/program.js'
+import { Recent } from '../core/recent.js'
+import type { Database } from '../store/database.js'
+import { readProgram } from '../store/programs.js'
+import type { RunHeader } from '../store/run-transaction.js'
+import { readHeader } from '../store/runs.js'
+
+export type PinnedRun = { run: RunHeader; program: Program }
+
+/** What runs have pinned never changes, so a worker keeps it at hand. */
+export class PinnedRuns {
+  private readonly headers = new Recent<RunHeader>(2000)
+  private readonly programs = new Recent<Program>(200)
+
+  constructor(private readonly database: Database) {}
+
+  async of(runId: string): Promise<PinnedRun> {
+    const run = await this.headers.get(runId, () => readHeader(this.database, runId))
+    return { run, program: await this.program(run.program) }
+  }
+
+  program(id: string): Promise<Program> {
+    return this.programs.get(id, () => readProgram(this.database, id))
+  }
+}

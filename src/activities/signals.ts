@@ -1,0 +1,51 @@
+import { DecisionSignal } from '../core/contract/approval.js'
+import { approvesOwnRun, OWN_RUN } from '../core/gate/own-run.js'
+import { asText } from '../core/json.js'
+import { approvalTopic, type RawSignal } from '../core/progress.js'
+import { describeViolations } from '../core/schema/violations.js'
+import { abridge } from '../core/text.js'
+import { findApproval } from '../store/approvals.js'
+import { recordDecision } from '../store/decisions.js'
+import type { RunTransaction } from '../store/run-transaction.js'
+import { enterToRecord } from './entry.js'
+import type { Services } from './services.js'
+import type { Envelope } from './types.js'
+
+/** A signal has no reply, so the run's events say what became of it. */
+async function applySignal(
+  { config }: Services,
+  transaction: RunTransaction,
+  { id, payload }: RawSignal,
+): Promise<void> {
+  const ignore = (reason: string): void =>
+    transaction.emit('signal.ignored', null, { reason, payload: abridge(asText(payload), 2000) }, { id })
+  const parsed = DecisionSignal.safeParse(payload)
+  if (!parsed.success) {
+    return ignore(
+      describeViolations(parsed.error.issues.map(({ path, message }) => ({ path: path.join('.'), message }))),
+    )
+  }
+  const { approvalId, by, ...decision } = parsed.data
+  const kind = config.selfApproval ? undefined : (await findApproval(transaction.sql, approvalId))?.approval.kind
+  if (kind !== undefined && approvesOwnRun(kind, decision, by, transaction.run.caller.name)) return ignore(OWN_RUN)
+  const roles = config.keys.find((key) => key.name === by)?.roles ?? []
+  const decided = await recordDecision(transaction, {
+    approvalId,
+    decision,
+    voter: { name: by, roles },
+    via: 'temporal',
+    policies: config.policies,
+  })
+  if (decided === undefined) return ignore(`This run has no approval ${approvalId}.`)
+  if ('refusal' in decided) return ignore(decided.refusal.message)
+  transaction.emit('signal.accepted', decided.approval.node, { approvalId, by }, { id })
+}
+
+export function record(services: Services, envelope: Envelope, signals: RawSignal[]): Promise<string[]> {
+  return enterToRecord(services, envelope, async (transaction) => {
+    const seen = await transaction.seen(signals.map(({ id }) => id))
+    for (const signal of signals) if (!seen.has(signal.id)) await applySignal(services, transaction, signal)
+    const addressed = signals.flatMap(({ payload }) => DecisionSignal.safeParse(payload).data?.approvalId ?? [])
+    return addressed.map(approvalTopic)
+  })
+}

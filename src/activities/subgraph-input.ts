@@ -1,0 +1,19 @@
+import type { Json } from '../core/json.js'
+import { planOf } from '../core/program.js'
+import { validateInput } from '../core/schema/validate.js'
+import { describeViolations } from '../core/schema/violations.js'
+import { enter } from './entry.js'
+import type { Services } from './services.js'
+import type { Envelope } from './types.js'
+
+export async function checkInput(
+  services: Services,
+  envelope: Envelope,
+  graph: string,
+  input: Json,
+): Promise<string | null> {
+  await enter(services, envelope, async () => {})
+  const { program } = await services.pinned.of(envelope.runId)
+  const violations = validateInput(planOf(program, graph), input)
+  return violations.length === 0 ? null : describeViolations(violations)
+}

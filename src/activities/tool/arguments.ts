@@ -1,0 +1,42 @@
+// A call's arguments, as people are shown them and as its tool is handed them.
+import { isDeepStrictEqual } from 'node:util'
+import { messageOf } from '../../core/errors.js'
+import { isJsonObject, type Json, type JsonObject, toJson } from '../../core/json.js'
+import { parseWith } from '../../harness/tools/schemas.js'
+import { fault } from '../faults.js'
+import type { Fault } from '../types.js'
+import type { Screened } from './screen.js'
+
+export function asShown(value: unknown, proposed: JsonObject): Pick<Screened, 'args' | 'parsed'> {
+  let copy: Json
+  try {
+    copy = toJson(value)
+  } catch {
+    return { args: proposed, parsed: false }
+  }
+  return isJsonObject(copy) && isDeepStrictEqual(copy, value)
+    ? { args: copy, parsed: true }
+    : { args: proposed, parsed: false }
+}
+
+/** A schema's own code may throw, which counts as refusing the arguments. */
+export async function parseArgs(tool: Screened['tool'], args: Json): Promise<{ value: unknown } | Fault> {
+  const parsed = await parseWith(tool.input, args).catch((error: unknown) => ({ problem: messageOf(error) }))
+  return 'problem' in parsed
+    ? fault('tool_failed', `The arguments for ${tool.spec.name} are not valid. ${parsed.problem}`, 'bad_arguments')
+    : parsed
+}
+
+/** What the tool's code is handed: a copy, which has been through its schema exactly once. */
+export async function argumentsFor(
+  tool: Screened['tool'],
+  { args, parsed }: Pick<Screened, 'args' | 'parsed'>,
+): Promise<{ value: unknown } | Fault> {
+  return parsed ? { value: structuredClone(args) } : parseArgs(tool, structuredClone(args))
+}
+
+/** Arguments as policies have to see them. Ones that the schema refuses never run. */
+export async function shownArgs(tool: Screened['tool'], args: JsonObject): Promise<JsonObject> {
+  const parsed = await parseArgs(tool, structuredClone(args))
+  return 'status' in parsed ? args : asShown(parsed.value, args).args
+}

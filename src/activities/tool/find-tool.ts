@@ -1,0 +1,76 @@
+// Which tool a call means, and whether its caller has it.
+import type { ToolSpec } from '../../core/contract/tool.js'
+import { own } from '../../core/json.js'
+import { HANDOFF_PREFIX } from '../../core/loop/intrinsics.js'
+import { higherRisk } from '../../core/risk.js'
+import { ToolFailure } from '../../harness/builtin/tool.js'
+import { pageOfResult, READ_RESULT, resultLimit } from '../../harness/context/long-results.js'
+import type { OfferedTool } from '../../harness/models/types.js'
+import { handoffTool, intrinsicTool, offeredTools } from '../../harness/tools/offered.js'
+import type { RunHeader } from '../../store/run-transaction.js'
+import { findResult, resultText } from '../../store/transcripts.js'
+import { fault } from '../faults.js'
+import type { PinnedRun } from '../pinned-runs.js'
+import type { Services } from '../services.js'
+import type { Fault, ToolRequest } from '../types.js'
+import type { Screened } from './screen.js'
+
+const INTRINSIC_TIMEOUT_MS = 60_000
+
+function pseudoTool(offered: OfferedTool): Screened['tool'] {
+  const spec: ToolSpec = { ...offered, risk: 'read', idempotent: true, timeoutMs: INTRINSIC_TIMEOUT_MS }
+  return { spec, input: offered.input, workspace: 'none' }
+}
+
+function readResultTool(
+  { database, config }: Services,
+  run: RunHeader,
+  { site, model = '' }: ToolRequest,
+): Screened['tool'] {
+  const read = async (args: unknown): Promise<string> => {
+    const { handle, offset } = args as { handle: string; offset: number }
+    const line = /^\w+$/.test(handle) ? await findResult(database, run, site.path, handle) : undefined
+    if (line === undefined) throw new ToolFailure(`There is no result with the handle ${handle}.`)
+    return pageOfResult(resultText(line), handle, offset, resultLimit(own(config.models, model)?.contextWindow))
+  }
+  return { ...pseudoTool(READ_RESULT), run: read }
+}
+
+export function findTool(
+  services: Services,
+  { run, program }: PinnedRun,
+  request: ToolRequest,
+): Screened['tool'] | Fault {
+  const { tool: name, allowed } = request
+  const pinned = own(program.tools, name)
+  if (allowed !== undefined) {
+    if (name === READ_RESULT.name) return readResultTool(services, run, request)
+    const handoffs = allowed.filter(
+      (each) => each.startsWith(HANDOFF_PREFIX) && own(program.tools, each) === undefined && !/[*?]/.test(each),
+    )
+    if (handoffs.includes(name)) return pseudoTool(handoffTool(name.slice(HANDOFF_PREFIX.length)))
+    const offered = [...offeredTools(program, allowed).map((tool) => tool.name), ...handoffs]
+    if (!offered.includes(name)) {
+      return fault(
+        'denied',
+        `You may not call a tool named "${name}". Your tools are: ${offered.join(', ') || 'none'}.`,
+        'not_allowed',
+      )
+    }
+    const intrinsic = intrinsicTool(program, name)
+    if (intrinsic !== undefined) return pseudoTool(intrinsic)
+  }
+  const stub = own(program.stubs ?? {}, name)
+  const tool = pinned && services.harness.toolbox.find(pinned)
+  if (pinned === undefined || tool === undefined)
+    return fault('tool_failed', `This worker has no tool named "${name}".`, 'not_configured')
+  if (stub !== undefined)
+    return {
+      ...pseudoTool(pinned),
+      input: tool.input,
+      spec: { ...pinned, idempotent: true, costUsd: undefined },
+      run: () => stub,
+    }
+  // A run keeps the guards that it was accepted under, and gains any that the operator has added since.
+  return { ...tool, spec: { ...tool.spec, risk: higherRisk(pinned.risk, tool.spec.risk) } }
+}

@@ -1,0 +1,30 @@
+import type { Sql } from '../database.js'
+
+export type Backlog = {
+  runs: { graph: string; status: string; count: number }[]
+  approvals: number
+  oldestApprovalSeconds: number
+  commands: number
+}
+
+/** What is waiting for workers, people or Temporal right now. */
+export async function readBacklog(sql: Sql): Promise<Backlog> {
+  const [runs, [approvals], [commands]] = await Promise.all([
+    sql.rows<Backlog['runs'][number]>(
+      `select graph, status, count(*) from runs where state in ('queued', 'active') and purpose is null group by graph, status`,
+      [],
+    ),
+    sql.rows<{ count: number; age: number | null }>(
+      `select count(*), extract(epoch from now() - min(approvals.created_at)) as age
+       from approvals join runs on runs.id = run_id where approvals.status = 'pending' and purpose is null`,
+      [],
+    ),
+    sql.rows<{ count: number }>('select count(*) from outbox', []),
+  ])
+  return {
+    runs,
+    approvals: approvals?.count ?? 0,
+    oldestApprovalSeconds: approvals?.age ?? 0,
+    commands: commands?.count ?? 0,
+  }
+}

@@ -1,0 +1,25 @@
+// Where each agent with `memory: thread` left off.
+import type { Sql } from './database.js'
+import type { RunHeader, RunTransaction } from './run-transaction.js'
+
+export function remember({ sql, run }: RunTransaction, nodeKey: string, head: string): void {
+  sql.write(
+    'insert into memories (run_id, node_key, head) values ($1, $2, $3) on conflict (run_id, node_key) do update set head = excluded.head',
+    [run.id, nodeKey, head],
+  )
+}
+
+/** Where the node left off in the last run of the thread. A fork remembers what its origin did. */
+export async function recall(
+  sql: Sql,
+  run: RunHeader,
+  nodeKey: string,
+): Promise<{ head: string; origin: string } | undefined> {
+  if (run.thread === null) return undefined
+  const [memory] = await sql.rows<{ head: string; origin: string }>(
+    `select head, origin from runs join memories on run_id = id and node_key = $3
+     where thread = $1 and graph = $2 and seq < (select min(seq) from runs where id in ($4, $5)) order by seq desc limit 1`,
+    [run.thread, run.graph, nodeKey, run.origin, run.id],
+  )
+  return memory
+}

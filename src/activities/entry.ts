@@ -28,6 +28,10 @@ export function tryAgain(message: string, afterMs?: number): ApplicationFailure 
   })
 }
 
+export function takenOver(): ApplicationFailure {
+  return tryAgain('Another try has taken this call over.')
+}
+
 export function currentExecution(): string {
   return activityInfo().workflowExecution?.runId ?? ''
 }

@@ -39,7 +39,7 @@ function activity<Args extends unknown[], Reply>(
         'An activity failed and will be tried again',
       )
       throw ApplicationFailure.retryable(
-        asFailureMessage(services.harness.redactor.redact(messageOf(error), { personal: false }).text),
+        asFailureMessage(services.harness.redactor.hideSecrets(messageOf(error))),
         'Unexpected',
       )
     } finally {

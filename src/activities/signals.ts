@@ -2,6 +2,7 @@ import { DecisionSignal } from '../core/contract/approval.js'
 import { approvesOwnRun, OWN_RUN } from '../core/gate/own-run.js'
 import { asText } from '../core/json.js'
 import { approvalTopic, type RawSignal } from '../core/progress.js'
+import { formatPath, toPath } from '../core/schema/path.js'
 import { describeViolations } from '../core/schema/violations.js'
 import { abridge } from '../core/text.js'
 import { findApproval } from '../store/approvals.js'
@@ -22,7 +23,7 @@ async function applySignal(
   const parsed = DecisionSignal.safeParse(payload)
   if (!parsed.success) {
     return ignore(
-      describeViolations(parsed.error.issues.map(({ path, message }) => ({ path: path.join('.'), message }))),
+      describeViolations(parsed.error.issues.map(({ path, message }) => ({ path: formatPath(toPath(path)), message }))),
     )
   }
   const { approvalId, by, ...decision } = parsed.data

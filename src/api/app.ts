@@ -5,7 +5,7 @@ import type { Sql } from '../store/database.js'
 import { guardRoutes } from './access.js'
 import { readJsonBodies, validateWithZod } from './bodies.js'
 import type { ApiContext, App } from './context.js'
-import { insightRoutes, timeRequests } from './insight/index.js'
+import type { Insight } from './insight/index.js'
 import { limitKeys } from './limits.js'
 import { failFastInOutage } from './outage.js'
 import { notFound, sendProblem } from './problems.js'
@@ -14,12 +14,13 @@ import { codecRoutes } from './routes/codec.js'
 import { commandRoutes } from './routes/commands.js'
 import { consoleRoutes } from './routes/console.js'
 import { deletionRoutes } from './routes/deletion.js'
+import { drawingRoutes } from './routes/drawings.js'
 import { eventRoutes } from './routes/events.js'
 import { fileRoutes } from './routes/files.js'
 import { graphRoutes } from './routes/graphs.js'
-import { healthRoutes } from './routes/health.js'
 import { runRoutes } from './routes/runs.js'
 import { scheduleRoutes } from './routes/schedules.js'
+import { serviceRoutes } from './routes/service.js'
 
 /** For a client to finish sending. */
 const REQUEST_TIMEOUT_MS = 300_000
@@ -33,14 +34,14 @@ const ROUTES = [
   fileRoutes,
   scheduleRoutes,
   deletionRoutes,
-  healthRoutes,
+  serviceRoutes,
   codecRoutes,
-  insightRoutes,
+  drawingRoutes,
   consoleRoutes,
 ]
 
 /** `probe` is a connection to Postgres that nothing else uses. */
-export async function buildApp(context: ApiContext, probe: Sql): Promise<App> {
+export async function buildApp(context: ApiContext, insight: Insight, probe: Sql): Promise<App> {
   const app = Fastify({
     loggerInstance: context.log as FastifyBaseLogger,
     logController: new LogController({ disableRequestLogging: true }),
@@ -63,7 +64,7 @@ export async function buildApp(context: ApiContext, probe: Sql): Promise<App> {
   failFastInOutage(app, probe)
   guardRoutes(app, context)
   limitKeys(app, context.config)
-  timeRequests(app, context)
+  insight.timeRequests(app)
   app.addHook('onSend', async (_, reply) => void reply.header('x-content-type-options', 'nosniff'))
 
   await app.register(swagger, {
@@ -77,6 +78,7 @@ export async function buildApp(context: ApiContext, probe: Sql): Promise<App> {
     transformObject: jsonSchemaTransformObject,
   })
   app.get('/openapi.json', { config: { access: 'public' }, schema: { hide: true } }, () => app.swagger())
-  for (const routes of ROUTES) await app.register(async (scope) => routes(scope.withTypeProvider(), context))
+  for (const routes of [...ROUTES, insight.routes])
+    await app.register(async (scope) => routes(scope.withTypeProvider(), context))
   return app
 }

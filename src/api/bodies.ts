@@ -5,31 +5,15 @@ import type { z } from 'zod'
 import { MAX_JSON_DEPTH, nestsTooDeep } from '../core/contract/values.js'
 import { messageOf } from '../core/errors.js'
 import type { Json } from '../core/json.js'
-import { formatPath } from '../core/schema/path.js'
+import { decodeUnicode, inexactNumberIn } from '../core/outside-text.js'
+import { formatPath, toPath } from '../core/schema/path.js'
 import { invalid, Problem } from './problems.js'
 
-const MAY_HOLD_LARGE_NUMBER = /\d{16}|\d[eE]\+?\d{3}/
-const ESCAPE = /\\./g
-const STRING = /"[^"]*"/g
-const NUMBER = /-?\d[\d.eE+-]*/g
-
-/** UTF-8, or UTF-16 as Windows tools write it. */
 export function decodeText(bytes: Buffer): string {
-  const mark = bytes.length >= 2 ? bytes.readUInt16BE(0) : 0
-  const encoding = mark === 0xfffe ? 'utf-16le' : mark === 0xfeff ? 'utf-16be' : 'utf-8'
-  try {
-    return new TextDecoder(encoding, { fatal: true }).decode(bytes)
-  } catch {
+  const text = decodeUnicode(bytes)
+  if (text === undefined)
     throw new Problem(400, 'bad_encoding', 'The text is not valid UTF-8. Save it in that encoding.')
-  }
-}
-
-/** An id such as 12345678901234567891 would silently become another. */
-function roundedNumberIn(text: string): string | undefined {
-  if (!MAY_HOLD_LARGE_NUMBER.test(text)) return undefined
-  const numbers = text.replace(ESCAPE, '').replace(STRING, '').match(NUMBER) ?? []
-  const rounds = (number: string): boolean => /^-?\d{16,}$/.test(number) && String(Number(number)) !== number
-  return numbers.find((number) => !Number.isFinite(Number(number)) || rounds(number))
+  return text
 }
 
 function parseJson(bytes: Buffer): Json | undefined {
@@ -45,7 +29,7 @@ function parseJson(bytes: Buffer): Json | undefined {
     throw invalid('invalid_request', [
       { path: '', message: `The body is nested more than ${MAX_JSON_DEPTH} levels deep.` },
     ])
-  const rounded = roundedNumberIn(text)
+  const rounded = inexactNumberIn(text)
   if (rounded === undefined) return value
   throw invalid('invalid_request', [
     { path: '', message: `The number ${rounded.slice(0, 40)} cannot be kept exactly. Send it as a string.` },
@@ -70,7 +54,7 @@ export function readRawBodies(app: FastifyInstance): void {
 }
 
 function detailsOf(issue: z.core.$ZodIssue): { path: string; message: string }[] {
-  const path = issue.path.map((step) => (typeof step === 'number' ? step : String(step)))
+  const path = toPath(issue.path)
   if (issue.code !== 'unrecognized_keys') return [{ path: formatPath(path), message: issue.message }]
   return issue.keys.map((key) => ({ path: formatPath([...path, key]), message: 'Unknown field' }))
 }

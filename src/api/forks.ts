@@ -8,13 +8,13 @@ import { inheritResults, readSettledNodes } from '../store/results.js'
 import { readContent, readHeader } from '../store/runs.js'
 import type { ApiContext } from './context.js'
 import { invalid } from './problems.js'
-import { accept, type Draft, pinnedFields, requireValidInput, type Submitter } from './submissions.js'
+import { accept, pinnedFields, type RunDraft, requireValidInput, type Submitter } from './submissions.js'
 
 async function planFork(
   { database, library }: ApiContext,
   id: string,
   request: ForkRequest,
-): Promise<Draft & { forecast: Forecast }> {
+): Promise<RunDraft & { forecast: Forecast }> {
   const { from, version } = request
   const [header, content, settled, purpose] = await Promise.all([
     readHeader(database, id),

@@ -8,11 +8,11 @@ import { type Teachable, teach } from '../core/insight/teaching.js'
 import { type Program, planOf } from '../core/program.js'
 import { Recent } from '../core/recent.js'
 import { type Database, lockName, type Sql } from '../store/database.js'
-import { findGraph, type GraphVersion, listGraphs, saveGraph } from '../store/graphs.js'
+import { findGraph, type GraphVersion, listGraphs, type StoredGraph, saveGraph } from '../store/graphs.js'
 import { findLessons } from '../store/insight/lessons.js'
 import { readCatalogue, readRevision } from '../store/installation.js'
 import { readProgram, saveProgram } from '../store/programs.js'
-import { invalid, Problem } from './problems.js'
+import { invalid, notFound, Problem } from './problems.js'
 
 export type PinnedGraph = { id: string; program: Program; plan: Plan; version: string }
 type Shelf = { catalogue: Catalogue; graphs: Map<string, GraphVersion> }
@@ -25,23 +25,30 @@ export class Library {
 
   constructor(private readonly database: Database) {}
 
-  async check(name: string | undefined, source: string, sql: Sql = this.database): Promise<Compiled> {
+  /** Refuses a graph with errors. */
+  async compile(name: string | undefined, source: string, sql: Sql = this.database): Promise<Compiled & { ok: true }> {
     const { catalogue, graphs } = await this.shelf(sql, await this.revision(sql))
-    return compileGraph(source, {
+    const compiled = compileGraph(source, {
       name,
       catalogue,
       graphs: (other) => graphs.get(other)?.plan,
       graphNames: [...graphs.keys()],
     })
+    if (!compiled.ok) throw invalid('invalid_graph', compiled.errors, compiled.warnings)
+    return compiled
+  }
+
+  async find(name: string, version?: string): Promise<StoredGraph> {
+    const graph = await findGraph(this.database, name, version)
+    if (graph === undefined) throw notFound('graph', version === undefined ? name : `${name}@${version}`)
+    return graph
   }
 
   save(name: string | undefined, source: string): Promise<SavedGraph> {
     return this.database.transaction(async (sql) => {
       // Two uploads at once could otherwise make graphs that run each other.
       lockName(sql, 'belay graphs')
-      const compiled = await this.check(name, source, sql)
-      if (!compiled.ok) throw invalid('invalid_graph', compiled.errors, compiled.warnings)
-      const { plan, version, warnings, definition } = compiled
+      const { plan, version, warnings, definition } = await this.compile(name, source, sql)
       saveGraph(sql, { name: plan.name, version, definition, source, plan, warnings })
       return { name: plan.name, version, warnings }
     })
@@ -56,7 +63,7 @@ export class Library {
     return this.taught(base, lessons)
   }
 
-  async taught(base: PinnedGraph, lessons: Teachable[]): Promise<PinnedGraph> {
+  private async taught(base: PinnedGraph, lessons: Teachable[]): Promise<PinnedGraph> {
     if (lessons.length === 0) return base
     return this.links.get(JSON.stringify([base.id, lessons]), async () => {
       const program = teach(base.program, lessons)

@@ -11,7 +11,7 @@ import { migrate } from '../store/migrate.js'
 import { isLoopback } from './access.js'
 import { buildApp } from './app.js'
 import type { ApiContext } from './context.js'
-import { insightJobs } from './insight/index.js'
+import { openInsight } from './insight/index.js'
 import { eraseFromTemporal } from './jobs/erasure.js'
 import { graphLoader } from './jobs/graph-folder.js'
 import { Job } from './jobs/job.js'
@@ -66,6 +66,7 @@ export async function startApi(settings: Settings, config: Config): Promise<Runn
   }
   const outbox = new Job('outbox', log, () => deliverOutbox(context))
   const loadGraphs = graphLoader(context)
+  const insight = openInsight(context)
   const jobs = [
     outbox,
     new Job('sweep', log, sweeper(context)),
@@ -76,9 +77,9 @@ export async function startApi(settings: Settings, config: Config): Promise<Runn
     ...Object.entries(config.webhooks).map(
       ([name, webhook]) => new Job(`webhook ${name}`, log, () => deliverWebhook(context, name, webhook)),
     ),
-    ...insightJobs(context),
+    ...insight.jobs,
   ]
-  const app = await buildApp(context, probe)
+  const app = await buildApp(context, insight, probe)
 
   const stop = async (): Promise<void> => {
     watcher.close()

@@ -3,6 +3,7 @@
 import { STATUS_CODES } from 'node:http'
 import type { FastifyError, FastifyReply, FastifyRequest } from 'fastify'
 import type { Problem as Detail } from '../core/compile/report.js'
+import { errorCode } from '../core/errors.js'
 import { describeViolations } from '../core/schema/violations.js'
 import { abridge } from '../core/text.js'
 import { isUnavailable } from '../store/database.js'
@@ -47,7 +48,7 @@ const CODES: Record<number, string> = {
 
 function problemOf(error: FastifyError | Error, request: FastifyRequest): Problem {
   if (error instanceof Problem) return error
-  if (error instanceof RunNotFound || ('code' in error && error.code === NO_DATA_FOUND))
+  if (error instanceof RunNotFound || errorCode(error) === NO_DATA_FOUND)
     return new Problem(404, 'not_found', error.message)
   const status = 'statusCode' in error ? (error.statusCode ?? 500) : 500
   if (status === 413)

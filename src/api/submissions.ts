@@ -1,4 +1,4 @@
-// Accepts new runs, and forks of earlier ones.
+// Accepts new runs.
 
 import type { Budget, Plan } from '../core/compile/plan.js'
 import type { RunBudget, RunRequest } from '../core/contract/run.js'
@@ -36,14 +36,17 @@ export function pinnedFields({
   return { graph: plan.name, version, program: id, concurrency: plan.concurrency ?? null }
 }
 
-export type Draft = { run: Omit<NewRun, 'caller' | 'idempotency'>; alongside: (sql: Transaction, id: string) => void }
+export type RunDraft = {
+  run: Omit<NewRun, 'caller' | 'idempotency'>
+  alongside: (sql: Transaction, id: string) => void
+}
 
 /** A key that has been used gives its run again, whatever has become of the graph since. */
 export async function accept(
   context: ApiContext,
   { caller, idempotencyKey: key, traceparent }: Submitter,
   request: unknown,
-  draft: () => Promise<Draft>,
+  draft: () => Promise<RunDraft>,
 ): Promise<string> {
   const { database } = context
   const idempotency = key === undefined ? undefined : { key, digest: digest(request) }

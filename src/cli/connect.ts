@@ -1,9 +1,9 @@
-import { isIPv6 } from 'node:net'
 import { messageOf } from '../core/errors.js'
 import { BelayClient } from '../sdk/client.js'
 import { UsageError } from './exit.js'
 import type { Invocation } from './invocation.js'
 import { findDevUrl } from './stack/dev-address.js'
+import { localUrl } from './stack/ports.js'
 
 /** The address that the user gave, else that of the `belay dev` on this data folder. */
 export function knownUrl({ settings, server }: Pick<Invocation, 'settings' | 'server'>): string | undefined {
@@ -12,8 +12,7 @@ export function knownUrl({ settings, server }: Pick<Invocation, 'settings' | 'se
 
 export function connect(invocation: Pick<Invocation, 'settings' | 'server'>): BelayClient {
   const { host, port, env } = invocation.settings
-  const reachable = host === '0.0.0.0' || host === '::' ? '127.0.0.1' : host
-  const url = knownUrl(invocation) ?? `http://${isIPv6(reachable) ? `[${reachable}]` : reachable}:${port}`
+  const url = knownUrl(invocation) ?? localUrl(host, port)
   try {
     return new BelayClient({ url, key: (invocation.server.key ?? env.BELAY_KEY)?.trim(), retries: 2 })
   } catch (error) {

@@ -1,8 +1,8 @@
 import { SetupError } from '../config/error.js'
+import { describeProblem } from '../core/compile/graph-file.js'
 import { BelayError } from '../sdk/error.js'
 import { EXIT, type ExitCode, exitCodeOf, UsageError } from './exit.js'
 import type { Terminal } from './terminal.js'
-import { describeProblem } from './view/problems.js'
 
 const REMEDIES: Record<string, string> = {
   unreachable: 'Start it with belay dev, or give its address in --url or BELAY_URL.',

@@ -9,6 +9,9 @@ const UNITS: [names: RegExp, ms: number][] = [
 const PART = /(\d+(?:\.\d+)?)\s*([a-z]+)\s*/gy
 
 const MAX_DURATION_MS = 3650 * 86_400_000
+/** Node fires a longer timer at once. */
+export const LONGEST_TIMER_MS = 2 ** 31 - 1
+
 export const DURATION_HINT = 'write a number and a unit, such as 500ms, 30s, 5m, 2h or 3d (ten years at most)'
 
 /** Milliseconds in `30s`, `5 min` or `1h 30m`. A bare number has no single reading, so it is undefined too. */

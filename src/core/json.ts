@@ -29,6 +29,7 @@ export function own<T>(record: Readonly<Record<string, T>>, key: string): T | un
   return Object.hasOwn(record, key) ? record[key] : undefined
 }
 
+/** Unlike structuredClone, it works in a workflow, and it shares nothing between two places in the copy. */
 export function jsonCopy<T>(value: T): T {
   return JSON.parse(JSON.stringify(value))
 }

@@ -6,17 +6,15 @@ import type { Lesson, LessonEdit, LessonRequest, LessonStatus } from '../core/co
 import type { Schedule } from '../core/contract/schedule.js'
 import type { GraphStats, StatsQuery } from '../core/contract/stats.js'
 import type { Page } from '../core/contract/values.js'
-import { isTransient } from './error.js'
-import type { ReconnectOptions } from './event-stream.js'
 import { v1 } from './request-parts.js'
 import type { PageQuery, ScheduleDefinition } from './requests.js'
 import { RunClient } from './run-client.js'
-import { backOff, type CallOptions } from './transport.js'
+import type { CallOptions, ReconnectOptions } from './transport.js'
 
 export { BelayError } from './error.js'
-export type { EventOptions, ReconnectOptions } from './event-stream.js'
+export type { EventOptions } from './event-stream.js'
 export type * from './requests.js'
-export type { CallOptions, ClientOptions } from './transport.js'
+export type { CallOptions, ClientOptions, ReconnectOptions } from './transport.js'
 
 const PROGRESS_SECONDS = 2
 
@@ -47,20 +45,10 @@ export class BelayClient extends RunClient {
     id: string,
     options: ReconnectOptions & { onProgress?: (soFar: Eval) => void } = {},
   ): Promise<Eval> {
-    const { signal, onDisconnect, onProgress } = options
-    const query = { wait: PROGRESS_SECONDS }
-    const call = { path: v1('evals', id), query, holdMs: PROGRESS_SECONDS * 1000, once: true, signal }
-    for (let failures = 0; ; ) {
-      try {
-        const soFar: Eval = await this.http.json(call)
-        if (soFar.endedAt !== null) return soFar
-        onProgress?.(soFar)
-        failures = 0
-      } catch (error) {
-        if (!isTransient(error)) throw error
-        onDisconnect?.(error)
-        await backOff(failures++, signal)
-      }
+    for (;;) {
+      const soFar: Eval = await this.http.longPoll(v1('evals', id), PROGRESS_SECONDS, options)
+      if (soFar.endedAt !== null) return soFar
+      options.onProgress?.(soFar)
     }
   }
 

@@ -1,12 +1,7 @@
 import { createParser } from 'eventsource-parser'
 import type { RunEvent } from '../core/contract/run.js'
-import { type BelayError, isTransient, unexpected } from './error.js'
-import { backOff, type CallOptions, type Transport } from './transport.js'
-
-export type ReconnectOptions = CallOptions & {
-  /** Called each time that Belay cannot be reached, before the next try. Throw from it to give up. */
-  onDisconnect?: (error: BelayError) => void
-}
+import { isTransient, unexpected } from './error.js'
+import { backOff, type ReconnectOptions, type Transport } from './transport.js'
 
 export type EventOptions = ReconnectOptions & {
   /** The `seq` to start after. Default 0. */

@@ -3,8 +3,7 @@
 import type { ApprovalKind, ApprovalStatus } from '../core/contract/approval.js'
 import type { Run, RunStatus } from '../core/contract/run.js'
 import type { ScheduleRequest } from '../core/contract/schedule.js'
-import type { ReconnectOptions } from './event-stream.js'
-import type { CallOptions } from './transport.js'
+import type { CallOptions, ReconnectOptions } from './transport.js'
 
 export type PageQuery = {
   /** The previous page's `next`. */

@@ -5,11 +5,10 @@ import type { Graph, GraphSummary, SavedGraph } from '../core/contract/graph.js'
 import type { Forecast, ForkRequest, Run, RunBudget, RunEvent, RunRequest, RunSummary } from '../core/contract/run.js'
 import type { Page } from '../core/contract/values.js'
 import type { Json, JsonObject } from '../core/json.js'
-import { isTransient } from './error.js'
 import { type EventOptions, followEvents } from './event-stream.js'
 import { HOLD_SECONDS, keyed, v1 } from './request-parts.js'
 import type { ApprovalQuery, NestedNode, PageQuery, Readiness, RunQuery, SendOptions, WaitOptions } from './requests.js'
-import { backOff, type Call, type CallOptions, type ClientOptions, Transport } from './transport.js'
+import { type Call, type CallOptions, type ClientOptions, Transport } from './transport.js'
 
 /** The part of `BelayClient` that runs jobs: graphs, runs, approvals and files. */
 export class RunClient {
@@ -63,24 +62,8 @@ export class RunClient {
 
   /** Outlasts restarts of the server. A failed run is returned, not thrown. Give it a `signal` to limit the wait. */
   async wait(id: string, { until = 'waiting', signal, onDisconnect }: WaitOptions = {}): Promise<Run> {
-    const call = {
-      path: v1('runs', id),
-      query: { wait: HOLD_SECONDS },
-      holdMs: HOLD_SECONDS * 1000,
-      once: true,
-      signal,
-    }
-    for (let failures = 0; ; ) {
-      let run: Run
-      try {
-        run = await this.http.json(call)
-        failures = 0
-      } catch (error) {
-        if (!isTransient(error)) throw error
-        onDisconnect?.(error)
-        await backOff(failures++, signal)
-        continue
-      }
+    for (;;) {
+      const run: Run = await this.http.longPoll(v1('runs', id), HOLD_SECONDS, { signal, onDisconnect })
       if (run.status === 'succeeded' || run.status === 'failed' || run.status === 'cancelled') return run
       if (run.status !== 'waiting') continue
       if (until === 'waiting') return run

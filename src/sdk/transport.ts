@@ -13,6 +13,11 @@ export type ClientOptions = {
 }
 
 export type CallOptions = { signal?: AbortSignal }
+export type ReconnectOptions = CallOptions & {
+  /** Called each time that Belay cannot be reached, before the next try. Throw from it to give up. */
+  onDisconnect?: (error: BelayError) => void
+}
+
 type Query = Record<string, string | number | boolean | readonly string[] | undefined>
 
 export type Call = CallOptions & {
@@ -95,6 +100,19 @@ export class Transport {
         throw unexpected(this.url, response)
       }
     })
+  }
+
+  /** Asks for an answer that the server holds back for up to `seconds`, and asks again for as long as it is away. */
+  async longPoll<Result>(path: string, seconds: number, { signal, onDisconnect }: ReconnectOptions): Promise<Result> {
+    for (let failures = 0; ; failures++) {
+      try {
+        return await this.json({ path, query: { wait: seconds }, holdMs: seconds * 1000, once: true, signal })
+      } catch (error) {
+        if (!isTransient(error)) throw error
+        onDisconnect?.(error)
+      }
+      await backOff(failures, signal)
+    }
   }
 
   /** Reading the body is part of a try, since a connection can break halfway through it. */

@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto'
 import pg from 'pg'
+import { errorCode } from '../core/errors.js'
 
 export interface Sql {
   rows<Row>(text: string, values?: unknown[]): Promise<Row[]>
@@ -55,7 +56,7 @@ export function json(value: unknown): string | null {
 export function isUnavailable(error: unknown): boolean {
   if (error instanceof pg.DatabaseError) return /^(08|53|57P|40|25P03)/.test(error.code ?? '')
   if (!(error instanceof Error)) return false
-  const code = 'code' in error ? String(error.code) : ''
+  const code = errorCode(error) ?? ''
   return (
     /^(ECONN|EPIPE|ETIMEDOUT|EHOST|ENET|ENOTFOUND|EAI_AGAIN)/.test(code) || /connect|not queryable/i.test(error.message)
   )

@@ -1,12 +1,20 @@
 // What calls reserve and spend. A try that never reports its usage stays charged at its worst case.
 
 import type { ModelConfig, TokenUsage } from '../core/contract/model.js'
-import { type Account, type Amount, type Balance, type Demand, type Grant, grant } from '../core/loop/budget.js'
+import {
+  type Account,
+  type Amount,
+  type Balance,
+  type Demand,
+  type Grant,
+  grant,
+  RUN_ACCOUNT,
+  runAccount,
+} from '../core/loop/budget.js'
 import { lockName } from './database.js'
 import type { Claim } from './journal.js'
 import type { RunTransaction } from './run-transaction.js'
 
-const RUN_ACCOUNT = ''
 const NOTHING: Amount = { tokens: 0, usd: 0 }
 
 export function isBudgeted({ run }: RunTransaction, accounts: Account[]): boolean {
@@ -34,8 +42,7 @@ export async function requestFunds(transaction: RunTransaction, accounts: Accoun
     held: held.find(({ id }) => id === account.id) ?? NOTHING,
     inFlight: inFlight.find(({ id }) => id === account.id) ?? NOTHING,
   })
-  const own = { id: RUN_ACCOUNT, owner: 'the run', tokens: run.budget.tokens, usd: run.budget.usd }
-  return grant(demand, [own, ...accounts].map(balanceOf))
+  return grant(demand, [runAccount(run.budget), ...accounts].map(balanceOf))
 }
 
 export type Reservation = {

@@ -74,3 +74,12 @@ export async function markRead(transaction: RunTransaction, path: string, messag
   transaction.run.unreadMessages -= taken.length
   transaction.emit('message.delivered', path, { count: ids.length })
 }
+
+/** The first event of each name that the run was sent. */
+export async function firstEventsByName(sql: Sql, runId: string): Promise<Record<string, Json>> {
+  const rows = await sql.rows<{ name: string; data: Json }>(
+    `select distinct on (name) name, data from inbox where run_id = $1 and kind = 'event' order by name, id`,
+    [runId],
+  )
+  return Object.fromEntries(rows.map(({ name, data }) => [name, data]))
+}

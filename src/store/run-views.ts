@@ -38,6 +38,10 @@ const SUMMARY = `id, seq, graph, version, status, error, budget, attempt, thread
 
 export type LinkToTemporal = (runId: string) => string | null
 
+/** A run's cost in SQL, by the rule of `usageOf`. */
+export const KNOWN_COST =
+  'case when unpriced_calls = 0 and (unmetered_calls = 0 or runs.cost_usd > 0) then runs.cost_usd end'
+
 /** Unknown is never shown as zero. */
 export function usageOf({ inputTokens, outputTokens, costUsd, unmeteredCalls, unpricedCalls }: Spend): Usage {
   const known = (total: number): number | null => (total === 0 && unmeteredCalls > 0 ? null : total)

@@ -1,5 +1,5 @@
 import type { Services } from '../activities/services.js'
-import { idlePolicies } from '../harness/tools/toolbox.js'
+import { catalogueOf, idlePolicies } from '../harness/tools/toolbox.js'
 import { publishCatalogue, readCatalogue } from '../store/installation.js'
 
 /** Tells the API what this worker can do. Says whether every MCP server answered. */
@@ -8,7 +8,6 @@ export async function publish({ config, database, harness, log }: Services): Pro
   for (const { server, tool, message } of problems) log.warn({ server, tool }, message)
   for (const { tool } of idlePolicies(config.policies, specs))
     log.warn({ tool }, `The policy on ${tool} matches no tool`)
-  const models = Object.entries(config.models).map(([name, { price }]) => ({ name, priced: price !== undefined }))
-  await publishCatalogue(database, { tools: specs, models, policies: config.policies })
+  await publishCatalogue(database, catalogueOf(config, specs))
   return problems.every((problem) => problem.tool !== undefined)
 }

@@ -6,7 +6,7 @@ import { secretsOf } from '../core/redaction/configured.js'
 import { type Harness, openHarness } from '../harness/harness.js'
 import type { McpProblem } from '../harness/mcp/mcp.js'
 import { createRedactor, type Redactor } from '../harness/redaction/redactor.js'
-import { idlePolicies } from '../harness/tools/toolbox.js'
+import { catalogueOf, idlePolicies } from '../harness/tools/toolbox.js'
 
 export type Inspection = {
   catalogue: Catalogue
@@ -38,12 +38,11 @@ export async function inspect(settings: Settings, config: Config): Promise<Inspe
       harness.toolbox.list([]),
       harness.sandbox?.problem(),
     ])
-    const models = Object.entries(config.models).map(([name, { price }]) => ({ name, priced: price !== undefined }))
     return {
-      catalogue: { tools: specs, models, policies: config.policies },
+      catalogue: catalogueOf(config, specs),
       mcpProblems: problems.map((each) => ({
         ...each,
-        message: redactor.redact(each.message, { personal: false }).text,
+        message: redactor.hideSecrets(each.message),
       })),
       idlePolicies: idlePolicies(config.policies, specs).map(({ tool }) => tool),
       sandboxProblem,

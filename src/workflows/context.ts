@@ -7,7 +7,7 @@ import type { Opening, WorkspaceRef } from '../activities/types.js'
 import type { Plan } from '../core/compile/plan.js'
 import type { Scope } from '../core/expression/types.js'
 import type { Failure } from '../core/failure.js'
-import type { Result } from '../core/graph/outcome.js'
+import type { FailedResult } from '../core/graph/outcome.js'
 import type { GraphState, Track, Visit } from '../core/graph/state.js'
 import type { Json } from '../core/json.js'
 import type { Account } from '../core/loop/budget.js'
@@ -58,7 +58,7 @@ export type StepFrame = Partial<Carry> & {
   /** The visit to which `conversation` belongs. */
   conversationVisit?: number
   /** A failure that a person has been asked about. */
-  escalated?: Extract<Result, { status: 'failed' }>
+  escalated?: FailedResult
   files?: string
   clock?: Clock
   scratch?: Scratch

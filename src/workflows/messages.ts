@@ -1,4 +1,4 @@
-// The signals that a run's workflow takes. This file is shared with the API, so it imports nothing at run time.
+// What the API sends to workflows. This file is shared with it, so it imports nothing at run time.
 
 /** A person's decision. The API has recorded its own already and marks them, so they only wake the gate. */
 export const DECISION_SIGNAL = 'decision'

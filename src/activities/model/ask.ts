@@ -12,7 +12,7 @@ import { redactExchange } from '../../harness/redaction/exchange.js'
 import { type Entry, findEntry, release, stillHolds, storeReply } from '../../store/journal.js'
 import { type Spent, settle } from '../../store/ledger.js'
 import type { EventData, RunTransaction } from '../../store/run-transaction.js'
-import { enter, enterWhenFree, NOT_YET, persist, tryAgain } from '../entry.js'
+import { enter, enterWhenFree, NOT_YET, persist, takenOver, tryAgain } from '../entry.js'
 import { overBudget } from '../faults.js'
 import type { Services } from '../services.js'
 import type { Call, Envelope, ModelFault } from '../types.js'
@@ -90,7 +90,7 @@ async function succeed<Reply>(services: Services, attempt: Try<Reply>, reply: Mo
     )
     return { result }
   })
-  if (stored === undefined) throw tryAgain('Another try has taken this call over.')
+  if (stored === undefined) throw takenOver()
   return stored.result
 }
 
@@ -125,7 +125,7 @@ async function fail<Reply>(
 ): Promise<Reply | ModelFault> {
   if (await endTry(services, attempt, usage, { message: fault.message, failures: attempt.failures + 1, final }))
     return final
-  throw tryAgain('Another try has taken this call over.')
+  throw takenOver()
 }
 
 async function handleError<Reply>(
@@ -134,7 +134,7 @@ async function handleError<Reply>(
   error: unknown,
 ): Promise<Reply | ModelFault> {
   const { call, model, failures } = attempt
-  const message = services.harness.redactor.redact(messageOf(error), { personal: false }).text
+  const message = services.harness.redactor.hideSecrets(messageOf(error))
   if (!(error instanceof ModelError)) {
     // It was stopped from outside, which is not the model's failure.
     await endTry(services, attempt, null, { message, failures })

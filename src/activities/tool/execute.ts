@@ -8,7 +8,7 @@ import { saveCheckpoint } from '../../store/checkpoints.js'
 import { abandon, release } from '../../store/journal.js'
 import { settle } from '../../store/ledger.js'
 import type { Ahead, EventData, RunTransaction, RunWork } from '../../store/run-transaction.js'
-import { persist, tryAgain } from '../entry.js'
+import { persist, takenOver, tryAgain } from '../entry.js'
 import { fault } from '../faults.js'
 import type { Services } from '../services.js'
 import type { Fault, ToolDone } from '../types.js'
@@ -136,7 +136,7 @@ class Execution {
     return this.store(false, async (transaction, audit) => {
       if (await release(transaction.sql, this.leave.claim, 0))
         return storeFault(transaction, request, keys.call, problem, audit)
-      throw tryAgain('Another try has taken this call over.')
+      throw takenOver()
     })
   }
 
@@ -178,8 +178,7 @@ class Execution {
   }
 
   private faultOf(error: unknown): Fault {
-    const { text } = this.services.harness.redactor.redact(messageOf(error), { personal: false })
-    const message = abridge(text, ERROR_LENGTH)
+    const message = abridge(this.services.harness.redactor.hideSecrets(messageOf(error)), ERROR_LENGTH)
     return error instanceof Refusal
       ? fault('denied', message, 'refused')
       : fault('tool_failed', `${this.call.request.tool} failed: ${message}`)

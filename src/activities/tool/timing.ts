@@ -1,6 +1,6 @@
+import { LONGEST_TIMER_MS } from '../../core/duration.js'
+
 const LONGEST_GRACE_MS = 10_000
-/** Node fires a longer timer at once. */
-const LONGEST_TIMER_MS = 2 ** 31 - 1
 
 /** How long an effect that has been told to stop is given to do so. */
 export function graceOf(timeoutMs: number): number {

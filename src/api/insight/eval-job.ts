@@ -2,6 +2,7 @@
 
 import type { Failure } from '../../core/failure.js'
 import { type Allowance, allowanceOf, judgeOutput, withStubs, wordingsOf } from '../../core/insight/trial.js'
+import { exceedsRunBudget } from '../../core/loop/budget.js'
 import { type Program, planOf } from '../../core/program.js'
 import { abridge } from '../../core/text.js'
 import type { Transaction } from '../../store/database.js'
@@ -41,11 +42,10 @@ const OUT_OF_BUDGET: EvalEnding = {
   error: { code: 'budget_exceeded', message: "The eval's budget ran out before all trials had been run." },
 }
 
-/** An agent's own limits and a subgraph's budget fail with the same code, and are the graph's affair. */
-function isStarved({ program }: Round, { allowance }: RunningTrial, { code, message }: Failure): boolean {
+function isStarved({ program }: Round, { allowance }: RunningTrial, error: Failure): boolean {
   const { budget } = planOf(program, program.root)
   const isShort = UNITS.some((unit) => (allowance[unit] ?? Infinity) < (budget?.[unit] ?? Infinity))
-  return code === 'budget_exceeded' && message.includes('budget of the run (') && isShort
+  return isShort && exceedsRunBudget(error)
 }
 
 /** Undefined while the trial goes on. */

@@ -8,7 +8,7 @@ import { evalHasEnded, findEval, listEvals, listTrials, type StoredEval } from '
 import type { ApiContext, App } from '../context.js'
 import type { Job } from '../jobs/job.js'
 import { notFound } from '../problems.js'
-import { cursor, idParams, limit, replies, whileConnected } from '../routes/common.js'
+import { cursor, idParams, limit, replies, waitSeconds, whileConnected } from '../routes/common.js'
 import { cancelEval } from './eval-job.js'
 import { submitEval } from './eval-submission.js'
 import { caseOfRun } from './past-case.js'
@@ -17,7 +17,6 @@ const tags = ['Evals']
 const reading = { access: ['read' as const, 'admin' as const] }
 /** An eval answers its own gates and may leave checks out, which is as much as changing the graph. */
 const running = { access: ['admin' as const] }
-const MAX_WAIT_SECONDS = 300
 const POLL_MS = 100
 
 function finishedCases({ tallies, terms }: StoredEval): CaseTally[] {
@@ -72,8 +71,9 @@ export function evalRoutes(app: App, context: ApiContext, job: Job): void {
   app.get('/v1/evals', { config: reading, schema: listing }, ({ query }) => listEvals(database, query))
 
   const one = { tags, params: idParams, response: replies({ 200: Eval }) }
-  const wait = z.coerce.number().min(0).max(MAX_WAIT_SECONDS).default(0)
-  const querystring = z.strictObject({ wait: wait.describe('Seconds to hold the reply until the eval has ended.') })
+  const querystring = z.strictObject({
+    wait: waitSeconds.describe('Seconds to hold the reply until the eval has ended.'),
+  })
   app.get(
     '/v1/evals/:id',
     { config: reading, schema: { ...one, summary: 'Read an eval', querystring } },

@@ -2,8 +2,9 @@ import type { Approval } from '../../core/contract/approval.js'
 import type { EvalCase, ScriptedAnswer } from '../../core/contract/eval.js'
 import { own } from '../../core/json.js'
 import { listApprovals } from '../../store/approvals.js'
-import { readCallResults, readSignals } from '../../store/insight/past-runs.js'
 import { readHappenings } from '../../store/insight/summaries.js'
+import { readValues } from '../../store/journal.js'
+import { firstEventsByName } from '../../store/run-inbox.js'
 import { readHeader } from '../../store/runs.js'
 import type { ApiContext } from '../context.js'
 import { showRun } from '../show-run.js'
@@ -31,7 +32,7 @@ export async function caseOfRun(context: ApiContext, id: string): Promise<EvalCa
   const [{ program }, approvals, signals, happenings] = await Promise.all([
     library.pinned(header.program),
     listApprovals(database, { runId: id, limit: MOST_ANSWERS }),
-    readSignals(database, id),
+    firstEventsByName(database, id),
     readHappenings(database, [id]),
   ])
   const lastCalls = new Map<string, string>()
@@ -40,7 +41,7 @@ export async function caseOfRun(context: ApiContext, id: string): Promise<EvalCa
     if ((type === 'tool.called' || type === 'tool.reused') && isEffect)
       lastCalls.set(String(data.tool), String(data.step))
   }
-  const results = await readCallResults(database, [...lastCalls.values()])
+  const results = await readValues(database, [...lastCalls.values()])
   return {
     name: `run ${id}`,
     input: run.input,

@@ -1,10 +1,8 @@
 import { z } from 'zod'
 import { GraphStats, StatsQuery } from '../../core/contract/stats.js'
 import { label } from '../../core/contract/values.js'
-import { findGraph } from '../../store/graphs.js'
 import { readStats } from '../../store/insight/stats.js'
 import type { ApiContext, App } from '../context.js'
-import { notFound } from '../problems.js'
 import { replies } from '../routes/common.js'
 import type { Metrics } from './metrics.js'
 import type { Summariser } from './summariser.js'
@@ -14,7 +12,12 @@ const config = { access: ['read' as const] }
 
 const dateOf = (text: string | undefined): Date | undefined => (text === undefined ? undefined : new Date(text))
 
-export function statsRoutes(app: App, { database }: ApiContext, summariser: Summariser, metrics: Metrics): void {
+export function statsRoutes(
+  app: App,
+  { database, library }: ApiContext,
+  summariser: Summariser,
+  metrics: Metrics,
+): void {
   const schema = {
     tags,
     summary: 'How often a graph succeeds, what that costs, and where it fails',
@@ -24,9 +27,7 @@ export function statsRoutes(app: App, { database }: ApiContext, summariser: Summ
   }
   app.get('/v1/graphs/:name/stats', { config, schema }, async ({ params: { name }, query }) => {
     const { version, since, until } = query
-    if ((await findGraph(database, name, version)) === undefined) {
-      throw notFound('graph', version === undefined ? name : `${name}@${version}`)
-    }
+    await library.find(name, version)
     await summariser.catchUp()
     return readStats(database, { graph: name, version, since: dateOf(since), until: dateOf(until) })
   })

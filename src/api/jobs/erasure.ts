@@ -2,8 +2,9 @@
 import { isGrpcServiceError } from '@temporalio/client'
 import { closeErasure, type Erasure, takeErasures } from '../../store/deletion.js'
 import type { ApiContext } from '../context.js'
-import { BATCH, REST_MS } from './retention.js'
 
+const BATCH = 20
+const REST_MS = 1000
 const DEADLINE_MS = 10_000
 const GRPC_NOT_FOUND = 5
 

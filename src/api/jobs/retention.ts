@@ -1,12 +1,12 @@
-// Deletes runs that have outlived `retention`, and has Temporal forget every run that was deleted.
+// Deletes runs that have outlived `retention`.
 
 import { parseDuration } from '../../core/duration.js'
 import { deleteRun, listExpiredRuns } from '../../store/deletion.js'
 import { RunNotFound } from '../../store/run-transaction.js'
 import type { ApiContext } from '../context.js'
 
-export const BATCH = 20
-export const REST_MS = 1000
+const BATCH = 20
+const REST_MS = 1000
 const LONGEST_REST_MS = 60_000
 
 export async function expireRuns({ config, database }: ApiContext): Promise<number> {

@@ -3,7 +3,7 @@
 import { ScheduleAlreadyRunning, ScheduleNotFoundError, type ScheduleOptions } from '@temporalio/client'
 import type { ScheduleRequest } from '../../core/contract/schedule.js'
 import { parseDuration } from '../../core/duration.js'
-import { messageOf } from '../../core/errors.js'
+import { causeOf, messageOf } from '../../core/errors.js'
 import { findByIdempotencyKey } from '../../store/runs.js'
 import {
   type FiringOutcome,
@@ -70,7 +70,7 @@ async function sync(context: ApiContext, held: HeldSchedule): Promise<void> {
   try {
     await temporal.withDeadline(Date.now() + CALL_DEADLINE_MS, () => tellTemporal(context, held))
   } catch (error) {
-    return noteSync(database, held, AFTER_FAILURE_MS, messageOf((error instanceof Error && error.cause) || error))
+    return noteSync(database, held, AFTER_FAILURE_MS, messageOf(causeOf(error)))
   }
   await noteSync(database, held, RECHECK_MS)
 }

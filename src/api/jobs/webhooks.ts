@@ -2,7 +2,7 @@
 
 import { createHmac } from 'node:crypto'
 import { signingKey, WEBHOOK_EVENTS, type WebhookConfig } from '../../core/contract/webhook.js'
-import { messageOf } from '../../core/errors.js'
+import { causeOf, messageOf } from '../../core/errors.js'
 import {
   closeDelivery,
   type Delivery,
@@ -70,7 +70,7 @@ async function post(webhook: WebhookConfig, delivery: Delivery): Promise<Miss | 
     if (ok) return undefined
     return { reason: `HTTP ${status}`, final: status === GONE, notBeforeMs: retryAfterMs(headers.get('retry-after')) }
   } catch (error) {
-    return { reason: messageOf((error instanceof Error && error.cause) || error), final: false, notBeforeMs: 0 }
+    return { reason: messageOf(causeOf(error)), final: false, notBeforeMs: 0 }
   }
 }
 

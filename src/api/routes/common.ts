@@ -16,6 +16,8 @@ export function limit(usual: number, most: number): z.ZodDefault<z.ZodCoercedNum
   return z.coerce.number().int().min(1).max(most).default(usual)
 }
 
+export const waitSeconds = z.coerce.number().min(0).max(300).default(0)
+
 export const dryRun = z.strictObject({ dryRun: z.stringbool().default(false).describe('Only say what would be done.') })
 
 /** The standard has the value in quotes, and most clients send it bare. */

@@ -1,15 +1,13 @@
-// The console's files, and the routes that it was the first to need. Its pages live behind `#`, so it claims only
-// `/` and `/assets/`, and any other unknown path stays a 404 of the API.
+// The console's files. Its pages live behind `#`, so it claims only `/` and `/assets/`, and any other unknown path
+// stays a 404 of the API.
 
 import { randomBytes } from 'node:crypto'
 import { readFile } from 'node:fs/promises'
 import { extname } from 'node:path'
 import { z } from 'zod'
-import { Identity } from '../../core/contract/identity.js'
-import type { ApiContext, App } from '../context.js'
+import { errorCode } from '../../core/errors.js'
+import type { App } from '../context.js'
 import { notFound, Problem } from '../problems.js'
-import { replies } from './common.js'
-import { drawingRoutes } from './drawings.js'
 
 /** The same folder from src/api/routes and from dist/api/routes. */
 const BUILT = new URL('../../../dist/console/', import.meta.url)
@@ -40,12 +38,12 @@ async function readBuilt(path: string): Promise<Buffer | undefined> {
   try {
     return await readFile(new URL(path, BUILT))
   } catch (error) {
-    if ((error as NodeJS.ErrnoException).code === 'ENOENT') return undefined
+    if (errorCode(error) === 'ENOENT') return undefined
     throw error
   }
 }
 
-export function consoleRoutes(app: App, context: ApiContext): void {
+export function consoleRoutes(app: App): void {
   const config = { access: 'public' as const }
   app.get('/', { config, schema: { hide: true } }, async (_, reply) => {
     const page = await readBuilt('index.html')
@@ -71,15 +69,4 @@ export function consoleRoutes(app: App, context: ApiContext): void {
       .headers({ 'content-type': TYPES[extname(name)], 'cache-control': 'public, max-age=31536000, immutable' })
       .send(file)
   })
-
-  app.get(
-    '/v1/me',
-    {
-      config: { access: 'key' },
-      schema: { tags: ['Service'], summary: "The caller's name and roles", response: replies({ 200: Identity }) },
-    },
-    ({ caller }) => caller,
-  )
-
-  drawingRoutes(app, context)
 }

@@ -2,10 +2,8 @@ import { z } from 'zod'
 import { toDrawing } from '../../core/compile/drawing.js'
 import { DraftDrawing, Drawing, RunDrawing } from '../../core/contract/drawing.js'
 import { label } from '../../core/contract/values.js'
-import { findGraph } from '../../store/graphs.js'
 import { readHeader } from '../../store/runs.js'
 import type { ApiContext, App } from '../context.js'
-import { invalid, notFound } from '../problems.js'
 import { idParams, replies } from './common.js'
 
 const params = z.object({ name: label })
@@ -42,9 +40,7 @@ export function drawingRoutes(app: App, { database, library }: ApiContext): void
       },
     },
     async ({ params: { name }, query: { version } }) => {
-      const graph = await findGraph(database, name, version)
-      if (graph === undefined) throw notFound('graph', version === undefined ? name : `${name}@${version}`)
-      return toDrawing(graph.plan)
+      return toDrawing((await library.find(name, version)).plan)
     },
   )
 
@@ -63,8 +59,7 @@ export function drawingRoutes(app: App, { database, library }: ApiContext): void
       },
     },
     async ({ body }) => {
-      const compiled = await library.check(body.name, body.source)
-      if (!compiled.ok) throw invalid('invalid_graph', compiled.errors, compiled.warnings)
+      const compiled = await library.compile(body.name, body.source)
       return { ...toDrawing(compiled.plan), version: compiled.version, warnings: compiled.warnings }
     },
   )

@@ -3,11 +3,10 @@ import { graphJsonSchema } from '../../core/compile/json-schema.js'
 import { toMermaid } from '../../core/compile/mermaid.js'
 import { Graph, GraphSummary, SavedGraph } from '../../core/contract/graph.js'
 import { label, pageOf } from '../../core/contract/values.js'
-import { findGraph, listGraphs, listVersions, type StoredGraph } from '../../store/graphs.js'
+import { listGraphs, listVersions, type StoredGraph } from '../../store/graphs.js'
 import { paginate } from '../../store/paging.js'
 import { decodeText, readRawBodies } from '../bodies.js'
 import type { ApiContext, App } from '../context.js'
-import { invalid, notFound } from '../problems.js'
 import { dryRun, limit, replies } from './common.js'
 
 const params = z.object({ name: label })
@@ -37,8 +36,7 @@ function uploadRoute(app: App, { library }: ApiContext): void {
     async ({ params: { name }, query, body }) => {
       const source = Buffer.isBuffer(body) ? decodeText(body) : ''
       if (!query.dryRun) return library.save(name, source)
-      const compiled = await library.check(name, source)
-      if (!compiled.ok) throw invalid('invalid_graph', compiled.errors, compiled.warnings)
+      const compiled = await library.compile(name, source)
       return { name, version: compiled.version, warnings: compiled.warnings }
     },
   )
@@ -74,10 +72,9 @@ export function graphRoutes(app: App, context: ApiContext): void {
     },
     async ({ params: { name }, query }) => {
       const [graph, versions] = await Promise.all([
-        findGraph(database, name, query.version),
+        context.library.find(name, query.version),
         listVersions(database, name),
       ])
-      if (graph === undefined) throw notFound('graph', query.version === undefined ? name : `${name}@${query.version}`)
       const history = versions.map(({ version, createdAt }) => ({ version, createdAt: createdAt.toISOString() }))
       return {
         ...summaryOf(graph),

@@ -16,10 +16,9 @@ import { listLines, presentLine } from '../../store/transcripts.js'
 import type { ApiContext, App } from '../context.js'
 import { linkToTemporal, showRun } from '../show-run.js'
 import { submitRun } from '../submissions.js'
-import { cursor, idempotencyHeader, idParams, limit, nodePath, replies, whileConnected } from './common.js'
+import { cursor, idempotencyHeader, idParams, limit, nodePath, replies, waitSeconds, whileConnected } from './common.js'
 
 const tags = ['Runs']
-const MAX_WAIT_SECONDS = 300
 
 function isAtRest({ status }: { status: RunStatus }): boolean {
   return hasEnded(status) || status === 'waiting'
@@ -81,12 +80,7 @@ export function runRoutes(app: App, context: ApiContext): void {
   )
 
   const waiting = z.strictObject({
-    wait: z.coerce
-      .number()
-      .min(0)
-      .max(MAX_WAIT_SECONDS)
-      .default(0)
-      .describe('Seconds to hold the reply until the run has ended or is waiting.'),
+    wait: waitSeconds.describe('Seconds to hold the reply until the run has ended or is waiting.'),
   })
   app.get(
     '/v1/runs/:id',

@@ -1,8 +1,6 @@
 import { z } from 'zod'
 import { Schedule, ScheduleRequest, scheduleName } from '../../core/contract/schedule.js'
 import { pageOf } from '../../core/contract/values.js'
-import { validateInput } from '../../core/schema/validate.js'
-import { within } from '../../core/schema/violations.js'
 import { paginate } from '../../store/paging.js'
 import {
   deleteSchedule,
@@ -15,6 +13,7 @@ import type { ApiContext, App } from '../context.js'
 import { nextTime, timingProblems } from '../cron.js'
 import { scheduleIdOf } from '../jobs/schedules.js'
 import { invalid, notFound } from '../problems.js'
+import { requireValidInput } from '../submissions.js'
 import { limit, noContent, replies } from './common.js'
 
 const tags = ['Schedules']
@@ -38,8 +37,7 @@ async function requireRunnable({ library }: ApiContext, definition: ScheduleRequ
   const problems = timingProblems(definition)
   if (problems.length > 0) throw invalid('invalid_request', problems)
   const { graph, version, input = {} } = definition
-  const violations = validateInput((await library.pin(graph, version)).plan, input)
-  if (violations.length > 0) throw invalid('invalid_input', within('input', violations))
+  requireValidInput((await library.pin(graph, version)).plan, input)
 }
 
 export function scheduleRoutes(app: App, context: ApiContext): void {

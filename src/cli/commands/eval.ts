@@ -1,6 +1,7 @@
+import { describeProblem } from '../../core/compile/graph-file.js'
 import { type Eval, type EvalComparison, EvalRequest, type Trial } from '../../core/contract/eval.js'
 import { isJsonObject } from '../../core/json.js'
-import { formatPath } from '../../core/schema/path.js'
+import { formatPath, toPath } from '../../core/schema/path.js'
 import { allPages } from '../../sdk/client.js'
 import { connect } from '../connect.js'
 import { EXIT, type ExitCode, UsageError } from '../exit.js'
@@ -8,7 +9,6 @@ import { outageNotes } from '../follow/follow.js'
 import { type Data, readDataFile } from '../input/data.js'
 import type { Invocation } from '../invocation.js'
 import { gather } from '../listing.js'
-import { describeProblem } from '../view/problems.js'
 import { describeUsage, indent, percent, table } from '../view/text.js'
 
 type Overrides = { graph?: string; graphVersion?: string; trials?: number }
@@ -32,7 +32,7 @@ function requestOf(
   if (parsed.success) return parsed.data
 
   const faults = parsed.error.issues.flatMap((issue) => {
-    const path = issue.path.map((step) => (typeof step === 'number' ? step : String(step)))
+    const path = toPath(issue.path)
     if (issue.code === 'unrecognized_keys')
       return issue.keys.map((key) => ({ path: [...path, key], message: 'unknown field' }))
     const noGraph = path[0] === 'graph' && written.graph === undefined

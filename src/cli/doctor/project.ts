@@ -1,6 +1,7 @@
 import { SetupError } from '../../config/error.js'
 import type { Settings } from '../../config/settings.js'
 import type { ModelConfig } from '../../core/contract/model.js'
+import { OPENAI_URL } from '../../core/contract/model.js'
 import { messageOf } from '../../core/errors.js'
 import { isJsonObject } from '../../core/json.js'
 import { checkGraphs, inspectProject, type Project } from '../project/check.js'
@@ -10,8 +11,6 @@ import { MODEL_HINT } from '../project/stray-key.js'
 import { findPrograms } from '../stack/programs.js'
 import { type Finding, ok, PROBE_MS, problem, warning } from './finding.js'
 
-const OPENAI_URL = 'https://api.openai.com/v1'
-
 /** Asks for the server's list of models, which costs nothing. */
 async function checkModel(
   name: string,
@@ -19,8 +18,8 @@ async function checkModel(
 ): Promise<Finding> {
   const check = `model ${name}`
   if (recording?.mode === 'replay') return ok(check, `replayed from ${recording.file}`)
-  const { origin } = new URL(baseUrl)
-  const response = await fetch(`${baseUrl.replace(/\/+$/, '')}/models`, {
+  const { origin, pathname, search } = new URL(baseUrl)
+  const response = await fetch(`${origin}${pathname.replace(/\/+$/, '')}/models${search}`, {
     headers: { ...(apiKey && { authorization: `Bearer ${apiKey}` }), ...headers },
     signal: AbortSignal.timeout(PROBE_MS),
   }).catch(() => undefined)

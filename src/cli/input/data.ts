@@ -6,14 +6,13 @@ import { likelyCause } from '../../core/compile/source.js'
 import { offsetOf, Unreadable, yamlToJson } from '../../core/compile/yaml-json.js'
 import { messageOf } from '../../core/errors.js'
 import { isJsonObject, type Json, type JsonObject } from '../../core/json.js'
+import { MAY_HOLD_LARGE_NUMBER } from '../../core/outside-text.js'
 import type { Path } from '../../core/schema/path.js'
 import { UsageError } from '../exit.js'
 import type { Invocation } from '../invocation.js'
 import { decode, readBytes } from './text-file.js'
 
 export type Data = { value: Json; lineOf(path: Path): number | undefined }
-
-const MAY_HOLD_LARGE_NUMBER = /\d{16}|\d[eE]\+?\d{3}/
 
 /** The parser may notice a slip only some lines later. */
 function hint(text: string, faultLine: number): string {

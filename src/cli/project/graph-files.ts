@@ -1,8 +1,7 @@
-// Finds and reads graph files, by the same rules as the API when it saves the config's `graphs` folder.
-
 import { readdirSync, statSync } from 'node:fs'
 import { basename, extname, join, relative, resolve } from 'node:path'
 import { compileGraph } from '../../core/compile/compile.js'
+import { describeProblem, graphNameOf, isGraphFile } from '../../core/compile/graph-file.js'
 import type { Plan } from '../../core/compile/plan.js'
 import type { Problem } from '../../core/compile/report.js'
 import { readSource } from '../../core/compile/source.js'
@@ -10,13 +9,11 @@ import { usesOf } from '../../core/compile/uses.js'
 import { messageOf } from '../../core/errors.js'
 import { isJsonObject } from '../../core/json.js'
 import { decode, readBytes, unreadable } from '../input/text-file.js'
-import { describeProblem } from '../view/problems.js'
 
 /** `plan` is there when the file is sound in itself, whatever tools and graphs it names. */
 export type GraphFile = { file: string; name: string; source: string; plan?: Plan; errors: Problem[] }
 export type GraphResult = { file: string; name: string; version: string | null; errors: Problem[]; warnings: Problem[] }
 
-const DATA = /\.(ya?ml|json)$/i
 const MODULE = /\.[cm]?[jt]s$/
 
 /** The absolute paths of a file, or of the YAML and JSON files under a folder. */
@@ -26,7 +23,7 @@ export function findGraphFiles(path: string, cwd: string): string[] {
     if (!statSync(absolute).isDirectory()) return [absolute]
     const names = readdirSync(absolute, { recursive: true, encoding: 'utf8' })
     return names
-      .filter((name) => DATA.test(name) && !basename(name).startsWith('.'))
+      .filter((name) => isGraphFile(basename(name)))
       .sort()
       .map((name) => join(absolute, name))
   } catch (error) {
@@ -42,7 +39,6 @@ async function sourceOf(file: string, cwd: string): Promise<string> {
   throw new Error('It has to default-export a graph: export default defineGraph({ … })')
 }
 
-/** A file without a `name` is named after itself. */
 async function readGraphFile(absolute: string, cwd: string): Promise<GraphFile> {
   const file = absolute.startsWith(`${cwd}/`) ? relative(cwd, absolute) : absolute
   const stem = basename(file, extname(file))
@@ -54,7 +50,7 @@ async function readGraphFile(absolute: string, cwd: string): Promise<GraphFile> 
   }
   const read = readSource(source)
   if ('errors' in read) return { file, name: stem, source, errors: read.errors }
-  const name = isJsonObject(read.value) && typeof read.value.name === 'string' ? read.value.name : stem
+  const name = graphNameOf(read, stem)
   const compiled = compileGraph(source, { name })
   return { file, name, source, errors: [], ...(compiled.ok && { plan: compiled.plan }) }
 }

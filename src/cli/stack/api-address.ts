@@ -1,8 +1,7 @@
-import { isIPv6 } from 'node:net'
 import { SetupError } from '../../config/error.js'
 import type { Settings } from '../../config/settings.js'
 import { messageOf } from '../../core/errors.js'
-import { freePort, LOOPBACK, tryPort } from './ports.js'
+import { freePort, localUrl, tryPort } from './ports.js'
 
 /** Settled before anything starts, because the Temporal UI is told it and a restarted API has to keep it. */
 export async function chooseApiAddress({
@@ -18,6 +17,5 @@ export async function chooseApiAddress({
   if (chosen === undefined) {
     throw new SetupError(`BELAY_PORT is ${port}, which is taken. Choose another, or unset it to let Belay choose.`)
   }
-  const reachable = host === '0.0.0.0' || host === '::' ? LOOPBACK : host
-  return { port: chosen, url: `http://${isIPv6(reachable) ? `[${reachable}]` : reachable}:${chosen}` }
+  return { port: chosen, url: localUrl(host, chosen) }
 }

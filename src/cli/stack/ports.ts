@@ -1,5 +1,6 @@
 import { once } from 'node:events'
-import { type AddressInfo, createServer } from 'node:net'
+import { type AddressInfo, createServer, isIPv6 } from 'node:net'
+import { errorCode } from '../../core/errors.js'
 
 export const LOOPBACK = '127.0.0.1'
 const NEIGHBOURS = 20
@@ -10,7 +11,7 @@ export async function tryPort(port: number, host: string = LOOPBACK): Promise<nu
   try {
     await once(server, 'listening')
   } catch (error) {
-    if (port !== 0 && error instanceof Error && 'code' in error && error.code === 'EADDRINUSE') return undefined
+    if (port !== 0 && errorCode(error) === 'EADDRINUSE') return undefined
     throw error
   }
   const bound = (server.address() as AddressInfo).port
@@ -25,4 +26,10 @@ export async function freePort(preferred: number, host: string = LOOPBACK): Prom
     if (free !== undefined) return free
   }
   return freePort(0, host)
+}
+
+/** Where this machine reaches a server that listens there. */
+export function localUrl(host: string, port: number): string {
+  const reachable = host === '0.0.0.0' || host === '::' ? LOOPBACK : host
+  return `http://${isIPv6(reachable) ? `[${reachable}]` : reachable}:${port}`
 }

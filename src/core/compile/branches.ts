@@ -13,10 +13,10 @@ export class Branches {
   private readonly nodes: Map<string, PlanNode>
   private readonly branching: Set<string>
 
-  constructor({ nodes, topology }: Wired, report: Report) {
+  constructor({ nodes, ancestry }: Wired, report: Report) {
     this.nodes = new Map(nodes.map((node) => [node.id, node]))
     this.branching = new Set(nodes.flatMap((node) => node.branchedFrom))
-    for (const id of topology.order) {
+    for (const id of ancestry.order) {
       const node = this.nodes.get(id)
       if (node) this.conditions.set(id, this.conditionsOf(node, report))
     }

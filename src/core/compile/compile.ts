@@ -78,7 +78,7 @@ function build(file: JsonObject, environment: Environment, report: Report): Plan
 
   const resources = new Resources(name, environment)
   checkReferences(plan, resources, report)
-  if (wired.topology.cycles.length === 0) checkOrdering(wired, drafts, resources, report)
+  if (wired.ancestry.cycles.length === 0) checkOrdering(wired, drafts, resources, report)
   warn(plan, drafts, outputSite.found, resources, report)
   return plan
 }

@@ -1,5 +1,7 @@
+import type { DrawnEdge, DrawnStep } from '../contract/drawing.js'
 import { abridge } from '../text.js'
-import type { Plan, PlanNode, Step, Target } from './plan.js'
+import { toDrawing } from './drawing.js'
+import type { Plan, Step } from './plan.js'
 
 const SHAPES: Record<Step['type'], [open: string, close: string]> = {
   agent: ['([', '])'],
@@ -12,46 +14,38 @@ const SHAPES: Record<Step['type'], [open: string, close: string]> = {
   wait: ['>', ']'],
 }
 
+const DEPENDENCY_ARROWS = { required: '-->', optional: '-.->|"optional"|', after: '-.->' }
+
 export function toMermaid(plan: Plan): string {
+  const { nodes, edges } = toDrawing(plan)
   // Generated keys, because an id such as `style` or `a--b` would be read as Mermaid's own syntax.
-  const keys = new Map(plan.nodes.map(({ id }, index) => [id, `n${index}`]))
-  const boxes = plan.nodes.map((node) => {
-    const [open, close] = SHAPES[node.type]
-    return `${keys.get(node.id)}${open}"${plain(node.id)}<br/>${plain(summary(node))}"${close}`
+  const keys = new Map(nodes.map(({ id }, index) => [id, `n${index}`]))
+  const boxes = nodes.map(({ id, step }) => {
+    const [open, close] = SHAPES[step.type]
+    return `${keys.get(id)}${open}"${plain(id)}<br/>${plain(summary(step))}"${close}`
   })
-  const edges = plan.nodes.flatMap((node) => {
-    const key = keys.get(node.id)
-    return [
-      ...node.required.map((id) => `${keys.get(id)} --> ${key}`),
-      ...node.optional.map((id) => `${keys.get(id)} -.->|"optional"| ${key}`),
-      ...node.after.map((id) => `${keys.get(id)} -.-> ${key}`),
-      ...exitsOf(node).map(([label, target]) => {
-        if (target.kind === 'back')
-          return `${key} -.->|"${plain(label)}<br/>back, max ${target.max}"| ${keys.get(target.node)}`
-        const to = target.kind === 'node' ? keys.get(target.node) : `${key}_${target.kind}(("${target.kind}"))`
-        return `${key} -->|"${plain(label)}"| ${to}`
-      }),
-    ]
+  const arrows = edges.map((edge) => {
+    const from = keys.get(edge.from)
+    return `${from} ${arrowOf(edge)} ${edge.kind === 'exit' ? `${from}_${edge.to}(("${edge.to}"))` : keys.get(edge.to)}`
   })
-  return `${['flowchart TD', ...boxes, ...edges].join('\n  ')}\n`
+  return `${['flowchart TD', ...boxes, ...arrows].join('\n  ')}\n`
 }
 
-function summary(step: Step): string {
-  if (step.type === 'tool') return `tool ${step.tool}`
-  if (step.type === 'graph') return `graph ${step.graph}`
-  return step.type === 'map' ? `map of ${summary(step.body)}` : step.type
+function summary({ type, uses, body }: DrawnStep): string {
+  if (body !== undefined) return `map of ${summary(body)}`
+  return type === 'tool' || type === 'graph' ? `${type} ${uses}` : type
 }
 
-function exitsOf(node: PlanNode): [label: string, target: Target][] {
-  const exits: [string, Target][] = []
-  if (node.type === 'router') {
-    for (const route of node.routes) exits.push([route.if, route.to])
-    exits.push(['default', node.default])
-  }
-  for (const route of node.onError)
-    exits.push([route.if === undefined ? 'on error' : `on error if ${route.if}`, route.to])
-  if (node.onReject) exits.push(['on reject', node.onReject])
-  return exits
+function arrowOf(edge: DrawnEdge): string {
+  if (edge.kind === 'back') return `-.->|"${plain(labelOf(edge))}<br/>back, max ${edge.max}"|`
+  return edge.kind === 'branch' || edge.kind === 'exit'
+    ? `-->|"${plain(labelOf(edge))}"|`
+    : DEPENDENCY_ARROWS[edge.kind]
+}
+
+function labelOf({ on, if: condition }: DrawnEdge): string {
+  if (on === 'route' || on === 'default') return condition ?? 'default'
+  return condition === undefined ? `on ${on}` : `on ${on} if ${condition}`
 }
 
 /** Everything but letters and digits becomes an entity, so no text is taken for markup, a link or a directive. */

@@ -14,13 +14,13 @@ export function checkOrdering(wired: Wired, drafts: Draft[], resources: Resource
   checkSendBacks(wired, drafts, branches, resources, report)
 }
 
-function checkReplaceWriters({ state, topology }: Wired, branches: Branches, report: Report): void {
+function checkReplaceWriters({ state, ancestry }: Wired, branches: Branches, report: Report): void {
   for (const [key, { reducer, writers }] of Object.entries(state)) {
     if (reducer !== 'replace') continue
     for (const [position, writer] of writers.entries()) {
       const rival = writers
         .slice(0, position)
-        .find((earlier) => !topology.isUpstream(earlier, writer) && !branches.areExclusive(earlier, writer))
+        .find((earlier) => !ancestry.isUpstream(earlier, writer) && !branches.areExclusive(earlier, writer))
       if (rival === undefined) continue
       report.error(
         ['nodes', writer, 'writes', key],
@@ -32,7 +32,7 @@ function checkReplaceWriters({ state, topology }: Wired, branches: Branches, rep
 }
 
 function checkSendBacks(
-  { nodes, topology }: Wired,
+  { nodes, ancestry }: Wired,
   drafts: Draft[],
   branches: Branches,
   resources: Resources,
@@ -51,7 +51,7 @@ function checkSendBacks(
   const irreversible =
     backs.length > 0 ? nodes.filter((node) => resources.mayBeIrreversible(node)).map(({ id }) => id) : []
   for (const { sender, target, path } of backs) {
-    if (!topology.isUpstream(target, sender)) {
+    if (!ancestry.isUpstream(target, sender)) {
       const remedy =
         target === sender
           ? 'use `retry` or `checks` to repeat one node'
@@ -60,14 +60,14 @@ function checkSendBacks(
       continue
     }
     for (const id of irreversible) {
-      if (id === sender || (id !== target && !topology.isUpstream(target, id))) continue
-      if (topology.isUpstream(id, sender)) {
+      if (id === sender || (id !== target && !ancestry.isUpstream(target, id))) continue
+      if (ancestry.isUpstream(id, sender)) {
         report.warn(
           path,
           `this send-back spans "${id}", whose irreversible call will have been made and may be proposed again with other arguments`,
           `move "${id}" after "${sender}"`,
         )
-      } else if (!topology.isUpstream(sender, id) && !branches.areExclusive(id, sender)) {
+      } else if (!ancestry.isUpstream(sender, id) && !branches.areExclusive(id, sender)) {
         report.error(
           ['nodes', id],
           `"${id}" could make an irreversible call on work that "${sender}" then sends back to "${target}"`,

@@ -2,6 +2,7 @@ import type { z } from 'zod'
 import { describe, member } from '../expression/values.js'
 import { isJsonObject, type Json, type JsonObject, own, toJson } from '../json.js'
 import type { Path } from '../schema/path.js'
+import { toPath } from '../schema/path.js'
 import { abridge } from '../text.js'
 import { EXPRESSION_HINT, type GraphDefinition, graphFormat } from './format.js'
 import type { Report } from './report.js'
@@ -78,7 +79,7 @@ function removable(root: Json, path: Path): Path {
 /** Of a union's alternatives, only the one that the author meant has anything useful to say. */
 function findings(issues: Issue[], base: Path): Finding[] {
   return issues.flatMap((issue) => {
-    const path = [...base, ...issue.path.map((step) => (typeof step === 'number' ? step : String(step)))]
+    const path = [...base, ...toPath(issue.path)]
     if (issue.code !== 'invalid_union' || issue.errors.length === 0) return [{ issue, path, others: [] }]
     const alternatives = issue.errors.filter(([first]) => first?.message !== EXPRESSION_HINT)
     const meant = alternatives.find((errors) => wrongType(errors) === undefined)

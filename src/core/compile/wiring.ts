@@ -1,4 +1,5 @@
 import { dependenciesOf } from '../graph/topology.js'
+import { groupBy } from '../group-by.js'
 import type { Path } from '../schema/path.js'
 import { abridge } from '../text.js'
 import { Ancestry } from './ancestry.js'
@@ -7,7 +8,7 @@ import type { Draft } from './nodes.js'
 import type { Plan, PlanNode } from './plan.js'
 import type { Report } from './report.js'
 
-export type Wired = Pick<Plan, 'nodes' | 'state'> & { topology: Ancestry }
+export type Wired = Pick<Plan, 'nodes' | 'state'> & { ancestry: Ancestry }
 
 /** The node ids or state keys that a node reads through `variable`. */
 export function keysRead({ reads }: Pick<Draft, 'reads'>, variable: 'nodes' | 'errors' | 'state'): string[] {
@@ -31,12 +32,12 @@ export function wire(drafts: Draft[], declared: GraphDefinition['state'] = {}, r
     )
     return { ...node, after: [...node.after, ...awaited] }
   })
-  const topology = ancestryOf(nodes)
+  const ancestry = ancestryOf(nodes)
   if (withoutState.cycles.length > 0) {
     reportCycles(withoutState, drafts, 'to repeat work, send it back with { back, max }', report)
   } else {
     reportCycles(
-      topology,
+      ancestry,
       drafts,
       'a node waits for the writers of the state that it reads: put these in order with `needs`',
       report,
@@ -45,19 +46,13 @@ export function wire(drafts: Draft[], declared: GraphDefinition['state'] = {}, r
 
   const state: Plan['state'] = {}
   for (const [key, { reducer }] of Object.entries(declared)) {
-    state[key] = { reducer, writers: topology.sort(writers.get(key) ?? []) }
+    state[key] = { reducer, writers: ancestry.sort(writers.get(key) ?? []) }
   }
-  return { nodes, state, topology }
+  return { nodes, state, ancestry }
 }
 
 function groups(pairs: (readonly [key: string, member: string])[]): Map<string, string[]> {
-  const grouped = new Map<string, string[]>()
-  for (const [key, member] of pairs) {
-    const members = grouped.get(key) ?? []
-    members.push(member)
-    grouped.set(key, members)
-  }
-  return grouped
+  return new Map([...groupBy(pairs, ([key]) => key)].map(([key, group]) => [key, group.map(([, member]) => member)]))
 }
 
 function ancestryOf(nodes: PlanNode[]): Ancestry {

@@ -1,11 +1,3 @@
-// POST /v1/evals                         EvalRequest → 202 Eval
-// GET  /v1/evals?graph=&limit=&after=    → { data: EvalSummary[], next }, newest first
-// GET  /v1/evals/{id}?wait=30            → Eval; `wait` holds until it has ended
-// GET  /v1/evals/{id}/trials?limit=&after= → { data: Trial[], next }
-// GET  /v1/evals/{id}/compare/{baseline} → EvalComparison
-// POST /v1/evals/{id}/cancel             → Eval
-// GET  /v1/runs/{id}/case                → EvalCase
-
 import { z } from 'zod'
 import { DURATION_HINT, parseDuration } from '../duration.js'
 import { APPROVAL_KINDS, Decision } from './approval.js'

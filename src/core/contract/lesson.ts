@@ -1,9 +1,3 @@
-// GET  /v1/lessons?graph=&status=&limit=&after=  → { data: Lesson[], next }, newest first
-// GET  /v1/lessons/{id}                          → Lesson
-// POST /v1/lessons                               LessonRequest → 201 Lesson, as `proposed`
-// POST /v1/lessons/{id}/accept                   LessonEdit, or no body → Lesson
-// POST /v1/lessons/{id}/retire                   → Lesson
-
 import { z } from 'zod'
 import { LAYERS } from '../failure.js'
 import { label, timestamp } from './values.js'

@@ -1,5 +1,7 @@
 import type { JsonObject } from '../json.js'
 
+export const OPENAI_URL = 'https://api.openai.com/v1'
+
 /** USD per million tokens. */
 export type Price = { input: number; cachedInput?: number; output: number }
 

@@ -1,6 +1,3 @@
-// GET /v1/graphs/{name}/stats?version=&since=&until=   → GraphStats
-// GET /metrics                                         → Prometheus text
-
 import { z } from 'zod'
 import { LAYERS } from '../failure.js'
 import { label, timestamp } from './values.js'

@@ -1,9 +1,9 @@
-import { withDefaults } from '../input-defaults.js'
 // What a retry or a fork would reuse, said before it is made.
 
 import type { Plan, PlanNode } from '../compile/plan.js'
 import type { Forecast } from '../contract/run.js'
 import { digest } from '../digest.js'
+import { withDefaults } from '../input-defaults.js'
 import type { Json } from '../json.js'
 import { topologyOf } from './topology.js'
 import { digestReads, staticPart } from './visits.js'

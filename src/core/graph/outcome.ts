@@ -40,10 +40,12 @@ export type Interruption = 'superseded' | 'cancelled'
 /** What a step's own work came to, before its checks, writes and routes. */
 export type Result =
   | { status: 'succeeded'; output: Json; next?: Next; evidence?: Evidence; stamp?: string; files?: string }
-  | { status: 'failed'; error: Failure; redo?: string[]; files?: string }
+  | FailedResult
   | Interrupted
 
-export function failed(error: Failure): Extract<Result, { status: 'failed' }> {
+export type FailedResult = { status: 'failed'; error: Failure; redo?: string[]; files?: string }
+
+export function failed(error: Failure): FailedResult {
   return { status: 'failed', error }
 }
 

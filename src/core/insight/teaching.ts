@@ -9,7 +9,7 @@ import { distinctReads, readsOf } from '../expression/reads.js'
 import { parseCondition } from '../expression/template.js'
 import type { Template } from '../expression/types.js'
 import { matchesGlob } from '../glob.js'
-import { asText } from '../json.js'
+import { asText, jsonCopy } from '../json.js'
 import { type Program, planOf } from '../program.js'
 import { conditionProblems } from './conditions.js'
 import { innermost, locate } from './paths.js'
@@ -55,7 +55,7 @@ function policyOf({ rule, deny }: Teachable): Policy[] {
 /** A deny rule holds for the whole run, and so also when its lesson's node is gone. */
 export function teach(base: Program, lessons: Teachable[]): Program {
   if (lessons.length === 0) return base
-  const program: Program = JSON.parse(JSON.stringify(base))
+  const program = jsonCopy(base)
   const rules = new Map<Step, string[]>()
   program.lessons = lessons.flatMap(({ id, node: path, rule, check, deny }) => {
     const node = locate(program, path)?.node

@@ -5,7 +5,7 @@ import { stepsIn } from '../compile/uses.js'
 import type { Approval, Decision } from '../contract/approval.js'
 import type { EvalCase, ScriptedAnswer } from '../contract/eval.js'
 import { matchesGlob } from '../glob.js'
-import { type Json, own } from '../json.js'
+import { type Json, jsonCopy, own } from '../json.js'
 import type { Program } from '../program.js'
 import { whyNot } from './conditions.js'
 import { withoutItems } from './paths.js'
@@ -20,7 +20,7 @@ export function wordingsOf({ input = {}, rewordings = [] }: EvalCase): Json[] {
 }
 
 export function withoutChecks(base: Program): Program {
-  const program: Program = JSON.parse(JSON.stringify(base))
+  const program = jsonCopy(base)
   const nodes = Object.values(program.graphs).flatMap((plan) => plan.nodes)
   const steps: Step[] = nodes.flatMap((node) => stepsIn(node, []).map(({ step }) => step))
   for (const step of steps) step.checks = []

@@ -1,6 +1,7 @@
 // Money is reserved first: a call goes ahead only if its worst case fits every budget that it falls under.
 
 import type { Price } from '../contract/model.js'
+import type { Failure } from '../failure.js'
 
 export type Amount = { tokens: number; usd: number }
 
@@ -19,6 +20,8 @@ export type Grant =
 
 /** A reply that may not be longer than this is not worth asking for. */
 const LEAST_OUTPUT_TOKENS = 16
+export const RUN_ACCOUNT = ''
+const RUN_OWNER = 'the run'
 const USD_PRECISION = 1e-10
 
 function worstCaseOf({ inputTokens, price, flatUsd = 0 }: Demand, outputTokens: number): Amount {
@@ -63,4 +66,13 @@ export function describeExcess(account: Account, unit?: keyof Amount): string {
     ...(account.usd !== undefined && unit !== 'tokens' ? [`$${account.usd}`] : []),
   ]
   return `The next call does not fit the budget of ${account.owner} (${limits.join(', ')}).`
+}
+
+export function runAccount({ tokens, usd }: Partial<Amount>): Account {
+  return { id: RUN_ACCOUNT, owner: RUN_OWNER, tokens, usd }
+}
+
+/** An agent's limits and a subgraph's budget fail with the same code. No node's path can read like the run's name. */
+export function exceedsRunBudget({ code, message }: Failure): boolean {
+  return code === 'budget_exceeded' && message.includes(`budget of ${RUN_OWNER} (`)
 }

@@ -8,3 +8,8 @@ export function formatPath(path: Path): string {
   })
   return steps.join('')
 }
+
+/** A schema library's path, whose steps may be symbols. */
+export function toPath(steps: readonly PropertyKey[]): Path {
+  return steps.map((step) => (typeof step === 'number' ? step : String(step)))
+}

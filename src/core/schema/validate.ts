@@ -130,7 +130,7 @@ function metaProblem(draft: Draft, schema: JsonObject): string | undefined {
   return `${first?.path} ${first?.message}`.trim()
 }
 
-export function violations(errors: ErrorObject[], value: Json): Violation[] {
+function violations(errors: ErrorObject[], value: Json): Violation[] {
   const found = new Map<string, Violation>()
   for (const error of errors) {
     if (found.size === MAX_VIOLATIONS) break

@@ -1,5 +1,5 @@
 import { ProtocolError, ProtocolErrorCode, SdkHttpError } from '@modelcontextprotocol/client'
-import { messageOf } from '../../core/errors.js'
+import { errorCode, messageOf } from '../../core/errors.js'
 import { abridge } from '../../core/text.js'
 
 /** The call certainly did not reach the tool. */
@@ -50,6 +50,5 @@ export function describeError(error: unknown): string {
 }
 
 function networkCode(error: unknown): string | undefined {
-  const cause = error instanceof Error ? error.cause : undefined
-  return cause instanceof Error && 'code' in cause ? String(cause.code) : undefined
+  return error instanceof Error ? errorCode(error.cause) : undefined
 }

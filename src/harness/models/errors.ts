@@ -1,10 +1,9 @@
 import type { ModelConfig, TokenUsage } from '../../core/contract/model.js'
+import { NO_TOKENS } from '../../core/contract/model.js'
 import { asText, type Json } from '../../core/json.js'
 import { abridge } from '../../core/text.js'
 import { objectsIn, textIn } from './loose.js'
 import { ModelError, type ModelErrorKind } from './types.js'
-
-const NO_USAGE: TokenUsage = { inputTokens: 0, cachedInputTokens: 0, outputTokens: 0 }
 
 const RETRYABLE: ModelErrorKind[] = ['unavailable', 'rate_limit', 'stalled', 'bad_reply']
 const QUOTA_CODE = /insufficient_quota|credit_balance_exhausted|(usage|spend)_limit_exceeded|billing_/
@@ -23,7 +22,7 @@ export function modelError(kind: ModelErrorKind, message: string, usage: TokenUs
 
 /** For a request that no model worked on, so that nothing was charged. */
 export function refusedError(kind: ModelErrorKind, message: string): ModelError {
-  return modelError(kind, message, NO_USAGE)
+  return modelError(kind, message, NO_TOKENS)
 }
 
 export function statusError(status: number, body: Json, headers: Headers): ModelError {
@@ -34,7 +33,7 @@ export function statusError(status: number, body: Json, headers: Headers): Model
   const advice = headers.get('x-should-retry')
   const retryable = RETRYABLE.includes(kind) ? advice !== 'false' : kind === 'bad_request' && advice === 'true'
   // A gateway that gave up waiting says nothing about the model behind it.
-  const usage = status === 504 || status === 524 ? null : NO_USAGE
+  const usage = status === 504 || status === 524 ? null : NO_TOKENS
   const retryAfterMs = retryable ? retryAfter(headers) : undefined
   const message = describe(`HTTP ${status}`, reported, remedy)
   return new ModelError(kind, message, { retryable, usage, ...(retryAfterMs !== undefined && { retryAfterMs }) })
@@ -46,7 +45,7 @@ export function embeddedError(body: Json, usage: TokenUsage | null, hasOutput: b
   const kind = kindOf(impliedStatus(reported.code), reported)
   const wasRefused = !hasOutput && kind !== 'unavailable'
   const message = describe('The reply was an error', reported, REMEDIES[kind])
-  return modelError(kind, message, usage ?? (wasRefused ? NO_USAGE : null))
+  return modelError(kind, message, usage ?? (wasRefused ? NO_TOKENS : null))
 }
 
 /** Providers quote keys back in their errors. Values too short to be secrets, such as `ollama`, stay. */

@@ -1,9 +1,9 @@
 import type { ModelConfig } from '../../core/contract/model.js'
+import { OPENAI_URL } from '../../core/contract/model.js'
 import type { Json, JsonObject } from '../../core/json.js'
 import type { AssistantMessage } from '../../core/loop/message.js'
 import { refusedError } from './errors.js'
 
-const OPENAI_URL = 'https://api.openai.com/v1'
 const OUTPUT_CAP_FIELDS = ['max_tokens', 'max_completion_tokens', 'max_output_tokens']
 
 /** What follows from where a model is served. */

@@ -1,5 +1,6 @@
 import { messageOf } from '../../core/errors.js'
 import { isJsonObject, type Json, type JsonObject } from '../../core/json.js'
+import { inexactNumberIn } from '../../core/outside-text.js'
 import { parseJson } from './loose.js'
 
 // Libraries that repair JSON also close brackets and add quotes. That is guessing, so none is used here.
@@ -7,7 +8,6 @@ import { parseJson } from './loose.js'
 const STRING = String.raw`"[^"\\]*(?:\\[^][^"\\]*)*(?:"|$)`
 const STRINGS = new RegExp(STRING, 'g')
 const STRINGS_AND_TRAILING_COMMAS = new RegExp(String.raw`(${STRING})|,(?=\s*[}\]])(?<![{[,]\s*,)`, 'g')
-const STRINGS_AND_NUMBERS = new RegExp(String.raw`${STRING}|-?\d[\d.eE+-]*`, 'g')
 
 const MENDS: [repair: string, mend: (text: string) => string][] = [
   ['removed a code fence', unfence],
@@ -46,7 +46,7 @@ export function readArguments(text: string): { args: JsonObject; repairs: string
     return 'problem' in inner ? inner : { ...inner, repairs: [...read.repairs, 'decoded JSON twice', ...inner.repairs] }
   }
   if (!isJsonObject(read.value)) return { problem: 'The arguments must be one JSON object, with a field for each.' }
-  const rounded = roundedInteger(text)
+  const rounded = inexactNumberIn(text)
   if (rounded) return { problem: `The number ${rounded} is too long to be passed exactly. Send it as a string.` }
   return { args: read.value, repairs: read.repairs }
 }
@@ -59,10 +59,4 @@ function unfence(text: string): string {
     .slice(opening + 3, closing)
     .replace(/^(json[c5]?|[a-z]+(?=\r?\n))/i, '')
     .trim()
-}
-
-/** A long id would otherwise reach the tool as a neighbouring number. */
-function roundedInteger(text: string): string | undefined {
-  if (!/\d{16}/.test(text)) return undefined
-  return text.match(STRINGS_AND_NUMBERS)?.find((token) => /^-?\d{16,}$/.test(token) && String(Number(token)) !== token)
 }

@@ -2,15 +2,14 @@ import { createParser } from 'eventsource-parser'
 import OpenAI, { APIError } from 'openai'
 import { Agent, fetch as undiciFetch } from 'undici'
 import type { ModelConfig } from '../../core/contract/model.js'
-import { DURATION_HINT, parseDuration } from '../../core/duration.js'
-import { messageOf } from '../../core/errors.js'
+import { DURATION_HINT, LONGEST_TIMER_MS, parseDuration } from '../../core/duration.js'
+import { errorCode, messageOf } from '../../core/errors.js'
 import { type Json, type JsonObject, toJson } from '../../core/json.js'
 import { modelError, refusedError, statusError } from './errors.js'
 import { objectsIn, parseJson } from './loose.js'
 import type { Provider } from './provider.js'
 import { ModelError } from './types.js'
 
-const LONGEST_TIMER_MS = 2 ** 31 - 1
 const NEVER_CONNECTED = /ECONNREFUSED|ENOTFOUND|EAI_AGAIN|E(HOST|NET)UNREACH|CONNECT_TIMEOUT|CERT/
 
 // Node's own fetch gives up after five silent minutes, whatever idleTimeout says.
@@ -145,7 +144,7 @@ function asModelError(error: unknown, { url }: Provider): ModelError {
   }
   let cause = error
   while (cause instanceof Error && cause.cause) cause = cause.cause
-  const code = cause instanceof Error && 'code' in cause ? String(cause.code) : ''
+  const code = errorCode(cause) ?? ''
   const message = `The connection to ${url.host} failed: ${messageOf(cause)}${code && ` (${code})`}`
   return NEVER_CONNECTED.test(code) ? refusedError('unavailable', message) : modelError('unavailable', message)
 }

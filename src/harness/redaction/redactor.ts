@@ -17,6 +17,8 @@ export interface RedactorOptions {
 export interface Redactor {
   /** Replaces the configured secrets, and with `personal` also personal data, keys and the operator's patterns. */
   redact(text: string, options: { personal: boolean }): { text: string; found: Found }
+  /** For errors and logs: replaces only the configured secrets. */
+  hideSecrets(text: string): string
   restore(value: Json, found: Found): Json
 }
 
@@ -44,7 +46,7 @@ export function createRedactor({ secrets, patterns = {}, key }: RedactorOptions)
     })
     return { text: redacted, found }
   }
-  return { redact, restore }
+  return { redact, hideSecrets, restore }
 }
 
 /** Puts the originals back into every string and key. Unknown placeholders stay as they are. */

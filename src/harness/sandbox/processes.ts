@@ -1,15 +1,11 @@
 import { readdirSync, readFileSync } from 'node:fs'
+import { groupBy } from '../../core/group-by.js'
 
 type Status = { pid: number; parent: number; bytes: number; ended: boolean }
 
 /** Memory and number of a process and its descendants. Both are zero where there is no /proc. */
 export function usageOfTree(root: number): { bytes: number; processes: number } {
-  const children = new Map<number, Status[]>()
-  for (const status of allProcesses()) {
-    const siblings = children.get(status.parent)
-    if (siblings) siblings.push(status)
-    else children.set(status.parent, [status])
-  }
+  const children = groupBy(allProcesses(), ({ parent }) => parent)
   const first = statusOf(root)
   const tree = new Set(first ? [first] : [])
   let bytes = 0

@@ -2,7 +2,7 @@ import { mkdtemp } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
 import { delimiter, dirname, join, resolve } from 'node:path'
 import type { SandboxConfig } from '../../core/contract/harness.js'
-import { parseDuration } from '../../core/duration.js'
+import { LONGEST_TIMER_MS, parseDuration } from '../../core/duration.js'
 import { abridge } from '../../core/text.js'
 import { Refusal } from '../refusal.js'
 import { discard } from '../workspace/worker-folder.js'
@@ -42,7 +42,7 @@ export class Sandbox {
     this.commands = config.commands
     this.isolated = config.isolation !== 'none'
     this.limits = {
-      timeoutMs: Math.min(parseDuration(config.timeout) ?? 120_000, 2 ** 31 - 1),
+      timeoutMs: Math.min(parseDuration(config.timeout) ?? 120_000, LONGEST_TIMER_MS),
       maxMemoryBytes: (config.maxMemoryMb ?? 2048) * 2 ** 20,
       maxOutputBytes: config.maxOutputBytes ?? 32_768,
     }

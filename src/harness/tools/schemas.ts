@@ -2,7 +2,7 @@
 
 import type { ToolDefinition, TypedSchema } from '../../core/contract/tool.js'
 import { type Json, type JsonObject, toJson } from '../../core/json.js'
-import { formatPath } from '../../core/schema/path.js'
+import { formatPath, toPath } from '../../core/schema/path.js'
 import { validate } from '../../core/schema/validate.js'
 import { describeViolations } from '../../core/schema/violations.js'
 
@@ -31,7 +31,7 @@ export async function parseWith(schema: Schema, value: Json): Promise<Parsed> {
   if (result.issues === undefined) return { value: result.value }
   const violations = result.issues.map(({ path = [], message }) => {
     const steps = path.map((step) => (typeof step === 'object' ? step.key : step))
-    return { path: formatPath(steps.map((step) => (typeof step === 'number' ? step : String(step)))), message }
+    return { path: formatPath(toPath(steps)), message }
   })
   return { problem: describeViolations(violations) }
 }

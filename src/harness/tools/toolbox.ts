@@ -1,4 +1,5 @@
-import type { Policy, ToolDefinition, ToolSpec } from '../../core/contract/tool.js'
+import type { Config } from '../../core/contract/config.js'
+import type { Catalogue, Policy, ToolDefinition, ToolSpec } from '../../core/contract/tool.js'
 import { parseDuration } from '../../core/duration.js'
 import { messageOf } from '../../core/errors.js'
 import { matchesGlob } from '../../core/glob.js'
@@ -71,6 +72,14 @@ export class Toolbox {
       .flatMap((spec) => this.find(spec) ?? [])
     const all = [...kept, ...tools.map((tool) => toolOf(tool, 'none')), ...this.tools.values()]
     return { specs: [...new Map(all.map(({ spec }) => [spec.name, spec])).values()], problems }
+  }
+}
+
+export function catalogueOf({ models, policies }: Config, tools: ToolSpec[]): Catalogue {
+  return {
+    tools,
+    models: Object.entries(models).map(([name, { price }]) => ({ name, priced: price !== undefined })),
+    policies,
   }
 }
 

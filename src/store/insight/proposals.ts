@@ -3,6 +3,7 @@
 import type { Mistake } from '../../core/insight/mistakes.js'
 import type { Json } from '../../core/json.js'
 import type { Sql, Transaction } from '../database.js'
+import { KNOWN_COST } from '../run-views.js'
 
 export type LessonProposal = {
   graph: string
@@ -22,7 +23,7 @@ const MOST_UNDECIDED = 50
 // One mistake of a graph at a time, so that the model knows the rule that the last one led to.
 const NEXT = `
   select next.graph, signature, source_run_id as "sourceRunId", mistake, shown, runs.id as "runId", output,
-    case when unpriced_calls = 0 and (unmetered_calls = 0 or runs.cost_usd > 0) then runs.cost_usd end as "costUsd"
+    ${KNOWN_COST} as "costUsd"
   from (
     select distinct on (proposals.graph) proposals.*, mistake
     from proposals join mistakes on mistakes.run_id = source_run_id and mistakes.signature = proposals.signature

@@ -1,6 +1,7 @@
 // Takes ended runs into the tables that stats read. It happens after the run, so that no step waits for it.
 
 import type { Failure } from '../../core/failure.js'
+import { groupBy } from '../../core/group-by.js'
 import type { Facts, Happening, NodeSpend } from '../../core/insight/facts.js'
 import type { Mistake } from '../../core/insight/mistakes.js'
 import { acrossItems } from '../../core/insight/paths.js'
@@ -49,16 +50,6 @@ export function claimEndedRuns(sql: Transaction, ids: string[]): Promise<EndedRu
   )
 }
 
-function byRun<Row extends { runId: string }>(rows: Row[]): Map<string, Row[]> {
-  const groups = new Map<string, Row[]>()
-  for (const row of rows) {
-    const group = groups.get(row.runId) ?? []
-    groups.set(row.runId, group)
-    group.push(row)
-  }
-  return groups
-}
-
 export async function readHappenings(sql: Sql, runIds: string[]): Promise<Map<string, Happening[]>> {
   const rows = await sql.rows<Happening & { runId: string }>(
     `select run_id as "runId", seq, type, node, round(extract(epoch from at) * 1000) as at,
@@ -66,7 +57,7 @@ export async function readHappenings(sql: Sql, runIds: string[]): Promise<Map<st
      from events where run_id = any($1) and type <> 'model.delta' order by run_id, seq`,
     [runIds, MOST_EVENT_BYTES],
   )
-  return byRun(rows)
+  return groupBy(rows, ({ runId }) => runId)
 }
 
 export async function readSpends(sql: Sql, runIds: string[]): Promise<Map<string, NodeSpend[]>> {
@@ -75,7 +66,7 @@ export async function readSpends(sql: Sql, runIds: string[]): Promise<Map<string
      from ledger where run_id = any($1) group by run_id, node`,
     [runIds],
   )
-  return byRun(rows)
+  return groupBy(rows, ({ runId }) => runId)
 }
 
 const OF_RUN = 'select id, graph, version, created_at'

@@ -4,6 +4,7 @@ import type { Eval, EvalCase, Trial } from '../../core/contract/eval.js'
 import type { Caller } from '../../core/contract/tool.js'
 import type { Allowance } from '../../core/insight/trial.js'
 import { json, type Sql, type Transaction } from '../database.js'
+import { KNOWN_COST } from '../run-views.js'
 import type { EvalTerms } from './evals.js'
 
 export type OpenEval = {
@@ -100,7 +101,7 @@ export function finishTrial(
 ): void {
   sql.write(
     `update trials set status = $3, reason = $4,
-       cost_usd = (select cost_usd from runs where id = run_id and unpriced_calls = 0 and (unmetered_calls = 0 or cost_usd > 0))
+       cost_usd = (select ${KNOWN_COST} from runs where id = run_id)
      where eval_id = $1 and seq = $2`,
     [evalId, seq, status, json(reason)],
   )

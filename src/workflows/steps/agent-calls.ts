@@ -1,4 +1,3 @@
-import { withDefaults } from '../../core/input-defaults.js'
 // The tool calls of one of an agent's turns.
 
 import type { Persona } from '../../activities/types.js'
@@ -6,8 +5,9 @@ import type { AgentStep } from '../../core/compile/plan.js'
 import { digest } from '../../core/digest.js'
 import { ExpressionError } from '../../core/expression/evaluate.js'
 import type { Failure } from '../../core/failure.js'
-import { failed, type Interrupted, type Result } from '../../core/graph/outcome.js'
+import { type FailedResult, failed, type Interrupted } from '../../core/graph/outcome.js'
 import type { GraphEvent } from '../../core/graph/state.js'
+import { withDefaults } from '../../core/input-defaults.js'
 import { asText, type Json, type JsonObject, jsonCopy } from '../../core/json.js'
 import type { CallResult, Conversation, OpenCall } from '../../core/loop/conversation.js'
 import { ASK_USER, GRAPH_PREFIX, HANDOFF_PREFIX } from '../../core/loop/intrinsics.js'
@@ -31,7 +31,7 @@ export type Agent = {
 }
 
 /** What stops the whole node rather than being told to the model. */
-type Obstacle = Extract<Result, { status: 'failed' }> | Interrupted
+type Obstacle = FailedResult | Interrupted
 type Attempted = CallResult | Obstacle
 
 function told(content: string, more?: Partial<CallResult>): CallResult {

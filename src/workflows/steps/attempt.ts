@@ -4,7 +4,7 @@ import type { Step } from '../../core/compile/plan.js'
 import { ExpressionError, holds } from '../../core/expression/evaluate.js'
 import { render } from '../../core/expression/template.js'
 import { failure } from '../../core/failure.js'
-import { failed, type Result } from '../../core/graph/outcome.js'
+import { type FailedResult, failed, type Result } from '../../core/graph/outcome.js'
 import { describeMiss } from '../../core/loop/feedback.js'
 import { once } from '../calls.js'
 import { type StepContext, siteOf } from '../context.js'
@@ -58,10 +58,7 @@ async function workAndCheck(step: Step, context: StepContext, runStep: RunStep):
 }
 
 /** Turns an expression's error into the failure of the step that it stands in. */
-export async function guarded<T>(
-  context: StepContext,
-  work: () => Promise<T>,
-): Promise<T | Extract<Result, { status: 'failed' }>> {
+export async function guarded<T>(context: StepContext, work: () => Promise<T>): Promise<T | FailedResult> {
   try {
     return await work()
   } catch (error) {

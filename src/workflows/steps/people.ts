@@ -6,7 +6,7 @@ import { digest } from '../../core/digest.js'
 import { render, renderText } from '../../core/expression/template.js'
 import type { Scope } from '../../core/expression/types.js'
 import { type Failure, failure } from '../../core/failure.js'
-import { failed, type Result } from '../../core/graph/outcome.js'
+import { type FailedResult, failed, type Result } from '../../core/graph/outcome.js'
 import type { JsonObject } from '../../core/json.js'
 import { callStore, failureOf, once, untilAnswered } from '../calls.js'
 import { type StepContext, siteOf } from '../context.js'
@@ -49,11 +49,7 @@ export async function runApproval(step: ApprovalStep, context: StepContext): Pro
 }
 
 /** Shows a person the state, what was tried, and the open question. */
-export function escalate(
-  step: Step,
-  context: StepContext,
-  cause: Extract<Result, { status: 'failed' }>,
-): Promise<QuestionReply> {
+export function escalate(step: Step, context: StepContext, cause: FailedResult): Promise<QuestionReply> {
   const { path, scope } = context
   const { progress, ...error } = cause.error
   const question =

@@ -7,6 +7,7 @@ import { render } from '../../core/expression/template.js'
 import type { Failure } from '../../core/failure.js'
 import {
   type Failed,
+  type FailedResult,
   failed,
   type Interrupted,
   type Result,
@@ -28,7 +29,6 @@ import { escalate, refusalOf } from './people.js'
 import { ROUTED_TO_PERSON } from './router.js'
 
 type Success = Extract<Result, { status: 'succeeded' }>
-type FailedResult = Extract<Result, { status: 'failed' }>
 
 export const runStep: RunStep = async (step, given) => {
   const context = { ...given, attempts: step.attempts ?? given.attempts ?? DEFAULT_ATTEMPTS }

@@ -1,7 +1,10 @@
+// What the service says of itself, and of its caller.
 import { z } from 'zod'
+import { Identity } from '../../core/contract/identity.js'
 import { messageOf } from '../../core/errors.js'
 import { readRevision } from '../../store/installation.js'
 import type { ApiContext, App } from '../context.js'
+import { replies } from './common.js'
 
 const tags = ['Service']
 const config = { access: 'public' as const }
@@ -23,7 +26,7 @@ function probe(check: Promise<unknown>): Promise<string> {
   return Promise.race([late, check.then(() => 'ok', messageOf)])
 }
 
-export function healthRoutes(app: App, { database, temporal, settings }: ApiContext): void {
+export function serviceRoutes(app: App, { database, temporal, settings }: ApiContext): void {
   const { namespace, taskQueue } = settings.temporal
   app.get('/healthz', { config, schema: { tags, summary: 'Whether the process is alive' } }, () => ({ status: 'ok' }))
 
@@ -53,4 +56,13 @@ export function healthRoutes(app: App, { database, temporal, settings }: ApiCont
       ? { status: 'ready' as const, down, checks }
       : reply.status(503).send({ status: 'unavailable', down, checks })
   })
+
+  app.get(
+    '/v1/me',
+    {
+      config: { access: 'key' },
+      schema: { tags, summary: "The caller's name and roles", response: replies({ 200: Identity }) },
+    },
+    ({ caller }) => caller,
+  )
 }

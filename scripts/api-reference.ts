@@ -2,6 +2,8 @@
 
 import { isDeepStrictEqual } from 'node:util'
 import { buildApp } from '../src/api/app.js'
+import type { ApiContext } from '../src/api/context.js'
+import { openInsight } from '../src/api/insight/index.js'
 import { resolveConfig } from '../src/config/load.js'
 import { createLogger } from '../src/config/log.js'
 import { readSettings } from '../src/config/settings.js'
@@ -46,8 +48,12 @@ const LEAST_SHARED = 3
 /** Routes are only described here, never called, so the app gets no database and no Temporal. */
 async function readDocument(): Promise<Document> {
   const settings = readSettings({ BELAY_LOG_LEVEL: 'silent' })
-  const context = { settings, config: resolveConfig({}, settings), log: createLogger(settings, 'api') }
-  const app = await buildApp(...([context] as unknown as Parameters<typeof buildApp>))
+  const context = {
+    settings,
+    config: resolveConfig({}, settings),
+    log: createLogger(settings, 'api', String),
+  } as ApiContext
+  const app = await buildApp(context, openInsight(context), { rows: async () => [] })
   await app.ready()
   const document = app.swagger() as unknown as Document
   await app.close()

@@ -14,6 +14,7 @@ export default {
   tools: [
     tool('step', 'read', step),
     tool('local_step', 'read', step, { local: true }),
+    tool('effect_step', 'reversible', step),
     tool('act', 'irreversible', act),
   ],
 }

@@ -12,12 +12,13 @@ const COOL_DOWN_MS = 2000
 
 const instant = (steps) => [Array.from({ length: steps }, () => ({}))]
 
-function graphOf(chains, local) {
+function graphOf({ chains, local, effect }) {
+  const tool = local ? 'local_step' : effect ? 'effect_step' : 'step'
   const name = (chain, index) => `chain${chain}_${index}`
   const nodes = chains.flatMap((steps, chain) =>
     steps.map((args, index) => [
       name(chain, index),
-      { type: 'tool', tool: local ? 'local_step' : 'step', args, needs: index === 0 ? [] : [name(chain, index - 1)] },
+      { type: 'tool', tool, args, needs: index === 0 ? [] : [name(chain, index - 1)] },
     ]),
   )
   const output = chains.map((steps, chain) => `\${{ nodes.${name(chain, steps.length - 1)} }}`)
@@ -28,7 +29,7 @@ function graphOf(chains, local) {
 async function timeSteps(stack, system, work) {
   if (system !== 'belay') return (await stack[system]()).ask('steps', work)
   const belay = await stack.belay()
-  const graph = await belay.upload(graphOf(work.chains, work.local))
+  const graph = await belay.upload(graphOf(work))
   return timed(() => Promise.all(Array.from({ length: work.runs }, () => runTo(belay, graph, 'succeeded'))))
 }
 
@@ -47,12 +48,17 @@ async function waysOf(stack, systems, variants, sample) {
   return ways
 }
 
-const LOCAL = { belay: { ', local': { local: true } }, temporal: { ', local': { local: true } } }
+/** Only Belay tells a read from an effect. */
+const KINDS = {
+  belay: { ', effects': { effect: true }, ', local': { local: true } },
+  temporal: { ', local': { local: true } },
+}
 
 function compare(unit, samples) {
   for (const [label, figures] of Object.entries(samples)) report(`${label}, ${unit}`, spread(figures))
   const pairs = [
     ['Belay', 'bare Temporal'],
+    ['Belay, effects', 'bare Temporal'],
     ['Belay, local', 'bare Temporal, local'],
     ['Belay, local', 'LangGraph.js'],
   ]
@@ -75,25 +81,25 @@ export async function chains(stack, { systems, repeats }) {
 }
 
 export async function chain(stack, { systems, repeats }) {
-  const ways = await waysOf(stack, systems, LOCAL, async (time) => (await time({ runs: 1, chains: instant(50) })) / 50)
+  const ways = await waysOf(stack, systems, KINDS, async (time) => (await time({ runs: 1, chains: instant(50) })) / 50)
   compare('ms a step', await alternate(ways, 2 * repeats))
 }
 
 export async function throughput(stack, { systems, repeats }) {
   const [load, steps] = [{ runs: 200, chains: instant(10) }, 2000]
-  const ways = await waysOf(stack, systems, LOCAL, async (time) => steps / ((await time(load)) / 1000))
+  const ways = await waysOf(stack, systems, KINDS, async (time) => steps / ((await time(load)) / 1000))
   compare('steps a second', await alternate(ways, Math.ceil(repeats / 2)))
 
   const servers = await stack.servers()
   for (const system of systems) {
     const { pids, pid } = await stack[system]()
-    for (const local of system in LOCAL ? [false, true] : [false]) {
+    for (const [suffix, kind] of Object.entries({ '': {}, ...KINDS[system] })) {
       const cpu = await cpuDuring({ ...servers.pids, ...(pids ?? { worker: pid }) }, async () => {
-        await timeSteps(stack, system, { ...load, local })
+        await timeSteps(stack, system, { ...load, ...kind })
         await delay(COOL_DOWN_MS)
       })
       const shares = Object.entries(cpu).map(([name, ms]) => `${name} ${round(ms / steps)}`)
-      report(`${NAMES[system]}${local ? ', local' : ''}, ms of CPU a step`, shares.join(', '))
+      report(`${NAMES[system]}${suffix}, ms of CPU a step`, shares.join(', '))
     }
   }
   if (!systems.includes('belay')) return

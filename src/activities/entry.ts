@@ -37,8 +37,12 @@ export function currentExecution(): string {
 }
 
 /** After a reset, the workflow remembers less than Postgres does, and has to read the run again. */
-export function requireInCharge({ run }: RunTransaction, { execution }: Envelope): void {
-  if (execution !== currentExecution() || execution !== run.execution) throw divert('Reset', 'The workflow was reset.')
+function isInCharge({ run }: RunTransaction, { execution }: Envelope): boolean {
+  return execution === currentExecution() && execution === run.execution
+}
+
+export function requireInCharge(transaction: RunTransaction, envelope: Envelope): void {
+  if (!isInCharge(transaction, envelope)) throw divert('Reset', 'The workflow was reset.')
 }
 
 /** For activities that only keep records, and so go on while the run is paused. */
@@ -110,4 +114,25 @@ export async function persist<T, Early = undefined>(
       await delay(LONGEST_POLL_MS, undefined, { ref: false })
     }
   }
+}
+
+/** For a call that has begun already, and so is recorded even if its run has been paused, reset or ended since. */
+export function enterLate<T, Early = undefined>(
+  services: Services,
+  envelope: Envelope,
+  work: RunWork<T, Early>,
+  ahead?: Ahead<Early>,
+): Promise<T> {
+  return persist<T, [SortedNotes, Early | undefined]>(
+    services,
+    envelope.runId,
+    async (transaction, [notes, early]) => {
+      if (isInCharge(transaction, envelope) && !transaction.ended) {
+        await saveNotes(transaction, notes)
+        transaction.stir()
+      }
+      return work(transaction, early as Early)
+    },
+    (sql) => Promise.all([sortNotes(sql, envelope), ahead?.(sql)]),
+  )
 }

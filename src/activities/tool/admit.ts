@@ -25,7 +25,7 @@ import type { Services } from '../services.js'
 import type { Envelope, ToolReply, ToolRequest, Waiting } from '../types.js'
 import { localWorkspaceId } from '../workspace.js'
 import { type CutOff, resolveCutOff } from './cut-off.js'
-import { replyFrom, type StoredReply, storeFault, storeResult } from './record.js'
+import { noteStart, replyFrom, type StoredReply, storeFault, storeResult } from './record.js'
 import { judgeApproved, type Refused, type Screened } from './screen.js'
 import { deadlineOf } from './timing.js'
 
@@ -73,6 +73,10 @@ export async function refuse(
   return (await recall(transaction, request, keys)).reply ?? storeFault(transaction, request, keys.call, refusal)
 }
 
+export function auditOf({ verdict }: Screened, allowedBy: string): EventData {
+  return { risk: verdict.risk, verdict: verdict.reason, allowedBy }
+}
+
 async function passGate(
   { config }: Services,
   transaction: RunTransaction,
@@ -82,14 +86,13 @@ async function passGate(
   const { request, keys, tool, verdict, args, parsed, nodeGate } = call
   const { site, objection } = request
   const { action, risk, terms } = verdict
-  const audit = { risk, verdict: verdict.reason }
   // Once a person has been asked, only a person's answer counts, whatever the policies have become.
   if (asked === 0) {
-    if (action === 'allow') return { args, parsed, audit: { ...audit, allowedBy: 'policy' } }
+    if (action === 'allow') return { args, parsed, audit: auditOf(call, 'policy') }
     const reviewed = action === 'opinion' && Object.hasOwn(config.models, REVIEWER_MODEL)
     if (reviewed && objection === undefined)
       return { reply: { status: 'needsOpinion', description: tool.spec.description, args } }
-    if (reviewed && objection === null) return { args, parsed, audit: { ...audit, allowedBy: 'reviewer' } }
+    if (reviewed && objection === null) return { args, parsed, audit: auditOf(call, 'reviewer') }
   }
 
   const why =
@@ -110,7 +113,7 @@ async function passGate(
   const answer = await consultGate(transaction, open, request)
   if (answer.status !== 'approved' && answer.status !== 'answered') return { reply: answer }
 
-  const decided = { ...audit, approvalId: open.id, allowedBy: answer.by }
+  const decided = { ...auditOf(call, answer.by), approvalId: open.id }
   if (answer.status === 'answered') {
     const skipped = {
       key: keys.call,
@@ -191,12 +194,7 @@ async function takeClaim(
     worstCase: funds.worstCase,
   }
   if (reservation !== undefined) reserve(transaction, reservation)
-  transaction.emit('tool.started', site.path, {
-    tool: name,
-    step: claimed.key,
-    attempt: claimed.number,
-    ...permit.audit,
-  })
+  noteStart(transaction, request, claimed, permit.audit)
   return { leave: { ...permit, claim: claimed, claimedAt, failures: seen?.failures ?? 0, reservation } }
 }
 

@@ -3,7 +3,7 @@ import type { Services } from '../services.js'
 import type { Envelope, ToolReply, ToolRequest, Waiting } from '../types.js'
 import { admit, isUntouched, refuse } from './admit.js'
 import { reconcile } from './cut-off.js'
-import { readQuickly } from './early-read.js'
+import { readEarly } from './early-read.js'
 import { execute } from './execute.js'
 import { screen } from './screen.js'
 
@@ -15,11 +15,11 @@ export async function callTool(
   const call = await screen(services, envelope.runId, request)
   if ('refusal' in call) return enter(services, envelope, (transaction) => refuse(transaction, request, call))
 
-  const quick = await readQuickly(services, envelope, call)
-  if ('reply' in quick) return quick.reply
+  const read = await readEarly(services, envelope, call)
+  if (read !== undefined) return read
 
   const beyondReconciling = new Set<string>()
-  for (let { notes } = envelope, { made } = quick; ; notes = [], made = undefined) {
+  for (let { notes } = envelope; ; notes = []) {
     const admission = await enterWhenFree(
       services,
       { ...envelope, notes },
@@ -37,7 +37,7 @@ export async function callTool(
       })
       continue
     }
-    const result = await execute(services, call, admission.leave, made)
+    const result = await execute(services, call, admission.leave)
     if (result.status !== 'unknown') return result
     // While the tool still runs, its word that nothing has happened yet proves nothing.
     if (result.stray) beyondReconciling.add(call.keys.result)

@@ -1,45 +1,79 @@
-// A `local` read that nothing limits needs no claim: it is made first, and then recorded in one transaction.
+// A read that nothing limits does not wait for its claim. If it is quick, one transaction records all of it.
 
-import { cancellationSignal } from '@temporalio/activity'
+import type { Json } from '../../core/json.js'
 import type { RunTransaction } from '../../store/run-transaction.js'
-import { currentExecution, enterToRecord } from '../entry.js'
+import { currentExecution, enterLate, NOT_YET } from '../entry.js'
 import type { Services } from '../services.js'
 import type { Envelope, ToolReply } from '../types.js'
-import { isUntouched } from './admit.js'
+import { admit, auditOf, isUntouched } from './admit.js'
 import { argumentsFor } from './arguments.js'
-import { invokeInTime, type Try } from './invoke.js'
-import { type Offer, offerResult, storeResult } from './record.js'
+import { execute, type UnderWay } from './execute.js'
+import { invokeInTime } from './invoke.js'
+import { noteStart, type Offer, offerResult, storeResult } from './record.js'
 import type { Screened } from './screen.js'
-import { STILL_RUNNING } from './timing.js'
+import { STILL_RUNNING, waitAtMost } from './timing.js'
 
-function needsNoClaim({ request, tool, isEffect, verdict }: Screened): boolean {
-  const { local, concurrency, costUsd } = tool.spec
-  const usesFiles = request.workspace !== undefined && tool.workspace !== 'none'
-  return local === true && !isEffect && verdict.action === 'allow' && !concurrency && !costUsd && !usesFiles
+const CLAIM_AFTER_MS = 10
+
+function mayStartEarly({ request, tool, isEffect, verdict }: Screened): boolean {
+  const { concurrency, costUsd } = tool.spec
+  const isLimited = concurrency || costUsd || (request.workspace !== undefined && tool.workspace !== 'none')
+  return tool.run !== undefined && !isEffect && verdict.action === 'allow' && !isLimited
 }
 
-/** Without a reply, the call goes the usual way, where a try that was `made` and failed is counted. */
-export async function readQuickly(
+function recordWhole(
   services: Services,
   envelope: Envelope,
   call: Screened,
-): Promise<{ reply: ToolReply } | { made?: Try }> {
-  const { run, request, keys, verdict, args } = call
-  if (!needsNoClaim(call) || envelope.execution !== currentExecution()) return {}
-  const parsed = await argumentsFor(call.tool, call)
-  if ('status' in parsed || !(await isUntouched(services.database, envelope, call))) return {}
-
-  const made = await invokeInTime(services, call, parsed.value, cancellationSignal())
-  const { result } = made
-  if (result === STILL_RUNNING || result.status !== 'returned') return { made }
-
-  const permit = { attempt: 1, risk: verdict.risk, verdict: verdict.reason, allowedBy: 'policy' }
-  const audit = { input: args, durationMs: Date.now() - made.startedAt, ...permit, costUsd: 0 }
-  const kept = { key: keys.call, call: keys.call, value: result.value, audit }
+  value: Json,
+  durationMs: number,
+): Promise<ToolReply> {
+  const { run, request, keys, args } = call
+  const allowed = auditOf(call, 'policy')
+  const audit = { input: args, attempt: 1, durationMs, ...allowed, costUsd: 0 }
+  const kept = { key: keys.call, call: keys.call, value, audit }
   const record = (transaction: RunTransaction, offer: Offer): Promise<ToolReply> => {
-    transaction.stir()
-    transaction.emit('tool.started', request.site.path, { tool: request.tool, step: keys.call, ...permit })
+    noteStart(transaction, request, { key: keys.call, number: 1 }, allowed)
     return storeResult(transaction, request, kept, offer)
   }
-  return { reply: await enterToRecord(services, envelope, record, (sql) => offerResult({ sql, run }, request, kept)) }
+  return enterLate(services, envelope, record, (sql) => offerResult({ sql, run }, request, kept))
+}
+
+async function claimLate(
+  services: Services,
+  envelope: Envelope,
+  call: Screened,
+  underWay: UnderWay,
+): Promise<ToolReply | undefined> {
+  const admission = await enterLate(
+    services,
+    envelope,
+    (transaction, untouched: boolean) => admit(services, transaction, call, new Set(), untouched),
+    (sql) => isUntouched(sql, envelope, call),
+  ).catch((error: unknown) => {
+    underWay.stop(error)
+    throw error
+  })
+  if (admission === NOT_YET || !('leave' in admission))
+    return void underWay.stop(new Error('Another try has taken this call over.'))
+  const result = await execute(services, call, admission.leave, underWay)
+  return result.status === 'unknown' ? undefined : result
+}
+
+/** Undefined if the call has to go the usual way. */
+export async function readEarly(
+  services: Services,
+  envelope: Envelope,
+  call: Screened,
+): Promise<ToolReply | undefined> {
+  if (!mayStartEarly(call) || envelope.execution !== currentExecution()) return undefined
+  const parsed = await argumentsFor(call.tool, call)
+  if ('status' in parsed || !(await isUntouched(services.database, envelope, call))) return undefined
+
+  const controller = new AbortController()
+  const outcome = invokeInTime(services, call, parsed.value, controller.signal)
+  const made = await waitAtMost(outcome, CLAIM_AFTER_MS)
+  if (made !== STILL_RUNNING && made.result !== STILL_RUNNING && made.result.status === 'returned')
+    return recordWhole(services, envelope, call, made.result.value, Date.now() - made.startedAt)
+  return claimLate(services, envelope, call, { outcome, stop: (reason) => controller.abort(reason) })
 }

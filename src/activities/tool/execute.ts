@@ -185,14 +185,20 @@ class Execution {
   }
 }
 
-/** `made` is a try that was made ahead of its claim, and only has to be stored. */
+/** A read that began ahead of its claim. */
+export type UnderWay = { outcome: Promise<Try>; stop(reason: unknown): void }
+
 export function execute(
   services: Services,
   call: Screened,
   leave: Leave,
-  made?: Try,
+  underWay?: UnderWay,
 ): Promise<ToolDone | Fault | Unknown> {
   const execution = new Execution(services, call, leave)
-  if (made !== undefined) return execution.conclude(made)
-  return services.leases.hold(leave.claim, (cancellation) => execution.run(cancellation))
+  return services.leases.hold(leave.claim, async (cancellation) => {
+    if (underWay === undefined) return execution.run(cancellation)
+    if (cancellation.aborted) underWay.stop(cancellation.reason)
+    cancellation.addEventListener('abort', () => underWay.stop(cancellation.reason))
+    return execution.conclude(await underWay.outcome)
+  })
 }

@@ -33,6 +33,15 @@ async function winner(transaction: RunTransaction, key: string, request: ToolReq
   return replyFrom(entry, request)
 }
 
+export function noteStart(
+  transaction: RunTransaction,
+  { site, tool }: ToolRequest,
+  claim: Claim,
+  audit: EventData,
+): void {
+  transaction.emit('tool.started', site.path, { tool, step: claim.key, attempt: claim.number, ...audit })
+}
+
 export type CallRecord = { key: string; call: string; value: Json; files?: string; audit: EventData }
 
 export type Offer = { reply: StoredReply; first: boolean }

@@ -27,6 +27,13 @@ export function timeoutSignal(ms: number): { signal: AbortSignal; clear(): void 
   return { signal: controller.signal, clear: () => clearTimeout(timer) }
 }
 
+export function waitAtMost<T>(work: Promise<T>, ms: number): Promise<T | typeof STILL_RUNNING> {
+  return new Promise((resolve, reject) => {
+    const timer = setTimeout(resolve, ms, STILL_RUNNING)
+    work.then(resolve, reject).finally(() => clearTimeout(timer))
+  })
+}
+
 /** Waits for `work`, but for no longer than `graceMs` after `signal` has aborted: a tool may ignore its signal. */
 export function untilAborted<T>(
   work: Promise<T>,

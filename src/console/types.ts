@@ -6,7 +6,6 @@ export type {
   ApprovalStatus,
   Decision,
   Eval,
-  EvalComparison,
   EvalSummary,
   FileReference,
   Forecast,

@@ -49,6 +49,15 @@ const runIs = (page, status) => page.getByRole('status', { name: 'Run status' })
 const panelOf = (page) => page.getByRole('complementary', { name: 'Node details' })
 const runIdOf = (page) => /#\/runs\/([^?]+)/.exec(page.url())[1]
 
+/** A promise that stays pending until `release` is called. */
+function hold() {
+  let release = null
+  const held = new Promise((resolve) => {
+    release = resolve
+  })
+  return { held, release }
+}
+
 beforeEach(() => {
   for (const tool of [lookup, mail]) tool.reset()
   belay.script = () => 'Sales are up.'
@@ -90,10 +99,7 @@ describe.skipIf(skipBrowser)('in a browser', () => {
   })
 
   test('a run is submitted, watched, sent back, edited and approved', async () => {
-    let release = null
-    const held = new Promise((resolve) => {
-      release = resolve
-    })
+    const { held, release } = hold()
     const replies = ['No.', 'Sales are up.', 'Sales are up by 6%.']
     belay.script = () => held.then(() => replies.shift())
     const page = await open(`#/graphs/${await belay.upload(REPORT)}`, ops)
@@ -226,19 +232,42 @@ describe.skipIf(skipBrowser)('in a browser', () => {
     expect((await belay.approvals(id))[0].decisions).toMatchObject([{ decision: 'reject', comment: 'Too short.' }])
   })
 
-  test('a file is uploaded from the form that starts a run', async () => {
+  test('a run starts with the file that was chosen last, and with what was typed during its upload', async () => {
     const file = { type: 'object', required: ['id', 'name', 'type', 'size'] }
-    const input = { type: 'object', required: ['contract'], properties: { contract: file } }
+    const input = { type: 'object', required: ['contract'], properties: { contract: file, pages: { type: 'integer' } } }
     const name = await belay.upload({ input, nodes: { id: { type: 'value', value: '${{ input.contract.id }}' } } })
     const page = await open(`#/graphs/${name}`, ops)
+    const { held, release } = hold()
+    await page.route(/\/v1\/files\?/, (route) => held.then(() => route.continue()))
+    const choose = (name, text) =>
+      page
+        .getByLabel('contract', { exact: true })
+        .setInputFiles({ name, mimeType: 'text/plain', buffer: Buffer.from(text) })
+
     await button(page, 'Start a run').click()
-    const chosen = { name: 'lease.txt', mimeType: 'text/plain', buffer: Buffer.from('The rent is due.') }
-    await page.getByLabel('contract', { exact: true }).setInputFiles(chosen)
+    await choose('draft.txt', 'No rent is due.')
+    await choose('lease.txt', 'The rent is due.')
+    await page.getByLabel('pages').fill('3')
+    release()
     await page.getByText('Uploaded: lease.txt').waitFor()
     await button(page, 'Start').click()
     await runIs(page, 'Succeeded')
-    const { nodes } = await belay.get(`/v1/runs/${runIdOf(page)}`)
-    expect(await belay.get(`/v1/files/${nodes.id.output}`)).toBe('The rent is due.')
+    const run = await belay.get(`/v1/runs/${runIdOf(page)}`)
+    expect(run.input.pages).toBe(3)
+    expect(await belay.get(`/v1/files/${run.nodes.id.output}`)).toBe('The rent is due.')
+  })
+
+  test('edited arguments that are not an object are refused, and not approved as no arguments', async () => {
+    const { id } = await belay.run({
+      nodes: { find: { type: 'tool', tool: 'lookup', args: { topic: 'ropes' }, gate: { approvals: 1 } } },
+    })
+    const page = await open(`#/approvals/${(await belay.approvals(id))[0].id}`, ops)
+    await button(page, 'Edit').click()
+    await button(page, 'Edit as JSON').click()
+    await page.getByLabel('Arguments').fill('[{ "topic": "knots" }]')
+    await button(page, 'Approve with edits').click()
+    await page.getByRole('alert').getByText('The arguments have to be a JSON object').waitFor()
+    expect(await belay.approvals(id)).toMatchObject([{ status: 'pending' }])
   })
 
   test('a form made from a schema gives typed values, and holds back what is not JSON', async () => {
@@ -312,6 +341,39 @@ nodes:
     await page.keyboard.press('ControlOrMeta+s')
     await eventually(async () => (await belay.get(`/v1/graphs/${name}`)).source === mended)
     await page.getByText('Saved', { exact: true }).waitFor()
+  })
+
+  test('a new graph is saved only under a name that is known to be free', async () => {
+    await belay.upload(REPORT, 'my-graph')
+    const page = await open('#/new-graph', ops)
+    await button(page, 'Save').click()
+    await page.getByRole('alert').getByText('There is already a graph named my-graph').waitFor()
+
+    await page.route('**/v1/graphs/my-graph', (route) => route.abort(), { times: 1 })
+    await button(page, 'Save').click()
+    await page.getByRole('alert').getByText(belay.url).waitFor()
+    expect((await belay.get('/v1/graphs/my-graph')).source).toBe(REPORT)
+
+    await page.getByLabel('Graph source').press('ControlOrMeta+Home')
+    await page.keyboard.press('End')
+    await page.keyboard.type('-2')
+    await button(page, 'Save').click()
+    await page.getByRole('heading', { name: 'my-graph-2' }).waitFor()
+  })
+
+  test('a comparison with a baseline follows the eval as its trials finish', async () => {
+    const graph = await belay.upload('nodes: { draft: { type: agent, prompt: Write } }')
+    const request = { graph, cases: [{ input: {} }] }
+    const baseline = await belay.post('/v1/evals', request)
+    await eventually(async () => (await belay.get(`/v1/evals/${baseline.id}`)).endedAt !== null)
+    const { held, release } = hold()
+    belay.script = () => held.then(() => 'Sales are up.')
+    const { id } = await belay.post('/v1/evals', request)
+
+    const page = await open(`#/evals/${id}?baseline=${baseline.id}`, ops)
+    await page.getByText('The two have no finished case in common.').waitFor()
+    release()
+    expect(await page.getByText('pass^1 went').innerText()).toContain('from 100% to 100% over 1 shared case')
   })
 
   test('an eval is started, a lesson accepted, and stats shown', async () => {

@@ -2,11 +2,12 @@ import { Check } from 'lucide-react'
 import { type ReactNode, useRef, useState } from 'react'
 import { flushSync } from 'react-dom'
 import { useAction } from '../data.js'
+import { isObject } from '../format.js'
 import { useSession } from '../session.js'
-import type { Approval, Decision, Json } from '../types.js'
+import type { Approval, Decision, Json, JsonObject } from '../types.js'
 import { Button } from '../ui/controls.js'
 import { Field, Form, FormFooter } from '../ui/form.js'
-import { initialValue, objectOr } from '../ui/schema.js'
+import { initialValue } from '../ui/schema.js'
 import { SchemaForm } from '../ui/schema-form.js'
 import { ErrorNotice, problemsOf } from '../ui/states.js'
 import { asksForAnswer, type Choice, choicesFor } from './wording.js'
@@ -16,6 +17,11 @@ type Props = { approval: Approval; onDecided(approval: Approval): void }
 /** An approval names the arguments that were on the screen, so the server refuses it if someone has changed them. */
 function decisionOf({ args }: Approval, { decision }: Choice): Decision {
   return decision === 'approve' && args !== null ? { decision, args } : { decision }
+}
+
+function argumentsOf(value: Json | undefined): JsonObject {
+  if (!isObject(value)) throw new Error('The arguments have to be a JSON object, in { and }.')
+  return value
 }
 
 function ChoiceForm({ approval, choice, onDecided, onBack }: Props & { choice: Choice; onBack(): void }): ReactNode {
@@ -29,7 +35,7 @@ function ChoiceForm({ approval, choice, onDecided, onBack }: Props & { choice: C
   const [comment, setComment] = useState('')
   const action = useAction()
   const send = async (): Promise<void> => {
-    const content = editing ? { args: objectOr(value) } : field ? { value: value ?? null } : {}
+    const content = editing ? { args: argumentsOf(value) } : field ? { value: value ?? null } : {}
     onDecided(
       await client.decide(approval.id, { ...decisionOf(approval, choice), ...content, comment: comment || undefined }),
     )

@@ -1,5 +1,6 @@
 import { Save } from 'lucide-react'
 import { lazy, type ReactNode, useState } from 'react'
+import { type BelayClient, BelayError } from '../../sdk/client.js'
 import { useAction } from '../data.js'
 import { Diagram } from '../drawing/diagram.js'
 import { plural } from '../format.js'
@@ -22,6 +23,16 @@ type Props = {
   savedDrawing?: Drawing
   savedWarnings?: ProblemDetail[]
   onSaved(name: string): unknown
+}
+
+async function isTaken(client: BelayClient, name: string): Promise<boolean> {
+  try {
+    await client.getGraph(name)
+    return true
+  } catch (error) {
+    if (error instanceof BelayError && error.status === 404) return false
+    throw error
+  }
 }
 
 function Findings({ findings, onPick }: { findings: Finding[]; onPick(line: number): void }): ReactNode {
@@ -68,7 +79,7 @@ export function Workbench({ name, version, saved, savedDrawing, savedWarnings, o
   const save = (): void => {
     if (!savable || drawing === undefined) return
     action.run(async () => {
-      if (name === undefined && (await client.getGraph(drawing.name).catch(() => undefined))) {
+      if (name === undefined && (await isTaken(client, drawing.name))) {
         throw new Error(`There is already a graph named ${drawing.name}. Choose another name, or edit that one.`)
       }
       await client.saveGraph(drawing.name, source)

@@ -1,10 +1,10 @@
 import type { ReactNode } from 'react'
 import { v1 } from '../../sdk/request-parts.js'
-import { POLL_MS, useAction, useGet, useList } from '../data.js'
+import { POLL_MS, useAction, useFollowing, useGet, useList } from '../data.js'
 import { count, percent, plural, sentence, shortVersion, usd } from '../format.js'
 import { go, href, type Query } from '../router.js'
 import { useSession } from '../session.js'
-import type { Eval, EvalComparison, EvalSummary, Page, Trial } from '../types.js'
+import type { Eval, EvalSummary, Page, Trial } from '../types.js'
 import { Button, Select } from '../ui/controls.js'
 import { Facts, Figures, PageHeader } from '../ui/layout.js'
 import { Paged } from '../ui/paged.js'
@@ -40,8 +40,11 @@ const TRIAL_COLUMNS: Column<Trial>[] = [
 const points = (share: number): string => `${share > 0 ? '+' : ''}${Math.round(share * 100)}`
 const pollUntilEnded = (data: Eval | undefined): number => (data?.endedAt ? 0 : POLL_MS / 3)
 
-function Comparison({ id, baseline }: { id: string; baseline: string }): ReactNode {
-  const comparison = useGet<EvalComparison>(v1('evals', id, 'compare', baseline))
+function Comparison({ result: { id, progress }, baseline }: { result: Eval; baseline: string }): ReactNode {
+  const { client } = useSession()
+  const comparison = useFollowing(['comparison', id, baseline], progress.finished, () =>
+    client.compareEvals(id, baseline),
+  )
   return (
     <Loaded from={comparison}>
       {({ verdict, cases, passK: [first], changed }) => (
@@ -180,7 +183,7 @@ export function EvalPage({ id, query: { baseline } }: { id: string; query: Query
         )}
       </PageHeader>
       <ErrorNotice error={action.error} />
-      {baseline && <Comparison id={id} baseline={baseline} />}
+      {baseline && result && <Comparison result={result} baseline={baseline} />}
       <Loaded from={reading}>{(data) => <Results result={data} />}</Loaded>
     </div>
   )

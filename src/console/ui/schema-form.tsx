@@ -1,4 +1,4 @@
-import { type ReactNode, useState } from 'react'
+import { type ReactNode, useLayoutEffect, useRef, useState } from 'react'
 import { useAction } from '../data.js'
 import { isObject, textOf } from '../format.js'
 import { useSession } from '../session.js'
@@ -18,9 +18,19 @@ type InputProps = Edited & { control: Control; required: boolean }
 function FileInput({ control, value, required, onChange }: InputProps): ReactNode {
   const { client } = useSession()
   const action = useAction()
-  const upload = async (input: HTMLInputElement, file: File): Promise<void> => {
+  // An `onChange` from before the upload would undo what has been typed into the other fields since.
+  const latest = useRef(onChange)
+  useLayoutEffect(() => {
+    latest.current = onChange
+  })
+  const upload = async (input: HTMLInputElement): Promise<void> => {
     input.setCustomValidity('The file has not been uploaded yet.')
-    onChange(await client.uploadFile(file))
+    // Another file may be chosen while one is on its way.
+    let sent: File | undefined
+    while (input.files?.[0] && input.files[0] !== sent) {
+      sent = input.files[0]
+      latest.current(await client.uploadFile(sent))
+    }
     input.setCustomValidity('')
   }
   return (
@@ -29,10 +39,7 @@ function FileInput({ control, value, required, onChange }: InputProps): ReactNod
         {...control}
         type="file"
         required={required && value === undefined}
-        onChange={({ target }) => {
-          const [file] = target.files ?? []
-          if (file) action.run(() => upload(target, file))
-        }}
+        onChange={({ target }) => action.run(() => upload(target))}
       />
       <p className="small muted">{action.busy ? 'Uploading…' : isFile(value) && `Uploaded: ${value.name}`}</p>
       <ErrorNotice error={action.error} />

@@ -80,7 +80,7 @@ function hashOf(names) {
 async function whileLocked(work) {
   let interrupted = false
   while (!tryLock()) {
-    if (isAlive(Number(readLock()))) await new Promise((resolve) => setTimeout(resolve, 250))
+    if (!isAbandoned()) await new Promise((resolve) => setTimeout(resolve, 250))
     else {
       interrupted = true
       rmSync(lock, { force: true })
@@ -111,11 +111,13 @@ function tryLock() {
   }
 }
 
-function readLock() {
+/** A lock that has just gone was released, and one that is empty is still being written unless it is old. */
+function isAbandoned() {
   try {
-    return readFileSync(lock, 'utf8')
+    const holder = readFileSync(lock, 'utf8')
+    return holder === '' ? Date.now() - statSync(lock).mtimeMs > 5000 : !isAlive(Number(holder))
   } catch {
-    return ''
+    return false
   }
 }
 

@@ -26,10 +26,12 @@ export function Revealed({ text }: { text: string }): ReactNode {
 /** Text from models, tools and users. It is never read as markup, and says so where it is cut. */
 export function Text({ text, first = FIRST_CHARACTERS }: { text: string; first?: number }): ReactNode {
   const [length, setLength] = useState(first)
-  const rest = text.length - length
+  // Half of an emoji would be marked as an invisible character.
+  const shown = length < text.length ? text.slice(0, length).replace(/[\uD800-\uDBFF]$/, '') : text
+  const rest = text.length - shown.length
   return (
     <span className="prose">
-      <Revealed text={text.slice(0, length)} />
+      <Revealed text={shown} />
       {rest > 0 && (
         <>
           {'… '}

@@ -64,6 +64,7 @@ describe('evaluate', () => {
   it.each([
     ['input.gone', 'input has no field "gone"'],
     ['input.none.x', 'input.none is null, and has no field "x"'],
+    ['list.length', 'size(x) gives the length'],
     ['list[3]', 'list is a list of 3, and has no item 3'],
     ['constructor', 'no variable "constructor"'],
     ['1 / 0', 'division by zero'],

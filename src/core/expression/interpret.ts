@@ -80,9 +80,11 @@ function select(parent: Json, key: Json, parentText: string, meter: Meter): Json
     typeof key === 'string'
       ? `field "${abridge(key, 60)}"`
       : `item ${typeof key === 'object' ? `at ${describe(key)}` : key}`
+  const hint =
+    key === 'length' && (Array.isArray(parent) || typeof parent === 'string') ? '; size(x) gives the length' : ''
   const what = Array.isArray(parent) ? `a list of ${parent.length}` : describe(parent)
   throw new Fault(
-    `${abridge(parentText, 60)} ${isJsonObject(parent) ? '' : `is ${what}, and `}has no ${name}`,
+    `${abridge(parentText, 60)} ${isJsonObject(parent) ? '' : `is ${what}, and `}has no ${name}${hint}`,
     'missing',
   )
 }

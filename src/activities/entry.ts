@@ -87,7 +87,7 @@ export async function enterWhenFree<T, Early>(
   services: Services,
   envelope: Envelope,
   work: RunWork<T | typeof NOT_YET, Early>,
-  ahead: Ahead<Early>,
+  ahead?: Ahead<Early>,
 ): Promise<T> {
   let { notes } = envelope
   for (let pollMs = FIRST_POLL_MS; ; pollMs = Math.min(2 * pollMs, LONGEST_POLL_MS)) {

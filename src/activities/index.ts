@@ -15,6 +15,7 @@ import type { Services } from './services.js'
 import { record } from './signals.js'
 import { checkInput } from './subgraph-input.js'
 import { callTool } from './tool/call-tool.js'
+import { resolveEffects } from './tool/resolve-effects.js'
 import type { Activities } from './types.js'
 import { wait } from './waits.js'
 
@@ -58,6 +59,7 @@ export function createActivities(services: Services): Activities & ScheduleActiv
     reflect: activity(services, reflect),
     judge: activity(services, judge),
     callTool: activity(services, callTool),
+    resolveEffects: activity(services, resolveEffects),
     askPerson: activity(services, askPerson),
     wait: activity(services, wait),
     listCalls: activity(services, listCalls),

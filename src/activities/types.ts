@@ -106,11 +106,20 @@ export type ToolRequest = Call &
     call?: Pick<ToolCall, 'id' | 'problem' | 'raw'>
     gate?: JsonObject
     fence?: string[]
+    /** Only looks the call up. If it has not been made, it fails with `timeout`. */
+    recallOnly?: boolean
     /** The second opinion on a costly call: the objection, or null for none. */
     objection?: string | null
   }
 
-export type ToolDone = { status: 'done'; identity: string; ref: string; value?: Json; files?: string }
+export type ToolDone = {
+  status: 'done'
+  identity: string
+  ref: string
+  value?: Json
+  files?: string
+  editedArgs?: JsonObject
+}
 export type Rejected = { status: 'rejected'; by: string; comment?: string }
 export type Expired = { status: 'expired' }
 export type ToolReply =
@@ -140,6 +149,9 @@ export type QuestionReply = Agreed | Rejected | Expired | Interrupted | Fault
 export type WaitRequest = Closable & { site: Site } & ({ event: string } | { ms: number })
 export type WaitReply = { status: 'done'; value: Json } | Interrupted
 
+export type ResolveRequest = Closable & { site: Site }
+export type ResolveReply = { status: 'resolved' } | Fault | Interrupted
+
 export interface Activities {
   begin(input: BeginInput): Promise<Opening | ({ status: 'ended' } & Closing)>
   /** Stores the notes and applies the signals. Returns the topics to wake. */
@@ -150,6 +162,8 @@ export interface Activities {
   reflect(envelope: Envelope, call: AgentCall, persona: Persona): Promise<Reflected | ModelFault>
   judge(envelope: Envelope, call: JudgeCall): Promise<Judgement | ModelFault>
   callTool(envelope: Envelope, request: ToolRequest): Promise<ToolReply | Waiting>
+  /** Finds out what became of the effects in a step that ran out of time. */
+  resolveEffects(envelope: Envelope, request: ResolveRequest): Promise<ResolveReply | Waiting>
   askPerson(envelope: Envelope, question: Question): Promise<QuestionReply | Waiting>
   wait(envelope: Envelope, request: WaitRequest): Promise<WaitReply | Waiting>
   /** The tool calls of a transcript, as checks and writes see them. */

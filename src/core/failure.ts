@@ -39,3 +39,8 @@ export type Failure = {
 export function failure(code: FailureCode, node: string | null, message: string, reason?: string): Failure {
   return { code, layer: LAYER_OF[code], node, message, ...(reason === undefined ? {} : { reason }) }
 }
+
+/** As `onError` and `onReject` see it. A condition on a field that only some failures have must not throw for the others. */
+export function errorInScope(error: Failure): JsonObject {
+  return { ...error, reason: error.reason ?? null, comment: error.comment ?? null }
+}

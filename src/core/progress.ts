@@ -21,6 +21,8 @@ export type Carry = {
   /** How many of its results failed a check. A person is asked anew only after one has. */
   misses: number
   conversation?: Conversation
+  /** The send-backs that it had made when it was last given a new allowance of them. */
+  spentSendBacks?: number
 }
 
 /** A finished visit, which later executions of the run take instead of working it out again. */

@@ -1,11 +1,21 @@
 // One entry for each call. An activity reads it, claims it, acts, and stores the reply. The first reply stored wins.
 
+import type { Voters } from '../core/gate/terms.js'
 import type { Json, JsonObject } from '../core/json.js'
 import { json, lockName, type Sql } from './database.js'
 import type { RunHeader, RunTransaction } from './run-transaction.js'
 
 /** What an effect's claim was for, so that it can be resolved if it is cut off. */
-export type Effect = { tool: string; args: JsonObject; parsed: boolean; idempotent: boolean; attempt: string }
+export type Effect = {
+  tool: string
+  args: JsonObject
+  parsed: boolean
+  edited?: boolean
+  /** Who had to approve it, and so has to say what became of it. */
+  voters?: Voters
+  idempotent: boolean
+  attempt: string
+}
 
 export type Entry<Reply = unknown> = {
   key: string
@@ -58,6 +68,16 @@ export function findOpenEffects({ sql, run }: RunTransaction, nodeKey: string): 
     `select ${COLUMNS} from journal where origin = $1 and node_key = $2 and state = 'claimed' and effect is not null order by created_at`,
     [run.origin, nodeKey],
   )
+}
+
+/** The oldest of the run's own in a node, or in the nodes inside it. */
+export async function findOpenEffectWithin({ sql, run }: RunTransaction, nodeKey: string): Promise<Entry | undefined> {
+  const [entry] = await sql.rows<Entry>(
+    `select ${COLUMNS} from journal where origin = $1 and run_id = $2 and state = 'claimed' and effect is not null
+       and (node_key = $3 or starts_with(node_key, $3 || '.') or starts_with(node_key, $3 || '[')) order by created_at limit 1`,
+    [run.origin, run.id, nodeKey],
+  )
+  return entry
 }
 
 /** The tool calls that an agent's call ids led to. */

@@ -15,6 +15,7 @@ export type ToolEntry = {
   json?: true
   ref?: string
   shown?: string
+  editedArgs?: JsonObject
 }
 /** Stands for everything before it, apart from the entries that it keeps. `forced` if the provider refused the request. */
 export type SummaryEntry = { role: 'summary'; content: string; before: string[]; after: string[]; forced?: boolean }
@@ -36,6 +37,13 @@ export function resultText({ entry, value }: Line): string {
 export function resultValue({ entry, value }: Line): Json {
   if (entry.content === undefined) return value
   return entry.role === 'tool' && entry.json ? JSON.parse(entry.content) : entry.content
+}
+
+/** By call id, the arguments that people put in place of the model's. */
+export function editsIn(lines: Line[]): Map<string, JsonObject> {
+  return new Map(
+    lines.flatMap(({ entry }) => (entry.role === 'tool' && entry.editedArgs ? [[entry.callId, entry.editedArgs]] : [])),
+  )
 }
 
 /** The entries get the ids `<callKey>.0`, `<callKey>.1` and so on. */
@@ -120,6 +128,7 @@ export function presentLine(line: Line): JsonObject {
       callId: entry.callId,
       content: entry.shown ?? resultText(line),
       failed: entry.failed === true,
+      ...(entry.editedArgs && { editedArgs: entry.editedArgs }),
     }
   if (entry.role === 'user')
     return { role: 'user', content: entry.content, ...(entry.images && { images: entry.images }) }

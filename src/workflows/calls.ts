@@ -45,11 +45,12 @@ export function callStore<Name extends CallName>(
 export async function callOut<Name extends CallName>(
   context: StepContext,
   name: Name,
-  { label, local }: { label: string; local?: boolean },
+  { label, local, effect }: { label: string; local?: boolean; effect?: boolean },
   ...args: ArgsOf<Name>
 ): Promise<ReplyOf<Name> | Fault> {
   const { dispatcher, opening } = context.pass
   const policy = callPolicy(`${context.path}: ${label}`, context.attempts, opening.heartbeatTimeoutMs)
+  if (effect && context.timed) policy.cancellationType = 'WAIT_CANCELLATION_COMPLETED'
   try {
     return await dispatcher.call(context.strand, name, args, { ...policy, placement: local ? 'local' : 'queue' })
   } catch (error) {
@@ -94,10 +95,13 @@ export async function untilAnswered<Reply extends { status: string }>(
   const { vigils } = scratchOf(context)
   for (;;) {
     const vigil = vigils[name]
-    const close = vigil && (await mailbox.wait(context.strand, vigil))
-    delete vigils[name]
+    if (vigil !== undefined) vigil.close ??= await mailbox.wait(context.strand, vigil)
+    // An order to close is kept until it has been passed on, in case the workflow continues as new in between.
+    const close = vigil?.close
+    if (close === undefined) delete vigils[name]
     const since = mailbox.state.tick
     const reply = await ask({ close })
+    delete vigils[name]
     if (!isWaiting(reply)) return reply
     vigils[name] = { topic: reply.topic, since, until: reply.ms === undefined ? undefined : Date.now() + reply.ms }
   }

@@ -25,8 +25,16 @@ export type Pass = {
   recalled: Record<string, Recalled>
 }
 
-/** The graph instance that a step belongs to. */
-export type Place = { pass: Pass; plan: Plan; path: string; key: string; accounts: Account[]; workspace?: WorkspaceRef }
+/** The graph instance that a step belongs to. `timed` says that a node's or a subgraph's time limit applies. */
+export type Place = {
+  pass: Pass
+  plan: Plan
+  path: string
+  key: string
+  accounts: Account[]
+  workspace?: WorkspaceRef
+  timed?: boolean
+}
 
 export type Clock = { usedMs: number; since?: number }
 
@@ -45,7 +53,14 @@ export type GraphFrame = {
   clock: Clock
 }
 
-export type ItemFrame = Track & { step: StepFrame; under?: 'way' | 'interrupted' }
+export type ItemFrame = Track & {
+  step: StepFrame
+  under?: 'way' | 'interrupted'
+  /** A digest of what the body reads of the item, unless that is all of it. */
+  read?: string
+  /** The name of its present value, where that is not the one that it got its identity from. */
+  renamed?: string
+}
 export type MapFrame = { items: Record<string, ItemFrame>; begun?: string; failed?: boolean }
 
 export type StepFrame = Partial<Carry> & {
@@ -82,4 +97,9 @@ export function siteOf({ path, key, visit, frame }: StepContext): Site {
 export function scratchOf({ frame }: StepContext): Scratch {
   frame.scratch ??= { replies: {}, vigils: {}, graphs: {} }
   return frame.scratch
+}
+
+/** How many of its send-backs the step has used. */
+export function sendBacksOf({ visit, frame }: StepContext): number {
+  return visit.sendBacks - (frame.spentSendBacks ?? 0)
 }

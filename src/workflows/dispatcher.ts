@@ -1,4 +1,4 @@
-import { type ActivityOptions, CancellationScope } from '@temporalio/workflow'
+import { type ActivityOptions, CancellationScope, condition } from '@temporalio/workflow'
 import type { Activities, Envelope, PauseState } from '../activities/types.js'
 import type { Note } from '../core/progress.js'
 import { diversionOf, Launcher, type Placement } from './launcher.js'
@@ -28,6 +28,7 @@ export class Dispatcher {
   private recording = false
   private abandoned = false
   private stepsSinceCall = 0
+  private stopping = 0
   private readonly held: (() => void)[] = []
   private readonly pauseWatchers = new Set<() => void>()
   private readonly launcher = new Launcher()
@@ -101,6 +102,11 @@ export class Dispatcher {
     if (this.notes.length > 0) this.recording = true
   }
 
+  /** Resolves when the calls that report their cancellation have done so. None of them can start anything after that. */
+  untilStopped(): Promise<void> {
+    return condition(() => this.stopping === 0)
+  }
+
   /** From now on, stopping a strand leaves its call running. */
   abandon(): void {
     this.abandoned = true
@@ -130,7 +136,13 @@ export class Dispatcher {
     const notes = this.notes.splice(0)
     const input = [{ ...this.run, notes }, ...args]
     const scope = new CancellationScope({ cancellable: true, parent: this.scope })
-    const release = strand.whenStopped(() => this.abandoned || scope.cancel())
+    let stopping = 0
+    const release = strand.whenStopped(() => {
+      if (this.abandoned) return
+      stopping = options.cancellationType === 'WAIT_CANCELLATION_COMPLETED' ? 1 : 0
+      this.stopping += stopping
+      scope.cancel()
+    })
     this.inFlight++
     try {
       const reply = await scope.run(() => this.launcher.launch<ReplyOf<Name>>(placement, name, input, options))
@@ -149,6 +161,7 @@ export class Dispatcher {
     } finally {
       release()
       this.stepsSinceCall = 0
+      this.stopping -= stopping
       this.inFlight--
       this.release()
     }

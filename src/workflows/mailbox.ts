@@ -5,7 +5,7 @@ import { approvalTopic, type RawSignal } from '../core/progress.js'
 import { never, type Strand } from './strand.js'
 
 /** A step's wait. `since` is the mailbox's tick from before the store was last asked. */
-export type Vigil = { topic: string; since: number; until?: number }
+export type Vigil = { topic: string; since: number; until?: number; close?: Interruption }
 
 export type MailboxState = { tick: number; unapplied: RawSignal[]; seen: Record<string, number> }
 

@@ -73,9 +73,15 @@ async function keepRecords(pass: Pass, root: Strand, clerk: Strand, over: () => 
   }
 }
 
+/** How far the steps have come. Time passes whether or not they do. */
+function progressIn(frame: GraphFrame): string {
+  return JSON.stringify(frame, (name, value) => (name === 'clock' || name === 'since' ? undefined : value))
+}
+
 /** Resolves when the history is long and nothing is in flight. */
-async function drain({ dispatcher, mailbox, opening }: Pass, over: () => boolean): Promise<void> {
+async function drain({ dispatcher, mailbox, opening }: Pass, frame: GraphFrame, over: () => boolean): Promise<void> {
   const after = opening.continueAsNewAfter
+  const atStart = after === undefined ? undefined : progressIn(frame)
   let notBefore = 0
   const long = (): boolean => {
     const { historyLength, continueAsNewSuggested } = workflowInfo()
@@ -90,9 +96,11 @@ async function drain({ dispatcher, mailbox, opening }: Pass, over: () => boolean
     dispatcher.draining = true
     const { historyLength, historySize } = workflowInfo()
     const done = (): boolean => over() || quiet()
-    if (done() || historyLength > URGENT_EVENTS || historySize > URGENT_BYTES) return condition(done)
-    if (await condition(done, DRAIN_PATIENCE_MS)) return
-    notBefore = historyLength + EVENTS_BETWEEN_DRAINS
+    if (historyLength > URGENT_EVENTS || historySize > URGENT_BYTES) return condition(done)
+    const drained = done() || (await condition(done, DRAIN_PATIENCE_MS))
+    // A step may need several calls to move, as with a fallback. A low `after` must not send it back to the first for ever.
+    if (drained && (over() || atStart === undefined || progressIn(frame) !== atStart)) return
+    notBefore = workflowInfo().historyLength + (drained ? 1 : EVENTS_BETWEEN_DRAINS)
     dispatcher.draining = false
     dispatcher.release()
   }
@@ -113,7 +121,7 @@ export async function runPass(pass: Pass, frame: GraphFrame, cancelled: () => bo
     .then((result) => {
       ending = endingOf(result)
     })
-  const drained = drain(pass, over)
+  const drained = drain(pass, frame, over)
   await Promise.race([drained, Promise.all([drained, work, keepRecords(pass, root, clerk, over)])])
 
   // The frames have to be left as they are, since a snapshot of them is about to be taken.

@@ -57,10 +57,12 @@ export class StrandGroup {
   private readonly members = new Set<{ strand?: Strand; blocked: boolean }>()
   private blocked = 0
 
-  constructor(private readonly owner: Strand) {
-    owner.onInterrupt = (reason) => {
-      for (const member of [...this.members]) if (member.blocked) member.strand?.onInterrupt?.(reason)
-    }
+  /** When `isPointless` holds, members that wait are interrupted as soon as no other can move. */
+  constructor(
+    private readonly owner: Strand,
+    private readonly isPointless: () => boolean = () => false,
+  ) {
+    owner.onInterrupt = (reason) => this.interrupt(reason)
   }
 
   /** All members are counted before the first starts, so that the owner never seems blocked in between. */
@@ -90,6 +92,12 @@ export class StrandGroup {
   }
 
   private report(): void {
-    this.owner.setBlocked(this.members.size > 0 && this.blocked === this.members.size)
+    const blocked = this.members.size > 0 && this.blocked === this.members.size
+    if (blocked && this.isPointless()) this.interrupt('cancelled')
+    else this.owner.setBlocked(blocked)
+  }
+
+  private interrupt(reason: Interruption): void {
+    for (const member of [...this.members]) if (member.blocked) member.strand?.onInterrupt?.(reason)
   }
 }

@@ -166,3 +166,27 @@ describe('the second opinion', () => {
     expect(approval.reason).toContain('could not be evaluated')
   })
 })
+
+describe('those who have to approve', () => {
+  const FINANCE = { approvals: 2, approvers: [['finance']] }
+  const voteAs = (name, approval, ...vote) => belay.as(keyOf(name)).decide(approval, ...vote)
+
+  test('a call also have to say what became of it, if it is cut off', async () => {
+    refund.behave = () => Promise.reject(Object.assign(new Error('No answer'), { outcomeUnknown: true }))
+    const { id } = await belay.run({ nodes: { act: { type: 'tool', tool: 'refund', args: { amount: 600 } } } })
+    const [gate] = await belay.pending(id)
+    for (const name of ['payables', 'treasury']) await voteAs(name, gate)
+    const [outcome] = await belay.pending(id)
+    expect(outcome).toMatchObject({ kind: 'outcome', ...FINANCE })
+    await expect(voteAs('lead', outcome)).rejects.toThrow('not_an_approver')
+    for (const name of ['payables', 'treasury']) await voteAs(name, outcome, 'respond', { value: 'sent' })
+    expect([(await belay.ended(id)).output, refund.calls.length]).toEqual([{ act: 'sent' }, 1])
+  })
+
+  test('an approval node also decide its escalation', async () => {
+    const ask = { type: 'approval', gate: { approvals: 2, approvers: ['finance'] }, onReject: 'escalate' }
+    const { id } = await belay.run({ nodes: { ask } })
+    await voteAs('payables', (await belay.pending(id))[0], 'reject')
+    expect(await belay.pending(id)).toMatchObject([{ kind: 'escalation', ...FINANCE }])
+  })
+})

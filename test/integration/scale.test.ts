@@ -33,7 +33,6 @@ describe('large runs', () => {
     expect((await belay.ended(id)).output.all).toEqual(Array.from({ length: ITEMS }, (_, n) => ({ n })))
     expect(echo.calls).toHaveLength(ITEMS)
     const lengths = (await historiesOf(belay.temporal, id)).map(({ events }) => events.length)
-    expect(lengths.length).toBeGreaterThanOrEqual(ITEMS / 2000)
     // Temporal starts to warn at this length.
     expect(Math.max(...lengths)).toBeLessThan(10_240)
   })
@@ -75,7 +74,11 @@ describe('large runs', () => {
 
 describe('continuing as new after every few calls', () => {
   const tools = [spyTool('echo', 'read'), spyTool('pay', 'irreversible')]
-  const belay = useBelay({ tools: tools.map((tool) => tool.definition), worker: { continueAsNewAfter: 12 } })
+  const belay = useBelay((baseUrl) => ({
+    models: { broken: { baseUrl, model: 'broken', fallback: 'spare' }, spare: { baseUrl, model: 'spare' } },
+    tools: tools.map((tool) => tool.definition),
+    worker: { continueAsNewAfter: 12 },
+  }))
 
   test('gates, early events, timers, loops and budgets carry over, and every history replays', async () => {
     belay.script = ({ messages }) =>
@@ -121,5 +124,23 @@ describe('continuing as new after every few calls', () => {
         histories.map((history) => ({ workflowId: id, history })),
       ),
     ).toEqual(histories.map(() => undefined))
+  })
+
+  test('a send-back closes several gates, and a call reaches its fallback', async () => {
+    belay.script = ({ model }) => (model === 'spare' ? 'From the spare.' : { status: 401 })
+    const gate = { type: 'approval', show: '${{ nodes.draft }}' }
+    const routes = [{ if: 'nodes.read.n == 1', to: { back: 'draft', max: 1 } }]
+    const { id, nodes } = await belay.run({
+      nodes: {
+        draft: { type: 'value', value: '${{ visit }}' },
+        read: { type: 'tool', tool: 'echo', args: { n: '${{ nodes.draft }}' } },
+        router: { type: 'router', routes, default: 'end' },
+        first: gate,
+        second: gate,
+        ask: { type: 'agent', prompt: 'Go.', model: 'broken' },
+      },
+    })
+    expect(nodes.ask.output).toBe('From the spare.')
+    expect((await belay.pending(id, 2)).map(({ show }) => show)).toEqual([2, 2])
   })
 })

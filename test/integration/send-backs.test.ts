@@ -103,6 +103,65 @@ describe('send-backs', () => {
     expect(echo.calls).toHaveLength(2)
   })
 
+  test('each retry gives a sender its rounds again', async () => {
+    const router = {
+      type: 'router',
+      routes: [{ if: 'nodes.draft.visit < 6', to: { back: 'draft', max: 2 } }],
+      default: 'end',
+    }
+    const { id, error } = await belay.run({ nodes: { draft: call('draft', { visit: ref('visit') }), router } })
+    const retry = async () => {
+      await belay.post(`/v1/runs/${id}/retry`)
+      return [(await belay.ended(id)).error?.code, echo.calls.length]
+    }
+    expect([error.code, echo.calls.length]).toEqual(['max_rounds', 3])
+    expect(await retry()).toEqual(['max_rounds', 5])
+    expect(await retry()).toEqual([undefined, 6])
+  })
+
+  test('an item that changes only in what its body does not read keeps its result and its effect', async () => {
+    const lists = `[[{'to': 'a', 'why': 1}, {'to': 'b', 'why': 1}], [{'to': 'c', 'why': 2}, {'to': 'a', 'why': 2}], [{'to': 'a', 'why': 1}, {'to': 'a', 'why': 2}]]`
+    const id = await belay.start({
+      nodes: {
+        list: { type: 'value', value: ref(`${lists}[visit - 1]`) },
+        send: {
+          type: 'map',
+          over: 'nodes.list',
+          node: { type: 'tool', tool: 'send_email', args: { to: ref('item.to') } },
+        },
+        ask: review({ show: ref('nodes.send.map(sent, sent.to)'), onReject: { back: 'list', max: 2 } }),
+      },
+    })
+    const shown = []
+    while (shown.length < 3) {
+      const [{ id: approvalId, kind, show }] = await belay.pending(id)
+      if (kind === 'review') shown.push(show)
+      await belay.decide({ id: approvalId }, kind === 'review' && shown.length < 3 ? 'reject' : 'approve')
+    }
+    expect(shown).toEqual([
+      ['a', 'b'],
+      ['c', 'a'],
+      ['a', 'a'],
+    ])
+    expect((await belay.ended(id)).status).toBe('succeeded')
+    expect(mail.calls.map(({ to }) => to).sort()).toEqual(['a', 'a', 'b', 'c'])
+  })
+
+  test('routes and feedback may read a comment or a reason that the failure lacks', async () => {
+    const onError = [
+      { if: "error.reason == 'gate'", to: 'fail' },
+      { to: { back: 'draft', max: 1, feedback: ref('error.comment') } },
+    ]
+    const id = await belay.start({
+      nodes: {
+        draft: call('draft', { feedback: ref('feedback') }),
+        ask: review({ show: ref('nodes.draft'), onError }),
+      },
+    })
+    await belay.decideNext(id, 'reject')
+    expect((await belay.decideNext(id)).show.feedback).toBe('Rejected by local.')
+  })
+
   test('a send-back across an effect does not repeat it', async () => {
     const nodes = {
       draft: call('draft'),

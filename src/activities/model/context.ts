@@ -1,9 +1,9 @@
 // Puts together what an agent's model is sent.
 
 import type { ModelConfig } from '../../core/contract/model.js'
-import { asText } from '../../core/json.js'
+import { asText, type JsonObject } from '../../core/json.js'
 import type { Draft } from '../../core/loop/conversation.js'
-import type { Message } from '../../core/loop/message.js'
+import type { AssistantMessage, Message } from '../../core/loop/message.js'
 import { Recent } from '../../core/recent.js'
 import { readAgentsFile } from '../../harness/builtin/agents-file.js'
 import type { Prompt } from '../../harness/context/estimate.js'
@@ -13,7 +13,7 @@ import { handoffTool, offeredTools } from '../../harness/tools/offered.js'
 import { findByCallIds, readValues } from '../../store/journal.js'
 import { recall } from '../../store/memories.js'
 import type { RunHeader } from '../../store/run-transaction.js'
-import { entryId, type Line, readContext, resultText } from '../../store/transcripts.js'
+import { editsIn, entryId, type Line, readContext, resultText } from '../../store/transcripts.js'
 import type { Services } from '../services.js'
 import type { AgentCall, Fault, Persona, ToolReply } from '../types.js'
 import { inWorkspace } from '../workspace.js'
@@ -37,7 +37,7 @@ async function closeOpenCalls({ database }: Services, origin: string, lines: Lin
   return last.calls.map(({ id: callId }): Draft => {
     const entry = entries.findLast((each) => each.callId === callId)
     const reply = entry?.state === 'done' ? entry.reply : undefined
-    if (reply?.status === 'done') return { role: 'tool', callId, ref: reply.ref }
+    if (reply?.status === 'done') return { role: 'tool', callId, ref: reply.ref, editedArgs: reply.editedArgs }
     const cancelled =
       entry?.state === 'claimed' ? 'after it had started, so it may have taken effect' : 'before it started'
     return {
@@ -77,11 +77,23 @@ async function dataUrlOf({ harness }: Services, id: string): Promise<string> {
   return `data:${file.type};base64,${Buffer.from(file.bytes).toString('base64')}`
 }
 
-async function messageOfLine(services: Services, line: Line): Promise<Message> {
-  const { entry } = line
+/** The note on an edit stands with its call, so that results stay as they are and the start of the request does too. */
+function asItRan(reply: AssistantMessage, edits: Map<string, JsonObject>): AssistantMessage {
+  const notes = reply.calls
+    .filter(({ id }) => edits.has(id))
+    .map(
+      ({ name }) =>
+        `[A person changed the arguments of this call to ${name}. It is shown as it ran, and needs no correction.]`,
+    )
+  const calls = reply.calls.map((call) => ({ ...call, args: edits.get(call.id) ?? call.args }))
+  const content = [reply.content, ...notes].filter(Boolean).join('\n')
   // Some providers refuse a history with an empty reply in it.
-  if (entry.role === 'assistant')
-    return entry.content === '' && entry.calls.length === 0 ? { ...entry, content: '(no reply)' } : entry
+  return { ...reply, calls, content: content || (calls.length === 0 ? '(no reply)' : '') }
+}
+
+async function messageOfLine(services: Services, line: Line, edits: Map<string, JsonObject>): Promise<Message> {
+  const { entry } = line
+  if (entry.role === 'assistant') return asItRan(entry, edits)
   if (entry.role === 'tool') return { role: 'tool', callId: entry.callId, content: entry.shown ?? resultText(line) }
   if (entry.role === 'summary')
     return { role: 'user', content: `A summary of the conversation so far:\n${entry.content}` }
@@ -128,9 +140,10 @@ async function assemble(
   ]
   if (lines.some(({ entry }) => entry.role === 'tool' && entry.shown !== undefined)) tools.push(READ_RESULT)
   const skills = tools.some(({ name }) => name === 'load_skill') ? services.harness.skillList : undefined
+  const edits = editsIn(lines)
   const instructions =
     [persona.instructions, await workspaceGuide(services, run, call), skills].filter(Boolean).join('\n\n') || undefined
-  const messages = await Promise.all(lines.map((line) => messageOfLine(services, line)))
+  const messages = await Promise.all(lines.map((line) => messageOfLine(services, line, edits)))
   return { prompt: { instructions, messages, tools, schema: persona.schema }, lines, unsaved: drafts.length, parent }
 }
 

@@ -1,5 +1,5 @@
 import type { Json } from '../../core/json.js'
-import { readOwnTranscript, resultText, resultValue } from '../../store/transcripts.js'
+import { editsIn, readOwnTranscript, resultText, resultValue } from '../../store/transcripts.js'
 import { enter } from '../entry.js'
 import type { Services } from '../services.js'
 import type { Envelope } from '../types.js'
@@ -10,6 +10,7 @@ export function listCalls(services: Services, envelope: Envelope, head: string):
     const results = new Map(
       lines.flatMap((line) => (line.entry.role === 'tool' ? [[line.entry.callId, line] as const] : [])),
     )
+    const edits = editsIn(lines)
     const calls = lines.flatMap(({ entry }) => (entry.role === 'assistant' ? entry.calls : []))
     return calls.map(({ id, name, args }) => {
       const line = results.get(id)
@@ -17,7 +18,7 @@ export function listCalls(services: Services, envelope: Envelope, head: string):
       const result = line === undefined || failed ? null : resultValue(line)
       return {
         tool: name,
-        args,
+        args: edits.get(id) ?? args,
         result,
         error: failed ? (line === undefined ? 'It has no result.' : resultText(line)) : null,
       }

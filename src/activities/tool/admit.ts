@@ -1,6 +1,7 @@
 // The one place where a tool call gets leave to run. It happens under the run's lock, together with the claim.
 
 import { digest } from '../../core/digest.js'
+import type { Voters } from '../../core/gate/terms.js'
 import type { JsonObject } from '../../core/json.js'
 import { REVIEWER_MODEL } from '../../core/loop/intrinsics.js'
 import { findStanding, openApproval, type Standing } from '../../store/approvals.js'
@@ -30,7 +31,7 @@ import { judgeApproved, type Refused, type Screened } from './screen.js'
 import { deadlineOf } from './timing.js'
 
 /** `parsed` says that `args` have been through the tool's schema, and go to the tool as they are. */
-type Permit = { args: JsonObject; parsed: boolean; audit: EventData }
+type Permit = { args: JsonObject; parsed: boolean; edited?: boolean; voters?: Voters; audit: EventData }
 export type Leave = Permit & { claim: Claim; claimedAt: number; failures: number; reservation?: Reservation }
 type Answered = { reply: ToolReply | Waiting }
 export type Admission = Answered | { reconcile: CutOff } | { leave: Leave }
@@ -123,9 +124,11 @@ async function passGate(
     }
     return { reply: await storeResult(transaction, request, skipped) }
   }
+  const voters = { approvals: open.approvals, approvers: open.approvers }
   const approved = answer.args ?? args
   const now = await judgeApproved(call, approved, answer.edited)
-  if (now.action !== 'deny') return { args: approved, parsed: parsed && !answer.edited, audit: decided }
+  if (now.action !== 'deny')
+    return { args: approved, parsed: parsed && !answer.edited, edited: answer.edited, voters, audit: decided }
   return {
     reply: await storeFault(
       transaction,
@@ -170,8 +173,10 @@ async function takeClaim(
     resources.push({ name: `workspace:${localWorkspaceId(call.run.id, workspace)}`, limit: 1 })
   if (funds?.status === 'wait' || !(await hasRoom(transaction, resources))) return NOT_YET
 
-  const { args, parsed } = permit
-  const effect = call.isEffect ? { tool: name, args, parsed, idempotent, attempt: attemptOf(call) } : undefined
+  const { args, parsed, edited, voters } = permit
+  const effect = call.isEffect
+    ? { tool: name, args, parsed, edited, voters, idempotent, attempt: attemptOf(call) }
+    : undefined
   const timing = { leaseMs: services.leases.leaseMs, deadlineMs: deadlineOf(timeoutMs) }
   const claimedAt = performance.now()
   const claimed = await claim(transaction, {
@@ -214,6 +219,7 @@ export async function admit(
         call.isEffect ? findOpenEffects(transaction, request.site.key) : [],
       ])
   if (reply !== undefined) return { reply }
+  if (request.recallOnly) return { reply: fault('timeout', 'The call was not made.') }
   if (entry?.live) return NOT_YET
 
   const cutOff = firstInTheWay(call, open as CutOff[])

@@ -28,13 +28,7 @@ export async function callTool(
     )
     if ('reply' in admission) return admission.reply
     if ('reconcile' in admission) {
-      await reconcile(services, call, admission.reconcile).catch((err: unknown) => {
-        services.log.warn(
-          { err, runId: envelope.runId, tool: request.tool },
-          'A reconcile failed, so a person is asked',
-        )
-        beyondReconciling.add(admission.reconcile.key)
-      })
+      await reconcile(services, call, admission.reconcile, beyondReconciling)
       continue
     }
     const result = await execute(services, call, admission.leave)

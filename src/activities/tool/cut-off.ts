@@ -2,43 +2,57 @@
 
 import { setTimeout as delay } from 'node:timers/promises'
 import { combineGates } from '../../core/gate/terms.js'
+import type { Interrupted } from '../../core/graph/outcome.js'
 import { type Json, own, toJson } from '../../core/json.js'
+import type { Site } from '../../core/progress.js'
 import type { Tool } from '../../harness/tools/toolbox.js'
 import { findStanding, openApproval } from '../../store/approvals.js'
 import { type Effect, type Entry, release } from '../../store/journal.js'
-import type { RunTransaction } from '../../store/run-transaction.js'
+import type { RunHeader, RunTransaction } from '../../store/run-transaction.js'
 import { NOT_YET, persist } from '../entry.js'
 import { fault } from '../faults.js'
 import { bodyOf, consultGate } from '../gates.js'
 import type { Services } from '../services.js'
-import type { ToolReply, Waiting } from '../types.js'
+import type { Closable, Fault, Waiting } from '../types.js'
 import { argumentsFor } from './arguments.js'
 import { contextOf } from './invoke.js'
 import { outcomeSubject, storeResult, withdrawOutcomeQuestion } from './record.js'
-import type { Screened } from './screen.js'
 import { withDeadline } from './timing.js'
 
 const RECONCILE_EVERY_MS = 1000
 
 export type CutOff = Entry & { effect: Effect }
-export type Resolution = { reply: ToolReply | Waiting } | { reconcile: CutOff } | 'resolved' | typeof NOT_YET
+/** Who wants to know. With `outOfTime`, an effect that did not happen is not made now either. */
+export type Inquiry = {
+  run: RunHeader
+  request: Closable & { site: Site }
+  keys: { call: string }
+  outOfTime?: boolean
+}
+export type Resolution = { reply: Fault | Interrupted | Waiting } | { reconcile: CutOff } | 'resolved' | typeof NOT_YET
 
 async function storeFound(
   transaction: RunTransaction,
-  { request, keys }: Screened,
+  { request, keys }: Inquiry,
   entry: CutOff,
   value: Json,
   by: string,
 ): Promise<void> {
-  const { tool, args } = entry.effect
+  const { tool, args, edited } = entry.effect
   await storeResult(
     transaction,
-    { ...request, tool },
-    { key: entry.key, call: keys.call, value, audit: { input: args, confirmedBy: by } },
+    { site: request.site, tool, caller: 'node' },
+    {
+      key: entry.key,
+      call: keys.call,
+      value,
+      editedArgs: edited ? args : undefined,
+      audit: { input: args, confirmedBy: by },
+    },
   )
 }
 
-async function toolOf(services: Services, call: Screened, name: string): Promise<Tool | undefined> {
+async function toolOf(services: Services, call: Inquiry, name: string): Promise<Tool | undefined> {
   const pinned = own((await services.pinned.of(call.run.id)).program.tools, name)
   return pinned && services.harness.toolbox.find(pinned)
 }
@@ -47,7 +61,7 @@ async function toolOf(services: Services, call: Screened, name: string): Promise
 export async function resolveCutOff(
   services: Services,
   transaction: RunTransaction,
-  call: Screened,
+  call: Inquiry,
   entry: CutOff,
   beyondReconciling: Set<string>,
 ): Promise<Resolution> {
@@ -59,9 +73,9 @@ export async function resolveCutOff(
   const reconciles = (await toolOf(services, call, tool))?.reconcile !== undefined
   if (approval === undefined && reconciles && !beyondReconciling.has(entry.key)) return { reconcile: entry }
 
-  const body = bodyOf(combineGates([]), {
+  const body = bodyOf(entry.effect.voters ?? combineGates([]), {
     title: `Did ${tool} take effect?`,
-    reason: `The call was cut off before it reported. Approve if it did not happen, and it runs. Respond with its result if it did.`,
+    reason: `The call was cut off before it reported. Approve if it did not happen, and ${call.outOfTime ? 'its node fails, being out of time' : 'it runs'}. Respond with its result if it did.`,
     tool,
     args,
     show: { idempotencyKey: entry.key, mayActUntil: entry.deadline?.toISOString() ?? null },
@@ -91,8 +105,8 @@ export async function resolveCutOff(
   }
 }
 
-/** Asks the tool itself. "It happened" is believed at once, the opposite only after the first try's deadline. */
-export async function reconcile(services: Services, call: Screened, entry: CutOff): Promise<void> {
+/** "It happened" is believed at once, the opposite only after the first try's deadline. */
+async function askTool(services: Services, call: Inquiry, entry: CutOff): Promise<void> {
   const name = entry.effect.tool
   const tool = await toolOf(services, call, name)
   if (tool === undefined) throw new Error(`This worker has no tool named "${name}".`)
@@ -114,4 +128,19 @@ export async function reconcile(services: Services, call: Screened, entry: CutOf
     else await release(transaction.sql, claim, entry.failures)
     await withdrawOutcomeQuestion(transaction, claim)
   })
+}
+
+/** If the tool cannot say, the effect's key is added to `beyondReconciling`. */
+export async function reconcile(
+  services: Services,
+  call: Inquiry,
+  entry: CutOff,
+  beyondReconciling: Set<string>,
+): Promise<void> {
+  try {
+    await askTool(services, call, entry)
+  } catch (err) {
+    services.log.warn({ err, runId: call.run.id, tool: entry.effect.tool }, 'A reconcile failed, so a person is asked')
+    beyondReconciling.add(entry.key)
+  }
 }

@@ -88,7 +88,8 @@ class Execution {
       )
     }
     const { value, files } = result
-    const kept = { key: keys.result, call: keys.call, value, files: files?.fingerprint }
+    const editedArgs = this.leave.edited ? this.leave.args : undefined
+    const kept = { key: keys.result, call: keys.call, value, files: files?.fingerprint, editedArgs }
     return this.store(
       true,
       (transaction, audit, offer: Offer) => {

@@ -6,7 +6,9 @@ import { messageOf } from '../../core/errors.js'
 import type { Json } from '../../core/json.js'
 import { parseWith } from '../../harness/tools/schemas.js'
 import type { Workspace } from '../../harness/workspace/types.js'
+import type { RunHeader } from '../../store/run-transaction.js'
 import type { Services } from '../services.js'
+import type { ToolRequest } from '../types.js'
 import { inWorkspace } from '../workspace.js'
 import type { Screened } from './screen.js'
 import { graceOf, type STILL_RUNNING, timeoutSignal, untilAborted } from './timing.js'
@@ -19,7 +21,7 @@ export type Invocation =
   | { status: 'threw'; error: unknown }
 
 export function contextOf(
-  { run, request }: Screened,
+  { run, request }: { run: RunHeader; request: Pick<ToolRequest, 'site'> },
   idempotencyKey: string,
   signal: AbortSignal,
   workspace?: Workspace,

@@ -1,7 +1,7 @@
 // What is written down of a tool call.
 
 import { digest } from '../../core/digest.js'
-import type { Json } from '../../core/json.js'
+import type { Json, JsonObject } from '../../core/json.js'
 import { approvalTopic } from '../../core/progress.js'
 import { closeSubject } from '../../store/approvals.js'
 import type { Sql } from '../../store/database.js'
@@ -9,6 +9,9 @@ import { type Claim, type Entry, findEntry, storeReply } from '../../store/journ
 import { enqueue } from '../../store/outbox.js'
 import type { EventData, RunHeader, RunTransaction } from '../../store/run-transaction.js'
 import type { Fault, ToolDone, ToolRequest } from '../types.js'
+
+/** What a call's record needs to know of it. */
+export type Recorded = Pick<ToolRequest, 'site' | 'tool' | 'caller' | 'call'>
 
 /** `call` is the key of the call that made it, which tells a reuse from a replay. */
 export type StoredReply = (Omit<ToolDone, 'value'> & { call: string }) | Fault
@@ -20,14 +23,14 @@ export function outcomeSubject({ key, number }: Claim): string {
 /** An agent's workflow gets only a reference, which keeps results out of Temporal's history. */
 export function replyFrom(
   { reply, value }: Pick<Entry<StoredReply>, 'reply' | 'value'>,
-  request: ToolRequest,
+  request: Recorded,
 ): ToolDone | Fault {
   if (reply.status === 'failed') return reply
   const { call, ...done } = reply
   return request.caller === 'agent' ? done : { ...done, value }
 }
 
-async function winner(transaction: RunTransaction, key: string, request: ToolRequest): Promise<ToolDone | Fault> {
+async function winner(transaction: RunTransaction, key: string, request: Recorded): Promise<ToolDone | Fault> {
   const entry = await findEntry<StoredReply>(transaction.sql, key)
   if (entry === undefined) throw new Error(`The journal has lost the entry ${key}`)
   return replyFrom(entry, request)
@@ -42,17 +45,24 @@ export function noteStart(
   transaction.emit('tool.started', site.path, { tool, step: claim.key, attempt: claim.number, ...audit })
 }
 
-export type CallRecord = { key: string; call: string; value: Json; files?: string; audit: EventData }
+export type CallRecord = {
+  key: string
+  call: string
+  value: Json
+  files?: string
+  editedArgs?: JsonObject
+  audit: EventData
+}
 
 export type Offer = { reply: StoredReply; first: boolean }
 
 /** Puts the result in the journal. `first` is false if another try, a reconciliation or a person got there before. */
 export async function offerResult(
   at: { sql: Sql; run: RunHeader },
-  request: ToolRequest,
-  { key, call, value, files }: Omit<CallRecord, 'audit'>,
+  request: Recorded,
+  { key, call, value, files, editedArgs }: Omit<CallRecord, 'audit'>,
 ): Promise<Offer> {
-  const reply: StoredReply = { status: 'done', ref: key, identity: digest(value), files, call }
+  const reply: StoredReply = { status: 'done', ref: key, identity: digest(value), files, editedArgs, call }
   const first = await storeReply(at, { key, nodeKey: request.site.key, reply, value, callId: request.call?.id })
   return { reply, first }
 }
@@ -60,7 +70,7 @@ export async function offerResult(
 /** `offer` is given where it has been made already, along with the run's lock. */
 export async function storeResult(
   transaction: RunTransaction,
-  request: ToolRequest,
+  request: Recorded,
   result: CallRecord,
   offer?: Offer,
 ): Promise<ToolDone | Fault> {

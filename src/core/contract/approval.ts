@@ -16,7 +16,11 @@ export const APPROVAL_STATUSES = [
 export const Decision = z
   .strictObject({
     decision: z.enum(['approve', 'edit', 'respond', 'reject']),
-    args: jsonObject.optional().describe('With `edit`: the arguments to run with instead.'),
+    args: jsonObject
+      .optional()
+      .describe(
+        'With `edit`: the arguments to run with instead. With `approve`: the ones that you saw, so that it is refused if they have been edited since.',
+      ),
     value: anyJson.optional().describe('With `respond`: the answer or result.'),
     comment: z.string().max(100_000).optional(),
   })
@@ -47,7 +51,9 @@ export const Approval = z
     reason: z.string().describe('Why a person is asked.'),
     tool: z.string().nullable(),
     risk: z.enum(RISKS).nullable(),
-    args: jsonObject.nullable().describe('Exactly what runs when this is approved.'),
+    args: jsonObject
+      .nullable()
+      .describe("Exactly what runs when this is approved. Edited ones go through the tool's schema first."),
     show: anyJson,
     schema: jsonObject.nullable().describe('What `value` has to look like.'),
     argsSchema: jsonObject.nullable().describe('What edited `args` have to look like.'),

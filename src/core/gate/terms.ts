@@ -18,7 +18,8 @@ export type Gate = {
   timeoutMs?: number
 }
 
-export type Terms = Omit<Gate, 'risk' | 'approvals' | 'approvers'> & { approvals: number; approvers: string[][] }
+export type Voters = { approvals: number; approvers: string[][] }
+export type Terms = Omit<Gate, 'risk' | keyof Voters> & Voters
 
 export type Verdict =
   | { action: 'deny'; reason: string }

@@ -1,7 +1,7 @@
 import type { Route, RouterStep, Step, Target } from '../compile/plan.js'
 import { ExpressionError, holds } from '../expression/evaluate.js'
 import type { Scope } from '../expression/types.js'
-import { type Failure, failure } from '../failure.js'
+import { errorInScope, type Failure, failure } from '../failure.js'
 import type { Next } from './outcome.js'
 
 /** `problem` is the error of a condition that threw, which ends the search. */
@@ -36,7 +36,9 @@ export function handleFailure(step: Step, scope: Scope, path: string, error: Fai
   const rejection = error.code === 'rejected' ? step.onReject : undefined
   // A send-back cannot answer having run out of send-backs.
   const routes = step.onError.filter((route) => error.code !== 'max_rounds' || route.to.kind !== 'back')
-  const { to, problem } = rejection ? { to: rejection, problem: undefined } : firstHolding(routes, { ...scope, error })
+  const { to, problem } = rejection
+    ? { to: rejection, problem: undefined }
+    : firstHolding(routes, { ...scope, error: errorInScope(error) })
   if (to === undefined || to.kind === 'fail') return { error, ...(problem === undefined ? {} : { problem }) }
 
   const exhausted = outOfRounds(to, sendBacks, path, error)

@@ -3,6 +3,7 @@ import { ExpressionError, evaluate } from '../expression/evaluate.js'
 import { render } from '../expression/template.js'
 import type { Scope } from '../expression/types.js'
 import type { Failure } from '../failure.js'
+import { errorInScope } from '../failure.js'
 import type { Json } from '../json.js'
 import { nodeScope } from './scope.js'
 import { type Correction, type GraphState, stateOf } from './state.js'
@@ -34,7 +35,7 @@ export function correctionFor(
   back: BackTarget,
 ): Correction {
   const { error } = sender
-  const scope = { ...sender.scope, error: error ?? null }
+  const scope = { ...sender.scope, error: error === undefined ? null : errorInScope(error) }
   const fallback = error?.comment ?? error?.message ?? `${sender.id} sent this back.`
   const feedbackIn = (at: Scope): Json => (back.feedback === undefined ? null : render(back.feedback, at)) ?? fallback
 

@@ -2,12 +2,16 @@
 
 import { digest } from '../digest.js'
 import type { FailureCode } from '../failure.js'
+import { groupBy } from '../group-by.js'
 import { asText, type Json, type JsonObject, jsonCopy } from '../json.js'
 import type { DeadEnd } from './feedback.js'
 import type { ToolCall, UserMessage } from './message.js'
 
-/** A tool's answer: text (`json` if it prints some other value), or the key of the journal entry that holds it. */
-export type Answer = { content: string; json?: true } | { ref: string }
+/**
+ * A tool's answer: text (`json` if it prints some other value), or the key of the journal entry that holds it.
+ * `editedArgs` are what the call ran with, if a person changed them.
+ */
+export type Answer = { content: string; json?: true } | { ref: string; editedArgs?: JsonObject }
 
 /** `task` marks the prompt, and `steering` what a person sent while the agent ran. */
 export type Said = UserMessage & { task?: true; steering?: true }
@@ -23,7 +27,7 @@ export type CallResult = {
   rejected?: true
 }
 
-/** Which of several identical calls this is: `effect` counts those that did not fail, `proposal` all of them. */
+/** Which of several identical calls this is: `effect` counts those that were made, `proposal` all of them. */
 export type Occurrence = { effect: number; proposal: number }
 export type OpenCall = ToolCall & { occurrence: Occurrence; result?: CallResult }
 
@@ -64,6 +68,12 @@ export type Conversation = {
   lastResult?: Json
 }
 
+const INTERRUPTED_CALL: CallResult = {
+  answer: { content: 'This call was interrupted, and it is not known whether it ran.' },
+  identity: '',
+  failure: { code: 'tool_failed', message: 'It was interrupted.' },
+}
+
 function freshTally(): Tally {
   return { turns: 0, results: 0, toolFailures: 0, repeats: 0, reasks: 0 }
 }
@@ -87,9 +97,11 @@ export function startConversation(prompt: UserMessage): Conversation {
 
 /** Moves the turn's results into the transcript, in the order of the calls. */
 export function answerCalls(conversation: Conversation, calls: OpenCall[]): void {
-  for (const { id, result } of calls) {
-    const answer = result?.answer ?? { content: 'This call was interrupted, and it is not known whether it ran.' }
-    const failed = result === undefined || result.failure !== undefined || result.rejected
+  for (const call of calls) {
+    const { id, result = INTERRUPTED_CALL } = call
+    if (call.result === undefined) closeCall(conversation, calls, call, result)
+    const { answer } = result
+    const failed = result.failure !== undefined || result.rejected
     conversation.pending.push({ role: 'tool', callId: id, ...answer, ...(failed ? { failed: true } : {}) })
   }
   conversation.stage = { name: 'ask' }
@@ -126,11 +138,15 @@ export function renewAllowance(conversation: Conversation, cause: FailureCode): 
   for (const occurrence of Object.values(conversation.occurrences)) occurrence.effect = 0
 }
 
+function identityOf({ name, args }: ToolCall): string {
+  return digest(name, args)
+}
+
 /** Numbers a reply's calls. `counts` says which of them are worth remembering: reads are not. */
 export function openCalls(conversation: Conversation, calls: ToolCall[], counts: (tool: string) => boolean): void {
   const opened = calls.map((call, index): OpenCall => {
     if (!counts(call.name)) return { ...call, occurrence: { effect: conversation.position, proposal: index } }
-    const identity = digest(call.name, call.args)
+    const identity = identityOf(call)
     const last = conversation.occurrences[identity]
     const occurrence = { effect: (last?.effect ?? 0) + 1, proposal: (last?.proposal ?? 0) + 1 }
     conversation.occurrences[identity] = { ...occurrence }
@@ -139,12 +155,23 @@ export function openCalls(conversation: Conversation, calls: ToolCall[], counts:
   conversation.stage = { name: 'act', calls: opened }
 }
 
-/** A call that failed may have got through all the same, so the next try has to carry the same idempotency key. */
-export function forgetFailedCalls(conversation: Conversation, calls: OpenCall[]): void {
-  for (const call of calls.toReversed()) {
-    const latest = conversation.occurrences[digest(call.name, call.args)]
-    if (call.result?.failure !== undefined && latest?.effect === call.occurrence.effect) latest.effect--
-  }
+/**
+ * Gives a call its result. One that was rejected or failed hands its number on to the next identical call, so that the
+ * nth that is made has the same key in every visit, and a failure that got through all the same is known by its key.
+ */
+export function closeCall(conversation: Conversation, calls: OpenCall[], call: OpenCall, result: CallResult): void {
+  call.result = result
+  const latest = conversation.occurrences[identityOf(call)]
+  if (latest === undefined || (result.failure === undefined && !result.rejected)) return
+  latest.effect = Math.max(0, latest.effect - 1)
+  for (const later of calls.slice(calls.indexOf(call) + 1))
+    if (identityOf(later) === identityOf(call)) later.occurrence.effect--
+}
+
+/** The calls of a turn that may run side by side. Identical effects take turns, as each one's number depends on the last. */
+export function lanesOf(conversation: Conversation, calls: OpenCall[]): OpenCall[][] {
+  const laneOf = (call: OpenCall): string => (identityOf(call) in conversation.occurrences ? identityOf(call) : call.id)
+  return [...groupBy(calls, laneOf).values()]
 }
 
 export function progressOf(conversation: Conversation): JsonObject {

@@ -5,7 +5,7 @@ import { digest } from '../digest.js'
 import type { FailureCode } from '../failure.js'
 import { asText, type Json } from '../json.js'
 import { abridge } from '../text.js'
-import { answerCalls, type Conversation, forgetFailedCalls, type OpenCall, say, type Tally } from './conversation.js'
+import { answerCalls, type Conversation, type OpenCall, say, type Tally } from './conversation.js'
 import { deadEndOf, describeMiss, feedbackOn, fencePaths, listDeadEnds, type Miss } from './feedback.js'
 
 export type Stop = { code: FailureCode; message: string; reason?: string }
@@ -36,7 +36,6 @@ export function afterCalls(conversation: Conversation, calls: OpenCall[], rules:
   const { tally } = conversation
   const { limits } = rules
   answerCalls(conversation, calls)
-  forgetFailedCalls(conversation, calls)
 
   const failuresBefore = tally.toolFailures
   for (const { result } of calls) tally.toolFailures = result?.failure === undefined ? 0 : tally.toolFailures + 1

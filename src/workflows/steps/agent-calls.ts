@@ -10,6 +10,7 @@ import type { GraphEvent } from '../../core/graph/state.js'
 import { withDefaults } from '../../core/input-defaults.js'
 import { asText, type Json, type JsonObject, jsonCopy } from '../../core/json.js'
 import type { CallResult, Conversation, OpenCall } from '../../core/loop/conversation.js'
+import { closeCall, lanesOf } from '../../core/loop/conversation.js'
 import { ASK_USER, GRAPH_PREFIX, HANDOFF_PREFIX } from '../../core/loop/intrinsics.js'
 import { planOf } from '../../core/program.js'
 import { failureOf, noteEvent } from '../calls.js'
@@ -116,7 +117,7 @@ async function attemptCall(context: StepContext, agent: Agent, call: OpenCall, p
     case 'interrupted':
       return reply
     case 'done':
-      return { answer: { ref: reply.ref }, identity: reply.identity }
+      return { answer: { ref: reply.ref, editedArgs: reply.editedArgs }, identity: reply.identity }
     case 'expired':
       return failed(refusalOf(context, reply))
     case 'failed':
@@ -155,19 +156,20 @@ async function attemptOrTell(context: StepContext, agent: Agent, call: OpenCall,
 /** Makes the turn's unanswered calls side by side, and puts each result on its call. */
 export async function makeCalls(context: StepContext, agent: Agent, calls: OpenCall[]): Promise<Obstacle | undefined> {
   const { conversation } = agent
-  const open = [...calls.entries()].filter(([, call]) => call.result === undefined)
+  const open = calls.filter((call) => call.result === undefined)
   const inTurn =
-    (group: typeof open) =>
+    (group: OpenCall[]) =>
     async (strand: Strand): Promise<Obstacle | undefined> => {
-      for (const [index, call] of group) {
-        const attempted = await attemptOrTell({ ...context, strand }, agent, call, `${conversation.position}.${index}`)
+      for (const call of group) {
+        const position = `${conversation.position}.${calls.indexOf(call)}`
+        const attempted = await attemptOrTell({ ...context, strand }, agent, call, position)
         if ('status' in attempted) return attempted
-        call.result = attempted
+        closeCall(conversation, calls, call, attempted)
       }
       return undefined
     }
   // In a workspace, a call may rely on the files that the one before it wrote.
-  const groups = context.workspace === undefined ? open.map((call) => [call]) : [open]
+  const groups = context.workspace === undefined ? lanesOf(conversation, open) : [open]
   const obstacles = await new StrandGroup(context.strand).all(groups.map(inTurn))
   const obstacle = obstacles.find((each) => each?.status === 'failed') ?? obstacles.find((each) => each !== undefined)
   if (obstacle !== undefined) return obstacle

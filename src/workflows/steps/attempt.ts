@@ -7,16 +7,17 @@ import { failure } from '../../core/failure.js'
 import { type FailedResult, failed, type Result } from '../../core/graph/outcome.js'
 import { describeMiss } from '../../core/loop/feedback.js'
 import { once } from '../calls.js'
-import { type StepContext, siteOf } from '../context.js'
+import type { StepContext } from '../context.js'
 import { OUT_OF_TIME, withinTime } from '../time-limit.js'
 import { runAgent } from './agent.js'
 import { runChecks } from './checks.js'
 import type { RunStep } from './graph.js'
 import { runMap } from './map.js'
+import { windUp } from './out-of-time.js'
 import { runApproval } from './people.js'
 import { runRouter } from './router.js'
 import { runSubgraph } from './subgraph.js'
-import { runTool } from './tool.js'
+import { runTool, tookEffectLate } from './tool.js'
 import { runWait } from './wait.js'
 
 async function work(step: Exclude<Step, { type: 'agent' }>, context: StepContext, runStep: RunStep): Promise<Result> {
@@ -72,10 +73,15 @@ export async function attempt(step: Step, context: StepContext, runStep: RunStep
   if (step.timeoutMs !== undefined) frame.clock ??= { usedMs: 0 }
   const countsWaiting = step.type === 'wait' || step.type === 'approval'
   const limit = { ms: step.timeoutMs, clock: frame.clock ?? { usedMs: 0 }, countsWaiting }
+  const timed = context.timed || step.timeoutMs !== undefined
   const result = await withinTime(pass.dispatcher, context.strand, limit, (strand) =>
-    guarded(context, () => workAndCheck(step, { ...context, strand }, runStep)),
+    guarded(context, () => workAndCheck(step, { ...context, strand, timed }, runStep)),
   )
   if (result !== OUT_OF_TIME) return result
-  pass.dispatcher.notes.push({ type: 'abandoned', site: siteOf(context) })
+
+  const obstacle = await windUp(context)
+  if (obstacle !== undefined) return obstacle
+  if (step.type === 'tool' && (await tookEffectLate(step, context)))
+    return guarded(context, () => workAndCheck(step, context, runStep))
   return failed(failure('timeout', path, `${path} did not finish within ${(step.timeoutMs ?? 0) / 1000} s.`))
 }

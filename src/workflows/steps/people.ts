@@ -70,10 +70,14 @@ export function escalate(step: Step, context: StepContext, cause: FailedResult):
     reason: error.message,
     show,
     schema: escalationSchema(step),
-    gate:
-      step.gate &&
-      renderGate({ ...(step.gate.timeout && { timeout: step.gate.timeout }) }, { ...scope, args: {}, tool: null }),
+    gate: renderGate(escalationGate(step), { ...scope, args: {}, tool: null }),
   })
+}
+
+/** A response stands in for an approval node's decision, so it takes the same people. Other gates are about calls. */
+function escalationGate({ type, gate = {} }: Step): GateTemplate {
+  const fields = type === 'approval' ? ['timeout', 'approvals', 'approvers'] : ['timeout']
+  return Object.fromEntries(Object.entries(gate).filter(([field]) => fields.includes(field)))
 }
 
 function escalationSchema(step: Step): JsonObject | undefined {

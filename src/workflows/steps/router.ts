@@ -4,6 +4,7 @@ import { failed, type Result } from '../../core/graph/outcome.js'
 import { chooseRoute, nameOf, outOfRounds } from '../../core/graph/routes.js'
 import { noteEvent } from '../calls.js'
 import type { StepContext } from '../context.js'
+import { sendBacksOf } from '../context.js'
 
 /** The `reason` of the failure by which a router hands its choice to a person. */
 export const ROUTED_TO_PERSON = 'escalated'
@@ -13,7 +14,7 @@ export function runRouter(step: RouterStep, context: StepContext): Result {
   const { to, problem } = chooseRoute(step, context.scope)
   noteEvent(context, 'route.chosen', null, { to: nameOf(to), ...(problem === undefined ? {} : { error: problem }) })
 
-  const exhausted = outOfRounds(to, context.visit.sendBacks, path)
+  const exhausted = outOfRounds(to, sendBacksOf(context), path)
   if (exhausted !== undefined) return failed(exhausted)
   if (to.kind === 'node' || to.kind === 'back') return { status: 'succeeded', output: to.node, next: to }
   if (to.kind === 'end') return { status: 'succeeded', output: 'end', next: { kind: 'end' } }

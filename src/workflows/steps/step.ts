@@ -20,7 +20,7 @@ import { type Json, own } from '../../core/json.js'
 import { evidenceOf } from '../../core/loop/evidence.js'
 import type { Recalled } from '../../core/progress.js'
 import { noteEvent } from '../calls.js'
-import { type StepContext, type StepFrame, siteOf } from '../context.js'
+import { type StepContext, type StepFrame, sendBacksOf, siteOf } from '../context.js'
 import { DEFAULT_ATTEMPTS } from '../policies.js'
 import { callsOf } from './agent.js'
 import { attempt, guarded } from './attempt.js'
@@ -47,7 +47,12 @@ export const runStep: RunStep = async (step, given) => {
     pass.dispatcher.notes.push({ type: 'interrupted', site })
     return outcome
   }
-  const carry = { attempt: site.attempt, misses: frame.misses ?? 0, conversation: frame.conversation }
+  const carry = {
+    attempt: site.attempt,
+    misses: frame.misses ?? 0,
+    conversation: frame.conversation,
+    spentSendBacks: frame.spentSendBacks,
+  }
   const result: Recalled = { inputs: visit.inputs, correction: correctionOf(context), outcome, carry }
   if (isContainer(step)) result.container = true
   pass.dispatcher.notes.push({ type: 'finished', site, result })
@@ -70,10 +75,11 @@ function forgetAttempt(frame: StepFrame): void {
   delete frame.renewal
 }
 
-function renew(frame: StepFrame, cause: Failure, feedback?: Json): void {
+function renew({ frame, visit }: StepContext, cause: Failure, feedback?: Json): void {
   forgetAttempt(frame)
   frame.attempt = (frame.attempt ?? 1) + 1
   if (cause.code === 'check_failed') frame.misses = (frame.misses ?? 0) + 1
+  if (cause.code === 'max_rounds') frame.spentSendBacks = visit.sendBacks
   frame.renewal = { cause, feedback }
 }
 
@@ -85,6 +91,8 @@ function open(step: Step, context: StepContext): Succeeded | Failed | undefined 
     Object.assign(frame, { visit: visit.number, attempt: 1, misses: 0, files: undefined })
   }
   frame.round = visit.round
+  // A subgraph that starts anew counts its send-backs from zero.
+  if (visit.sendBacks === 0) delete frame.spentSendBacks
 
   const id = resultId(key, visit.number, visit.round)
   const stored = own(pass.recalled, id)
@@ -96,7 +104,9 @@ function open(step: Step, context: StepContext): Succeeded | Failed | undefined 
     // A container's own failure has to be kept, as the steps inside it would now find no reason for it.
     const ownFailure = outcome.status === 'failed' && outcome.error.node === context.path
     if (!past.container || ownFailure) Object.assign(frame, past.carry, { conversationVisit: visit.number })
-    if (past.redo && outcome.status === 'failed' && (!past.container || ownFailure)) renew(frame, outcome.error)
+    // So does a fork.
+    frame.spentSendBacks = visit.sendBacks === 0 ? undefined : past.carry.spentSendBacks
+    if (past.redo && outcome.status === 'failed' && (!past.container || ownFailure)) renew(context, outcome.error)
     else if (!past.redo && (!past.container || ownFailure)) {
       if (past.inherited) pass.dispatcher.notes.push({ type: 'reused', site: siteOf(context), status: outcome.status })
       return outcome
@@ -129,7 +139,7 @@ async function settle(step: Step | PlanNode, context: StepContext): Promise<Succ
 
 function route(step: Step, context: StepContext, error: Failure): Handling {
   if (step.type === 'router' && error.reason === ROUTED_TO_PERSON) return { error, next: { kind: 'escalate' } }
-  const handling = handleFailure(step, context.scope, context.path, error, context.visit.sendBacks)
+  const handling = handleFailure(step, context.scope, context.path, error, sendBacksOf(context))
   const { next, problem } = handling
   if (next !== undefined || problem !== undefined) {
     const data = { to: next === undefined ? 'fail' : nameOf(next), after: handling.error.code }
@@ -151,8 +161,7 @@ async function consult(
     const message = `${cause.error.message} It was escalated. ${refusalOf(context, reply).message}`
     return fail(context, { ...cause, error: { ...cause.error, message } })
   }
-  if (reply.status === 'approved' && step.type !== 'router')
-    return void renew(context.frame, cause.error, reply.comment)
+  if (reply.status === 'approved' && step.type !== 'router') return void renew(context, cause.error, reply.comment)
 
   const output = reply.value ?? (step.type === 'router' ? 'end' : null)
   const success: Success = { status: 'succeeded', output, evidence: evidenceOf([]) }

@@ -11,6 +11,7 @@ import { type GraphFrame, type StepContext, siteOf } from '../context.js'
 import { OUT_OF_TIME, withinTime } from '../time-limit.js'
 import { enter, takeRenewal } from './container.js'
 import { newGraphFrame, type RunStep, runGraph, workspaceOf } from './graph.js'
+import { windUp } from './out-of-time.js'
 
 /** Runs a graph below the run's own, within that graph's budget. `context` names the instance. */
 export async function runInstance(
@@ -24,14 +25,24 @@ export async function runInstance(
   // A retry or an approved escalation is a person's way of granting more, so each has this budget afresh.
   const account = { ...spend, id: `${key}#${pass.opening.attempt}.${siteOf(context).attempt}`, owner: path }
   const accounts = Object.keys(spend).length > 0 ? [...context.accounts, account] : context.accounts
-  const place = { pass, plan, path, key, accounts, workspace: workspaceOf(context, plan, frame.state.input) }
+  const place = {
+    pass,
+    plan,
+    path,
+    key,
+    accounts,
+    timed: context.timed || timeMs !== undefined,
+    workspace: workspaceOf(context, plan, frame.state.input),
+  }
 
   const result = await withinTime(pass.dispatcher, context.strand, { ms: timeMs, clock: frame.clock }, (strand) =>
     runGraph(place, strand, frame, first, runStep),
   )
   if (result !== OUT_OF_TIME) return result
-  pass.dispatcher.notes.push({ type: 'abandoned', site: siteOf(context) })
-  return failed(failure('budget_exceeded', path, `${plan.name} has used up its time budget.`, 'time'))
+  return (
+    (await windUp(context)) ??
+    failed(failure('budget_exceeded', path, `${plan.name} has used up its time budget.`, 'time'))
+  )
 }
 
 async function inputProblem(context: StepContext, plan: Plan, input: Json): Promise<string | null> {

@@ -6,9 +6,11 @@ import { own } from '../../core/json.js'
 import { REVIEWER_MODEL } from '../../core/loop/intrinsics.js'
 import { callAt, callOut, failureOf, once, untilAnswered, withFallbacks } from '../calls.js'
 import type { StepContext } from '../context.js'
+import { scratchOf } from '../context.js'
 import { refusalOf, renderGate } from './people.js'
 
 export const FIRST_OCCURRENCE = { effect: 1, proposal: 1 }
+const NODE_CALL = 'call'
 
 type Proposal = Pick<
   ToolRequest,
@@ -49,14 +51,14 @@ export async function useTool(
   task: string,
 ): Promise<Settled> {
   const { tool } = proposal
-  const local = own(context.pass.opening.program.tools, tool)?.local
+  const { local, risk = 'read' } = own(context.pass.opening.program.tools, tool) ?? {}
   const send = (name: string, objection?: string | null): Promise<ToolReply> =>
     once(context, name, () =>
       untilAnswered<ToolReply>(context, name, (closable) =>
         callOut(
           context,
           'callTool',
-          { label: tool, local },
+          { label: tool, local, effect: risk !== 'read' },
           { ...callAt(context, position), ...proposal, ...closable, objection },
         ),
       ),
@@ -75,16 +77,30 @@ export async function useTool(
   return reply
 }
 
+function proposalOf({ tool, ...step }: ToolStep, { scope }: StepContext): Proposal {
+  const args = render(step.args, scope)
+  const gate = renderGate(step.gate, { ...scope, args, tool })
+  return { tool, args, gate, occurrence: FIRST_OCCURRENCE, caller: 'node' }
+}
+
+/** Whether the node's time ran out during its call, and the effect has turned out to have happened. */
+export function tookEffectLate(step: ToolStep, context: StepContext): Promise<boolean> {
+  return once(context, 'late', async () => {
+    const isEffect = own(context.pass.opening.program.tools, step.tool)?.risk !== 'read'
+    if (!isEffect || scratchOf(context).replies.returned) return false
+    const request = { ...callAt(context, NODE_CALL), ...proposalOf(step, context), recallOnly: true }
+    return (await callOut(context, 'callTool', { label: step.tool }, request)).status === 'done'
+  })
+}
+
 export async function runTool(step: ToolStep, context: StepContext): Promise<Result> {
-  const { tool } = step
-  const args = render(step.args, context.scope)
-  const gate = renderGate(step.gate, { ...context.scope, args, tool })
   const task = [context.plan.description ?? context.plan.name, step.description ?? context.path].join(': ')
-  const reply = await useTool(context, 'call', { tool, args, gate, occurrence: FIRST_OCCURRENCE, caller: 'node' }, task)
+  const reply = await useTool(context, NODE_CALL, proposalOf(step, context), task)
+  scratchOf(context).replies.returned = true
 
   if (reply.status === 'interrupted') return reply
   if (reply.status === 'failed') return failed(failureOf(context, reply))
   if (reply.status === 'rejected' || reply.status === 'expired') return failed(refusalOf(context, reply))
-  if (reply.status === 'cleared') throw new Error(`${tool} is a tool for agents only`)
+  if (reply.status === 'cleared') throw new Error(`${step.tool} is a tool for agents only`)
   return { status: 'succeeded', output: reply.value ?? null }
 }

@@ -119,17 +119,20 @@ export type ToolDone = {
   value?: Json
   files?: string
   editedArgs?: JsonObject
+  /** A person gave the result, and the call did not run. */
+  skipped?: true
 }
+export type ToolFault = Fault & { editedArgs?: JsonObject }
 export type Rejected = { status: 'rejected'; by: string; comment?: string }
 export type Expired = { status: 'expired' }
 export type ToolReply =
   | ToolDone
-  | Fault
+  | ToolFault
   | Rejected
   | Expired
   | Interrupted
   /** The call is in order, and the workflow carries it out: a graph, a question or a handoff. */
-  | { status: 'cleared'; args: JsonObject }
+  | { status: 'cleared'; args: JsonObject; edited?: boolean }
   | { status: 'needsOpinion'; description: string; args: JsonObject }
 
 export type Question = Closable & {
@@ -162,7 +165,7 @@ export interface Activities {
   reflect(envelope: Envelope, call: AgentCall, persona: Persona): Promise<Reflected | ModelFault>
   judge(envelope: Envelope, call: JudgeCall): Promise<Judgement | ModelFault>
   callTool(envelope: Envelope, request: ToolRequest): Promise<ToolReply | Waiting>
-  /** Finds out what became of the effects in a step that ran out of time. */
+  /** Finds out what became of the effects that were cut off in a step that cannot go on. */
   resolveEffects(envelope: Envelope, request: ResolveRequest): Promise<ResolveReply | Waiting>
   askPerson(envelope: Envelope, question: Question): Promise<QuestionReply | Waiting>
   wait(envelope: Envelope, request: WaitRequest): Promise<WaitReply | Waiting>

@@ -40,11 +40,9 @@ async function planFork(
   const { input = content.input } = request
   requireValidInput(plan, input)
 
-  const expected = forecast(
-    plan,
-    settled,
-    (node) => node.id === from || differs(node, { ...before, input: content.input }, { plan, input }),
-  )
+  const source = { program: before.program, input: content.input, runId: id }
+  const planned = { program: after.program, input, runId: '' }
+  const expected = forecast(plan, settled, (node) => node.id === from || differs(node, source, planned))
   const nodes = { redone: [...topologyOf(plan).fromHereOn(from)], kept: expected.reuse }
   const fork = { of: id, origin: header.origin, from }
   return {

@@ -7,7 +7,7 @@ import type { Proposal } from '../core/gate/terms.js'
 import type { Site } from '../core/progress.js'
 import { json, type Sql } from './database.js'
 import { filters, paginate } from './paging.js'
-import type { RunTransaction } from './run-transaction.js'
+import type { RunHeader, RunTransaction } from './run-transaction.js'
 
 type Columns = 'id' | 'runId' | 'node' | 'kind' | 'status' | 'createdAt' | 'expiresAt' | 'closedAt'
 /** `nodeGate` is kept so that edited arguments can be judged like the proposed ones. */
@@ -41,6 +41,13 @@ function epochOf({ visit, attempt, round }: Site): string {
   return `${visit}.${attempt}.${round}`
 }
 
+function newestFirst({ sql, run }: RunTransaction, subject: string): Promise<Row[]> {
+  return sql.rows(`select ${COLUMNS} from approvals where run_id = $1 and subject = $2 order by ordinal desc`, [
+    run.id,
+    subject,
+  ])
+}
+
 /** `approval` is absent if the subject has to be asked, for the first time or again. */
 export type Standing = { approval?: Approval; asked: number }
 
@@ -48,17 +55,36 @@ export type Standing = { approval?: Approval; asked: number }
  * The approval that counts for a subject. An agreement holds for good. Any other end holds only for the attempt that
  * got it, so that a reset meets the same end and a new attempt asks again.
  */
-export async function findStanding({ sql, run }: RunTransaction, subject: string, site: Site): Promise<Standing> {
-  const rows = await sql.rows<Row>(
-    `select ${COLUMNS} from approvals where run_id = $1 and subject = $2 order by ordinal desc`,
-    [run.id, subject],
-  )
+export async function findStanding(transaction: RunTransaction, subject: string, site: Site): Promise<Standing> {
+  const { run } = transaction
+  const rows = await newestFirst(transaction, subject)
   const ours = rows.find((row) => row.epoch === epochOf(site))
   const outlived = ours?.status === 'cancelled' && ours.runAttempt < run.attempt
   const [latest] = rows
   const holds = latest !== undefined && ['pending', 'approved', 'answered'].includes(latest.status)
   const row = ours !== undefined && !outlived ? ours : holds ? latest : undefined
   return { approval: row && fromRow(row).approval, asked: rows.length }
+}
+
+/** The subject's last approval, whoever opened it and however it ended. */
+export async function findLatest(transaction: RunTransaction, subject: string): Promise<Standing> {
+  const rows = await newestFirst(transaction, subject)
+  return { approval: rows[0] && fromRow(rows[0]).approval, asked: rows.length }
+}
+
+function callOf({ origin }: RunHeader, { tool, args }: Pick<Approval, 'tool' | 'args'>): string {
+  return digest(origin, tool, args)
+}
+
+/** The node for which the same tool and arguments have been approved, in the run or in one that it shares effects with. */
+export async function findApprovedTwin(
+  { sql, run }: RunTransaction,
+  call: Pick<Approval, 'tool' | 'args'>,
+): Promise<string | undefined> {
+  const [twin] = await sql.rows<{ node: string }>('select node from approvals where approved_call = $1 limit 1', [
+    callOf(run, call),
+  ])
+  return twin?.node
 }
 
 export type NewApproval = {
@@ -97,13 +123,14 @@ export function openApproval(
   return fromRow({ ...row, status: 'pending', body, createdAt: now, expiresAt, closedAt: null }).approval
 }
 
-export function saveApproval({ sql }: RunTransaction, { approval, nodeGate }: StoredApproval): void {
+export function saveApproval({ sql, run }: RunTransaction, { approval, nodeGate }: StoredApproval): void {
   const { id, runId, node, kind, status, createdAt, expiresAt, closedAt, ...body } = approval
-  sql.write('update approvals set status = $2, body = $3, closed_at = $4 where id = $1', [
+  sql.write('update approvals set status = $2, body = $3, closed_at = $4, approved_call = $5 where id = $1', [
     id,
     status,
     json({ ...body, nodeGate }),
     closedAt,
+    kind === 'tool' && status === 'approved' ? callOf(run, approval) : null,
   ])
 }
 

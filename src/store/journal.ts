@@ -7,6 +7,8 @@ import type { RunHeader, RunTransaction } from './run-transaction.js'
 
 /** What an effect's claim was for, so that it can be resolved if it is cut off. */
 export type Effect = {
+  /** The path of the node that made the call. */
+  node: string
   tool: string
   args: JsonObject
   parsed: boolean
@@ -70,14 +72,13 @@ export function findOpenEffects({ sql, run }: RunTransaction, nodeKey: string): 
   )
 }
 
-/** The oldest of the run's own in a node, or in the nodes inside it. */
-export async function findOpenEffectWithin({ sql, run }: RunTransaction, nodeKey: string): Promise<Entry | undefined> {
-  const [entry] = await sql.rows<Entry>(
+/** The run's own in a node and in the nodes inside it. The key '' stands for the whole run. */
+export function findOpenEffectsWithin({ sql, run }: RunTransaction, nodeKey: string): Promise<Entry[]> {
+  return sql.rows(
     `select ${COLUMNS} from journal where origin = $1 and run_id = $2 and state = 'claimed' and effect is not null
-       and (node_key = $3 or starts_with(node_key, $3 || '.') or starts_with(node_key, $3 || '[')) order by created_at limit 1`,
+       and ($3 in ('', node_key) or starts_with(node_key, $3 || '.') or starts_with(node_key, $3 || '[')) order by created_at`,
     [run.origin, run.id, nodeKey],
   )
-  return entry
 }
 
 /** The tool calls that an agent's call ids led to. */

@@ -30,14 +30,18 @@ const SAVE_NODES = `
     result_id = excluded.result_id, cause = excluded.cause,
     started_at = coalesce(excluded.started_at, nodes.started_at), ended_at = excluded.ended_at`
 
+/** A map or subgraph keeps its stamp when what failed inside it is tried again. `redo` names those tries. */
+function occasionOf({ outcome }: Recalled): unknown {
+  return [outcome.stamp, outcome.status === 'failed' ? outcome.redo : null]
+}
+
 function identityOf(note: Note, runAttempt: number): string | undefined {
   if (note.type === 'waiting') return undefined
   if (note.type === 'event') return note.event.id
   if (note.type === 'skipped') return note.id
   const { key, visit, round, attempt } = note.site
   // A node that did not finish starts again in each attempt of the run. A result comes about only once.
-  const occasion =
-    note.type === 'finished' ? [note.result.outcome.stamp, note.result.outcome.status] : [attempt, runAttempt]
+  const occasion = note.type === 'finished' ? occasionOf(note.result) : [attempt, runAttempt]
   return digest(note.type, key, visit, round, note.type === 'reused' ? null : occasion)
 }
 

@@ -81,8 +81,11 @@ export function inheritResults(
 ): void {
   sql.write(
     `insert into results (run_id, id, key, visit, round, inputs, outcome, carry, container, settled, inherited)
-     select $2, key || '@1.0', key, 1, 0, inputs, outcome, carry, container, true, true
-     from (${LATEST}) as latest where settled and ${ownerOf('key')} <> all($3)
+     select $2, key || '@1.0', key, 1, 0, inputs, outcome, carry, container, settled, true
+     from (${LATEST}) as latest where ${ownerOf('key')} <> all($3)
+       -- A failure inside a node that is kept has been tolerated or handled there.
+       and (settled or (${ownerOf('key')} = any($4) and not redo
+         and id in (select result_id from nodes where run_id = $1 and status = 'failed')))
        -- A result is of no use without the files that came with it.
        and (${ownerOf('key')} = any($4) or ${ownerOf('key')} not in (select ${ownerOf('node_key')} from checkpoints where run_id = $1))`,
     [source, fork, nodes.redone, nodes.kept],

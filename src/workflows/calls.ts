@@ -6,7 +6,7 @@ import { digest } from '../core/digest.js'
 import { messageOf } from '../core/errors.js'
 import { type Failure, failure } from '../core/failure.js'
 import type { JsonObject } from '../core/json.js'
-import { type StepContext, scratchOf, siteOf } from './context.js'
+import { type CallContext, type StepContext, scratchOf, siteOf } from './context.js'
 import type { ArgsOf, CallName, ReplyOf } from './dispatcher.js'
 import { bookkeepingPolicy, callPolicy } from './policies.js'
 
@@ -27,7 +27,7 @@ export function noteEvent(context: StepContext, type: string, identity: unknown,
 }
 
 export function callStore<Name extends CallName>(
-  context: StepContext,
+  context: CallContext,
   name: Name,
   label: string,
   ...args: ArgsOf<Name>
@@ -37,7 +37,7 @@ export function callStore<Name extends CallName>(
     context.strand,
     name,
     args,
-    bookkeepingPolicy(`${context.path}: ${label}`, opening.heartbeatTimeoutMs),
+    bookkeepingPolicy(context.path === '' ? label : `${context.path}: ${label}`, opening.heartbeatTimeoutMs),
   )
 }
 
@@ -55,6 +55,7 @@ export async function callOut<Name extends CallName>(
     return await dispatcher.call(context.strand, name, args, { ...policy, placement: local ? 'local' : 'queue' })
   } catch (error) {
     if (!(error instanceof ActivityFailure)) throw error
+    if (effect) context.pass.mailbox.state.cutShort = true
     const message = `No worker could finish the call to ${label}: ${messageOf(error.cause ?? error)}`
     return { status: 'failed', code: name === 'callTool' ? 'tool_failed' : 'model_failed', message }
   }
@@ -75,7 +76,7 @@ export async function withFallbacks<Reply extends { status: string }>(
 }
 
 /** Does `work` once, however often the step is entered. */
-export async function once<T>(context: StepContext, name: string, work: () => Promise<T>): Promise<T> {
+export async function once<T>(context: CallContext, name: string, work: () => Promise<T>): Promise<T> {
   const { replies } = scratchOf(context)
   if (!Object.hasOwn(replies, name)) replies[name] = await work()
   return replies[name] as T
@@ -87,7 +88,7 @@ function isWaiting(reply: { status: string }): reply is Waiting {
 
 /** Repeats `ask` each time the step is woken, until the answer is something other than to wait. */
 export async function untilAnswered<Reply extends { status: string }>(
-  context: StepContext,
+  context: CallContext,
   name: string,
   ask: (closable: Closable) => Promise<Reply | Waiting>,
 ): Promise<Reply> {
@@ -102,6 +103,7 @@ export async function untilAnswered<Reply extends { status: string }>(
     const since = mailbox.state.tick
     const reply = await ask({ close })
     delete vigils[name]
+    if (reply.status === 'interrupted') mailbox.state.cutShort = true
     if (!isWaiting(reply)) return reply
     vigils[name] = { topic: reply.topic, since, until: reply.ms === undefined ? undefined : Date.now() + reply.ms }
   }

@@ -51,16 +51,11 @@ export type GraphFrame = {
   /** The visit and round of its node for which the graph was last begun. */
   begun?: string
   clock: Clock
+  /** The run's own graph only: where it keeps its place while its last effects are resolved. */
+  windingUp?: StepFrame
 }
 
-export type ItemFrame = Track & {
-  step: StepFrame
-  under?: 'way' | 'interrupted'
-  /** A digest of what the body reads of the item, unless that is all of it. */
-  read?: string
-  /** The name of its present value, where that is not the one that it got its identity from. */
-  renamed?: string
-}
+export type ItemFrame = Track & { step: StepFrame; under?: 'way' | 'interrupted' }
 export type MapFrame = { items: Record<string, ItemFrame>; begun?: string; failed?: boolean }
 
 export type StepFrame = Partial<Carry> & {
@@ -81,6 +76,9 @@ export type StepFrame = Partial<Carry> & {
   map?: MapFrame
 }
 
+/** As much of a step's context as it takes to make calls and wait for answers. */
+export type CallContext = Pick<StepContext, 'pass' | 'path' | 'strand' | 'frame'>
+
 export type StepContext = Place & {
   strand: Strand
   frame: StepFrame
@@ -94,7 +92,7 @@ export function siteOf({ path, key, visit, frame }: StepContext): Site {
   return { path, key, visit: visit.number, round: visit.round, attempt: frame.attempt ?? 1 }
 }
 
-export function scratchOf({ frame }: StepContext): Scratch {
+export function scratchOf({ frame }: CallContext): Scratch {
   frame.scratch ??= { replies: {}, vigils: {}, graphs: {} }
   return frame.scratch
 }

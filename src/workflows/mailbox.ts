@@ -7,7 +7,13 @@ import { never, type Strand } from './strand.js'
 /** A step's wait. `since` is the mailbox's tick from before the store was last asked. */
 export type Vigil = { topic: string; since: number; until?: number; close?: Interruption }
 
-export type MailboxState = { tick: number; unapplied: RawSignal[]; seen: Record<string, number> }
+export type MailboxState = {
+  tick: number
+  unapplied: RawSignal[]
+  seen: Record<string, number>
+  /** A call has ended without its answer, so there may be an effect that nobody is asking about. */
+  cutShort?: true
+}
 
 /** Signals only wake steps: what a step then does is up to Postgres. */
 export class Mailbox {

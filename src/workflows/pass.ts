@@ -10,6 +10,7 @@ import type { GraphFrame, Pass } from './context.js'
 import { bookkeepingPolicy } from './policies.js'
 import { runGraph, workspaceOf } from './steps/graph.js'
 import { runStep } from './steps/step.js'
+import { windUpRun } from './steps/wind-up.js'
 import { Strand } from './strand.js'
 import { OUT_OF_TIME, withinTime } from './time-limit.js'
 
@@ -34,6 +35,10 @@ async function runRoot(pass: Pass, root: Strand, frame: GraphFrame): Promise<Res
     for (; ; first = { type: 'begin' }) {
       // The graph ends interrupted only if the send-back that closed a gate did not come about this time.
       const reached = await runGraph(place, strand, frame, first, runStep)
+      if (reached.status === 'succeeded') {
+        frame.windingUp ??= {}
+        await windUpRun({ pass, path: '', strand, frame: frame.windingUp })
+      }
       if (reached.status !== 'interrupted') return reached
     }
   })

@@ -1,5 +1,17 @@
 import { describe, expect, test } from 'vitest'
-import { belay, call, called, echo, flaky, fragile, mail, ref, review, statuses } from '../support/graph-belay.js'
+import {
+  belay,
+  call,
+  called,
+  echo,
+  flaky,
+  fragile,
+  mail,
+  ref,
+  review,
+  statuses,
+  value,
+} from '../support/graph-belay.js'
 
 describe('waiting, pausing and forking', () => {
   test('events are kept if they come early, and each is taken once, in order', async () => {
@@ -87,5 +99,38 @@ describe('waiting, pausing and forking', () => {
     expect((await belay.request('POST', `/v1/runs/${source}/fork`, { from: 'sned' })).body.errors[0].remedy).toContain(
       'send',
     )
+  })
+
+  test('a fork does not ask again about a rejection that a map upstream has tolerated', async () => {
+    const node = { type: 'tool', tool: 'send_email', args: { to: ref('item') } }
+    const nodes = {
+      send: { type: 'map', over: "['a']", tolerate: 1, node },
+      last: call('last', { sent: ref('nodes.send') }),
+    }
+    const id = await belay.start({ nodes })
+    await belay.decideNext(id, 'reject')
+    await belay.ended(id)
+    const fork = await belay.post(`/v1/runs/${id}/fork`, { from: 'last' })
+    expect(await belay.settled(fork.id)).toMatchObject({ status: 'succeeded', output: { last: { sent: [null] } } })
+  })
+
+  test('a fork says beforehand that a subgraph with a new version runs again', async () => {
+    const innermost = await belay.upload({ nodes: { v: value(1) } })
+    const graph = await belay.upload({ nodes: { inner: { type: 'graph', graph: innermost } } })
+    const { id } = await belay.run({
+      nodes: { sub: { type: 'graph', graph }, last: call('last', {}, { needs: ['sub'] }) },
+    })
+    const forecast = () => belay.post(`/v1/runs/${id}/fork?dryRun=true`, { from: 'last', version: 'latest' })
+    expect(await forecast()).toEqual({ reuse: ['sub'], run: ['last'] })
+    await belay.upload({ nodes: { v: value(2) } }, innermost)
+    expect(await forecast()).toEqual({ reuse: [], run: ['sub', 'last'] })
+  })
+
+  test('a subgraph that fails again in a retry is recorded as failed again', async () => {
+    const graph = await belay.upload({ nodes: { inner: value(ref('input.missing')) } })
+    const { id } = await belay.run({ nodes: { sub: { type: 'graph', graph } } })
+    await belay.post(`/v1/runs/${id}/retry`)
+    expect(statuses(await belay.ended(id))).toEqual({ sub: 'failed' })
+    expect((await belay.events(id, 'node.failed')).filter(({ node }) => node === 'sub')).toHaveLength(2)
   })
 })

@@ -289,24 +289,27 @@ describe('maps and subgraphs', () => {
     })
   })
 
-  test('a map that is bound to fail its run closes its other gates, and a retry opens them again', async () => {
-    const send = { type: 'tool', tool: 'send_email', args: { to: ref('item') } }
-    const id = await belay.start({ nodes: { all: each(send) } }, { list: ['a', 'b', 'c'] })
-    const gateOf = async (to, count) => (await belay.pending(id, count)).find(({ args }) => args.to === to)
-    await belay.decide(await gateOf('a', 3))
-    await belay.decide(await gateOf('b'), 'reject')
-    expect((await belay.ended(id)).error).toMatchObject({ code: 'rejected', node: 'all[1]' })
-    expect((await belay.approvals(id)).map(({ status }) => status).sort()).toEqual([
-      'approved',
-      'cancelled',
-      'rejected',
-    ])
+  test.each([{}, { onError: 'fail' }])(
+    'a map %j that is bound to fail its run closes its other gates, and a retry opens them again',
+    async (more) => {
+      const send = { type: 'tool', tool: 'send_email', args: { to: ref('item') } }
+      const id = await belay.start({ nodes: { all: each(send, more) } }, { list: ['a', 'b', 'c'] })
+      const gateOf = async (to, count) => (await belay.pending(id, count)).find(({ args }) => args.to === to)
+      await belay.decide(await gateOf('a', 3))
+      await belay.decide(await gateOf('b'), 'reject')
+      expect((await belay.ended(id)).error).toMatchObject({ code: 'rejected', node: 'all[1]' })
+      expect((await belay.approvals(id)).map(({ status }) => status).sort()).toEqual([
+        'approved',
+        'cancelled',
+        'rejected',
+      ])
 
-    await belay.post(`/v1/runs/${id}/retry`)
-    for (const gate of await belay.pending(id, 2)) await belay.decide(gate)
-    expect((await belay.ended(id)).status).toBe('succeeded')
-    expect(mail.calls.map(({ to }) => to).sort()).toEqual(['a', 'b', 'c'])
-  })
+      await belay.post(`/v1/runs/${id}/retry`)
+      for (const gate of await belay.pending(id, 2)) await belay.decide(gate)
+      expect((await belay.ended(id)).status).toBe('succeeded')
+      expect(mail.calls.map(({ to }) => to).sort()).toEqual(['a', 'b', 'c'])
+    },
+  )
 
   test('an escalated map runs only its failed items again', async () => {
     flaky.behave = ({ n }) => (n === 2 ? broken() : n)

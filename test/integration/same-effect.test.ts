@@ -76,3 +76,32 @@ test('after an edit, the model and the checks see the arguments that ran, and th
     { role: 'tool', editedArgs: { amount: 4 } },
   ])
 })
+
+test('a call that was skipped once and then made is not made again after a send-back', async () => {
+  belay.script = inTurn(paying(5), paying(5), 'Paid.', paying(5), 'Paid, as I said.')
+  const id = await belay.start(reviewed())
+  await belay.decideNext(id, 'respond', { value: 'The bank is closed. Try again.' })
+  expect(await decideAll(id, 'approve', 'reject', 'approve')).toEqual(['tool', 'review', 'review'])
+  expect((await belay.ended(id)).status).toBe('succeeded')
+  expect(pay.calls).toHaveLength(1)
+})
+
+test('a call with the arguments that an edit has run with comes with a warning', async () => {
+  replies(paying(10), paying(4))
+  const id = await belay.start(agent())
+  await belay.decideNext(id, 'edit', { args: { amount: 4, currency: 'EUR' } })
+  expect((await belay.decideNext(id, 'reject')).reason).toBe(
+    'pay is irreversible. The same call was approved before, for act. This one would run as well.',
+  )
+})
+
+test('an edit also shows where the call fails, or is to a graph', async () => {
+  pay.behave = () => Promise.reject(new Error('Declined'))
+  const name = `graph.${await belay.upload({ nodes: { same: { type: 'value', value: '${{ input.amount }}' } } })}`
+  replies(paying(10), { calls: [{ name, args: { amount: 10 } }] })
+  const checks = [{ assert: 'calls.map(each, each.args.amount) == [4, 5]' }]
+  const id = await belay.start(agent({ tools: ['pay', name], gate: { risk: 'irreversible' }, checks }))
+  await belay.decideNext(id, 'edit', { args: { amount: 4 } })
+  await belay.decideNext(id, 'edit', { args: { amount: 5 } })
+  expect((await belay.ended(id)).status).toBe('succeeded')
+})

@@ -119,32 +119,24 @@ describe('send-backs', () => {
     expect(await retry()).toEqual([undefined, 6])
   })
 
-  test('an item that changes only in what its body does not read keeps its result and its effect', async () => {
-    const lists = `[[{'to': 'a', 'why': 1}, {'to': 'b', 'why': 1}], [{'to': 'c', 'why': 2}, {'to': 'a', 'why': 2}], [{'to': 'a', 'why': 1}, {'to': 'a', 'why': 2}]]`
+  test('an item that changes is a new one, and its gate says that the same call was approved before', async () => {
     const id = await belay.start({
       nodes: {
-        list: { type: 'value', value: ref(`${lists}[visit - 1]`) },
+        list: { type: 'value', value: ref("[{'to': 'a', 'why': visit}]") },
         send: {
           type: 'map',
           over: 'nodes.list',
           node: { type: 'tool', tool: 'send_email', args: { to: ref('item.to') } },
         },
-        ask: review({ show: ref('nodes.send.map(sent, sent.to)'), onReject: { back: 'list', max: 2 } }),
+        ask: review({ needs: ['send'], onReject: { back: 'list', max: 1 } }),
       },
     })
-    const shown = []
-    while (shown.length < 3) {
-      const [{ id: approvalId, kind, show }] = await belay.pending(id)
-      if (kind === 'review') shown.push(show)
-      await belay.decide({ id: approvalId }, kind === 'review' && shown.length < 3 ? 'reject' : 'approve')
-    }
-    expect(shown).toEqual([
-      ['a', 'b'],
-      ['c', 'a'],
-      ['a', 'a'],
-    ])
+    expect((await belay.decideNext(id)).reason).toBe('send_email is irreversible')
+    await belay.decideNext(id, 'reject')
+    expect((await belay.decideNext(id, 'respond', { value: null })).reason).toContain('approved before, for send[0]')
+    await belay.decideNext(id)
     expect((await belay.ended(id)).status).toBe('succeeded')
-    expect(mail.calls.map(({ to }) => to).sort()).toEqual(['a', 'a', 'b', 'c'])
+    expect(mail.calls).toHaveLength(1)
   })
 
   test('routes and feedback may read a comment or a reason that the failure lacks', async () => {

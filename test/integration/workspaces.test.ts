@@ -19,12 +19,14 @@ const host = useFolder({
 const repo = join(host, 'repo')
 git(repo, 'init', '--initial-branch', 'main')
 commitAll(repo, { 'src/a.txt': 'a', 'src/b.txt': 'b' })
+git(repo, 'branch', 'other')
 vi.stubEnv('WORKER_ONLY', 'for-the-worker-only')
 
 const own = spyTool('own', 'read')
 const stubborn = spyTool('stubborn', 'read', { timeout: '1s' })
+const change = spyTool('change', 'reversible')
 const belay = useBelay({
-  tools: [own.definition, stubborn.definition],
+  tools: [own.definition, change.definition, stubborn.definition],
   sandbox: { commands: ['node'] },
   workspaces: { repos: [repo, join(host, 'gone')] },
   skills: [join(host, 'skills')],
@@ -32,6 +34,7 @@ const belay = useBelay({
 
 beforeEach(() => {
   own.reset()
+  change.reset()
 })
 
 const tool = (name, args = {}, more = {}) => ({ type: 'tool', tool: name, args, ...more })
@@ -252,6 +255,48 @@ describe("a workspace's files last", () => {
     const run = await belay.run({ workspace: {}, nodes }, { word: 'one' })
     const fork = await belay.post(`/v1/runs/${run.id}/fork`, { from: 'text', input: { word: 'two' } })
     expect((await belay.ended(fork.id)).output).toEqual({ text: '3 letters' })
+  })
+
+  test('into a fork, which repeats a reversible call only if that call asked for the folder', async () => {
+    change.behave = ({ path }, context) => path && fs.writeFileSync(join(context.workspace, path), 'made')
+    const nodes = {
+      outside: tool('change'),
+      inside: tool('change', { path: 'a.txt' }, { needs: ['outside'] }),
+      text: read('a.txt', { needs: ['inside'] }),
+    }
+    const run = await belay.run({ workspace: {}, nodes })
+    const fork = await belay.post(`/v1/runs/${run.id}/fork`, { from: 'outside' })
+    expect((await belay.ended(fork.id)).output).toEqual({ text: 'made' })
+    expect(change.calls).toEqual([{}, { path: 'a.txt' }, { path: 'a.txt' }])
+  })
+
+  describe('by being written again where the ref has changed', () => {
+    const graph = {
+      workspace: { repo, ref: '${{ input.ref }}' },
+      nodes: { save: write('new.txt', 'x'), diff: tool('git_diff', {}, { needs: ['save'] }) },
+      output: '${{ nodes.diff.paths }}',
+    }
+
+    test('in a fork', async () => {
+      const { id } = await belay.run(graph, { ref: 'main' })
+      const request = { from: 'diff', input: { ref: 'other' } }
+      expect((await belay.post(`/v1/runs/${id}/fork?dryRun=true`, request)).reuse).toEqual([])
+      const fork = await belay.post(`/v1/runs/${id}/fork`, request)
+      expect((await belay.ended(fork.id)).output).toEqual(['new.txt'])
+    })
+
+    test('after a send-back', async () => {
+      const nodes = {
+        pick: { type: 'value', value: "${{ visit == 1 ? 'main' : 'other' }}" },
+        work: { type: 'graph', graph: await belay.upload(graph), input: { ref: '${{ nodes.pick }}' } },
+        ask: { type: 'approval', needs: ['work'], onReject: { back: 'pick', max: 1 } },
+      }
+      const id = await belay.start({ nodes })
+      await belay.decideNext(id, 'reject')
+      await belay.decideNext(id)
+      const saves = (await belay.events(id, 'tool.called')).filter(({ node }) => node === 'work.save')
+      expect(saves).toHaveLength(2)
+    })
   })
 
   test('but an idle folder does not, and comes back when it is needed', async () => {

@@ -44,6 +44,7 @@ async function closeOpenCalls({ database }: Services, origin: string, lines: Lin
       role: 'tool',
       callId,
       failed: true,
+      editedArgs: reply?.status === 'failed' ? reply.editedArgs : undefined,
       content: reply?.status === 'failed' ? `Error: ${reply.message}` : `This call was cancelled ${cancelled}.`,
     }
   })

@@ -4,7 +4,7 @@ import { digest } from '../../core/digest.js'
 import type { Voters } from '../../core/gate/terms.js'
 import type { JsonObject } from '../../core/json.js'
 import { REVIEWER_MODEL } from '../../core/loop/intrinsics.js'
-import { findStanding, openApproval, type Standing } from '../../store/approvals.js'
+import { findApprovedTwin, findStanding, openApproval, type Standing } from '../../store/approvals.js'
 import type { Sql } from '../../store/database.js'
 import {
   type Claim,
@@ -98,7 +98,10 @@ async function passGate(
 
   const why =
     action === 'opinion' ? (objection ?? 'No model named reviewer is set to give a second opinion.') : undefined
-  const reason = why === undefined ? verdict.reason : `${verdict.reason}. ${why}`
+  const twin = approval === undefined ? await findApprovedTwin(transaction, { tool: request.tool, args }) : undefined
+  const warning = twin && `The same call was approved before, for ${twin}. This one would run as well.`
+  const remarks = [why, warning].filter(Boolean).join(' ')
+  const reason = remarks === '' ? verdict.reason : `${verdict.reason}. ${remarks}`
   const body = bodyOf(terms, {
     title: `Run ${request.tool}`,
     reason,
@@ -120,6 +123,7 @@ async function passGate(
       key: keys.call,
       call: keys.call,
       value: answer.value ?? null,
+      skipped: true as const,
       audit: { ...decided, input: args, skipped: true },
     }
     return { reply: await storeResult(transaction, request, skipped) }
@@ -175,7 +179,7 @@ async function takeClaim(
 
   const { args, parsed, edited, voters } = permit
   const effect = call.isEffect
-    ? { tool: name, args, parsed, edited, voters, idempotent, attempt: attemptOf(call) }
+    ? { node: site.path, tool: name, args, parsed, edited, voters, idempotent, attempt: attemptOf(call) }
     : undefined
   const timing = { leaseMs: services.leases.leaseMs, deadlineMs: deadlineOf(timeoutMs) }
   const claimedAt = performance.now()
@@ -236,6 +240,6 @@ export async function admit(
 
   const permit = await passGate(services, transaction, call, standing)
   if ('reply' in permit) return permit
-  if (tool.run === undefined) return { reply: { status: 'cleared', args: permit.args } }
+  if (tool.run === undefined) return { reply: { status: 'cleared', args: permit.args, edited: permit.edited } }
   return takeClaim(services, transaction, call, permit, entry)
 }

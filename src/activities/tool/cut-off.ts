@@ -6,7 +6,7 @@ import type { Interrupted } from '../../core/graph/outcome.js'
 import { type Json, own, toJson } from '../../core/json.js'
 import type { Site } from '../../core/progress.js'
 import type { Tool } from '../../harness/tools/toolbox.js'
-import { findStanding, openApproval } from '../../store/approvals.js'
+import { closeSubject, findLatest, findStanding, openApproval, type Standing } from '../../store/approvals.js'
 import { type Effect, type Entry, release } from '../../store/journal.js'
 import type { RunHeader, RunTransaction } from '../../store/run-transaction.js'
 import { NOT_YET, persist } from '../entry.js'
@@ -21,13 +21,18 @@ import { withDeadline } from './timing.js'
 
 const RECONCILE_EVERY_MS = 1000
 
+function reasonOf({ windingUp }: Pick<Inquiry, 'windingUp'>): string {
+  const then = windingUp ? '. It is then left unmade, as its node cannot go on' : ', and it runs'
+  return `The call was cut off before it reported. Approve if it did not happen${then}. Respond with its result if it did.`
+}
+
 export type CutOff = Entry & { effect: Effect }
-/** Who wants to know. With `outOfTime`, an effect that did not happen is not made now either. */
+/** Who wants to know. With `windingUp`, an effect that did not happen is not made now either. */
 export type Inquiry = {
   run: RunHeader
   request: Closable & { site: Site }
   keys: { call: string }
-  outOfTime?: boolean
+  windingUp?: boolean
 }
 export type Resolution = { reply: Fault | Interrupted | Waiting } | { reconcile: CutOff } | 'resolved' | typeof NOT_YET
 
@@ -38,10 +43,10 @@ async function storeFound(
   value: Json,
   by: string,
 ): Promise<void> {
-  const { tool, args, edited } = entry.effect
+  const { node, tool, args, edited } = entry.effect
   await storeResult(
     transaction,
-    { site: request.site, tool, caller: 'node' },
+    { site: { ...request.site, path: node }, tool, caller: 'node' },
     {
       key: entry.key,
       call: keys.call,
@@ -57,6 +62,25 @@ async function toolOf(services: Services, call: Inquiry, name: string): Promise<
   return pinned && services.harness.toolbox.find(pinned)
 }
 
+/** The question that counts for this inquiry. One that promised something else for its answer is not left standing. */
+async function standingFor(transaction: RunTransaction, call: Inquiry, subject: string): Promise<Standing> {
+  const { approval, asked } = call.windingUp
+    ? await findLatest(transaction, subject)
+    : await findStanding(transaction, subject, call.request.site)
+  if (approval?.status === 'pending' && approval.reason !== reasonOf(call)) {
+    await closeSubject(transaction, subject)
+    return { asked }
+  }
+  const unanswered = approval !== undefined && ['cancelled', 'superseded', 'expired'].includes(approval.status)
+  return call.windingUp && unanswered ? { asked } : { approval, asked }
+}
+
+/** Whether a person has declined to say, while the effect's node was still at work. That has failed the node already. */
+export async function wasDeclined(transaction: RunTransaction, { key, claims }: Entry): Promise<boolean> {
+  const { approval } = await findLatest(transaction, outcomeSubject({ key, number: claims }))
+  return approval?.status === 'rejected' && approval.reason === reasonOf({ windingUp: false })
+}
+
 /** `beyondReconciling` holds the keys for which only a person can answer. */
 export async function resolveCutOff(
   services: Services,
@@ -69,18 +93,19 @@ export async function resolveCutOff(
   const { tool, args } = entry.effect
   const claim = { key: entry.key, number: entry.claims }
   const subject = outcomeSubject(claim)
-  const { approval, asked } = await findStanding(transaction, subject, request.site)
+  const { approval, asked } = await standingFor(transaction, call, subject)
   const reconciles = (await toolOf(services, call, tool))?.reconcile !== undefined
   if (approval === undefined && reconciles && !beyondReconciling.has(entry.key)) return { reconcile: entry }
 
   const body = bodyOf(entry.effect.voters ?? combineGates([]), {
     title: `Did ${tool} take effect?`,
-    reason: `The call was cut off before it reported. Approve if it did not happen, and ${call.outOfTime ? 'its node fails, being out of time' : 'it runs'}. Respond with its result if it did.`,
+    reason: reasonOf(call),
     tool,
     args,
     show: { idempotencyKey: entry.key, mayActUntil: entry.deadline?.toISOString() ?? null },
   })
-  const open = approval ?? openApproval(transaction, { subject, asked, site: request.site, kind: 'outcome', body })
+  const site = { ...request.site, path: entry.effect.node }
+  const open = approval ?? openApproval(transaction, { subject, asked, site, kind: 'outcome', body })
   const answer = await consultGate(transaction, open, request)
   switch (answer.status) {
     case 'answered':
@@ -114,7 +139,7 @@ async function askTool(services: Services, call: Inquiry, entry: CutOff): Promis
   if ('status' in parsed) throw new Error(parsed.message)
 
   const found = await withDeadline(tool.spec.timeoutMs, async (signal) =>
-    tool.reconcile?.(parsed.value, contextOf(call, entry.key, signal)),
+    tool.reconcile?.(parsed.value, contextOf(call.run, entry.effect.node, entry.key, signal)),
   )
   if (typeof found?.done !== 'boolean')
     throw new Error(`The reconcile of ${name} has to return { done: true or false }.`)
@@ -123,7 +148,7 @@ async function askTool(services: Services, call: Inquiry, entry: CutOff): Promis
   const claim = { key: entry.key, number: entry.claims }
   const value = toJson(found.result)
   await persist(services, call.run.id, async (transaction) => {
-    transaction.emit('tool.reconciled', call.request.site.path, { tool: name, step: entry.key, done: found.done })
+    transaction.emit('tool.reconciled', entry.effect.node, { tool: name, step: entry.key, done: found.done })
     if (found.done) await storeFound(transaction, call, entry, value, 'reconcile')
     else await release(transaction.sql, claim, entry.failures)
     await withdrawOutcomeQuestion(transaction, claim)

@@ -2,6 +2,7 @@
 
 import { NO_TOKENS } from '../../core/contract/model.js'
 import { messageOf } from '../../core/errors.js'
+import type { JsonObject } from '../../core/json.js'
 import { abridge } from '../../core/text.js'
 import { Refusal } from '../../harness/refusal.js'
 import { saveCheckpoint } from '../../store/checkpoints.js'
@@ -36,6 +37,10 @@ class Execution {
 
   private get safeToRepeat(): boolean {
     return !this.call.isEffect || this.call.tool.spec.idempotent
+  }
+
+  private get editedArgs(): JsonObject | undefined {
+    return this.leave.edited ? this.leave.args : undefined
   }
 
   async run(cancellation: AbortSignal): Promise<ToolDone | Fault | Unknown> {
@@ -84,12 +89,12 @@ class Execution {
       // Stored in the result's place, so that no retry takes the failure for leave to do it again.
       const message = `${problem.message} The call itself took effect, and is not made again.`
       return this.store(true, (transaction, audit) =>
-        storeFault(transaction, request, keys.result, { ...problem, message }, audit),
+        storeFault(transaction, request, keys.result, { ...problem, message, editedArgs: this.editedArgs }, audit),
       )
     }
-    const { value, files } = result
-    const editedArgs = this.leave.edited ? this.leave.args : undefined
-    const kept = { key: keys.result, call: keys.call, value, files: files?.fingerprint, editedArgs }
+    const { value, files, usedWorkspace } = result
+    const { editedArgs } = this
+    const kept = { key: keys.result, call: keys.call, value, files: files?.fingerprint, editedArgs, usedWorkspace }
     return this.store(
       true,
       (transaction, audit, offer: Offer) => {
@@ -136,7 +141,7 @@ class Execution {
     const { request, keys } = this.call
     return this.store(false, async (transaction, audit) => {
       if (await release(transaction.sql, this.leave.claim, 0))
-        return storeFault(transaction, request, keys.call, problem, audit)
+        return storeFault(transaction, request, keys.call, { ...problem, editedArgs: this.editedArgs }, audit)
       throw takenOver()
     })
   }

@@ -8,35 +8,22 @@ import { parseWith } from '../../harness/tools/schemas.js'
 import type { Workspace } from '../../harness/workspace/types.js'
 import type { RunHeader } from '../../store/run-transaction.js'
 import type { Services } from '../services.js'
-import type { ToolRequest } from '../types.js'
 import { inWorkspace } from '../workspace.js'
 import type { Screened } from './screen.js'
 import { graceOf, type STILL_RUNNING, timeoutSignal, untilAborted } from './timing.js'
 
 export type WorkspaceChange = { fingerprint: string; checkpoint?: string }
 export type Invocation =
-  | { status: 'returned'; value: Json; files?: WorkspaceChange }
+  | { status: 'returned'; value: Json; files?: WorkspaceChange; usedWorkspace?: boolean }
   /** The tool ran to its end, but what came of it cannot be kept. */
   | { status: 'unusable'; error: unknown; reason: string }
   | { status: 'threw'; error: unknown }
 
-export function contextOf(
-  { run, request }: { run: RunHeader; request: Pick<ToolRequest, 'site'> },
-  idempotencyKey: string,
-  signal: AbortSignal,
-  workspace?: Workspace,
-): ToolContext {
-  return {
-    idempotencyKey,
-    runId: run.id,
-    node: request.site.path,
-    caller: run.caller,
-    workspace: workspace?.folder,
-    signal,
-  }
+export function contextOf(run: RunHeader, node: string, idempotencyKey: string, signal: AbortSignal): ToolContext {
+  return { idempotencyKey, runId: run.id, node, caller: run.caller, workspace: undefined, signal }
 }
 
-async function readResult({ tool }: Screened, returned: unknown, files?: WorkspaceChange): Promise<Invocation> {
+async function readResult({ tool }: Screened, returned: unknown): Promise<Invocation> {
   const unusable = (reason: string, message: string): Invocation => ({
     status: 'unusable',
     reason,
@@ -53,7 +40,7 @@ async function readResult({ tool }: Screened, returned: unknown, files?: Workspa
     const checked = tool.output && (await parseWith(tool.output, value))
     if (checked && 'problem' in checked)
       return unusable('bad_result', `Its result does not meet its output schema. ${checked.problem}`)
-    return { status: 'returned', value, files }
+    return { status: 'returned', value }
   } catch (error) {
     return unusable('bad_result', `Its result cannot be stored as JSON: ${messageOf(error)}`)
   }
@@ -64,9 +51,18 @@ async function invoke(services: Services, call: Screened, args: unknown, signal:
   const { run, request, tool, keys } = call
   const { workspace, fence } = request
   let ran = false
+  let usedWorkspace = false
   const work = async (openWorkspace?: Workspace): Promise<unknown> => {
-    const context = contextOf(call, keys.result, signal, openWorkspace)
-    const result = await tool.run?.(args, { ...context, graph: workspace?.graph ?? run.graph, openWorkspace })
+    const result = await tool.run?.(args, {
+      ...contextOf(run, request.site.path, keys.result, signal),
+      graph: workspace?.graph ?? run.graph,
+      openWorkspace,
+      // A tool that never asks for the folder cannot depend on it, so a fork need not call it again.
+      get workspace(): string | undefined {
+        usedWorkspace = true
+        return openWorkspace?.folder
+      },
+    })
     ran = true
     return result
   }
@@ -77,7 +73,9 @@ async function invoke(services: Services, call: Screened, args: unknown, signal:
       { run, workspace, fence, signal },
       work,
     )
-    return await readResult(call, result, { fingerprint, checkpoint: changed ? checkpoint : undefined })
+    const read = await readResult(call, result)
+    if (read.status !== 'returned') return read
+    return { ...read, files: { fingerprint, checkpoint: changed ? checkpoint : undefined }, usedWorkspace }
   } catch (error) {
     return ran && call.isEffect ? { status: 'unusable', reason: 'workspace', error } : { status: 'threw', error }
   }

@@ -1,8 +1,11 @@
 // The keys of a tool call. Stored effects are found by them, so what goes into one may never change.
 import { digest } from '../../core/digest.js'
 import { own } from '../../core/json.js'
+import type { Sql } from '../../store/database.js'
+import { findEntry } from '../../store/journal.js'
 import type { PinnedRun } from '../pinned-runs.js'
 import type { ToolRequest } from '../types.js'
+import type { StoredReply } from './record.js'
 import type { Screened } from './screen.js'
 
 export type Keys = {
@@ -14,19 +17,28 @@ export type Keys = {
   gate: string
 }
 
-export function keysOf({ run, program }: PinnedRun, request: ToolRequest, call: string, tool: Screened['tool']): Keys {
+export async function keysOf(
+  sql: Sql,
+  { run, program }: PinnedRun,
+  request: ToolRequest,
+  call: string,
+  tool: Screened['tool'],
+): Promise<Keys> {
   const { site, tool: name, args, occurrence, caller, position } = request
   // The pinned risk, so that a change to the config cannot give a call that was made a new key.
   const risk = own(program.tools, name)?.risk ?? 'read'
   const visit = risk === 'read' || risk === 'reversible' ? site.visit : null
-  // A fork has a workspace of its own, in which the call has not been made.
-  const owner =
-    risk === 'reversible' && request.workspace !== undefined && tool.workspace !== 'none' ? run.id : run.origin
-  const effect = digest('effect', owner, site.key, name, args, occurrence.effect, visit)
-  const byPosition = risk === 'read' || caller === 'check' || tool.workspace === 'only'
-  return {
-    call,
-    result: byPosition ? call : effect,
-    gate: digest(effect, occurrence.proposal, caller === 'check' ? position : null),
-  }
+  const effect = digest('effect', run.origin, site.key, name, args, occurrence.effect, visit)
+  const gate = digest(effect, occurrence.proposal, caller === 'check' ? position : null)
+  if (risk === 'read' || caller === 'check' || tool.workspace === 'only') return { call, result: call, gate }
+
+  // A fork has a workspace of its own, in which a call that worked on its source's has not been made.
+  const mayWorkOnFiles = risk === 'reversible' && request.workspace !== undefined && tool.workspace !== 'none'
+  const again = mayWorkOnFiles && (await workedInOtherRun(sql, effect, run.id))
+  return { call, result: again ? digest(effect, run.id) : effect, gate }
+}
+
+async function workedInOtherRun(sql: Sql, key: string, runId: string): Promise<boolean> {
+  const entry = await findEntry<StoredReply | null>(sql, key)
+  return entry?.reply?.status === 'done' && entry.reply.usedWorkspace === true && entry.runId !== runId
 }

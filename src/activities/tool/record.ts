@@ -1,20 +1,20 @@
 // What is written down of a tool call.
 
 import { digest } from '../../core/digest.js'
-import type { Json, JsonObject } from '../../core/json.js'
+import type { Json } from '../../core/json.js'
 import { approvalTopic } from '../../core/progress.js'
 import { closeSubject } from '../../store/approvals.js'
 import type { Sql } from '../../store/database.js'
 import { type Claim, type Entry, findEntry, storeReply } from '../../store/journal.js'
 import { enqueue } from '../../store/outbox.js'
 import type { EventData, RunHeader, RunTransaction } from '../../store/run-transaction.js'
-import type { Fault, ToolDone, ToolRequest } from '../types.js'
+import type { Fault, ToolDone, ToolFault, ToolRequest } from '../types.js'
 
 /** What a call's record needs to know of it. */
 export type Recorded = Pick<ToolRequest, 'site' | 'tool' | 'caller' | 'call'>
 
 /** `call` is the key of the call that made it, which tells a reuse from a replay. */
-export type StoredReply = (Omit<ToolDone, 'value'> & { call: string }) | Fault
+export type StoredReply = (Omit<ToolDone, 'value'> & { call: string; usedWorkspace?: boolean }) | ToolFault
 
 export function outcomeSubject({ key, number }: Claim): string {
   return digest('outcome', key, number)
@@ -26,7 +26,7 @@ export function replyFrom(
   request: Recorded,
 ): ToolDone | Fault {
   if (reply.status === 'failed') return reply
-  const { call, ...done } = reply
+  const { call, usedWorkspace, ...done } = reply
   return request.caller === 'agent' ? done : { ...done, value }
 }
 
@@ -45,12 +45,11 @@ export function noteStart(
   transaction.emit('tool.started', site.path, { tool, step: claim.key, attempt: claim.number, ...audit })
 }
 
-export type CallRecord = {
+export type CallRecord = Pick<ToolDone, 'files' | 'editedArgs' | 'skipped'> & {
   key: string
   call: string
   value: Json
-  files?: string
-  editedArgs?: JsonObject
+  usedWorkspace?: boolean
   audit: EventData
 }
 
@@ -60,9 +59,18 @@ export type Offer = { reply: StoredReply; first: boolean }
 export async function offerResult(
   at: { sql: Sql; run: RunHeader },
   request: Recorded,
-  { key, call, value, files, editedArgs }: Omit<CallRecord, 'audit'>,
+  { key, call, value, files, editedArgs, skipped, usedWorkspace }: Omit<CallRecord, 'audit'>,
 ): Promise<Offer> {
-  const reply: StoredReply = { status: 'done', ref: key, identity: digest(value), files, editedArgs, call }
+  const reply: StoredReply = {
+    status: 'done',
+    ref: key,
+    identity: digest(value),
+    files,
+    editedArgs,
+    skipped,
+    usedWorkspace,
+    call,
+  }
   const first = await storeReply(at, { key, nodeKey: request.site.key, reply, value, callId: request.call?.id })
   return { reply, first }
 }
@@ -86,7 +94,7 @@ export async function storeFault(
   transaction: RunTransaction,
   request: ToolRequest,
   key: string,
-  fault: Fault,
+  fault: ToolFault,
   audit: EventData = {},
 ): Promise<ToolDone | Fault> {
   const { site, tool, args, call } = request

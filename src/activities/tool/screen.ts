@@ -54,7 +54,7 @@ export async function screen(services: Services, runId: string, request: ToolReq
   const call = digest('tool', runId, site.key, site.visit, site.attempt, request.position, request.tool, request.args)
   const tool = findTool(services, pinned, request)
   if ('status' in tool) return { keys: { call }, refusal: tool }
-  const keys = keysOf(pinned, request, call, tool)
+  const keys = await keysOf(services.database, pinned, request, call, tool)
 
   const unreadable =
     request.call?.problem ?? (isJsonObject(request.args) ? undefined : 'The arguments have to be an object.')

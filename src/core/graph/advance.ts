@@ -18,7 +18,7 @@ import {
   stateOf,
 } from './state.js'
 import { dependenciesOf, type Topology, topologyOf } from './topology.js'
-import { digestInputs, digestReads, nextVisit, startVisit } from './visits.js'
+import { callsTools, digestInputs, digestReads, nextVisit, startVisit } from './visits.js'
 
 /**
  * Decides who runs next. The commands depend on nothing but the arguments.
@@ -26,11 +26,6 @@ import { digestInputs, digestReads, nextVisit, startVisit } from './visits.js'
  */
 export function advance(plan: Plan, state: GraphState, event: GraphEvent): Command[] {
   return new Transition(plan, state).apply(event)
-}
-
-function callsTools(node: PlanNode): boolean {
-  const works = node.type === 'agent' ? node.tools.length > 0 : ['tool', 'map', 'graph'].includes(node.type)
-  return works || node.checks.some((check) => check.kind === 'tool' || check.kind === 'command')
 }
 
 class Transition {
@@ -100,7 +95,8 @@ class Transition {
     if (cause !== undefined) return void this.skip(id, cause)
 
     const needed = planned.needs.map((need) => stampOf(this.node(need).outcome))
-    const salt = digest(this.state.salt, needed, callsTools(planned) ? this.trailsInto(planned) : [])
+    const files = callsTools(planned) ? [this.state.workspace ?? [], this.trailsInto(planned)].flat() : []
+    const salt = digest(this.state.salt, needed, files)
     const reads = digestReads(planned.reads, upstreamScope(this.plan, this.state, planned))
     // A node that was skipped has no result to keep.
     const track = node.outcome?.status === 'skipped' ? { ...node, correction: node.correction ?? {} } : node

@@ -1,12 +1,16 @@
 // What a retry or a fork would reuse, said before it is made.
 
-import type { Plan, PlanNode } from '../compile/plan.js'
+import type { Plan, PlanNode, Step } from '../compile/plan.js'
+import { usesIn } from '../compile/uses.js'
 import type { Forecast } from '../contract/run.js'
 import { digest } from '../digest.js'
+import { ExpressionError } from '../expression/evaluate.js'
 import { withDefaults } from '../input-defaults.js'
 import type { Json } from '../json.js'
+import { type Program, planOf } from '../program.js'
 import { topologyOf } from './topology.js'
-import { digestReads, staticPart } from './visits.js'
+import { callsTools, digestReads, staticPart } from './visits.js'
+import { workspaceSourceOf } from './workspace-source.js'
 
 /** `settled` says for each node that has an outcome whether that outcome stands. */
 export function forecast(
@@ -21,13 +25,38 @@ export function forecast(
   return { reuse: ids.filter((id) => !run.has(id)), run: ids.filter((id) => run.has(id)) }
 }
 
-type Version = { plan: Plan; input: Json }
+type Version = { program: Program; input: Json; runId: string }
 
-/** Whether a node's definition, or the part of the input that it reads, differs between two runs. */
-export function differs(node: PlanNode, before: Version, after: Version): boolean {
-  const earlier = before.plan.nodes.find(({ id }) => id === node.id)
+/** The versions of the subgraphs in `steps`, however deep. An agent's result stands whatever became of its tools. */
+function subgraphVersions(program: Program, steps: Step[]): unknown[] {
+  return steps
+    .flatMap((step) => usesIn(step, []))
+    .filter(({ kind, by }) => kind === 'graph' && by === 'node')
+    .map(({ name }) => [program.versions[name], subgraphVersions(program, planOf(program, name).nodes)])
+}
+
+function checkoutOf(plan: Plan, input: Json, runId: string): unknown {
+  try {
+    return workspaceSourceOf(plan, input, runId)
+  } catch (error) {
+    if (error instanceof ExpressionError) return error.message
+    throw error
+  }
+}
+
+/** All that a node's result depends on, apart from other nodes. */
+function premisesOf(id: string, { program, input: given, runId }: Version): string | undefined {
+  const plan = planOf(program, program.root)
+  const node = plan.nodes.find((each) => each.id === id)
+  if (node === undefined) return undefined
+  const input = withDefaults(plan.input, given)
   // A step into the input that depends on another value could land anywhere in what precedes it.
   const reads = node.reads.filter(([variable]) => variable === 'input').map(staticPart)
-  const readIn = ({ plan, input }: Version): string => digestReads(reads, { input: withDefaults(plan.input, input) })
-  return digest(earlier) !== digest(node) || readIn(before) !== readIn(after)
+  const checkout = callsTools(node) ? checkoutOf(plan, input, runId) : undefined
+  return digest(node, digestReads(reads, { input }), subgraphVersions(program, [node]), checkout)
+}
+
+/** Whether a node's definition, its subgraphs, its checkout or the input that it reads differ between two runs. */
+export function differs({ id }: PlanNode, before: Version, after: Version): boolean {
+  return premisesOf(id, before) !== premisesOf(id, after)
 }

@@ -60,6 +60,8 @@ export type GraphContext = {
   prefix: string
   input: Json
   salt: string
+  /** Changes with the repository and ref that the instance works on. */
+  workspace?: string
 }
 
 export type GraphState = GraphContext & {

@@ -1,6 +1,6 @@
 // Decides whether a step keeps its result, takes up an interrupted visit, or runs again.
 
-import type { Step } from '../compile/plan.js'
+import type { PlanNode, Step } from '../compile/plan.js'
 import { digest } from '../digest.js'
 import { resolveRead } from '../expression/reads.js'
 import type { Read, Scope } from '../expression/types.js'
@@ -24,6 +24,12 @@ export function digestReads(reads: Read[], scope: Scope): string {
 export function staticPart(read: Read): Read {
   const dynamic = read.findIndex(Array.isArray)
   return dynamic < 0 ? read : (read.slice(0, dynamic) as Read)
+}
+
+/** Such a node also depends on the files in the workspace. */
+export function callsTools(node: PlanNode): boolean {
+  const works = node.type === 'agent' ? node.tools.length > 0 : ['tool', 'map', 'graph'].includes(node.type)
+  return works || node.checks.some((check) => check.kind === 'tool' || check.kind === 'command')
 }
 
 export function digestInputs(step: Step, salt: string, ...readDigests: string[]): string {

@@ -11,7 +11,7 @@ import type { ToolCall, UserMessage } from './message.js'
  * A tool's answer: text (`json` if it prints some other value), or the key of the journal entry that holds it.
  * `editedArgs` are what the call ran with, if a person changed them.
  */
-export type Answer = { content: string; json?: true } | { ref: string; editedArgs?: JsonObject }
+export type Answer = ({ content: string; json?: true } | { ref: string }) & { editedArgs?: JsonObject }
 
 /** `task` marks the prompt, and `steering` what a person sent while the agent ran. */
 export type Said = UserMessage & { task?: true; steering?: true }
@@ -25,6 +25,8 @@ export type CallResult = {
   identity: string
   failure?: { code: FailureCode; message: string }
   rejected?: true
+  /** A person gave the answer in the tool's place. */
+  skipped?: true
 }
 
 /** Which of several identical calls this is: `effect` counts those that were made, `proposal` all of them. */
@@ -156,13 +158,13 @@ export function openCalls(conversation: Conversation, calls: ToolCall[], counts:
 }
 
 /**
- * Gives a call its result. One that was rejected or failed hands its number on to the next identical call, so that the
+ * Gives a call its result. One that was rejected, skipped or failed hands its number on to the next identical call, so that the
  * nth that is made has the same key in every visit, and a failure that got through all the same is known by its key.
  */
 export function closeCall(conversation: Conversation, calls: OpenCall[], call: OpenCall, result: CallResult): void {
   call.result = result
   const latest = conversation.occurrences[identityOf(call)]
-  if (latest === undefined || (result.failure === undefined && !result.rejected)) return
+  if (latest === undefined || (result.failure === undefined && !result.rejected && !result.skipped)) return
   latest.effect = Math.max(0, latest.effect - 1)
   for (const later of calls.slice(calls.indexOf(call) + 1))
     if (identityOf(later) === identityOf(call)) later.occurrence.effect--

@@ -243,10 +243,13 @@ create table approvals (
   created_at timestamptz not null default now(),
   expires_at timestamptz,
   closed_at timestamptz,
+  -- Once a tool call is approved: a digest of the tool, its arguments and the run that forks descend from.
+  approved_call text,
   unique (run_id, subject, ordinal)
 );
 create index approvals_by_status on approvals (status, seq);
 create index approvals_in_order on approvals (seq);
+create index approvals_by_call on approvals (approved_call) where approved_call is not null;
 
 -- Events for wait nodes, and messages for agents.
 create table inbox (

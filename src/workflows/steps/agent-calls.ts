@@ -48,6 +48,12 @@ function toldOfFailure({ code, message }: Pick<Failure, 'code' | 'message'>): Ca
   return told(`Error: ${message}`, { failure: { code, message } })
 }
 
+function withEdit(attempted: Attempted, editedArgs: JsonObject | undefined): Attempted {
+  return 'status' in attempted || editedArgs === undefined
+    ? attempted
+    : { ...attempted, answer: { ...attempted.answer, editedArgs } }
+}
+
 async function askUser(context: StepContext, agent: Agent, position: string, args: JsonObject): Promise<Attempted> {
   const timeout = agent.step.gate?.timeout
   const gate = timeout && renderGate({ timeout }, { ...context.scope, args, tool: ASK_USER })
@@ -117,20 +123,26 @@ async function attemptCall(context: StepContext, agent: Agent, call: OpenCall, p
     case 'interrupted':
       return reply
     case 'done':
-      return { answer: { ref: reply.ref, editedArgs: reply.editedArgs }, identity: reply.identity }
+      return {
+        answer: { ref: reply.ref, editedArgs: reply.editedArgs },
+        identity: reply.identity,
+        skipped: reply.skipped,
+      }
     case 'expired':
       return failed(refusalOf(context, reply))
     case 'failed':
       return reply.code === 'budget_exceeded' || reply.reason === 'outcome_unknown'
         ? failed(failureOf(context, reply))
-        : toldOfFailure(reply)
+        : withEdit(toldOfFailure(reply), reply.editedArgs)
     case 'rejected':
       if (step.onReject !== undefined) return failed(refusalOf(context, reply))
       return told(`This call did not run. ${refusalOf(context, reply).message}`, { rejected: true })
-    case 'cleared':
-      if (tool === ASK_USER) return askUser(context, agent, position, reply.args)
-      if (tool.startsWith(GRAPH_PREFIX)) return callGraph(context, agent, call, reply.args)
+    case 'cleared': {
+      const edit = reply.edited ? reply.args : undefined
+      if (tool === ASK_USER) return withEdit(await askUser(context, agent, position, reply.args), edit)
+      if (tool.startsWith(GRAPH_PREFIX)) return withEdit(await callGraph(context, agent, call, reply.args), edit)
       return told(`The conversation is now with ${tool.slice(HANDOFF_PREFIX.length)}.`)
+    }
   }
 }
 

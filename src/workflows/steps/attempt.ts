@@ -13,12 +13,12 @@ import { runAgent } from './agent.js'
 import { runChecks } from './checks.js'
 import type { RunStep } from './graph.js'
 import { runMap } from './map.js'
-import { windUp } from './out-of-time.js'
 import { runApproval } from './people.js'
 import { runRouter } from './router.js'
 import { runSubgraph } from './subgraph.js'
 import { runTool, tookEffectLate } from './tool.js'
 import { runWait } from './wait.js'
+import { windUpIfFailed, windUpStopped } from './wind-up.js'
 
 async function work(step: Exclude<Step, { type: 'agent' }>, context: StepContext, runStep: RunStep): Promise<Result> {
   switch (step.type) {
@@ -33,7 +33,7 @@ async function work(step: Exclude<Step, { type: 'agent' }>, context: StepContext
     case 'wait':
       return runWait(step, context)
     case 'map':
-      return once(context, 'inside', () => runMap(step, context, runStep))
+      return windUpIfFailed(context, await once(context, 'inside', () => runMap(step, context, runStep)))
     case 'graph':
       return once(context, 'inside', () => runSubgraph(step, context, runStep))
   }
@@ -79,7 +79,7 @@ export async function attempt(step: Step, context: StepContext, runStep: RunStep
   )
   if (result !== OUT_OF_TIME) return result
 
-  const obstacle = await windUp(context)
+  const obstacle = await windUpStopped(context)
   if (obstacle !== undefined) return obstacle
   if (step.type === 'tool' && (await tookEffectLate(step, context)))
     return guarded(context, () => workAndCheck(step, context, runStep))

@@ -1,12 +1,12 @@
 import type { WorkspaceRef } from '../../activities/types.js'
 import type { Plan, PlanNode, Step } from '../../core/compile/plan.js'
 import { digest } from '../../core/digest.js'
-import { renderText } from '../../core/expression/template.js'
 import { advance } from '../../core/graph/advance.js'
 import type { Interrupted, Outcome, Result } from '../../core/graph/outcome.js'
 import { nodeScope } from '../../core/graph/scope.js'
 import { type Command, type GraphEvent, initialState, isBlocked, stateOf } from '../../core/graph/state.js'
 import { topologyOf } from '../../core/graph/topology.js'
+import { workspaceSourceOf } from '../../core/graph/workspace-source.js'
 import { type Json, own } from '../../core/json.js'
 import type { GraphFrame, Place, StepContext } from '../context.js'
 import type { Strand } from '../strand.js'
@@ -22,13 +22,11 @@ export function newGraphFrame(runId: string, path: string, input: Json, salt: st
   return { state, steps: {}, clock: { usedMs: 0 } }
 }
 
-/** A graph without a workspace of its own works in its caller's. Throws an ExpressionError for a bad `repo` or `ref`. */
+/** A graph without a workspace of its own works in its caller's. */
 export function workspaceOf(place: Place, plan: Plan, input: Json): WorkspaceRef | undefined {
-  if (plan.workspace === undefined) return place.workspace
-  const { repo, ref, write } = plan.workspace
-  const scope = { input, run: { id: place.pass.runId } }
-  const source = { repo: repo && renderText(repo, scope), ref: ref && renderText(ref, scope) }
-  return { id: digest(place.key, source), graph: plan.name, ...source, write }
+  const source = workspaceSourceOf(plan, input, place.pass.runId)
+  if (source === undefined) return place.workspace
+  return { id: digest(place.key, source), graph: plan.name, ...source, write: plan.workspace?.write }
 }
 
 /** Carries out the scheduler's commands for one instance of a graph. */
@@ -41,6 +39,7 @@ export function runGraph(
 ): Promise<Result> {
   const { plan, pass } = place
   const { state } = frame
+  state.workspace = place.workspace?.id
   const keyPrefix = place.key === '' ? '' : `${place.key}.`
   const strands = new Map<string, Strand>()
   const events: GraphEvent[] = []

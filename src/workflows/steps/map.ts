@@ -1,4 +1,5 @@
 import type { MapStep } from '../../core/compile/plan.js'
+import { digest } from '../../core/digest.js'
 import { ExpressionError, evaluate } from '../../core/expression/evaluate.js'
 import type { Read } from '../../core/expression/types.js'
 import { combineFailures, traceOf } from '../../core/graph/conclusion.js'
@@ -7,13 +8,14 @@ import { conditionIsFalse } from '../../core/graph/readiness.js'
 import { withVisit } from '../../core/graph/scope.js'
 import { digestInputs, digestReads, nextVisit, startVisit } from '../../core/graph/visits.js'
 import type { Json } from '../../core/json.js'
-import type { MapFrame, StepContext } from '../context.js'
+import type { ItemFrame, MapFrame, StepContext } from '../context.js'
 import { type Strand, StrandGroup } from '../strand.js'
 import { enter, takeRenewal } from './container.js'
 import type { RunStep } from './graph.js'
-import { type Item, identify } from './map-items.js'
 
 const MAX_ITEMS = 100_000
+
+type Item = { index: number; value: Json; identity: string; frame: ItemFrame }
 
 function listOf(step: MapStep, context: StepContext): Json[] {
   const list = evaluate(step.over, context.scope)
@@ -21,6 +23,19 @@ function listOf(step: MapStep, context: StepContext): Json[] {
   if (list.length > MAX_ITEMS)
     throw new ExpressionError(`${step.over} has ${list.length} items, and a map takes ${MAX_ITEMS}.`)
   return list
+}
+
+/** Items are known by their value alone, so that a fork, which has no frames to go by, names them as its source did. */
+function identify(list: Json[], frame: MapFrame): Item[] {
+  const seen = new Map<string, number>()
+  return list.map((value, index) => {
+    const hash = digest(value).slice(0, 20)
+    const twins = seen.get(hash) ?? 0
+    seen.set(hash, twins + 1)
+    const identity = twins === 0 ? hash : `${hash}~${twins}`
+    frame.items[identity] ??= { step: {} }
+    return { index, value, identity, frame: frame.items[identity] }
+  })
 }
 
 function prepare(items: Item[], frame: MapFrame, context: StepContext): void {
@@ -47,7 +62,7 @@ function variesByItem(read: Read): boolean {
 export async function runMap(step: MapStep, context: StepContext, runStep: RunStep): Promise<Result> {
   context.frame.map ??= { items: {} }
   const frame = context.frame.map
-  const items = identify(listOf(step, context), frame, step.body.reads)
+  const items = identify(listOf(step, context), frame)
   prepare(items, frame, context)
 
   const { body } = step
@@ -98,7 +113,8 @@ export async function runMap(step: MapStep, context: StepContext, runStep: RunSt
   const lanes = Math.min(step.concurrency, items.length)
   if (lanes > 1) context.pass.dispatcher.recordFirst()
   // Where the map's failure leads somewhere, people get to decide on the other items first.
-  const failsItsGraph = (): boolean => failures > step.tolerate && step.onError.length === 0 && !step.onReject
+  const leadsOn = [step.onReject, ...step.onError.map(({ to }) => to)].some((to) => to && to.kind !== 'fail')
+  const failsItsGraph = (): boolean => failures > step.tolerate && !leadsOn
   await new StrandGroup(context.strand, failsItsGraph).all(Array.from({ length: lanes }, () => lane))
 
   const outcomes = reached.map((item) => item.frame.outcome)

@@ -11,7 +11,7 @@ import { type GraphFrame, type StepContext, siteOf } from '../context.js'
 import { OUT_OF_TIME, withinTime } from '../time-limit.js'
 import { enter, takeRenewal } from './container.js'
 import { newGraphFrame, type RunStep, runGraph, workspaceOf } from './graph.js'
-import { windUp } from './out-of-time.js'
+import { windUpIfFailed, windUpStopped } from './wind-up.js'
 
 /** Runs a graph below the run's own, within that graph's budget. `context` names the instance. */
 export async function runInstance(
@@ -38,9 +38,9 @@ export async function runInstance(
   const result = await withinTime(pass.dispatcher, context.strand, { ms: timeMs, clock: frame.clock }, (strand) =>
     runGraph(place, strand, frame, first, runStep),
   )
-  if (result !== OUT_OF_TIME) return result
+  if (result !== OUT_OF_TIME) return windUpIfFailed(context, result)
   return (
-    (await windUp(context)) ??
+    (await windUpStopped(context)) ??
     failed(failure('budget_exceeded', path, `${plan.name} has used up its time budget.`, 'time'))
   )
 }

@@ -1,0 +1,13 @@
+import type { Plan } from '../compile/plan.js'
+import { renderText } from '../expression/template.js'
+import type { Json } from '../json.js'
+
+export type WorkspaceSource = { repo?: string; ref?: string }
+
+/** What a graph's workspace is checked out from. Throws an ExpressionError for a bad `repo` or `ref`. */
+export function workspaceSourceOf({ workspace }: Plan, input: Json, runId: string): WorkspaceSource | undefined {
+  if (workspace === undefined) return undefined
+  const scope = { input, run: { id: runId } }
+  const { repo, ref } = workspace
+  return { repo: repo && renderText(repo, scope), ref: ref && renderText(ref, scope) }
+}

@@ -1,5 +1,6 @@
 // Which tool a call means, and whether its caller has it.
 import type { ToolSpec } from '../../core/contract/tool.js'
+import { isCommandCheck } from '../../core/insight/command-checks.js'
 import { own } from '../../core/json.js'
 import { HANDOFF_PREFIX } from '../../core/loop/intrinsics.js'
 import { higherRisk } from '../../core/risk.js'
@@ -41,7 +42,7 @@ export function findTool(
   { run, program }: PinnedRun,
   request: ToolRequest,
 ): Screened['tool'] | Fault {
-  const { tool: name, allowed } = request
+  const { tool: name, allowed, caller, site, position } = request
   const pinned = own(program.tools, name)
   if (allowed !== undefined) {
     if (name === READ_RESULT.name) return readResultTool(services, run, request)
@@ -64,7 +65,7 @@ export function findTool(
   const tool = pinned && services.harness.toolbox.find(pinned)
   if (pinned === undefined || tool === undefined)
     return fault('tool_failed', `This worker has no tool named "${name}".`, 'not_configured')
-  if (stub !== undefined)
+  if (stub !== undefined && !(caller === 'check' && isCommandCheck(program, site.path, position)))
     return {
       ...pseudoTool(pinned),
       input: tool.input,

@@ -8,6 +8,7 @@ import type { Caller } from '../../core/contract/tool.js'
 import { digest } from '../../core/digest.js'
 import { parseDuration } from '../../core/duration.js'
 import { matchesGlob } from '../../core/glob.js'
+import { stubbedTools } from '../../core/insight/command-checks.js'
 import { conditionProblems } from '../../core/insight/conditions.js'
 import { teach } from '../../core/insight/teaching.js'
 import { type Script, withoutChecks, withStubs, wordingsOf } from '../../core/insight/trial.js'
@@ -132,7 +133,7 @@ export async function submitEval(context: ApiContext, caller: Caller, request: E
     signals,
     timeoutMs: parseDuration(request.timeout) ?? DEFAULT_TIMEOUT_MS,
     lessons: (program.lessons ?? []).map(({ id }) => id),
-    stubbed: Object.keys(withStubs(program, [request, ...cases], live).stubs ?? {}),
+    stubbed: stubbedTools(withStubs(program, [request, ...cases], live)),
   }
   const { concurrency = DEFAULT_CONCURRENCY } = request
   const head = { graph, version: base.version, program: await saveProgram(database, program), caller, concurrency }

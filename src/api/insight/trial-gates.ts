@@ -1,6 +1,7 @@
 // Answers a trial's gates from the eval's script.
 
 import type { Policy } from '../../core/contract/tool.js'
+import { mayGuardCommandCheck } from '../../core/insight/command-checks.js'
 import { answerFor, guardsRealCall, type Script } from '../../core/insight/trial.js'
 import type { Json } from '../../core/json.js'
 import type { Program } from '../../core/program.js'
@@ -19,9 +20,11 @@ export type Stage = { program: Program; scripts: Script[]; input: Json; policies
  */
 export async function answerGate(transaction: RunTransaction, stage: Stage, id: string): Promise<string | undefined> {
   const { sql, run } = transaction
-  const approval = (await findApproval(sql, id))?.approval
+  const { approval, nodeGate } = (await findApproval(sql, id)) ?? {}
   if (approval?.status !== 'pending') return undefined
-  const real = guardsRealCall(stage.program, approval)
+  // A node's own gate never stands before its checks.
+  const beforeCheck = nodeGate === undefined && mayGuardCommandCheck(stage.program, approval)
+  const real = beforeCheck || guardsRealCall(stage.program, approval)
   const decision = answerFor(stage.scripts, approval, { input: stage.input, asked: await timesAsked(sql, id), real })
   const standsIn = !real || decision.decision === 'reject'
   const open = `The script's answer did not settle the gate of ${approval.node}`

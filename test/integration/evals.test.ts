@@ -177,6 +177,18 @@ test('a trial that waits for ever fails at the timeout, and cancelling an eval c
   expect(await trialsOf(begun)).toMatchObject([{ status: 'cancelled' }, { status: 'cancelled', runId: null }])
 })
 
+test("an assert and a gate's if see the input with the schema's defaults", async () => {
+  const input = { type: 'object', properties: { key: { type: 'number', default: 3 } } }
+  const report = await evaluate(
+    { ...calling('send_email'), input },
+    {
+      cases: [{ input: {}, assert: ['input.key == 3', 'output == "skipped"'] }],
+      gates: [{ if: 'input.key == 3', decision: 'respond', value: 'skipped' }],
+    },
+  )
+  expect(await trialsOf(report)).toMatchObject([{ status: 'passed', reason: null }])
+})
+
 test('an eval with checks is compared with one without', async () => {
   belay.script = ({ messages }) => (messages.at(-1).content.includes('FAILED') ? 'RIGHT' : 'wrong')
   const answer = { ...ANSWER.nodes.answer, checks: [{ assert: 'output.matches("^[A-Z]+$")' }] }

@@ -1,6 +1,7 @@
 // Works evals off. Each round of an eval is one transaction, so any API may do the next, and a crash loses nothing.
 
 import type { Failure } from '../../core/failure.js'
+import { withDefaults } from '../../core/input-defaults.js'
 import { type Allowance, allowanceOf, judgeOutput, withStubs, wordingsOf } from '../../core/insight/trial.js'
 import { exceedsRunBudget } from '../../core/loop/budget.js'
 import { type Program, planOf } from '../../core/program.js'
@@ -55,7 +56,7 @@ async function attend(round: Round, trial: RunningTrial): Promise<Verdict | unde
   if (runId === null) return { status: 'failed', reason: 'Its run was deleted.' }
   if (!trial.ended && !trial.overdue && approvalIds.length === 0) return undefined
   const definition = await readCase(sql, trial)
-  const { input } = await readContent(sql, runId)
+  const input = withDefaults(planOf(program, program.root).input, (await readContent(sql, runId)).input)
 
   return lockRun(sql, runId, async (transaction): Promise<Verdict | undefined> => {
     if (transaction.ended) {

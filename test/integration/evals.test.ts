@@ -4,6 +4,7 @@ import { existsSync, readFileSync } from 'node:fs'
 import { beforeEach, expect, test } from 'vitest'
 import { parse } from 'yaml'
 import { startApi } from '../../src/api/main.js'
+import { latch } from '../support/agent-script.js'
 import { eventually } from '../support/api-client.js'
 import { spyTool, useBelay } from '../support/belay.js'
 
@@ -237,6 +238,29 @@ test("a past run becomes a case, with its people's answers and its effects' resu
   const report = await evaluate(graph, { cases: [{ fromRun: id, assert: 'output == expected' }] })
   expect(await trialsOf(report)).toMatchObject([{ status: 'passed' }])
   expect(mail.calls).toHaveLength(1)
+})
+
+test("the timeout ends a trial that is queued under its graph's concurrency", async () => {
+  const graph = await belay.upload({ concurrency: 1, nodes: { reply: { type: 'wait', event: 'reply' } } })
+  const real = await belay.post('/v1/runs', { graph })
+  await belay.settled(real.id)
+  const { id } = await belay.post('/v1/evals', { graph, cases: [{}], timeout: '200ms' })
+  expect((await belay.get(`/v1/evals/${id}?wait=10`)).status).toBe('succeeded')
+  const [trial] = await trialsOf({ id })
+  expect(trial).toMatchObject({ status: 'failed', reason: expect.stringMatching(/still queued.*timeout/) })
+  expect(await belay.get(`/v1/runs/${trial.runId}`)).toMatchObject({ status: 'cancelled', startedAt: null })
+  await belay.post(`/v1/runs/${real.id}/cancel`)
+})
+
+test("an eval's trials do not spend their time queued behind each other", async () => {
+  const held = latch()
+  lookup.behave = () => held
+  const begun = await begin({ ...calling('lookup'), concurrency: 1 }, { cases: keyed(1, 2) })
+  await eventually(() => lookup.calls.length === 1)
+  const statuses = (await trialsOf(begun)).map(({ status }) => status)
+  held.open('done')
+  expect((await ended(begun)).passK).toEqual([1])
+  expect(statuses).toEqual(['running', 'pending'])
 })
 
 test('a bad eval is refused with the place of each mistake, and only an admin may start one', async () => {

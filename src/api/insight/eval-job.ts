@@ -23,7 +23,7 @@ import {
   startTrial,
 } from '../../store/insight/trials.js'
 import { postEvent } from '../../store/run-inbox.js'
-import { lockRun } from '../../store/run-transaction.js'
+import { lockRun, type RunTransaction } from '../../store/run-transaction.js'
 import { cancelRun, readContent, readEnding } from '../../store/runs.js'
 import type { ApiContext } from '../context.js'
 import { createOwnRun } from './own-runs.js'
@@ -47,6 +47,12 @@ function isStarved({ program }: Round, { allowance }: RunningTrial, error: Failu
   const { budget } = planOf(program, program.root)
   const isShort = UNITS.some((unit) => (allowance[unit] ?? Infinity) < (budget?.[unit] ?? Infinity))
   return isShort && exceedsRunBudget(error)
+}
+
+function whyOverdue({ startedAt }: RunTransaction['run']): string {
+  return startedAt === null
+    ? "Its run was still queued at the eval's timeout."
+    : "It did not end within the eval's timeout."
 }
 
 /** Undefined while the trial goes on. */
@@ -74,7 +80,7 @@ async function attend(round: Round, trial: RunningTrial): Promise<Verdict | unde
     const policies = [...context.config.policies, ...(program.policies ?? [])]
     const { selfApproval } = context.config
     const stage = { program: withStubs(program, scripts, terms.live), scripts, input, policies, selfApproval }
-    let reason = trial.overdue ? "It did not end within the eval's timeout." : undefined
+    let reason = trial.overdue ? whyOverdue(transaction.run) : undefined
     for (const id of approvalIds) reason ??= await answerGate(transaction, stage, id)
     if (reason === undefined) return undefined
     await cancelRun(transaction, 'eval')
@@ -111,10 +117,13 @@ function budgetLeft({ terms, held }: OpenEval, running: RunningTrial[]): Allowan
 }
 
 async function startMore(round: Round, running: RunningTrial[]): Promise<boolean> {
-  const { sql, id, program, concurrency } = round
+  const { sql, id, program } = round
+  const plan = planOf(program, program.root)
+  // Trials beyond the graph's limit would use up their timeout in the queue.
+  const concurrency = Math.min(round.concurrency, plan.concurrency ?? Infinity)
   if (running.length >= concurrency) return false
   const pending = await listPendingTrials(sql, id, concurrency - running.length)
-  const allowance = allowanceOf(budgetLeft(round, running), pending.length || 1, planOf(program, program.root).budget)
+  const allowance = allowanceOf(budgetLeft(round, running), pending.length || 1, plan.budget)
   if (pending.length > 0 && allowance !== undefined) {
     for (const planned of pending) await start(round, planned, allowance, running.length + pending.length === 1)
     return true

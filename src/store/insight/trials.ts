@@ -49,7 +49,7 @@ export type RunningTrial = TrialKey & {
 export function listRunningTrials(sql: Sql, { id, terms }: OpenEval): Promise<RunningTrial[]> {
   return sql.rows(
     `select eval_id as "evalId", trials.seq, position, allowance, run_id as "runId", ended_at is not null as ended,
-       coalesce(extract(epoch from now() - started_at) * 1000 > $2, false) as overdue,
+       coalesce(extract(epoch from now() - runs.created_at) * 1000 > $2, false) as overdue,
        array(select id from approvals where run_id = runs.id and status = 'pending' order by seq) as "approvalIds"
      from trials left join runs on runs.id = run_id where eval_id = $1 and trials.status = 'running' order by trials.seq`,
     [id, terms.timeoutMs],

@@ -294,6 +294,38 @@ describe.skipIf(skipBrowser)('in a browser', () => {
     expect((await belay.ended(id)).nodes.ask.output.value).toEqual(value)
   })
 
+  test('a required list that is left empty is sent as an empty list, wherever it is', async () => {
+    const tags = { type: 'array', items: { type: 'string' } }
+    const group = (text) => ({ type: 'object', required: ['tags'], properties: { tags, [text]: { type: 'string' } } })
+    const properties = {
+      tags,
+      days: { type: 'array', items: { enum: ['Monday'] } },
+      rows: { type: 'array', items: { type: 'object' } },
+      preset: { ...tags, default: ['new'] },
+      spare: tags,
+      needed: group('first'),
+      begun: group('second'),
+      abandoned: group('third'),
+    }
+    const input = { type: 'object', required: ['tags', 'days', 'rows', 'preset', 'needed'], properties }
+    const name = await belay.upload({ input, nodes: { a: { type: 'value', value: 1 } } })
+    const page = await open(`#/graphs/${name}`, ops)
+    await button(page, 'Start a run').click()
+    await page.getByLabel('second').fill('kept')
+    await page.getByLabel('third').fill('dropped')
+    await page.getByLabel('third').fill('')
+    await button(page, 'Start').click()
+    await runIs(page, 'Succeeded')
+    expect((await belay.get(`/v1/runs/${runIdOf(page)}`)).input).toEqual({
+      tags: [],
+      days: [],
+      rows: [],
+      preset: ['new'],
+      needed: { tags: [] },
+      begun: { second: 'kept', tags: [] },
+    })
+  })
+
   test('a reply shows as it is written, inside a subgraph inside a map on the chosen branch', async () => {
     belay.script = () => ({ chunks: [{ choices: [{ index: 0, delta: { content: 'Half a thou' } }] }], end: 'hang' })
     const inner = await belay.upload(`

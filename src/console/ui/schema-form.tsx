@@ -6,7 +6,7 @@ import type { Json, JsonObject, ProblemDetail } from '../types.js'
 import { TextButton } from './controls.js'
 import { type Control, Field } from './form.js'
 import { JsonInput } from './json-input.js'
-import { choicesOf, type FieldKind, fieldNames, kindOf, listOr, objectOr } from './schema.js'
+import { blanksOf, choicesOf, type FieldKind, fieldNames, kindOf, listOr, objectOr } from './schema.js'
 import { ErrorNotice } from './states.js'
 import { isFile } from './value.js'
 
@@ -160,7 +160,10 @@ function Group({ schema, value, onChange, path, problems, required }: Placed): R
   const set = (name: string, next: Json | undefined): void => {
     if (next === undefined) entries.delete(name)
     else entries.set(name, next)
-    onChange(entries.size === 0 && !required ? undefined : Object.fromEntries(entries))
+    const blanks = blanksOf(schema)
+    const isEmptied =
+      next === undefined && [...entries].every(([each, held]) => JSON.stringify(held) === JSON.stringify(blanks[each]))
+    onChange(isEmptied && !required ? undefined : { ...blanks, ...Object.fromEntries(entries) })
   }
   return names.map((name) => {
     const property = objectOr(properties.get(name))

@@ -57,13 +57,31 @@ export function kindOf(schema: JsonObject, value: Json | undefined): FieldKind {
   return items.type === 'string' && listOr(value).every(isLine) ? 'lines' : 'json'
 }
 
-/** A new form's value: the schema's defaults. */
+/** What a required field holds while it is left empty. Undefined where the browser asks for a value instead. */
+function blankOf(schema: JsonObject): Json | undefined {
+  if (schema.default !== undefined) return undefined
+  const kind = kindOf(schema, undefined)
+  if (kind === 'group') return blanksOf(schema)
+  return schema.type === 'array' && kind !== 'choice' ? [] : undefined
+}
+
+/** An object's required lists and groups, left empty. */
+export function blanksOf(schema: JsonObject): JsonObject {
+  const blanks = Object.entries(objectOr(schema.properties)).flatMap(([name, property]): [string, Json][] => {
+    const blank = listOr(schema.required).includes(name) ? blankOf(objectOr(property)) : undefined
+    return blank === undefined ? [] : [[name, blank]]
+  })
+  return Object.fromEntries(blanks)
+}
+
+/** A new form's value: the schema's defaults, and blanks for what is required. */
 export function initialValue(schema: JsonObject): Json | undefined {
   if (schema.default !== undefined) return schema.default
-  if (schema.type !== 'object') return undefined
+  const describesObject = schema.type === undefined ? isObject(schema.properties) : schema.type === 'object'
+  if (!describesObject) return blankOf(schema)
   const defaults = Object.entries(objectOr(schema.properties)).flatMap(([name, property]): [string, Json][] => {
     const value = objectOr(property).default
     return value === undefined ? [] : [[name, value]]
   })
-  return Object.fromEntries(defaults)
+  return { ...blanksOf(schema), ...Object.fromEntries(defaults) }
 }

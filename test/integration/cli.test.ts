@@ -5,6 +5,7 @@ import { createServer } from 'node:http'
 import { beforeEach, describe, expect, test } from 'vitest'
 import { BelayClient, defineGraph } from '../../src/sdk/index.js'
 import { runCommand, startCommand } from '../cli/command-line.js'
+import { eventually } from '../support/api-client.js'
 import { spyTool, useBelay } from '../support/belay.js'
 import { temporaryFolder } from '../support/folders.js'
 
@@ -65,6 +66,23 @@ describe('in a script', () => {
     const lines = (await cli(['events', run.id, '--json', '--follow'])).stdout.trim().split('\n')
     expect(lines.map((line) => JSON.parse(line))).toEqual(await belay.events(run.id))
     expect((await cli(['runs', '--graph', 'payment', '--status', 'succeeded'])).stdout).toContain(run.id)
+  })
+
+  test('a decision that an approval does not take is refused with the flags that it does', async () => {
+    const schema = { type: 'object', required: ['advice'] }
+    const run = await belay.run({ nodes: { ask: { type: 'approval', schema }, plain: { type: 'approval' } } })
+    const pending = await eventually(async () => {
+      const all = await belay.approvals(run.id)
+      return all.length === 2 && all
+    })
+    const [ask, plain] = ['ask', 'plain'].map((name) => pending.find(({ node }) => node === name).id)
+    for (const args of [[ask], [ask, '--set', 'advice=No'], [plain, '--args', '{}']]) {
+      const { code, stderr } = await cli(['approve', ...args])
+      expect([code, stderr]).toEqual([2, expect.stringContaining(`belay approve ${args[0]} --value`)])
+      expect(stderr).not.toMatch(/respond|--set/)
+    }
+    expect((await cli(['approve', ask, '--json'])).stderr).toContain('invalid_decision')
+    expect((await cli(['approve', ask, '--value', '{"advice":"No"}'])).code).toBe(0)
   })
 
   test("a failure exits with 1 and prints none of a tool's escapes; retry and fork go on", async () => {

@@ -22,6 +22,19 @@ export function choicesOf({ kind, schema }: Approval): Partial<Record<Decision['
   }
 }
 
+/** The commands that decide this approval, each with what it does. */
+export function describeCommands(approval: Approval): string {
+  const { id, kind } = approval
+  const commands: Record<Decision['decision'], string> = {
+    approve: `belay approve ${id}`,
+    edit: `belay approve ${id} --set <name=value>`,
+    respond: `belay approve ${id} ${kind === 'question' ? '--text <answer>' : '--value <json>'}`,
+    reject: `belay reject ${id}`,
+  }
+  const choices = Object.entries(choicesOf(approval)) as [Decision['decision'], string][]
+  return table(choices.map(([decision, meaning]) => [commands[decision], meaning]))
+}
+
 function votesNeeded({ approvals, decisions }: Approval): string {
   const voters = new Set(decisions.filter(({ cleared }) => !cleared).map(({ by }) => by))
   return `${voters.size} of ${approvals} votes`

@@ -8,6 +8,12 @@ type Line = [text: string, tone?: Tone]
 const reasonOf = (error: Json | undefined): string => oneLine(isJsonObject(error) ? error.message : error)
 const again = ({ visit }: JsonObject): string => (typeof visit === 'number' && visit > 1 ? ` (visit ${visit})` : '')
 
+/** A call's last failure already says what failed, and the tries before it do not. */
+function failure(subject: string, error: Json | undefined, named: string): Line {
+  const reason = reasonOf(error)
+  return [reason.startsWith(`${named} failed: `) ? reason : `${subject} failed: ${reason}`, 'yellow']
+}
+
 const PROGRESS: Record<string, (data: JsonObject) => Line> = {
   'node.started': (data) => [`started${again(data)}`, 'dim'],
   'node.succeeded': () => ['succeeded', 'green'],
@@ -18,10 +24,10 @@ const PROGRESS: Record<string, (data: JsonObject) => Line> = {
   'route.chosen': ({ to }) => [`goes to ${oneLine(to)}`],
   'tool.called': ({ tool }) => [`called ${oneLine(tool)}`, 'dim'],
   'tool.reused': ({ tool }) => [`did not call ${oneLine(tool)} again, and kept its result`],
-  'tool.failed': ({ tool, error }) => [`${oneLine(tool)} failed: ${reasonOf(error)}`, 'yellow'],
+  'tool.failed': ({ tool, error }) => failure(oneLine(tool), error, oneLine(tool)),
   'tool.denied': ({ tool, error }) => [`${oneLine(tool)} was denied: ${reasonOf(error)}`, 'yellow'],
   'model.called': () => ['the model replied', 'dim'],
-  'model.failed': ({ error }) => [`the model failed: ${reasonOf(error)}`, 'yellow'],
+  'model.failed': ({ model, error }) => failure('the model', error, `The model "${oneLine(model)}"`),
   'check.failed': ({ expected, failed }) => [`a check failed, expecting ${oneLine(expected ?? failed)}`, 'yellow'],
   'agent.handoff': ({ to }) => [`handed off to ${oneLine(to)}`],
   'approval.requested': ({ title }) => [`asks a person: ${oneLine(title)}`, 'yellow'],

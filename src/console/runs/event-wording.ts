@@ -11,6 +11,11 @@ const vote: Wording = (field) =>
   `${field('by')} ${verbOf(field('decision'))}${field('comment') && `: ${field('comment')}`}`
 const again = (name: string, number: string): string => (Number(number) > 1 ? `, ${name} ${number}` : '')
 
+/** A call's last failure already says what failed, and the tries before it do not. */
+function failure(subject: string, reason: string, named: string): string {
+  return reason.startsWith(`${named} failed: `) ? reason : `${subject} failed: ${reason}`
+}
+
 const WORDINGS: Record<string, Wording> = {
   'node.started': (field) => `Started${again('visit', field('visit'))}${again('attempt', field('attempt'))}`,
   'node.succeeded': () => 'Succeeded',
@@ -22,10 +27,10 @@ const WORDINGS: Record<string, Wording> = {
   'check.passed': (field) => `Check passed: ${field('expected')}`,
   'check.failed': (field) => `Check failed: ${field('expected')}`,
   'model.called': (field) => `Model ${field('model')} replied`,
-  'model.failed': (field) => `Model ${field('model')} failed: ${field('error')}`,
+  'model.failed': (field) => failure(`Model ${field('model')}`, field('error'), `The model "${field('model')}"`),
   'tool.started': (field) => `Calling ${field('tool')}`,
   'tool.called': (field) => `${field('tool')} ${field('skipped') ? 'was skipped' : 'returned'}`,
-  'tool.failed': (field) => `${field('tool')} failed: ${field('error')}`,
+  'tool.failed': (field) => failure(field('tool'), field('error'), field('tool')),
   'tool.denied': (field) => `${field('tool')} was denied: ${field('error')}`,
   'tool.reused': (field) => `${field('tool')} had already run, and was not called again`,
   'approval.requested': (field) => `Asked a person: ${field('title')}`,

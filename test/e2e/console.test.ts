@@ -217,7 +217,7 @@ describe.skipIf(skipBrowser)('in a browser', () => {
       },
     })
     const page = await open(`#/approvals?runId=${id}`, ops)
-    await page.getByText('a whole sentence').waitFor()
+    await page.locator('.checks li').nth(1).waitFor()
     expect(await page.locator('.checks li').allInnerTexts()).toEqual([
       'a topic topic · checked by code',
       'a whole sentence report.draft · checked by code',
@@ -339,6 +339,7 @@ nodes:
   topics: { type: map, over: "['ropes', 'knots']", node: { type: graph, graph: ${inner}, input: { topic: "\${{ item }}" } } }`)
     const page = await open(`#/runs/${id}`, ops)
     await button(page, 'other, skipped').waitFor()
+    await page.locator('.line-label[data-taken=true]').first().waitFor()
     expect(await page.locator('.line-label[data-taken=true]').allInnerTexts()).toEqual(['1 < 2'])
 
     await button(page, 'topics, running').click()
@@ -364,6 +365,7 @@ nodes:
     }
     await write('nodes:\n  find:\n    type: tool\n    tool: lokup\n')
     await page.getByRole('list', { name: 'Problems' }).getByText('Line 4').waitFor()
+    await page.locator('.cm-lintRange-error').first().waitFor()
     expect((await page.locator('.cm-lintRange-error').allInnerTexts()).join('')).toBe('tool: lokup')
     expect(await button(page, 'Save').isDisabled()).toBe(true)
 

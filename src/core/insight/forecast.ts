@@ -5,12 +5,12 @@ import { usesIn } from '../compile/uses.js'
 import type { Forecast } from '../contract/run.js'
 import { digest } from '../digest.js'
 import { ExpressionError } from '../expression/evaluate.js'
+import { topologyOf } from '../graph/topology.js'
+import { callsTools, digestReads, staticPart } from '../graph/visits.js'
+import { workspaceSourceOf } from '../graph/workspace-source.js'
 import { withDefaults } from '../input-defaults.js'
 import type { Json } from '../json.js'
 import { type Program, planOf } from '../program.js'
-import { topologyOf } from './topology.js'
-import { callsTools, digestReads, staticPart } from './visits.js'
-import { workspaceSourceOf } from './workspace-source.js'
 
 /** `settled` says for each node that has an outcome whether that outcome stands. */
 export function forecast(

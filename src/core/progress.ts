@@ -1,6 +1,6 @@
 // What a workflow tells the store about its progress. Notes travel with the next call, and may arrive more than once.
 
-import type { Failed, Succeeded } from './graph/outcome.js'
+import type { Failed, Interruption, Succeeded } from './graph/outcome.js'
 import type { Json, JsonObject } from './json.js'
 import type { Conversation } from './loop/conversation.js'
 
@@ -47,7 +47,7 @@ export type Note =
   | { type: 'started'; site: Site; kind: string }
   | { type: 'finished'; site: Site; result: Recalled }
   | { type: 'reused'; site: Site; status: 'succeeded' | 'failed' }
-  | { type: 'interrupted'; site: Site }
+  | { type: 'interrupted'; site: Site; reason?: Interruption }
   | { type: 'skipped'; path: string; id: string; cause: string }
   /** A step ran out of time: close the gates inside it. */
   | { type: 'abandoned'; site: Site }

@@ -30,18 +30,23 @@ const SAVE_NODES = `
     result_id = excluded.result_id, cause = excluded.cause,
     started_at = coalesce(excluded.started_at, nodes.started_at), ended_at = excluded.ended_at`
 
-/** A map or subgraph keeps its stamp when what failed inside it is tried again. `redo` names those tries. */
-function occasionOf({ outcome }: Recalled): unknown {
-  return [outcome.stamp, outcome.status === 'failed' ? outcome.redo : null]
+/** A map or subgraph keeps its stamp when a retry fails in it again. */
+function occasionOf({ outcome, container }: Recalled, runAttempt: number): unknown {
+  return [outcome.stamp, outcome.status, container && outcome.status === 'failed' ? runAttempt : null]
+}
+
+function supersededId({ key, visit, round }: Site): string {
+  return digest('superseded', key, visit, round)
 }
 
 function identityOf(note: Note, runAttempt: number): string | undefined {
   if (note.type === 'waiting') return undefined
   if (note.type === 'event') return note.event.id
   if (note.type === 'skipped') return note.id
+  if (note.type === 'interrupted' && note.reason === 'superseded') return supersededId(note.site)
   const { key, visit, round, attempt } = note.site
   // A node that did not finish starts again in each attempt of the run. A result comes about only once.
-  const occasion = note.type === 'finished' ? occasionOf(note.result) : [attempt, runAttempt]
+  const occasion = note.type === 'finished' ? occasionOf(note.result, runAttempt) : [attempt, runAttempt]
   return digest(note.type, key, visit, round, note.type === 'reused' ? null : occasion)
 }
 
@@ -66,9 +71,15 @@ export async function sortNotes(
   sql: Sql,
   { runId, attempt, notes }: { runId: string; attempt: number; notes: Note[] },
 ): Promise<SortedNotes> {
-  const ids = notes.map((note) => identityOf(note, attempt))
-  const named = ids.filter((id) => id !== undefined)
-  return { notes, ids, seen: new Set(await findEventIds(sql, runId, named)) }
+  const own = notes.map((note) => identityOf(note, attempt))
+  // A later attempt passes through superseded visits again, which must not undo the record of those that followed.
+  const marks = notes.map((note) =>
+    attempt > 1 && (note.type === 'started' || note.type === 'interrupted') ? supersededId(note.site) : undefined,
+  )
+  const named = [...own, ...marks].filter((id) => id !== undefined)
+  const seen = new Set(await findEventIds(sql, runId, named))
+  const ids = marks.map((mark, index) => (mark !== undefined && seen.has(mark) ? mark : own[index]))
+  return { notes, ids, seen }
 }
 
 export async function saveNotes(transaction: RunTransaction, { notes, ids, seen }: SortedNotes): Promise<void> {

@@ -83,9 +83,9 @@ export function inheritResults(
     `insert into results (run_id, id, key, visit, round, inputs, outcome, carry, container, settled, inherited)
      select $2, key || '@1.0', key, 1, 0, inputs, outcome, carry, container, settled, true
      from (${LATEST}) as latest where ${ownerOf('key')} <> all($3)
-       -- A failure inside a node that is kept has been tolerated or handled there.
-       and (settled or (${ownerOf('key')} = any($4) and not redo
-         and id in (select result_id from nodes where run_id = $1 and status = 'failed')))
+       -- A map or subgraph that failed, and what failed inside one, stand only if all of its node is kept.
+       and case when (container or not settled) and id in (select result_id from nodes where run_id = $1 and status = 'failed')
+         then ${ownerOf('key')} = any($4) and not redo else settled end
        -- A result is of no use without the files that came with it.
        and (${ownerOf('key')} = any($4) or ${ownerOf('key')} not in (select ${ownerOf('node_key')} from checkpoints where run_id = $1))`,
     [source, fork, nodes.redone, nodes.kept],

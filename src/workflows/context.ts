@@ -25,7 +25,7 @@ export type Pass = {
   recalled: Record<string, Recalled>
 }
 
-/** The graph instance that a step belongs to. `timed` says that a node's or a subgraph's time limit applies. */
+/** The graph instance that a step belongs to. */
 export type Place = {
   pass: Pass
   plan: Plan
@@ -33,7 +33,10 @@ export type Place = {
   key: string
   accounts: Account[]
   workspace?: WorkspaceRef
+  /** A node's or a subgraph's time limit applies. */
   timed?: boolean
+  /** The map or subgraph around it has a result that stands, so what had not finished in it then does not run now. */
+  sealed?: boolean
 }
 
 export type Clock = { usedMs: number; since?: number }
@@ -63,6 +66,10 @@ export type StepFrame = Partial<Carry> & {
   round?: number
   /** An earlier execution has been through this visit, and recorded it. */
   replaying?: boolean
+  /** What the steps inside are given as `sealed`. */
+  sealed?: boolean
+  /** The run has recorded this visit's failure already. */
+  failureRecorded?: boolean
   /** Why the last attempt failed, until the next has taken note. */
   renewal?: { cause: Failure; feedback?: Json }
   /** The visit to which `conversation` belongs. */

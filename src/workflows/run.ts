@@ -72,6 +72,8 @@ export async function run({ runId }: StartInput, carried?: Snapshot): Promise<Js
         clock: { usedMs: opening.time.usedMs },
       }
       const recalled = kept?.recalled ?? opening.recalled ?? {}
+      // What an earlier execution left open does not show in its results.
+      if (Object.keys(recalled).length > 0) mailbox.state.cutShort = true
       dispatcher = new Dispatcher({ runId, execution, attempt: opening.attempt }, opening.pause)
       dispatcher.setPause(pause)
 

@@ -4,6 +4,8 @@ import type { Interruption } from '../core/graph/outcome.js'
 export class Strand {
   blocked = false
   stopped = false
+  /** Why it was last interrupted. */
+  interruption?: Interruption
   /** Set by whatever the strand is waiting in. */
   onInterrupt?: (reason: Interruption) => void
   private readonly watchers = new Set<(blocked: boolean) => void>()
@@ -13,6 +15,11 @@ export class Strand {
     if (blocked === this.blocked || this.stopped) return
     this.blocked = blocked
     for (const watcher of [...this.watchers]) watcher(blocked)
+  }
+
+  interrupt(reason: Interruption): void {
+    this.interruption = reason
+    this.onInterrupt?.(reason)
   }
 
   /** Returns a function that ends the watch. */
@@ -98,6 +105,6 @@ export class StrandGroup {
   }
 
   private interrupt(reason: Interruption): void {
-    for (const member of [...this.members]) if (member.blocked) member.strand?.onInterrupt?.(reason)
+    for (const member of [...this.members]) if (member.blocked) member.strand?.interrupt(reason)
   }
 }

@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest'
-import { belay, call, called, echo, mail, ref, review } from '../support/graph-belay.js'
+import { eventually } from '../support/api-client.js'
+import { belay, broken, call, called, echo, flaky, fragile, mail, ref, review } from '../support/graph-belay.js'
 
 describe('send-backs', () => {
   test('a loop around a join runs the join once a round, on that round’s values', async () => {
@@ -101,6 +102,31 @@ describe('send-backs', () => {
     expect((await belay.decideNext(id)).show).toEqual({ id: 'draft', visit: 2 })
     expect((await belay.ended(id)).status).toBe('succeeded')
     expect(echo.calls).toHaveLength(2)
+  })
+
+  test('a retry leaves the statuses of nodes whose gates a send-back had superseded', async () => {
+    flaky.behave = broken
+    const nodes = {
+      plan: { type: 'value', value: ref('visit') },
+      kept: review({ show: ref('nodes.plan'), title: 'kept' }),
+      dropped: review({ if: 'nodes.plan == 1' }),
+      ask: review({ show: ref('nodes.plan'), title: 'ask', onReject: { back: 'plan', max: 1 } }),
+      last: fragile({}, { needs: ['kept', 'ask'] }),
+    }
+    const id = await belay.start({ nodes })
+    await belay.decide(
+      (await belay.pending(id, 3)).find(({ title }) => title === 'ask'),
+      'reject',
+    )
+    const second = () => belay.approvals(id).then((all) => all.filter(({ show }) => show === 2))
+    await eventually(async () => (await second()).length === 2)
+    for (const approval of await second()) await belay.decide(approval)
+    await belay.ended(id)
+
+    flaky.reset()
+    await belay.post(`/v1/runs/${id}/retry`)
+    const run = await belay.ended(id)
+    expect(run.nodes).toMatchObject({ kept: { status: 'succeeded', visits: 2 }, dropped: { status: 'skipped' } })
   })
 
   test('each retry gives a sender its rounds again', async () => {

@@ -1,6 +1,6 @@
 // A run never goes on from an effect that was cut off without asking about it, whatever closed the first question.
 // The workflow continues as new every few calls here, so that each question also has to outlive that.
-import { beforeEach, expect, test } from 'vitest'
+import { beforeEach, describe, expect, test } from 'vitest'
 import { call, inTurn } from '../support/agent-script.js'
 import { eventually } from '../support/api-client.js'
 import { spyTool, useBelay } from '../support/belay.js'
@@ -77,21 +77,84 @@ test.each([
   expect(other.calls).toHaveLength(1)
 })
 
-test('a run asks before it succeeds if a send-back has left the node out', async () => {
+describe('a run asks before it succeeds if a send-back has left the node out', () => {
   const nodes = {
     plan: { type: 'value', value: '${{ visit }}' },
     act: tool('book', {}, { if: 'nodes.plan == 1' }),
     review: { type: 'approval', show: '${{ nodes.plan }}', onReject: { back: 'plan', max: 1 } },
   }
-  const id = await belay.start({ nodes })
-  const review = (plan) => eventually(async () => (await belay.pending(id)).find(({ show }) => show === plan))
-  await belay.pending(id, 2)
-  await belay.decide(await review(1), 'reject')
-  await belay.decide(await review(2))
+  async function sendBack(id) {
+    const review = (plan) => eventually(async () => (await belay.pending(id)).find(({ show }) => show === plan))
+    await belay.pending(id, 2)
+    await belay.decide(await review(1), 'reject')
+    await belay.decide(await review(2))
+  }
 
-  await belay.decide(await lastQuestion(id), 'respond', { value: 'it went' })
+  test('in its own graph', async () => {
+    const id = await belay.start({ nodes })
+    await sendBack(id)
+    await belay.decide(await lastQuestion(id), 'respond', { value: 'it went' })
+    expect((await belay.ended(id)).status).toBe('succeeded')
+    expect(await belay.events(id, 'tool.called')).toMatchObject([{ node: 'act', data: { confirmedBy: 'local' } }])
+  })
+
+  test('in a graph that an agent called before a retry', async () => {
+    look.behave = () => Promise.reject(final('Broken'))
+    const name = `graph.${await belay.upload({ nodes })}`
+    belay.script = inTurn(call(name), 'Done.')
+    const agent = { type: 'agent', prompt: 'Go.', tools: [name] }
+    const id = await belay.start({ nodes: { agent, last: tool('look', {}, { needs: ['agent'] }) } })
+    await sendBack(id)
+    expect((await belay.ended(id)).error.node).toBe('last')
+    look.behave = () => null
+    await belay.post(`/v1/runs/${id}/retry`)
+    expect((await belay.settled(id)).status).toBe('waiting')
+    expect(await lastQuestion(id)).toMatchObject({ tool: 'book' })
+  })
+})
+
+describe('where a failure was handled, a retry or a fork of a later node starts nothing new inside', () => {
+  async function goOnFrom(id) {
+    expect((await belay.ended(id)).error.node).toBe('last')
+    look.behave = () => null
+    const fork = await belay.post(`/v1/runs/${id}/fork`, { from: 'last' })
+    await belay.post(`/v1/runs/${id}/retry`)
+    for (const each of [id, fork.id])
+      expect(await belay.settled(each)).toMatchObject({ status: 'succeeded', nodes: { act: { status: 'failed' } } })
+    expect((await belay.events(id, 'node.failed')).filter(({ node }) => node === 'act')).toHaveLength(1)
+  }
+  const thenLast = (act) => ({ nodes: { ...orElse(act).nodes, last: tool('look', {}, { needs: ['instead'] }) } })
+
+  test('not the effect that was left unmade', async () => {
+    const id = await belay.start(thenLast({ type: 'graph', graph: await doomed() }))
+    const question = await lastQuestion(id)
+    look.behave = () => Promise.reject(final('Broken'))
+    await belay.decide(question)
+    await goOnFrom(id)
+    expect(book.calls).toHaveLength(1)
+  })
+
+  test('and no item that the map never reached', async () => {
+    look.behave = () => Promise.reject(final('Broken'))
+    slow.behave = async ({ n }, { runId }) => {
+      if (n === 1) throw final('No room')
+      await eventually(async () => (await belay.events(runId, 'node.failed')).length > 0)
+    }
+    const node = tool('slow', { n: '${{ item }}' })
+    await goOnFrom(await belay.start(thenLast({ type: 'map', over: 'range(4)', concurrency: 2, node })))
+    expect(slow.calls.map(({ n }) => n).sort()).toEqual([0, 1])
+  })
+})
+
+test('a retry asks again where a person declined to say after a timeout', async () => {
+  const graph = await belay.upload({ nodes: { inner: tool('slow') } })
+  const id = await belay.start({ nodes: { act: { type: 'graph', graph, timeout: '4s' } } })
+  await belay.decide(await lastQuestion(id), 'reject')
+  expect((await belay.ended(id)).error.reason).toBe('outcome_unknown')
+  await belay.post(`/v1/runs/${id}/retry`)
+  expect((await belay.settled(id)).status).toBe('waiting')
+  await belay.decideNext(id, 'respond', { value: 1 })
   expect((await belay.ended(id)).status).toBe('succeeded')
-  expect(await belay.events(id, 'tool.called')).toMatchObject([{ node: 'act', data: { confirmedBy: 'local' } }])
 })
 
 test('a person who has declined to say is not asked again', async () => {

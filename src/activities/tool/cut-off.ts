@@ -67,12 +67,15 @@ async function standingFor(transaction: RunTransaction, call: Inquiry, subject: 
   const { approval, asked } = call.windingUp
     ? await findLatest(transaction, subject)
     : await findStanding(transaction, subject, call.request.site)
-  if (approval?.status === 'pending' && approval.reason !== reasonOf(call)) {
+  if (approval === undefined || approval.status === 'approved' || approval.status === 'answered')
+    return { approval, asked }
+  if (approval.reason !== reasonOf(call)) {
     await closeSubject(transaction, subject)
     return { asked }
   }
-  const unanswered = approval !== undefined && ['cancelled', 'superseded', 'expired'].includes(approval.status)
-  return call.windingUp && unanswered ? { asked } : { approval, asked }
+  // Only the end of its step's time expires such a question, which is no answer to it.
+  const closed = call.windingUp ? ['expired', 'cancelled', 'superseded'] : ['expired']
+  return closed.includes(approval.status) ? { asked } : { approval, asked }
 }
 
 /** Whether a person has declined to say, while the effect's node was still at work. That has failed the node already. */

@@ -63,7 +63,7 @@ export function runGraph(
 
     const obey = (command: Command): void => {
       if (command.type === 'start') start(command).catch(reject)
-      else if (command.type === 'interrupt') strands.get(command.node)?.onInterrupt?.(command.reason)
+      else if (command.type === 'interrupt') strands.get(command.node)?.interrupt(command.reason)
       else if (command.type === 'done') resolve(command.result)
       else if (command.type === 'skipped') {
         const id = digest('skipped', keyPrefix + command.node, command.ordinal)

@@ -9,6 +9,7 @@ import {
   type Failed,
   type FailedResult,
   failed,
+  INTERRUPTED,
   type Interrupted,
   type Result,
   resultId,
@@ -39,12 +40,12 @@ export const runStep: RunStep = async (step, given) => {
     if (recalled !== undefined) return recalled
   }
 
-  const outcome = await settle(step, context)
+  const outcome = await settle(step, { ...context, sealed: frame.sealed })
   const site = siteOf(context)
   if (outcome.status === 'interrupted') {
     // What was answered stands, but gates have to be opened again.
     if (frame.scratch !== undefined) frame.scratch = { ...frame.scratch, replies: {}, vigils: {} }
-    pass.dispatcher.notes.push({ type: 'interrupted', site })
+    pass.dispatcher.notes.push({ type: 'interrupted', site, reason: context.strand.interruption })
     return outcome
   }
   const carry = {
@@ -55,7 +56,8 @@ export const runStep: RunStep = async (step, given) => {
   }
   const result: Recalled = { inputs: visit.inputs, correction: correctionOf(context), outcome, carry }
   if (isContainer(step)) result.container = true
-  pass.dispatcher.notes.push({ type: 'finished', site, result })
+  if (!frame.failureRecorded || outcome.status !== 'failed')
+    pass.dispatcher.notes.push({ type: 'finished', site, result })
   forgetAttempt(frame)
   return outcome
 }
@@ -83,8 +85,16 @@ function renew({ frame, visit }: StepContext, cause: Failure, feedback?: Json): 
   frame.renewal = { cause, feedback }
 }
 
+function replayOf(past: Recalled | undefined, { sealed }: StepContext): StepFrame {
+  if (past === undefined) return { replaying: sealed, sealed, failureRecorded: undefined }
+  if (past.redo) return { replaying: undefined, sealed: undefined, failureRecorded: undefined }
+  const hasFailed = past.outcome.status === 'failed'
+  // A fork may have changed what lies inside a container that succeeded.
+  return { replaying: true, sealed: !past.inherited || hasFailed, failureRecorded: !past.inherited && hasFailed }
+}
+
 /** Readies the frame for a visit. Returns its outcome if an earlier execution of the run has one that still stands. */
-function open(step: Step, context: StepContext): Succeeded | Failed | undefined {
+function open(step: Step, context: StepContext): Succeeded | Failed | Interrupted | undefined {
   const { frame, visit, pass, key } = context
   if (frame.visit !== visit.number) {
     forgetAttempt(frame)
@@ -98,7 +108,8 @@ function open(step: Step, context: StepContext): Succeeded | Failed | undefined 
   const stored = own(pass.recalled, id)
   delete pass.recalled[id]
   const past = stored?.inputs === visit.inputs && stored.correction === correctionOf(context) ? stored : undefined
-  frame.replaying = past !== undefined && !past.redo
+  if (past === undefined && context.sealed && !isContainer(step)) return INTERRUPTED
+  Object.assign(frame, replayOf(past, context))
   if (past !== undefined) {
     const { outcome } = past
     // A container's own failure has to be kept, as the steps inside it would now find no reason for it.

@@ -31,6 +31,7 @@ export async function runInstance(
     path,
     key,
     accounts,
+    sealed: context.sealed,
     timed: context.timed || timeMs !== undefined,
     workspace: workspaceOf(context, plan, frame.state.input),
   }

@@ -129,6 +129,31 @@ describe('send-backs', () => {
     expect(run.nodes).toMatchObject({ kept: { status: 'succeeded', visits: 2 }, dropped: { status: 'skipped' } })
   })
 
+  test.each(['the run', 'a subgraph'])(
+    'a retry does not run a node of %s on a draft that was sent back before its turn came',
+    async (where) => {
+      flaky.behave = broken
+      const loop = {
+        draft: { type: 'value', value: ref('visit') },
+        ask: review({ show: ref('nodes.draft'), onReject: { back: 'draft', max: 1 } }),
+        permit: review(),
+        print: call('print', { draft: ref('nodes.draft') }, { needs: ['permit'] }),
+      }
+      const work = where === 'the run' ? loop : { sub: { type: 'graph', graph: await belay.upload({ nodes: loop }) } }
+      const id = await belay.start({ nodes: { ...work, last: fragile({}, { needs: Object.keys(work) }) } })
+      const asking = (draft) => eventually(async () => (await belay.pending(id, 2)).find(({ show }) => show === draft))
+      await belay.decide(await asking(1), 'reject')
+      await belay.decide(await asking(2))
+      await belay.decideNext(id)
+      await belay.ended(id)
+
+      flaky.reset()
+      await belay.post(`/v1/runs/${id}/retry`)
+      expect((await belay.settled(id)).status).toBe('succeeded')
+      expect(echo.calls).toEqual([{ id: 'print', draft: 2 }])
+    },
+  )
+
   test('each retry gives a sender its rounds again', async () => {
     const router = {
       type: 'router',

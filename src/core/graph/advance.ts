@@ -16,16 +16,23 @@ import {
   type Phase,
   type SendBack,
   stateOf,
+  type Visit,
 } from './state.js'
 import { dependenciesOf, type Topology, topologyOf } from './topology.js'
 import { callsTools, digestInputs, digestReads, nextVisit, startVisit } from './visits.js'
 
 /**
+ * Whether the run has this visit on record with other inputs. A replay passes at once the gates that once held a node
+ * back, and so may reach it ahead of the send-back that came first.
+ */
+export type IsEarly = (node: string, visit: Visit) => boolean
+
+/**
  * Decides who runs next. The commands depend on nothing but the arguments.
  * `state` is updated in place, so that an event costs only as much as the nodes that it touches.
  */
-export function advance(plan: Plan, state: GraphState, event: GraphEvent): Command[] {
-  return new Transition(plan, state).apply(event)
+export function advance(plan: Plan, state: GraphState, event: GraphEvent, isEarly: IsEarly = () => false): Command[] {
+  return new Transition(plan, state, isEarly).apply(event)
 }
 
 class Transition {
@@ -36,6 +43,7 @@ class Transition {
   constructor(
     private readonly plan: Plan,
     private readonly state: GraphState,
+    private readonly isEarly: IsEarly,
   ) {
     this.topology = topologyOf(plan)
   }
@@ -45,7 +53,7 @@ class Transition {
     do {
       for (const id of this.ready) this.consider(id)
       this.ready.length = 0
-    } while (this.sendBack())
+    } while (this.sendBack() || this.releaseEarly())
 
     const { running, blocked, failed } = this.state.counts
     if (running === 0 && blocked === 0) this.commands.push({ type: 'done', result: conclude(this.plan, this.state) })
@@ -66,6 +74,7 @@ class Transition {
     state.counts = { ...noCounts(), pending: this.plan.nodes.length }
     state.busy = Array.from({ length: this.topology.loopCount }, () => 0)
     state.sendBacks = []
+    state.early = []
     for (const planned of this.plan.nodes) {
       const last = Object.hasOwn(state.nodes, planned.id) ? state.nodes[planned.id] : undefined
       const unsettled = dependenciesOf(planned).length
@@ -88,7 +97,7 @@ class Transition {
   }
 
   /** All of the node's dependencies are settled: it runs, is skipped, or keeps what it has. */
-  private consider(id: string): void {
+  private consider(id: string, mayWait: boolean = true): void {
     const planned = this.topology.node(id)
     const node = this.node(id)
     const cause = skipCause(this.state, planned)
@@ -106,11 +115,20 @@ class Transition {
       if (node.outcome !== undefined) this.settle(id, node.outcome)
     } else if (conditionIsFalse(planned.if, nodeScope(this.plan, this.state, planned, visit))) {
       this.skip(id, `its condition is false: ${planned.if}`)
+    } else if (mayWait && this.topology.loopCount > 0 && this.isEarly(id, visit)) {
+      this.state.early.push(id)
     } else {
       startVisit(node, visit)
       this.move(id, 'running')
       this.commands.push({ type: 'start', node: id, visit })
     }
+  }
+
+  /** No send-back is coming after all, so the first node that waited for one runs with the inputs that it has. */
+  private releaseEarly(): boolean {
+    const id = this.state.counts.running === 0 ? this.state.early.shift() : undefined
+    if (id !== undefined) this.consider(id, false)
+    return id !== undefined
   }
 
   private skip(id: string, cause: string): void {
@@ -169,6 +187,7 @@ class Transition {
     if (this.interrupt(affected, 'superseded')) return false
 
     this.state.sendBacks = this.state.sendBacks.filter((request) => !due.includes(request))
+    this.state.early = this.state.early.filter((id) => !affected.has(id))
     for (const sendBack of due) {
       const sender = this.node(sendBack.sender)
       sender.correction ??= {}

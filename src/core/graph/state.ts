@@ -70,6 +70,8 @@ export type GraphState = GraphContext & {
   /** For each loop, how many of the nodes that it waits for can still move. */
   busy: number[]
   sendBacks: SendBack[]
+  /** Nodes that a replay has reached too soon. They stay pending while a send-back may still come. */
+  early: string[]
 }
 
 export type GraphEvent =
@@ -89,7 +91,7 @@ export type Command =
   | { type: 'done'; result: Result }
 
 export function initialState(context: GraphContext): GraphState {
-  return { ...context, nodes: {}, counts: noCounts(), busy: [], sendBacks: [] }
+  return { ...context, nodes: {}, counts: noCounts(), busy: [], sendBacks: [], early: [] }
 }
 
 export function noCounts(): Record<Phase, number> {

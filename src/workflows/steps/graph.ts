@@ -1,8 +1,8 @@
 import type { WorkspaceRef } from '../../activities/types.js'
 import type { Plan, PlanNode, Step } from '../../core/compile/plan.js'
 import { digest } from '../../core/digest.js'
-import { advance } from '../../core/graph/advance.js'
-import type { Interrupted, Outcome, Result } from '../../core/graph/outcome.js'
+import { advance, type IsEarly } from '../../core/graph/advance.js'
+import { type Interrupted, type Outcome, type Result, resultId } from '../../core/graph/outcome.js'
 import { nodeScope } from '../../core/graph/scope.js'
 import { type Command, type GraphEvent, initialState, isBlocked, stateOf } from '../../core/graph/state.js'
 import { topologyOf } from '../../core/graph/topology.js'
@@ -43,6 +43,10 @@ export function runGraph(
   const keyPrefix = place.key === '' ? '' : `${place.key}.`
   const strands = new Map<string, Strand>()
   const events: GraphEvent[] = []
+  const isEarly: IsEarly = (id, { number, round, inputs }) => {
+    const past = own(pass.recalled, resultId(keyPrefix + id, number, round))
+    return past !== undefined && !past.inherited && past.inputs !== inputs
+  }
 
   return new Promise((resolve, reject) => {
     const start = async ({ node: id, visit }: Extract<Command, { type: 'start' }>): Promise<void> => {
@@ -83,7 +87,7 @@ export function runGraph(
     const tell = (event: GraphEvent): void => {
       if (events.push(event) > 1) return
       for (const next of events) {
-        const commands = advance(plan, state, next)
+        const commands = advance(plan, state, next, isEarly)
         const starts = commands.filter((command) => command.type === 'start')
         for (const command of commands) if (command.type !== 'start') obey(command)
         if (starts.length > 1) pass.dispatcher.recordFirst()

@@ -17,6 +17,8 @@ export type Site = {
 
 /** What a node's next attempt or visit goes on from. */
 export type Carry = {
+  /** How often send-backs had taken effect in its graph when it finished. */
+  turn?: number
   attempt: number
   /** How many of its results failed a check. A person is asked anew only after one has. */
   misses: number

@@ -91,6 +91,8 @@ export type StepContext = Place & {
   frame: StepFrame
   visit: Visit
   scope: Scope
+  /** How often send-backs have taken effect in its graph. */
+  turn(): number
   /** Tries for each call. */
   attempts: number
 }

@@ -1,5 +1,6 @@
 // Random graphs, and a stand-in for the workflow that finishes their nodes in whatever order it is told.
 
+import { isDeepStrictEqual } from 'node:util'
 import fc from 'fast-check'
 import { compileGraph } from '../../src/core/compile/compile.js'
 import { digest } from '../../src/core/digest.js'
@@ -111,8 +112,11 @@ function perform(node, scope, visit) {
   return { status: 'succeeded', stamp, output, writes }
 }
 
-/** `order` picks which of the nodes under way moves next. The log has every command and finish, in order. */
-export function simulate(plan, order) {
+/**
+ * `order` picks which of the nodes under way moves next. With `slowGates`, a gate is answered only when nothing else can
+ * move. The log has every command and finish, in order.
+ */
+export function simulate(plan, order, { slowGates = false } = {}) {
   let state = initialState({ runId: 'run', prefix: '', input: {}, salt: '' })
   const underWay = new Map()
   const log = []
@@ -134,7 +138,9 @@ export function simulate(plan, order) {
   tell({ type: 'begin' })
   for (let step = 0; underWay.size > 0 && step < 5000; step++) {
     const choice = order[step % order.length]
-    const task = [...underWay.values()][choice % underWay.size]
+    const all = [...underWay.values()]
+    const quick = slowGates ? all.filter(({ asked, closing }) => !asked || closing) : []
+    const task = quick[choice % quick.length] ?? all[choice % all.length]
     const { id } = task.node
     // The state has to survive the journey through JSON at any point.
     if (choice % 7 === 0) state = JSON.parse(JSON.stringify(state))
@@ -145,9 +151,41 @@ export function simulate(plan, order) {
     }
     underWay.delete(id)
     const outcome = task.closing && choice % 3 > 0 ? undefined : perform(task.node, task.scope, task.visit)
-    log.push({ type: outcome ? 'finished' : 'interrupted', node: id })
+    log.push({ type: outcome ? 'finished' : 'interrupted', node: id, outcome, turn: state.turns })
     tell(outcome ? { type: 'finished', node: id, outcome } : { type: 'interrupted', node: id })
   }
   const visits = Object.fromEntries(plan.nodes.map(({ id }) => [id, state.nodes[id].visit?.number ?? 0]))
   return { result, log, visits, scope: graphScope(plan, state), state }
+}
+
+/** Goes over a simulated run again as a retry does, with every recorded visit ending at once. Gives those that are new. */
+export function replay(plan, log) {
+  const nameOfVisit = (node, { number, round }) => `${node}@${number}.${round}`
+  const recorded = new Map()
+  const latest = new Map()
+  for (const entry of log) {
+    if (entry.type === 'start') latest.set(entry.node, entry.visit)
+    const visit = latest.get(entry.node)
+    if (entry.type === 'finished' || entry.type === 'interrupted')
+      recorded.set(nameOfVisit(entry.node, visit), { visit, outcome: entry.outcome, turn: entry.turn })
+  }
+  const isEarly = (node, visit) => {
+    const past = recorded.get(nameOfVisit(node, visit))
+    return past?.outcome !== undefined && past.visit.inputs !== visit.inputs
+  }
+
+  const state = initialState({ runId: 'run', prefix: '', input: {}, salt: '' })
+  const events = [{ type: 'begin' }]
+  const fresh = []
+  for (const event of events) {
+    for (const { type, node, visit } of advance(plan, state, event, isEarly)) {
+      if (type !== 'start') continue
+      const past = recorded.get(nameOfVisit(node, visit))
+      if (past?.visit.inputs !== visit.inputs || !isDeepStrictEqual(past.visit.correction, visit.correction))
+        fresh.push(nameOfVisit(node, visit))
+      else
+        events.push({ type: past.outcome ? 'finished' : 'interrupted', node, outcome: past.outcome, turn: past.turn })
+    }
+  }
+  return fresh
 }

@@ -4,7 +4,7 @@ import { expect, test } from 'vitest'
 import { compileGraph } from '../../src/core/compile/compile.js'
 import { advance } from '../../src/core/graph/advance.js'
 import { initialState } from '../../src/core/graph/state.js'
-import { graphs, simulate } from './scheduler-simulation.js'
+import { graphs, replay, simulate } from './scheduler-simulation.js'
 
 const runs = { seed: Number(process.env.SEED ?? 20_261_225), numRuns: Number(process.env.RUNS ?? 250) }
 const order = fc.array(fc.nat(1000), { minLength: 5, maxLength: 40 })
@@ -43,6 +43,16 @@ test('every graph ends once, and no node runs twice in a visit', () => {
         }
         if (entry.type === 'finished') finishedVisits.add(current.get(entry.node))
       }
+    }),
+    runs,
+  )
+})
+
+test('a replay finds every visit on record, however long the gates were open at first', () => {
+  fc.assert(
+    fc.property(graphs({ withGates: true }), order, ({ plan }, each) => {
+      const { result, log } = simulate(plan, each, { slowGates: true })
+      if (result.status === 'succeeded') expect(replay(plan, log)).toEqual([])
     }),
     runs,
   )

@@ -11,6 +11,7 @@ import {
   type Command,
   type GraphEvent,
   type GraphState,
+  type Held,
   type NodeState,
   noCounts,
   type Phase,
@@ -53,7 +54,7 @@ class Transition {
     do {
       for (const id of this.ready) this.consider(id)
       this.ready.length = 0
-    } while (this.sendBack() || this.releaseEarly())
+    } while (this.sendBack() || this.giveUpWaiting())
 
     const { running, blocked, failed } = this.state.counts
     if (running === 0 && blocked === 0) this.commands.push({ type: 'done', result: conclude(this.plan, this.state) })
@@ -65,7 +66,7 @@ class Transition {
     if (event.type === 'begin') this.begin(event)
     else if (event.type === 'resume') this.resume()
     else if (event.type === 'interrupt') this.interrupt(this.allIds(), event.reason)
-    else if (event.type === 'finished') this.settle(event.node, event.outcome)
+    else if (event.type === 'finished') this.finish(event)
     else this.move(event.node, event.type === 'unblocked' ? 'running' : event.type)
   }
 
@@ -124,9 +125,26 @@ class Transition {
     }
   }
 
-  /** No send-back is coming after all, so the first node that waited for one runs with the inputs that it has. */
-  private releaseEarly(): boolean {
-    const id = this.state.counts.running === 0 ? this.state.early.shift() : undefined
+  private finish({ node, outcome, turn = 0 }: Extract<GraphEvent, { type: 'finished' }>): void {
+    if (turn <= this.state.turns) return void this.settle(node, outcome)
+    this.state.held.push({ node, outcome, turn })
+    this.move(node, 'held')
+  }
+
+  /** Says whether there were any. */
+  private release(isDue: (held: Held) => boolean): boolean {
+    const due = this.state.held.filter(isDue)
+    this.state.held = this.state.held.filter((held) => !isDue(held))
+    for (const { node, outcome } of due) this.settle(node, outcome)
+    return due.length > 0
+  }
+
+  /** If nothing moves, the send-back that a replay is waiting for is not coming. Says whether anything was waiting. */
+  private giveUpWaiting(): boolean {
+    if (this.state.counts.running > 0) return false
+    const next = Math.min(...this.state.held.map(({ turn }) => turn))
+    if (this.release(({ turn }) => turn === next)) return true
+    const id = this.state.early.shift()
     if (id !== undefined) this.consider(id, false)
     return id !== undefined
   }
@@ -183,6 +201,7 @@ class Transition {
     const due = this.dueSendBacks()
     if (due.length === 0) return false
     const affected = new Set(due.flatMap((request) => [...this.topology.fromHereOn(request.target)]))
+    if (this.release(({ node }) => affected.has(node))) return true
     // A decision may yet beat the closing of its gate, so nothing changes until every gate has answered.
     if (this.interrupt(affected, 'superseded')) return false
 
@@ -203,6 +222,8 @@ class Transition {
       this.move(id, 'pending')
     }
     for (const id of affected) if (this.node(id).unsettled === 0) this.ready.push(id)
+    const turns = ++this.state.turns
+    this.release(({ turn }) => turn <= turns)
     return true
   }
 

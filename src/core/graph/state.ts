@@ -40,7 +40,7 @@ export type Track = {
  * - `sending`: it asked for a send-back, which has not taken effect yet.
  * - `failed`: nothing handles its failure, so what depends on it stays pending.
  */
-export type Phase = 'pending' | 'running' | 'blocked' | 'interrupted' | 'sending' | 'failed' | 'settled'
+export type Phase = 'pending' | 'running' | 'blocked' | 'interrupted' | 'held' | 'sending' | 'failed' | 'settled'
 
 export type NodeState = Track & {
   phase: Phase
@@ -53,6 +53,8 @@ export type NodeState = Track & {
 }
 
 export type SendBack = { sender: string; target: string; loop: number; correction: Correction }
+
+export type Held = { node: string; outcome: Outcome; turn: number }
 
 export type GraphContext = {
   runId: string
@@ -72,6 +74,10 @@ export type GraphState = GraphContext & {
   sendBacks: SendBack[]
   /** Nodes that a replay has reached too soon. They stay pending while a send-back may still come. */
   early: string[]
+  /** How often send-backs have taken effect. */
+  turns: number
+  /** Outcomes that a replay has reached too soon, by the turn in which they first came. */
+  held: Held[]
 }
 
 export type GraphEvent =
@@ -80,7 +86,8 @@ export type GraphEvent =
   /** The process was replaced: whatever was under way has to be started again where it was. */
   | { type: 'resume' }
   | { type: 'blocked' | 'unblocked' | 'interrupted'; node: string }
-  | { type: 'finished'; node: string; outcome: Outcome }
+  /** A replayed outcome has a `turn`, and counts from then on. So send-backs come in the order in which they first did. */
+  | { type: 'finished'; node: string; outcome: Outcome; turn?: number }
   | { type: 'interrupt'; reason: Interruption }
 
 export type Command =
@@ -91,11 +98,11 @@ export type Command =
   | { type: 'done'; result: Result }
 
 export function initialState(context: GraphContext): GraphState {
-  return { ...context, nodes: {}, counts: noCounts(), busy: [], sendBacks: [], early: [] }
+  return { ...context, nodes: {}, counts: noCounts(), busy: [], sendBacks: [], early: [], turns: 0, held: [] }
 }
 
 export function noCounts(): Record<Phase, number> {
-  return { pending: 0, running: 0, blocked: 0, interrupted: 0, sending: 0, failed: 0, settled: 0 }
+  return { pending: 0, running: 0, blocked: 0, interrupted: 0, held: 0, sending: 0, failed: 0, settled: 0 }
 }
 
 export function stateOf(state: GraphState, id: string): NodeState {

@@ -53,7 +53,14 @@ export function runGraph(
       const node = topologyOf(plan).node(id)
       const stepFrame = own(frame.steps, id) ?? {}
       frame.steps[id] = stepFrame
-      const at = { ...place, path: state.prefix + id, key: keyPrefix + id, frame: stepFrame, visit }
+      const at = {
+        ...place,
+        path: state.prefix + id,
+        key: keyPrefix + id,
+        frame: stepFrame,
+        visit,
+        turn: () => state.turns,
+      }
       const onBlocked = (blocked: boolean): void => tell({ type: blocked ? 'blocked' : 'unblocked', node: id })
       const outcome = await strand.branch(onBlocked, (child) => {
         strands.set(id, child)
@@ -61,7 +68,9 @@ export function runGraph(
       })
       strands.delete(id)
       tell(
-        outcome.status === 'interrupted' ? { type: 'interrupted', node: id } : { type: 'finished', node: id, outcome },
+        outcome.status === 'interrupted'
+          ? { type: 'interrupted', node: id }
+          : { type: 'finished', node: id, outcome, turn: stepFrame.turn },
       )
     }
 

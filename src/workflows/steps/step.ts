@@ -53,6 +53,7 @@ export const runStep: RunStep = async (step, given) => {
     misses: frame.misses ?? 0,
     conversation: frame.conversation,
     spentSendBacks: frame.spentSendBacks,
+    turn: Math.max(frame.turn ?? 0, context.turn()) || undefined,
   }
   const result: Recalled = { inputs: visit.inputs, correction: correctionOf(context), outcome, carry }
   if (isContainer(step)) result.container = true
@@ -109,13 +110,14 @@ function open(step: Step, context: StepContext): Succeeded | Failed | Interrupte
   delete pass.recalled[id]
   const past = stored?.inputs === visit.inputs && stored.correction === correctionOf(context) ? stored : undefined
   if (past === undefined && context.sealed && !isContainer(step)) return INTERRUPTED
-  Object.assign(frame, replayOf(past, context))
+  Object.assign(frame, replayOf(past, context), { turn: undefined })
   if (past !== undefined) {
     const { outcome } = past
     // A container's own failure has to be kept, as the steps inside it would now find no reason for it.
     const ownFailure = outcome.status === 'failed' && outcome.error.node === context.path
     if (!past.container || ownFailure) Object.assign(frame, past.carry, { conversationVisit: visit.number })
-    // So does a fork.
+    // A fork counts its send-backs anew.
+    frame.turn = past.inherited ? undefined : past.carry.turn
     frame.spentSendBacks = visit.sendBacks === 0 ? undefined : past.carry.spentSendBacks
     if (past.redo && outcome.status === 'failed' && (!past.container || ownFailure)) renew(context, outcome.error)
     else if (!past.redo && (!past.container || ownFailure)) {

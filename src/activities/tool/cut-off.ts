@@ -21,6 +21,7 @@ import { withDeadline } from './timing.js'
 
 const RECONCILE_EVERY_MS = 1000
 
+/** Stored questions are told apart by this text, so rewording it has open ones asked again. */
 function reasonOf({ windingUp }: Pick<Inquiry, 'windingUp'>): string {
   const then = windingUp ? '. It is then left unmade, as its node cannot go on' : ', and it runs'
   return `The call was cut off before it reported. Approve if it did not happen${then}. Respond with its result if it did.`

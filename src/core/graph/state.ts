@@ -37,6 +37,7 @@ export type Track = {
 
 /**
  * - `blocked`: only a person, an event or a timer can move it.
+ * - `held`: its replayed outcome waits for the send-backs that preceded it.
  * - `sending`: it asked for a send-back, which has not taken effect yet.
  * - `failed`: nothing handles its failure, so what depends on it stays pending.
  */

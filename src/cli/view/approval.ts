@@ -18,7 +18,7 @@ export function choicesOf({ kind, schema }: Approval): Partial<Record<Decision['
     case 'escalation':
       return { approve: 'let it try again', respond: "give the node's output", reject: 'let it fail' }
     case 'outcome':
-      return { approve: 'it did not happen: run it', respond: 'it happened: give its result', reject: 'let it fail' }
+      return { approve: 'it did not happen', respond: 'it happened: give its result', reject: 'cannot say' }
   }
 }
 

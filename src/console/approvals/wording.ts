@@ -77,10 +77,10 @@ export function choicesFor({ kind, schema }: Approval): [Choice, ...Choice[]] {
         {
           decision: 'approve',
           label: 'It did not happen',
-          confirm: 'Run it now',
-          hint: 'Make sure first: if it did happen, it will happen twice.',
+          confirm: 'Confirm',
+          hint: 'Make sure first: if it did happen and the call is made again, it happens twice.',
         },
-        reject('Let it fail', 'The call is not made again, and the node fails.'),
+        reject('Cannot say', 'The call is not made again, and its node does not succeed.'),
       ]
   }
 }

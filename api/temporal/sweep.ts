@@ -13,7 +13,9 @@ import type { ApiContext } from '../context.js'
 import { checkOn, followFailedReset, nudge } from './mend.js'
 import { type Listed, listWorkflows } from './workflows.js'
 
-const REST_MS = 1000
+const SHORTEST_REST_MS = 1000
+const LONGEST_REST_MS = 3000
+const REST_OVER_WORK = 20
 const LEASE_MS = 10_000
 const CHANGES_PER_ROUND = 1000
 const AUDITED_PER_ROUND = 50
@@ -38,6 +40,11 @@ type Mending = () => Promise<void>
 
 const time = (ms: number): string => JSON.stringify(new Date(ms).toISOString())
 
+/** A round is slow when Temporal is busy, which is when its listings take most from the runs. */
+export function restAfter(roundMs: number): number {
+  return Math.min(Math.max(REST_OVER_WORK * roundMs, SHORTEST_REST_MS), LONGEST_REST_MS)
+}
+
 export class Sweep {
   private readonly seenTo = new Recent<void>(REMEMBERED)
 
@@ -47,8 +54,14 @@ export class Sweep {
   async takeTurn(): Promise<number> {
     const { database } = this.context
     const progress = await takeSweepTurn<Progress>(database, LEASE_MS)
-    if (progress !== undefined) await this.round(progress).finally(() => endSweepTurn(database, progress, REST_MS))
-    return REST_MS
+    if (progress === undefined) return SHORTEST_REST_MS
+    const began = Date.now()
+    let restMs = SHORTEST_REST_MS
+    await this.round(progress).finally(() => {
+      restMs = restAfter(Date.now() - began)
+      return endSweepTurn(database, progress, restMs)
+    })
+    return restMs
   }
 
   /** Moves `progress` on. A part that fails holds up no other, and the first failure is thrown at the end. */

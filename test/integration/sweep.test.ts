@@ -4,7 +4,7 @@
 import { randomUUID } from 'node:crypto'
 import { Client, Connection } from '@temporalio/client'
 import { afterAll, afterEach, beforeAll, expect, test, vi } from 'vitest'
-import { Sweep } from '../../api/temporal/sweep.js'
+import { restAfter, Sweep } from '../../api/temporal/sweep.js'
 import { readSettings } from '../../config/settings.js'
 import { Database } from '../../store/database.js'
 import { migrate } from '../../store/migrate.js'
@@ -156,6 +156,10 @@ test('APIs take turns, and each goes on from where the last one stopped', async 
   await installation.sql('update sweep set due_at = now()')
   await turnOfNewApi()
   expect(await audited()).toBe(100)
+})
+
+test('the sweep rests longer after a slow round, but never so long that a reset takes five seconds to show', () => {
+  expect([0, 40, 100, 60_000].map(restAfter)).toEqual([1000, 1000, 2000, 3000])
 })
 
 test('a page that Temporal does not know holds up neither the round nor the next', async () => {

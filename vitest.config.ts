@@ -1,8 +1,17 @@
 import { defineConfig } from 'vitest/config'
 
 const SERVERS = 'test/support/global-setup.ts'
-const WITH_SERVERS = { testTimeout: 120_000, hookTimeout: 120_000, maxWorkers: 2, sequence: { groupOrder: 1 } }
+const WITH_SERVERS = {
+  testTimeout: 120_000,
+  hookTimeout: 120_000,
+  // One more than two cores, since many of these tests wait for timers.
+  maxWorkers: 3,
+  sequence: { groupOrder: 1 },
+  setupFiles: 'test/support/between-files.ts',
+  isolate: false,
+}
 
+// No project isolates its files: loading every library anew for each would add minutes.
 export default defineConfig({
   test: {
     maxWorkers: 2,
@@ -13,7 +22,6 @@ export default defineConfig({
           include: ['test/**/*.test.ts'],
           exclude: ['test/{integration,live,e2e}/**', '**/node_modules/**'],
           globalSetup: 'test/support/unit-setup.ts',
-          // Loading every library anew for each file would take nearly as long as the tests do.
           isolate: false,
           unstubEnvs: true,
           testTimeout: 30_000,

@@ -52,7 +52,7 @@ async function readGraphFile(absolute: string, cwd: string): Promise<GraphFile> 
   const read = readSource(source)
   if ('errors' in read) return { file, name: stem, source, errors: read.errors }
   const name = graphNameOf(read, stem)
-  const compiled = compileGraph(source, { name })
+  const compiled = compileGraph(source, { name, checksTypes: false })
   return { file, name, source, errors: [], ...(compiled.ok && { plan: compiled.plan }) }
 }
 

@@ -13,6 +13,7 @@ import { readShape } from './shape.js'
 import { type Declared, SourceSite } from './site.js'
 import { readSource } from './source.js'
 import { checkName, checkSchema } from './steps.js'
+import { checkTypes } from './types/graph.js'
 import { warn } from './warnings.js'
 import { wire } from './wiring.js'
 
@@ -78,7 +79,10 @@ function build(file: JsonObject, environment: Environment, report: Report): Plan
 
   const resources = new Resources(name, environment)
   checkReferences(plan, resources, report)
-  if (wired.ancestry.cycles.length === 0) checkOrdering(wired, drafts, resources, report)
+  if (wired.ancestry.cycles.length === 0) {
+    checkOrdering(wired, drafts, resources, report)
+    if (environment.checksTypes !== false && !report.incomplete) checkTypes(plan, drafts, resources, report)
+  }
   warn(plan, drafts, outputSite.found, resources, report)
   return plan
 }

@@ -11,7 +11,7 @@ export type Linkable = { name: string; version: string; definition: JsonObject; 
 
 /**
  * Pins a graph together with the graphs and tools that it reaches now. Each is checked again, since tools, models and
- * subgraphs may have changed since it was saved.
+ * subgraphs may have changed since it was saved. Types are not: a fault there may lie on a path that no run takes.
  */
 export function link(
   root: Linkable,
@@ -21,7 +21,7 @@ export function link(
   const reached = new Map([[root.name, root]])
   const environment = { catalogue, graphs: (name: string) => (reached.get(name) ?? saved.get(name))?.plan }
   for (const { name, definition, plan } of reached.values()) {
-    const checked = compileGraph(definition, { ...environment, name })
+    const checked = compileGraph(definition, { ...environment, name, checksTypes: false })
     if (!checked.ok)
       return { errors: checked.errors.map(({ line, ...error }) => ({ ...error, path: `${name}: ${error.path}` })) }
     for (const next of usesOf(plan).graphs) {
@@ -45,7 +45,7 @@ export function link(
       root: root.name,
       graphs: Object.fromEntries(graphs.map(({ name, plan }) => [name, plan])),
       versions: Object.fromEntries(graphs.map(({ name, version }) => [name, version])),
-      tools: Object.fromEntries(tools.map((tool) => [tool.name, tool])),
+      tools: Object.fromEntries(tools.map(({ accepts, output, ...tool }) => [tool.name, tool])),
     },
   }
 }

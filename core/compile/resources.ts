@@ -12,6 +12,8 @@ export type Environment = {
   graphs?: (name: string) => Plan | undefined
   /** For suggestions. */
   graphNames?: string[]
+  /** True by default. */
+  checksTypes?: boolean
 }
 
 /** Answers questions about the tools, models and graphs that one upload can reach. */
@@ -76,6 +78,19 @@ export class Resources {
     return (
       this.isIrreversibleItself(step) || this.plansBehind(usesIn(step, [])).some((plan) => this.hasIrreversible(plan))
     )
+  }
+
+  /** Whether the step, or a graph that it runs, may call a tool that is not known to be a `read`. */
+  mayHaveEffect(step: Step): boolean {
+    return (
+      this.hasEffectItself(step) ||
+      this.plansBehind(usesIn(step, [])).some(({ nodes }) => nodes.some((node) => this.hasEffectItself(node)))
+    )
+  }
+
+  private hasEffectItself(step: Step): boolean {
+    if (!this.environment.catalogue) return usesIn(step, []).some(({ kind, by }) => kind !== 'model' && by !== 'check')
+    return this.toolsCalledBy(step).some(({ risk }) => risk !== 'read') || this.isIrreversibleItself(step)
   }
 
   private hasIrreversible(plan: Plan): boolean {

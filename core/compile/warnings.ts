@@ -1,8 +1,4 @@
-import { withDefaults } from '../computations/input-defaults.js'
 import { dependenciesOf } from '../engine/topology.js'
-import type { Template } from '../expression/types.js'
-import { isJsonObject, type JsonObject } from '../values/json.js'
-import type { Path } from '../values/path.js'
 import type { Draft } from './nodes.js'
 import type { Plan, PlanNode, Step } from './plan.js'
 import type { Report } from './report.js'
@@ -25,7 +21,6 @@ export function warn(plan: Plan, drafts: Draft[], output: Found, resources: Reso
   for (const node of plan.nodes) {
     const path = ['nodes', node.id]
     for (const { step, path: at } of stepsIn(node, path)) {
-      warnOfMissingFields(step, at, resources, report)
       if (plan.undo) warnOfStandingEffects(step, at, resources, report)
       if (step.type !== 'agent' || step.checks.length > 0) continue
       report.warn(at, 'this agent has no check, so whatever it answers counts as done', 'add `checks`')
@@ -48,31 +43,10 @@ export function warn(plan: Plan, drafts: Draft[], output: Found, resources: Reso
     }
   }
   // In a workspace, files carry the data.
-  if (!plan.workspace) for (const draft of drafts) warnOfEmptyNeeds(draft, nodes, report)
-}
-
-function warnOfMissingFields(step: Step, path: Path, resources: Resources, report: Report): void {
-  if (step.type === 'graph')
-    warnOfMissing(step.graph, step.input, resources.subgraph(step.graph)?.plan.input, [...path, 'input'], report)
-  if (step.type !== 'tool') return
-  const { tool, args, undo } = step
-  warnOfMissing(tool, args, resources.tool(tool)?.input, [...path, 'args'], report)
-  if (undo) warnOfMissing(undo.tool, undo.args, resources.tool(undo.tool)?.input, [...path, 'undo', 'args'], report)
-}
-
-/** The keys of a mapping are never evaluated, so one that is missing is missing in every run. */
-function warnOfMissing(
-  name: string,
-  given: Template,
-  schema: JsonObject | undefined,
-  path: Path,
-  report: Report,
-): void {
-  const mapping = 'object' in given ? Object.fromEntries(given.object) : 'literal' in given ? given.literal : undefined
-  if (!isJsonObject(mapping) || !Array.isArray(schema?.required)) return
-  const filled = Object.keys(withDefaults(schema, mapping) ?? {})
-  for (const key of schema.required)
-    if (!filled.includes(String(key))) report.warn(path, `${name} requires "${key}"`, 'add it')
+  if (plan.workspace) return
+  const needed = new Set(drafts.flatMap(({ id, needs }) => (needs.length > 0 ? [id, ...needs] : [])))
+  const effects = plan.nodes.filter((node) => needed.has(node.id) && resources.mayHaveEffect(node)).map(({ id }) => id)
+  for (const draft of drafts) warnOfEmptyNeeds(draft, nodes, effects, report)
 }
 
 /** Reading a node inside `coalesce` does not make it optional. */
@@ -89,10 +63,12 @@ function warnOfForgottenJoin(node: PlanNode, nodes: Map<string, PlanNode>, repor
   }
 }
 
-function warnOfEmptyNeeds(draft: Draft, nodes: Map<string, PlanNode>, report: Report): void {
+function warnOfEmptyNeeds(draft: Draft, nodes: Map<string, PlanNode>, effects: string[], report: Report): void {
   const read = new Set([...keysRead(draft, 'nodes'), ...keysRead(draft, 'errors')])
   const state = new Set([...keysRead(draft, 'state'), ...Object.keys(draft.writes)])
   for (const [index, id] of draft.needs.entries()) {
+    // Between two effects, the order is the purpose.
+    if (effects.includes(draft.id) && effects.includes(id)) continue
     const needed = nodes.get(id)
     if (!needed || read.has(id) || holdsBack(needed) || Object.keys(needed.writes).some((key) => state.has(key)))
       continue

@@ -16,9 +16,11 @@ export interface TypedSchema<Output = unknown> {
   readonly '~standard': {
     readonly validate: (value: unknown) => Validated<Output> | Promise<Validated<Output>>
     readonly types?: { readonly output: Output } | undefined
-    readonly jsonSchema?: { readonly input: (options: { target: string }) => Record<string, unknown> }
+    readonly vendor?: string
+    readonly jsonSchema?: { readonly input: (options: JsonSchemaOptions) => Record<string, unknown> }
   }
 }
+type JsonSchemaOptions = { target: string; libraryOptions?: Record<string, unknown> }
 type Issue = { readonly message: string; readonly path?: readonly (PropertyKey | { key: PropertyKey })[] | undefined }
 type Validated<Output> = { readonly value: Output; readonly issues?: undefined } | { readonly issues: readonly Issue[] }
 
@@ -93,6 +95,9 @@ export type ToolSpec = {
   name: string
   description: string
   input: JsonObject
+  /** Only for checking uploads, and not pinned: what the tool takes, if that is not `input`, and what it may return. */
+  accepts?: JsonObject
+  output?: JsonObject
   risk: Risk
   idempotent: boolean
   timeoutMs: number

@@ -10,7 +10,7 @@ import { describeViolations } from './violations.js'
 export type Schema = ToolDefinition<unknown>['input']
 export type Parsed = { value: unknown } | { problem: string }
 
-function isTyped(schema: Schema): schema is TypedSchema {
+export function isTyped(schema: Schema): schema is TypedSchema {
   return '~standard' in schema
 }
 

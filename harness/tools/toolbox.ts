@@ -2,9 +2,11 @@ import type { Config } from '../../core/contract/config.js'
 import type { Catalogue, Policy, ToolDefinition, ToolSpec } from '../../core/contract/tool.js'
 import { messageOf } from '../../core/errors/thrown.js'
 import { ASK_USER, GRAPH_PREFIX } from '../../core/loop/intrinsics.js'
+import { acceptedBy } from '../../core/schema/accepted.js'
 import { jsonSchemaOf } from '../../core/schema/standard.js'
 import { parseDuration } from '../../core/values/duration.js'
 import { matchesGlob } from '../../core/values/glob.js'
+import { canonicalJson } from '../../core/values/json.js'
 import type { BuiltinContext, BuiltinTool } from '../builtin/tool.js'
 import type { Mcp, McpProblem } from '../mcp/mcp.js'
 
@@ -30,10 +32,13 @@ function toolOf(definition: ToolDefinition | BuiltinTool, workspace: Tool['works
     const schema = jsonSchemaOf(definition.input)
     if (![schema.type ?? 'object'].flat().includes('object'))
       throw new Error('it has to be an object of named arguments')
+    const accepts = acceptedBy(input) ?? {}
     const spec = {
       name,
       description,
       input: schema,
+      accepts: canonicalJson(accepts) === canonicalJson(schema) ? undefined : accepts,
+      output: output && acceptedBy(output),
       risk,
       idempotent,
       timeoutMs,

@@ -145,7 +145,6 @@ describe('warnings', () => {
     ['nodes.b', 'nothing uses', { a: value(), b: call('echo'), c: call('save') }, { output: '${{ nodes.a }}' }],
     ['nodes.a.node', 'no check', { a: map(agent({ checks: [] })) }],
     ['nodes.review.onReject.back', 'spans "a"', { a: call('send_email'), review }],
-    ['nodes.a.args', 'book requires "room"', { a: call('book', { args: { day: '${{ input.day }}' } }) }],
     ['nodes.b', 'skipped whenever "a"', { a: value(1, { if: 'input.yes' }), b: value('${{ coalesce(nodes.a, 5) }}') }],
     ['nodes.b', 'asked twice', { a: { type: 'approval' }, b: call('send_email', { needs: ['a'] }) }],
   ])('%s: %s', (path, words, nodes, more = {}) => {

@@ -64,7 +64,7 @@ describe('undo', () => {
     expect(said(compile(nodes, more).errors)).toEqual([expect.stringContaining(message)])
   })
 
-  it('warns of missing arguments, and of effects that will stand', () => {
+  it('refuses missing arguments, and warns of effects that will stand', () => {
     const nodes = {
       ...undone({ tool: 'book', args: { room: 1 } }),
       b: map(call('save')),
@@ -76,13 +76,13 @@ describe('undo', () => {
     }
     expect(said(compile(nodes, { undo: 'cancel' }).warnings)).toEqual(
       [
-        'nodes.a.undo.args: book requires "day"',
         'nodes.b.node: "save" has no undo',
         'nodes.d: "lost" is undone by "crm.gone", which no worker has',
         'nodes.e: at "send" in mailer, "send_email" has no undo',
       ].map((text) => expect.stringContaining(text)),
     )
-    expect(compile(nodes).warnings).toHaveLength(1)
+    expect(compile(nodes).warnings).toEqual([])
+    expect(said(compile(nodes).errors)).toEqual([expect.stringContaining('nodes.a.undo.args: book requires "day"')])
   })
 
   it('undo tools are pinned, but not offered to an agent', () => {

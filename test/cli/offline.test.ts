@@ -69,6 +69,24 @@ test('validate checks tools and subgraphs where there is a config, and says so w
   expect(bare).toMatchObject({ code: 0, stderr: expect.stringContaining('were not checked') })
 })
 
+test('validate names a misspelt field and an argument of the wrong type, each with its line', async () => {
+  const slips = `nodes:
+  a: { type: agent, prompt: Go., schema: { type: object, properties: { ready: { type: boolean } } } }
+  b:
+    type: tool
+    tool: read_file
+    if: nodes.a.redy
+    args: { path: 5 }
+`
+  const files = { 'graphs/slips.yaml': slips, 'graphs/outer.yaml': calling('slips') }
+  const cwd = temporaryFolder({ ...files, 'belay.config.mjs': "export default { graphs: './graphs' }" })
+  const { code, stdout } = await runCommand(['validate'], { cwd })
+  expect(code).toBe(1)
+  expect(stdout).toMatch(/^graphs\/slips.yaml:6: nodes.b.if: .*did you mean "ready"/m)
+  expect(stdout).toMatch(/^graphs\/slips.yaml:7: nodes.b.args.path: read_file takes a string/m)
+  expect(stdout).toContain('outer is valid')
+})
+
 test('validate refuses two files with one name, and graphs that run each other', async () => {
   const twins = temporaryFolder({ 'a.yaml': value('same'), 'b.yaml': value('same') })
   expect((await runCommand(['validate', '.'], { cwd: twins })).stdout).toContain('a.yaml is named "same" too')

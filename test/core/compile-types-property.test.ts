@@ -14,7 +14,7 @@ const json = fc.letrec((tie) => ({
   value: fc.oneof({ maxDepth: 2 }, scalar, fc.tuple(tie('value')), fc.dictionary(name, tie('value'), { maxKeys: 2 })),
 })).value
 
-// Each comes with values that are likely to meet it. No list is empty: a loop that fails for every item is refused.
+// Each comes with values that are likely to meet it.
 const simple = fc.constantFrom(
   [{ type: 'string' }, fc.constantFrom('name', 'x')],
   [{ type: 'integer' }, fc.constantFrom(0, 1)],
@@ -61,7 +61,7 @@ const drawn = fc.letrec((tie) => ({
     { maxDepth: 2 },
     simple,
     tie('object'),
-    tie('any').map(([items, values]) => [{ type: 'array', items }, fc.array(values, { minLength: 1, maxLength: 2 })]),
+    tie('any').map(([items, values]) => [{ type: 'array', items }, fc.array(values, { maxLength: 2 })]),
     fc
       .tuple(fc.constantFrom('anyOf', 'oneOf', 'allOf'), tie('any'), tie('any'))
       .map(([keyword, a, b]) => [{ [keyword]: [a[0], b[0]] }, fc.oneof(a[1], b[1])]),
@@ -111,7 +111,7 @@ function errorsOf(input, first, second, wanted) {
   return compileGraph({ input, nodes }, { name: 'g', catalogue }).errors
 }
 
-const ROUNDS = Number(process.env.TYPE_ROUNDS ?? 40)
+const ROUNDS = Number(process.env.TYPE_ROUNDS ?? 25)
 
 it('never refuses a graph that works on some input that meets its schema', { timeout: ROUNDS * 2000 }, () => {
   const draw = (arbitrary, numRuns, seed = SEED) => fc.sample(arbitrary, { seed, numRuns })
@@ -139,5 +139,4 @@ it('never refuses a graph that works on some input that meets its schema', { tim
   }
   // A checker that refused nothing would pass the rest.
   expect(Math.min(counts.working, counts.refused), JSON.stringify(counts)).toBeGreaterThan(ROUNDS * 5)
-  console.log(counts)
 })

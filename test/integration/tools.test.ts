@@ -102,3 +102,28 @@ test.each([
   expect(message).toMatch(cause)
   expect(message).toContain(configPath)
 })
+
+test('a saved graph that a changed schema would refuse still opens, runs and forks', async () => {
+  const source = `nodes:
+  call: { type: tool, tool: paid }
+  seldom:
+    type: value
+    if: input.seldom
+    value: \${{ nodes.call.id }}
+`
+  const graph = await belay.upload(source)
+  const changed = { ...paid.definition, output: z.strictObject({ uid: z.string().optional() }) }
+  await belay.restartWorker({ change: { tools: [changed] } })
+  onTestFinished(() => belay.restartWorker())
+
+  const again = () => belay.request('PUT', `/v1/graphs/${graph}`, source)
+  const { body } = await eventually(async () => [await again()].find(({ status }) => status === 422))
+  expect(body.errors).toEqual([
+    { path: 'nodes.seldom.value', line: 6, message: '`nodes.call` has no field "id"', remedy: 'did you mean "uid"?' },
+  ])
+  expect((await belay.request('GET', `/v1/graphs/${graph}`)).status).toBe(200)
+  const { id } = await belay.post('/v1/runs', { graph, input: { seldom: false } })
+  expect((await belay.ended(id)).status).toBe('succeeded')
+  const fork = await belay.post(`/v1/runs/${id}/fork`, { from: 'call' })
+  expect((await belay.ended(fork.id)).status).toBe('succeeded')
+})

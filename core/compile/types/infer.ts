@@ -154,13 +154,13 @@ function checkChoice({ variants }: Type, other: Term, site: Site): void {
 function inferLoop({ op, over, name, where, body }: Loop, site: Site): Type {
   const collection = infer(over, site)
   const isList = collection.variants.some(({ kind }) => kind === 'list')
-  const keys = mapsIn(collection).length > 0 ? [tentative(STRING, !isList)] : []
+  const keys = mapsIn(collection).length > 0 ? [STRING] : []
   const item = union([...(isList ? [itemOf(collection)] : []), ...keys])
-  const inLoop = excusing(binding(site, name, item), item.tentative === true)
+  // The list may be empty.
+  const inLoop = excusing(binding(site, name, item))
   if (where) infer(where, inLoop)
-  const mayBeSkipped = where !== undefined || item.tentative === true
-  const value = infer(body, excusing(inLoop, mayBeSkipped))
-  if (op === 'map') return listOf(tentative(value, mayBeSkipped))
+  const value = infer(body, inLoop)
+  if (op === 'map') return listOf(tentative(value, where !== undefined || item.tentative === true))
   if (op === 'filter') return someOf(item)
   return op === 'sortBy' ? listOf(item) : BOOL
 }

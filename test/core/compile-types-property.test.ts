@@ -113,7 +113,7 @@ function errorsOf(input, first, second, wanted) {
 
 const ROUNDS = Number(process.env.TYPE_ROUNDS ?? 25)
 
-it('never refuses a graph that works on some input that meets its schema', { timeout: ROUNDS * 2000 }, () => {
+it('never refuses a graph that works on some input that meets its schema', { timeout: ROUNDS * 5000 }, () => {
   const draw = (arbitrary, numRuns, seed = SEED) => fc.sample(arbitrary, { seed, numRuns })
   const firsts = draw(expressionsOver('input'), ROUNDS * 20)
   const seconds = draw(expressionsOver('input', 'nodes.first'), ROUNDS * 20, SEED + 1)

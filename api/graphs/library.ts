@@ -1,13 +1,13 @@
 import { Recent } from '../../core/collections/recent.js'
 import { type Compiled, compileGraph } from '../../core/compile/compile.js'
 import { link } from '../../core/compile/link.js'
-import type { Plan } from '../../core/compile/plan.js'
+import type { Plan, ServedOn } from '../../core/compile/plan.js'
 import { suggest } from '../../core/compile/suggest.js'
 import type { SavedGraph } from '../../core/contract/graph.js'
 import type { Catalogue } from '../../core/contract/tool.js'
 import { type Program, planOf } from '../../core/engine/program.js'
 import { type Teachable, teach } from '../../core/lessons/teaching.js'
-import type { Scope } from '../../core/people/scope.js'
+import { coversGraph, type Scope } from '../../core/people/scope.js'
 import { type Database, lockName, type Sql } from '../../store/database.js'
 import { findGraph, type GraphVersion, listGraphs, type StoredGraph, saveGraph } from '../../store/graphs.js'
 import { readCatalogue, readRevision } from '../../store/installation.js'
@@ -43,6 +43,12 @@ export class Library {
     const graph = await findGraph(this.database, name, version)
     if (graph === undefined) throw notFound('graph', version === undefined ? name : `${name}@${version}`)
     return graph
+  }
+
+  /** The graphs in this scope whose newest version is offered on a route, by name. */
+  async served(route: ServedOn, scope: Scope): Promise<GraphVersion[]> {
+    const { graphs } = await this.shelf(await this.revision())
+    return [...graphs.values()].filter(({ name, plan }) => plan.serve?.includes(route) && coversGraph(scope, name))
   }
 
   save(name: string | undefined, source: string): Promise<SavedGraph> {

@@ -1,7 +1,14 @@
 import { digest } from '../values/digest.js'
 import { parseDuration } from '../values/duration.js'
 import { isJsonObject, type Json, type JsonObject, own } from '../values/json.js'
-import { GRAPH_NAME, GRAPH_NAME_HINT, type GraphDefinition, type NodeDefinition, UNDO_OCCASIONS } from './format.js'
+import {
+  GRAPH_NAME,
+  GRAPH_NAME_HINT,
+  type GraphDefinition,
+  type NodeDefinition,
+  SERVED_ON,
+  UNDO_OCCASIONS,
+} from './format.js'
 import { LIMITS } from './limits.js'
 import { compileNode } from './nodes.js'
 import { checkOrdering } from './ordering.js'
@@ -113,6 +120,7 @@ function nameOf({ name: written }: JsonObject, { name: expected }: Environment, 
 function settingsOf(definition: GraphDefinition, root: SourceSite): Omit<Plan, 'name' | 'state' | 'nodes' | 'output'> {
   const { description, input, budget, concurrency, workspace, undo = [], notes, learn } = definition
   const occasions = UNDO_OCCASIONS.filter((occasion) => [undo].flat().includes(occasion))
+  const served = SERVED_ON.filter((route) => [definition.serve].flat().includes(route))
   if (workspace?.ref !== undefined && workspace.repo === undefined) {
     root.at('workspace', 'ref').error('`ref` names a commit of `repo`, which is missing', 'add `repo`')
   }
@@ -128,6 +136,7 @@ function settingsOf(definition: GraphDefinition, root: SourceSite): Omit<Plan, '
     },
     undo: occasions.length > 0 ? occasions : undefined,
     notes,
+    serve: served.length > 0 ? served : undefined,
     learn: learn === true ? {} : learn || undefined,
   }
 }

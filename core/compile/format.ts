@@ -10,6 +10,7 @@ export const GRAPH_NAME = /^[A-Za-z0-9][A-Za-z0-9._-]{0,99}$/
 export const IDENTIFIER = /^[A-Za-z_][A-Za-z0-9_-]{0,99}$/
 export const GRAPH_NAME_HINT = 'use up to 100 letters, digits, ".", "_" and "-", starting with a letter or digit'
 export const UNDO_OCCASIONS = ['failure', 'cancel'] as const
+export const SERVED_ON = ['chat', 'mcp'] as const
 export const EXPRESSION_HINT = 'write an expression inside ${{ }}'
 
 /** zod does not say which fields it knows, so the message for an unknown one lists them. */
@@ -217,6 +218,10 @@ export const graphFormat = fields({
     .literal('shared')
     .optional()
     .describe('Every owner reads the notes that are added. By default each has their own.'),
+  serve: z
+    .union([z.array(z.enum(SERVED_ON)), z.enum(SERVED_ON)])
+    .optional()
+    .describe('The routes that offer this graph, besides POST /v1/runs.'),
   learn: z.union([z.boolean(), fields({ into: name.optional() })]).optional(),
   state: z.record(text, fields({ reducer: z.enum(['append', 'merge', 'sum', 'union', 'replace']) })).optional(),
   nodes: z.record(text, node),

@@ -5,6 +5,7 @@ import type { JsonObject } from '../values/json.js'
 
 export type Reducer = 'append' | 'merge' | 'sum' | 'union' | 'replace'
 export type Budget = { usd?: number; tokens?: number; timeMs?: number }
+export type ServedOn = 'chat' | 'mcp'
 
 export interface Plan {
   name: string
@@ -17,6 +18,8 @@ export interface Plan {
   /** When the effects made in the graph are undone. */
   undo?: ('failure' | 'cancel')[]
   notes?: 'shared'
+  /** The routes that offer the graph. */
+  serve?: ServedOn[]
   learn?: { into?: string }
   /** `writers` are node ids in fold order: dependency order, ties in file order. */
   state: Record<string, { reducer: Reducer; writers: string[] }>

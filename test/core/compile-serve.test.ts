@@ -1,0 +1,28 @@
+import { describe, expect, it } from 'vitest'
+import { compile, planOf, value } from './compile-support.js'
+
+const nodes = { a: value() }
+
+describe('serve', () => {
+  it.each([
+    ['mcp', ['mcp']],
+    [
+      ['mcp', 'chat', 'mcp'],
+      ['chat', 'mcp'],
+    ],
+  ])('takes %j', (serve, expected) => {
+    expect(planOf(nodes, { serve }).serve).toEqual(expected)
+  })
+
+  it('is no part of the version of a graph that is served nowhere', () => {
+    expect(planOf(nodes)).not.toHaveProperty('serve')
+    expect(compile(nodes, { serve: [] }).version).toBe(compile(nodes).version)
+    expect(compile(nodes, { serve: ['mcp'] }).version).not.toBe(compile(nodes).version)
+  })
+
+  it('refuses a route that there is not', () => {
+    expect(compile(nodes, { serve: ['chats'] }).errors).toMatchObject([
+      { path: 'serve[0]', remedy: expect.stringContaining('"chat"') },
+    ])
+  })
+})

@@ -2,6 +2,7 @@ import swagger from '@fastify/swagger'
 import Fastify, { type FastifyBaseLogger, LogController } from 'fastify'
 import { jsonSchemaTransform, jsonSchemaTransformObject, type ZodTypeProvider } from 'fastify-type-provider-zod'
 import type { Sql } from '../store/database.js'
+import { allowListedOrigins } from './access/cors.js'
 import { guardRoutes } from './access/guard.js'
 import { approvalRoutes } from './approvals/routes.js'
 import type { Background } from './background.js'
@@ -16,6 +17,7 @@ import { readJsonBodies, validateWithZod } from './http/bodies.js'
 import { limitCallers } from './http/limits.js'
 import { failFastInOutage } from './http/outage.js'
 import { notFound, sendProblem } from './http/problems.js'
+import { mcpRoutes } from './mcp/routes.js'
 import { bulkRetryRoutes } from './runs/bulk-retry.js'
 import { commandRoutes } from './runs/commands.js'
 import { deletionRoutes } from './runs/deletion.js'
@@ -28,6 +30,7 @@ import { People } from './sign-in/people.js'
 import { signInRoutes } from './sign-in/routes.js'
 import { codecRoutes } from './temporal/codec.js'
 import { tenantRoutes } from './tenants/routes.js'
+import { triggerRoutes } from './triggers/routes.js'
 import { dependencyRoutes } from './workers/routes.js'
 
 /** For a client to finish sending. */
@@ -45,6 +48,8 @@ const ROUTES = [
   channelRoutes,
   fileRoutes,
   scheduleRoutes,
+  triggerRoutes,
+  mcpRoutes,
   deletionRoutes,
   tenantRoutes,
   dependencyRoutes,
@@ -76,6 +81,8 @@ export async function buildApp(context: ApiContext, background: Background, prob
     sendProblem(notFound('route', `${request.method} ${request.url}`), request, reply),
   )
   readJsonBodies(app)
+  // First, so that a page can read refusals too.
+  await allowListedOrigins(app, context.config)
   failFastInOutage(app, probe)
   const people = context.config.oidc && new People(context, context.config.oidc)
   guardRoutes(app, context, people)

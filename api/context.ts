@@ -31,6 +31,8 @@ export interface ApiContext {
   library: Library
   watcher: Watcher
   log: Logger
+  /** Takes the configured secrets out of a text. */
+  hideSecrets(text: string): string
   /** Delivers the outbox now rather than at its next round. */
   deliver(): void
 }

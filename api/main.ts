@@ -64,6 +64,7 @@ export async function startApi(settings: Settings, config: Config): Promise<Runn
     temporal,
     watcher,
     log,
+    hideSecrets,
     library: new Library(database),
     deliver: () => outbox.kick(),
   }

@@ -8,6 +8,7 @@ import { type ConfigProblem, suggest } from './fields.js'
 import { hashOfEntry } from './keys.js'
 import { oidcProblems } from './oidc-schema.js'
 import { policyProblems } from './policy-expressions.js'
+import { triggerProblems } from './trigger-schema.js'
 import { undoProblems } from './undo-problems.js'
 
 /** What is still wrong with a config whose fields each have the right shape. */
@@ -39,6 +40,7 @@ export function findProblems(config: Config): ConfigProblem[] {
     ...config.tools.flatMap(toolSchemaProblems),
     ...undoProblems(config),
     ...channelProblems(config),
+    ...triggerProblems(config),
     ...graphFolderProblems(config.graphs),
   ]
 }

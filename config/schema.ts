@@ -10,6 +10,7 @@ import { harnessSections } from './harness-schema.js'
 import { modelSchema } from './model-schema.js'
 import { oidc } from './oidc-schema.js'
 import { api, key, tenants, webhooks } from './service-schema.js'
+import { triggers } from './trigger-schema.js'
 
 const DEFAULT_HEARTBEAT_TIMEOUT_MS = 5000
 /** Temporal Cloud bills each heartbeat, and counts it against the namespace's rate limit. */
@@ -122,6 +123,7 @@ export function configSchema(folder: string, temporalAddress: string = ''): z.Zo
     selfApproval: z.boolean().default(true),
     api: api.prefault({}),
     webhooks: webhooks.default({}),
+    triggers: triggers.default({}),
     retention: duration.optional(),
     graphs: path.optional(),
     worker: worker.prefault({}),

@@ -48,14 +48,23 @@ const proxy = z
   .union([z.ipv4(), z.ipv6(), z.cidrv4(), z.cidrv6()], NOT_A_PROXY)
   .refine((range) => !range.endsWith('/0'), 'would let anyone choose their own address')
 
+/** As a browser writes it in the Origin header, which is compared letter by letter. */
+const origin = z
+  .string()
+  .refine(
+    (given) => /^https?:\/\/[^*]+$/.test(given) && URL.canParse(given) && new URL(given).origin === given,
+    'must be an origin such as https://app.example.com: in lower case, with no path, default port or *',
+  )
+
 export const api: z.ZodType<Config['api'], object> = fields({
   requestsPerMinute: count.default(DEFAULT_REQUESTS_PER_MINUTE),
   maxBodyBytes: bodyBytes.default(DEFAULT_BODY_BYTES),
   wrongKeysPerMinute: count.default(DEFAULT_WRONG_KEYS_PER_MINUTE),
   trustProxy: z.array(proxy, "must be a list of the proxies' addresses or ranges").optional(),
+  cors: z.array(origin, 'must be a list of origins').optional(),
 })
 
-function isSecret(value: unknown): boolean {
+export function isSecret(value: unknown): boolean {
   if (typeof value !== 'string' || !SECRET.test(value)) return false
   const { length } = signingKey(value)
   return length >= 24 && length <= 64

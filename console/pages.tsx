@@ -11,6 +11,8 @@ import { LessonsPage } from './lessons/lessons-page.js'
 import type { Query } from './router.js'
 import { RunPage } from './runs/run-page.js'
 import { RunsPage } from './runs/runs-page.js'
+import { DeliveriesPage } from './triggers/deliveries-page.js'
+import { TriggersPage } from './triggers/triggers-page.js'
 import { Empty } from './ui/states.js'
 
 export function Pages({ section, id, query }: { section: string; id?: string; query: Query }): ReactNode {
@@ -27,6 +29,8 @@ export function Pages({ section, id, query }: { section: string; id?: string; qu
       return id ? <EvalPage id={id} query={query} /> : <EvalsPage query={query} />
     case 'lessons':
       return <LessonsPage query={query} />
+    case 'triggers':
+      return id ? <DeliveriesPage trigger={id} query={query} /> : <TriggersPage />
     default:
       return (
         <Empty icon={Compass} title="There is no such page">

@@ -9,11 +9,13 @@ import {
   Monitor,
   Moon,
   Sun,
+  Webhook,
   Workflow,
 } from 'lucide-react'
 import { type ReactNode, useEffect, useRef, useState } from 'react'
 import { usePending } from './approvals/pending.js'
 import logo from './logo.svg'
+import { isConfined } from './operator.js'
 import { Pages } from './pages.js'
 import { href, usePlace } from './router.js'
 import { ServerHealth } from './server-health.js'
@@ -24,7 +26,7 @@ import type { Identity } from './types.js'
 import { Boundary } from './ui/boundary.js'
 import { IconButton } from './ui/controls.js'
 
-type Section = { name: string; label: string; icon: LucideIcon; shown(may: Session['may']): boolean }
+type Section = { name: string; label: string; icon: LucideIcon; shown(may: Session['may'], me: Identity): boolean }
 
 const SECTIONS: Section[] = [
   { name: 'approvals', label: 'Approvals', icon: Inbox, shown: (may) => may('read') || may('approve') },
@@ -32,6 +34,12 @@ const SECTIONS: Section[] = [
   { name: 'graphs', label: 'Graphs', icon: Workflow, shown: () => true },
   { name: 'evals', label: 'Evals', icon: FlaskConical, shown: (may) => may('read') || may('admin') },
   { name: 'lessons', label: 'Lessons', icon: Lightbulb, shown: (may) => may('read') || may('approve') },
+  {
+    name: 'triggers',
+    label: 'Triggers',
+    icon: Webhook,
+    shown: (may, me) => (may('read') || may('admin')) && !isConfined(me),
+  },
 ]
 const THEME_ICONS = { system: Monitor, light: Sun, dark: Moon }
 
@@ -58,7 +66,7 @@ function ThemeButton(): ReactNode {
 export function Shell({ signOut, notice }: { signOut?(): void; notice: ReactNode }): ReactNode {
   const { me, may } = useSession()
   const { parts, query } = usePlace()
-  const sections = SECTIONS.filter(({ shown }) => shown(may))
+  const sections = SECTIONS.filter(({ shown }) => shown(may, me))
   const [section = sections[0]?.name ?? 'graphs', id] = parts
   const pending = usePending()
   const [helping, setHelping] = useState(false)

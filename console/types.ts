@@ -5,6 +5,7 @@ export type {
   ApprovalKind,
   ApprovalStatus,
   Decision,
+  Delivery,
   Effect,
   EffectStatus,
   Eval,
@@ -28,6 +29,7 @@ export type {
   RunStatus,
   RunSummary,
   Trial,
+  Trigger,
   Vote,
 } from '../sdk/index.js'
 export type { DraftDrawing, Drawing, DrawnEdge, DrawnStep, RunDrawing } from '../sdk/views.js'

@@ -7,6 +7,7 @@ import type { Lesson, LessonEdit, LessonRequest, LessonStatus } from '../core/co
 import type { Schedule } from '../core/contract/schedule.js'
 import type { GraphStats, StatsQuery } from '../core/contract/stats.js'
 import type { Tenant } from '../core/contract/tenant.js'
+import type { Delivery, DeliveryStatus, Trigger } from '../core/contract/trigger.js'
 import type { Page } from '../core/contract/values.js'
 import { type BulkRetryOptions, type RetryFilter, type RetryReport, retryPages } from './bulk-retry.js'
 import type { Delegation } from './delegation.js'
@@ -140,6 +141,19 @@ export class BelayClient extends RunClient {
 
   deleteSchedule(name: string, options?: CallOptions): Promise<void> {
     return this.delete(v1('schedules', name), options)
+  }
+
+  listTriggers(options?: CallOptions): Promise<Page<Trigger>> {
+    return this.get(v1('triggers'), undefined, options)
+  }
+
+  /** What a trigger has been sent, and what came of it. The latest to arrive is first. */
+  listDeliveries(
+    trigger: string,
+    query?: PageQuery & { status?: DeliveryStatus },
+    options?: CallOptions,
+  ): Promise<Page<Delivery>> {
+    return this.get(v1('triggers', trigger, 'deliveries'), query, options)
   }
 
   /** Only a run that has ended, and for good. */

@@ -50,6 +50,7 @@ export type {
   ToolDefinition,
   Undo,
 } from '../core/contract/tool.js'
+export type { Delivery, DeliveryStatus, Trigger, TriggerConfig } from '../core/contract/trigger.js'
 export type { Page } from '../core/contract/values.js'
 export type { Risk } from '../core/gate/risk.js'
 export type { Json, JsonObject } from '../core/values/json.js'

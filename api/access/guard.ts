@@ -35,6 +35,8 @@ declare module 'fastify' {
     credential: Credential
     /** For a long answer: whether the same request would be let in now. */
     isStillAllowed(): Promise<boolean>
+    /** For a route that only sometimes takes a decision: the caller, as `decides` would give them. */
+    confirmCaller(): Promise<Principal>
   }
 }
 
@@ -70,7 +72,7 @@ async function admit(
 
 export function guardRoutes(app: FastifyInstance, context: ApiContext, people: People | undefined): void {
   const identify = identifier(context, people)
-  for (const name of ['caller', 'credential', 'isStillAllowed']) app.decorateRequest(name)
+  for (const name of ['caller', 'credential', 'isStillAllowed', 'confirmCaller']) app.decorateRequest(name)
   app.addHook('onRequest', async (request, reply) => {
     // A route that says nothing is closed to all but the operator's admins.
     const { access = ['admin'] } = request.routeOptions.config
@@ -82,9 +84,13 @@ export function guardRoutes(app: FastifyInstance, context: ApiContext, people: P
     await admit(context, request, principal, access)
     // Unlike a request with Authorization, one with a cookie may be answered from a shared cache.
     if (credential === 'session') reply.header('cache-control', 'no-store')
+    request.confirmCaller = async () => {
+      if (again !== undefined) await admit(context, request, await again(true), access)
+      return request.caller
+    }
     request.isStillAllowed = async () => {
       try {
-        if (again !== undefined) await admit(context, request, await again(), access)
+        if (again !== undefined) await admit(context, request, await again(false), access)
         return true
       } catch (error) {
         if (error instanceof Problem) return false

@@ -14,7 +14,11 @@ import { isLocalOnly } from './local.js'
 
 export type Credential = 'none' | 'key' | 'token' | 'session'
 /** `again` is for a credential that can lapse while a request is still being answered. */
-export type Identified = { principal: Principal; credential: Credential; again?: () => Promise<Principal> }
+export type Identified = {
+  principal: Principal
+  credential: Credential
+  again?: (decides: boolean) => Promise<Principal>
+}
 export type Identify = (request: FastifyRequest, reply: FastifyReply) => Promise<Identified>
 
 export function bearerOf({ headers }: FastifyRequest): string | undefined {
@@ -54,7 +58,7 @@ export function identifier(context: ApiContext, people: People | undefined): Ide
       throw new Problem(401, 'unauthorized', 'The key in this URL has to be one whose only role is codec.')
     if (key !== undefined) return { principal: key, credential: 'key' }
     if (people === undefined || !looksLikeToken(secret)) throw unknown()
-    const again = (): Promise<Principal> => people.ofToken(secret, false)
+    const again = (confirm: boolean): Promise<Principal> => people.ofToken(secret, confirm)
     return { principal: await people.ofToken(secret, decides), credential: 'token', again }
   }
 
@@ -67,7 +71,7 @@ export function identifier(context: ApiContext, people: People | undefined): Ide
     if (secret === undefined) {
       const ticket = ticketOf(context, request)
       if (ticket === undefined) throw unknown()
-      const again = (): Promise<Principal> => ofSession(request, ticket, false)
+      const again = (confirm: boolean): Promise<Principal> => ofSession(request, ticket, confirm)
       return { principal: await ofSession(request, ticket, decides), credential: 'session', again }
     }
     const network = networkOf(request.ip)

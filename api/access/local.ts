@@ -1,9 +1,10 @@
-// What stands in for keys where none are set: only this machine's own programs and Belay's own pages are served.
+// What stands in for keys where none are set: only this machine's programs, Belay's pages and `api.cors` are served.
 
 import { isIP } from 'node:net'
 import type { FastifyRequest } from 'fastify'
 import type { ApiContext } from '../context.js'
 import { Problem } from '../http/problems.js'
+import { isFromListedOrigin } from './cors.js'
 
 export { isLocalOnly } from '../../core/people/principal.js'
 
@@ -32,7 +33,7 @@ export function requireLocal(context: ApiContext, request: FastifyRequest): void
       'Without keys, Belay answers only to localhost. Set keys in belay.config.ts.',
     )
   }
-  if (origin === undefined || origin === `http://${host}`) return
+  if (origin === undefined || origin === `http://${host}` || isFromListedOrigin(context.config, request)) return
   if (request.routeOptions.config.fromTemporalUi && isTemporalUi(context, origin)) return
   throw new Problem(403, 'forbidden_origin', 'Without keys, Belay refuses requests from the pages of other origins.')
 }

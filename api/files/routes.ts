@@ -3,7 +3,6 @@ import { z } from 'zod'
 import { type FileContent, FileReference } from '../../core/contract/file.js'
 import { label } from '../../core/contract/values.js'
 import { ownershipOf } from '../../core/people/principal.js'
-import { head } from '../../core/values/text.js'
 import { MAX_VALUE_BYTES } from '../../core/values/value-error.js'
 import { getFile, putFile, UNKNOWN_TYPE } from '../../store/files.js'
 import { fileReaderOf } from '../access/roles.js'
@@ -11,47 +10,20 @@ import type { ApiContext, App } from '../context.js'
 import { readRawBodies } from '../http/bodies.js'
 import { idParams, replies } from '../http/parameters.js'
 import { invalid, notFound } from '../http/problems.js'
+import { fileOf, mediaType, readForm } from './content.js'
 
 const tags = ['Files']
-const NAME_LENGTH = 200
-/** The images that models take, by their first bytes in hex. */
-const IMAGE_SIGNATURES = {
-  'image/png': /^89504e470d0a1a0a/,
-  'image/jpeg': /^ffd8ff/,
-  'image/gif': /^474946383[79]61/,
-  'image/webp': /^52494646.{8}57454250/,
-}
-
-function mediaType(header = ''): string {
-  const type = /^\s*([\w.+-]{1,100}\/[\w.+-]{1,100})\s*(;|$)/.exec(header)?.[1]?.toLowerCase()
-  // curl names this type when it is told none.
-  return type === undefined || type === 'application/x-www-form-urlencoded' ? UNKNOWN_TYPE : type
-}
-
-/** An image that was sent without a type can still go into a prompt. */
-function withKnownType(file: FileContent): FileContent {
-  if (file.type !== UNKNOWN_TYPE) return file
-  const start = Buffer.from(file.bytes.subarray(0, 12)).toString('hex')
-  const [type = UNKNOWN_TYPE] = Object.entries(IMAGE_SIGNATURES).find(([, signature]) => signature.test(start)) ?? []
-  return { ...file, type }
-}
 
 async function contentOf({ body, headers }: FastifyRequest, name: string | undefined): Promise<FileContent> {
   const bytes = Buffer.isBuffer(body) ? body : Buffer.alloc(0)
-  const type = mediaType(headers['content-type'])
-  if (type !== 'multipart/form-data') return { name: name ?? 'file', type, bytes }
+  const type = headers['content-type']
+  if (mediaType(type) !== 'multipart/form-data') return fileOf(name ?? 'file', type, bytes)
 
-  const form = await new Response(bytes, { headers: { 'content-type': headers['content-type'] ?? '' } })
-    .formData()
-    .catch(() => new FormData())
+  const form = (await readForm(bytes, type)) ?? new FormData()
   const [file, ...others] = [...form.values()].filter((part) => typeof part !== 'string')
   if (file === undefined || others.length > 0)
     throw invalid('invalid_request', [{ path: '', message: 'A form has to hold exactly one file' }])
-  return {
-    name: name ?? head(file.name, NAME_LENGTH),
-    type: mediaType(file.type),
-    bytes: Buffer.from(await file.arrayBuffer()),
-  }
+  return fileOf(name ?? file.name, file.type, Buffer.from(await file.arrayBuffer()))
 }
 
 export function fileRoutes(app: App, { database }: ApiContext): void {
@@ -69,11 +41,7 @@ export function fileRoutes(app: App, { database }: ApiContext): void {
     '/v1/files',
     { config: { access: ['submit'], scoped: true }, bodyLimit: MAX_VALUE_BYTES, schema: upload },
     async (request, reply) => {
-      const file = await putFile(
-        database,
-        ownershipOf(request.caller),
-        withKnownType(await contentOf(request, request.query.name)),
-      )
+      const file = await putFile(database, ownershipOf(request.caller), await contentOf(request, request.query.name))
       return reply.status(201).header('location', `/v1/files/${file.id}`).send(file)
     },
   )

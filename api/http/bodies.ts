@@ -17,8 +17,7 @@ export function decodeText(bytes: Buffer): string {
   return text
 }
 
-function parseJson(bytes: Buffer): Json | undefined {
-  const text = decodeText(bytes)
+export function parseJson(text: string): Json | undefined {
   if (text.trim() === '') return undefined
   try {
     return readJson(text)
@@ -32,7 +31,7 @@ function parseJson(bytes: Buffer): Json | undefined {
 export function readJsonBodies(app: FastifyInstance): void {
   app.removeAllContentTypeParsers()
   app.addContentTypeParser('application/json', { parseAs: 'buffer' }, async (_: unknown, bytes: Buffer) =>
-    parseJson(bytes),
+    parseJson(decodeText(bytes)),
   )
   // Clients name all sorts of types when they send nothing.
   app.addContentTypeParser('*', { parseAs: 'buffer' }, async (_: unknown, bytes: Buffer) => {

@@ -46,7 +46,7 @@ const CODES: Record<number, string> = {
   429: 'rate_limited',
 }
 
-function problemOf(error: FastifyError | Error, request: FastifyRequest): Problem {
+export function problemOf(error: FastifyError | Error, request: FastifyRequest): Problem {
   if (error instanceof Problem) return error
   if (error instanceof RunNotFound || errorCode(error) === NO_DATA_FOUND)
     return new Problem(404, 'not_found', error.message)

@@ -43,7 +43,7 @@ export function pinnedFields({
 
 export type RunDraft = {
   run: Omit<NewRun, 'submitter' | 'idempotency'>
-  alongside: (sql: Transaction, id: string) => void
+  alongside: (sql: Transaction, id: string) => void | Promise<void>
 }
 
 /** A key that has been used gives its run again, whatever has become of the graph since. */
@@ -69,7 +69,7 @@ export async function accept(
       const created = await createRun(sql, { ...run, submitter: actorOf(caller), idempotency })
       if (created === undefined) return undefined
       if (parseTraceparent(traceparent) !== undefined) setTraceparent(sql, created, String(traceparent))
-      alongside(sql, created)
+      await alongside(sql, created)
       return created
     })
     if (id === undefined) continue
@@ -79,7 +79,13 @@ export async function accept(
   }
 }
 
-export function submitRun(context: ApiContext, submitter: Submitter, request: RunRequest): Promise<string> {
+/** `alongside` is done in the transaction that stores the run. If it throws, there is no run. */
+export function submitRun(
+  context: ApiContext,
+  submitter: Submitter,
+  request: RunRequest,
+  alongside?: RunDraft['alongside'],
+): Promise<string> {
   const { input = {}, thread = null, metadata = {} } = request
   const { caller } = submitter
   requireGraph(caller, request.graph)
@@ -96,7 +102,10 @@ export function submitRun(context: ApiContext, submitter: Submitter, request: Ru
         metadata,
         budget: await budgetFor(context, caller, request.graph, pinned.plan.budget, request.budget),
       },
-      alongside: (sql, id) => recordLessonUses(sql, id, pinned.program),
+      alongside: (sql, id) => {
+        recordLessonUses(sql, id, pinned.program)
+        return alongside?.(sql, id)
+      },
     }
   })
 }

@@ -57,6 +57,11 @@ export function addQualityCommands(program: Command, perform: Perform): void {
     .option('--baseline <eval>', 'compare with this earlier eval, and fail if clearly worse', identifier)
     .action(perform(async (call, file, flags) => (await import('../commands/eval.js')).evaluate(call, file, flags)))
 
+  paged(remote(program, 'triggers', "list triggers, or one trigger's deliveries and refusals"))
+    .argument('[trigger]', "the trigger's name", identifier)
+    .option('--status <status>', 'started, ignored, refused or received')
+    .action(perform(async (call, name, flags) => (await import('../commands/triggers.js')).triggers(call, name, flags)))
+
   const load = (): Promise<typeof import('../commands/lessons.js')> => import('../commands/lessons.js')
   const lessons = program.command('lessons').description('list, accept and retire lessons')
   lessons.addHelpText('after', '\nEach takes --json, --url and --key. For the filters, see belay lessons list --help.')

@@ -17,6 +17,7 @@ function VoteLine({ approval, vote }: { approval: Approval; vote: Vote }): React
       <span className="muted">
         <Time at={vote.at} />
         {vote.via === 'temporal' && ', through Temporal'}
+        {vote.via === 'mcp' && ', through an MCP client'}
         {vote.remark && <Text text={`, signed “${vote.remark}”`} first={220} />}
         {vote.cleared && ' (no longer counts)'}
       </span>

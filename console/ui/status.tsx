@@ -34,6 +34,9 @@ const LOOKS: Record<string, [Tone, LucideIcon]> = {
   expired: ['neutral', Clock],
   skipped: ['neutral', CircleMinus],
   superseded: ['neutral', CircleMinus],
+  started: ['good', CircleCheck],
+  ignored: ['neutral', CircleMinus],
+  refused: ['bad', CircleX],
   retired: ['neutral', CircleMinus],
 }
 

@@ -5,6 +5,7 @@ import {
   GRAPH_NAME,
   GRAPH_NAME_HINT,
   type GraphDefinition,
+  MCP_TOOLS,
   type NodeDefinition,
   SERVED_ON,
   UNDO_OCCASIONS,
@@ -82,6 +83,9 @@ function build(file: JsonObject, environment: Environment, report: Report): Plan
   const outputSite = inGraph.apart()
   const output = outputSite.field('output', definition.output)
   const plan: Plan = { name, ...settingsOf(definition, root), state: wired.state, nodes: wired.nodes, output }
+
+  if (plan.serve?.includes('mcp') && Object.values(MCP_TOOLS).includes(name))
+    report.error(['name'], `/mcp has a tool of its own named "${name}"`, 'choose another name')
 
   const resources = new Resources(name, environment)
   checkReferences(plan, resources, report)

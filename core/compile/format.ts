@@ -11,6 +11,8 @@ export const IDENTIFIER = /^[A-Za-z_][A-Za-z0-9_-]{0,99}$/
 export const GRAPH_NAME_HINT = 'use up to 100 letters, digits, ".", "_" and "-", starting with a letter or digit'
 export const UNDO_OCCASIONS = ['failure', 'cancel'] as const
 export const SERVED_ON = ['chat', 'mcp'] as const
+/** The tools that /mcp offers beside the graphs. */
+export const MCP_TOOLS = { status: 'belay_status', cancel: 'belay_cancel' }
 export const EXPRESSION_HINT = 'write an expression inside ${{ }}'
 
 /** zod does not say which fields it knows, so the message for an unknown one lists them. */

@@ -3,6 +3,7 @@ import type { HarnessConfig, McpServerConfig } from './harness.js'
 import type { ModelConfig, ModelDefinition } from './model.js'
 import type { OidcConfig } from './oidc.js'
 import type { Policy, ToolDefinition } from './tool.js'
+import type { TriggerConfig } from './trigger.js'
 import type { WebhookConfig } from './webhook.js'
 
 export type ApiLimits = {
@@ -14,6 +15,8 @@ export type ApiLimits = {
   wrongKeysPerMinute: number
   /** The addresses or CIDR ranges of the proxies whose `X-Forwarded-For` is believed. By default, none. */
   trustProxy?: string[]
+  /** The origins whose pages may call the API, such as `https://app.example.com`. By default, none. */
+  cors?: string[]
 }
 
 /** Holds exactly one of `key` and `sha256`, the key's hash in hex. */
@@ -58,6 +61,8 @@ export type BelayConfig = HarnessConfig & {
   api?: Partial<ApiLimits>
   /** Who is told when a run needs a decision or has ended, by a name of your choosing. */
   webhooks?: Record<string, WebhookConfig>
+  /** The signed webhooks that start runs, by the name in their URL. */
+  triggers?: Record<string, TriggerConfig>
   /** How long after its end a run is deleted, such as `30d`. By default, never. */
   retention?: string
   /** A folder of graph files, saved when the API starts. */
@@ -87,6 +92,7 @@ export type Config = HarnessConfig & {
   selfApproval: boolean
   api: ApiLimits
   webhooks: Record<string, WebhookConfig>
+  triggers: Record<string, TriggerConfig>
   retention?: string
   graphs?: string
   worker: { heartbeatTimeoutMs: number; missingTimeoutMs: number; continueAsNewAfter?: number }

@@ -46,7 +46,7 @@ export function secretsOf(config: Config, urls: (string | undefined)[], more: (s
     ...[...urls, ...Object.values(config.sql ?? {}).map(({ url }) => url)].map(passwordOf),
     ...namedSecrets(config.sandbox?.env),
     ...(config.workspaces?.repos ?? []).map(passwordOf),
-    ...Object.values(config.webhooks).flatMap(({ secret }) =>
+    ...[...Object.values(config.webhooks), ...Object.values(config.triggers)].flatMap(({ secret }) =>
       [secret].flat().map((each) => each.replace(/^whsec_/, '')),
     ),
     ...Object.values(config.channels).flatMap(channelSecrets),

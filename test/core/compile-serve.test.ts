@@ -1,5 +1,6 @@
 import { describe, expect, it } from 'vitest'
-import { compile, planOf, value } from './compile-support.js'
+import { compileGraph } from '../../core/compile/compile.js'
+import { compile, environment, planOf, value } from './compile-support.js'
 
 const nodes = { a: value() }
 
@@ -18,6 +19,11 @@ describe('serve', () => {
     expect(planOf(nodes)).not.toHaveProperty('serve')
     expect(compile(nodes, { serve: [] }).version).toBe(compile(nodes).version)
     expect(compile(nodes, { serve: ['mcp'] }).version).not.toBe(compile(nodes).version)
+  })
+
+  it("refuses the name of one of /mcp's own tools", () => {
+    const named = (serve) => compileGraph({ name: 'belay_status', nodes, serve }, { ...environment, name: undefined })
+    expect([named('mcp').errors, named('chat').ok]).toMatchObject([[{ path: 'name' }], true])
   })
 
   it('refuses a route that there is not', () => {

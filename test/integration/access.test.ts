@@ -39,7 +39,7 @@ test('every route but the public ones wants a key', async () => {
     }
   }
   expect(open).toContain('/healthz')
-  expect(open.filter((path) => path.startsWith('/v1/'))).toEqual(['/v1/callbacks/{token}'])
+  expect(open.filter((path) => path.startsWith('/v1/'))).toEqual(['/v1/callbacks/{token}', '/v1/triggers/{name}'])
 })
 
 test("roles say what a key may do, and a decision is in the key's name", async () => {

@@ -1,0 +1,106 @@
+// The runs that a call may see, and what it is told of them.
+
+import type { CallToolResult } from '@modelcontextprotocol/server'
+import { MCP_TOOLS } from '../../core/compile/format.js'
+import { hasEnded, type Run } from '../../core/contract/run.js'
+import { label } from '../../core/contract/values.js'
+import type { Decider, Sighting } from '../../core/gate/viewer.js'
+import { actorOf, ownersOf } from '../../core/people/owner.js'
+import { ownershipOf } from '../../core/people/principal.js'
+import { covers } from '../../core/people/scope.js'
+import { listApprovals } from '../../store/approval-list.js'
+import { withRun } from '../../store/run-transaction.js'
+import { readPulses } from '../../store/run-views.js'
+import { cancelRun, readHeader } from '../../store/runs.js'
+import { findPlace } from '../../store/scope.js'
+import { showRun } from '../runs/show-run.js'
+import type { Call } from './call.js'
+
+const MOST_APPROVALS = 20
+
+/** `lastEvent` was read before the rest. */
+export type Standing = { run: Run; pending: Sighting[]; lastEvent: number }
+
+/** No role widens this: a model chooses the id, and anything that it has read can tell it which. */
+export async function isOwnServedRun({ context, request: { caller } }: Call, id: string): Promise<boolean> {
+  const { database, library } = context
+  const place = label.safeParse(id).success ? await findPlace(database, 'run', id) : undefined
+  if (!place?.owner || !covers(caller, place) || !ownersOf(ownershipOf(caller)).includes(place.owner)) return false
+  const { plan } = await library.pinned((await readHeader(database, id)).program)
+  return plan.serve?.includes('mcp') === true
+}
+
+/** The oldest ones. With `awaiting`, only those that wait for that vote. */
+export async function pendingApprovals(
+  { context, request }: Call,
+  runId: string,
+  awaiting?: Decider,
+): Promise<Sighting[]> {
+  const filter = { runId, status: 'pending' as const, awaiting, limit: MOST_APPROVALS }
+  return (await listApprovals(context.database, request.caller, filter)).data
+}
+
+export async function standingOf(call: Call, id: string): Promise<Standing> {
+  const [pulse] = await readPulses(call.context.database, [id])
+  const [run, pending] = await Promise.all([showRun(call.context, id), pendingApprovals(call, id)])
+  return { run, pending, lastEvent: pulse?.lastEvent ?? 0 }
+}
+
+/** Holds until the run has ended, or is waiting with an event beyond `afterEvent`. */
+export async function untilAtRest(
+  { context, connected }: Call,
+  id: string,
+  seconds: number,
+  afterEvent = 0,
+): Promise<void> {
+  await context.watcher.until(
+    id,
+    ({ status, lastEvent }) => hasEnded(status) || (status === 'waiting' && lastEvent > afterEvent),
+    seconds * 1000,
+    connected,
+  )
+}
+
+/** A run that has ended stays as it is. */
+export async function cancel({ context, request }: Call, id: string): Promise<void> {
+  await withRun(context.database, id, async (transaction) => {
+    if (!transaction.ended) await cancelRun(transaction, actorOf(request.caller))
+  })
+  context.deliver()
+}
+
+export function consoleUrl({ context, request }: Call): string {
+  return context.settings.url ?? `${request.protocol}://${request.host}`
+}
+
+export function linkTo(call: Call, { approval }: Sighting): string {
+  return `${consoleUrl(call)}/#/approvals/${approval.id}`
+}
+
+function progressOf(call: Call, { pending }: Standing): object {
+  const approvals = pending.map((sighting) => {
+    const { kind, title } = sighting.approval
+    return { kind, title, url: linkTo(call, sighting) }
+  })
+  const person = approvals.length > 0 ? ' A person has to decide at the links in approvals. You cannot.' : ''
+  const next = `The run has not finished, and has no result yet.${person} Call ${MCP_TOOLS.status} with its runId. Do not start it again.`
+  return { approvals, next }
+}
+
+/** `notes` say what the run itself does not, such as why a decision did not count. */
+export function resultOf(call: Call, standing: Standing, notes: string[] = []): CallToolResult {
+  const { id: runId, status, output, error } = standing.run
+  const report = {
+    runId,
+    status,
+    ...(status === 'succeeded' && { output }),
+    ...(status === 'failed' && error && { error: { code: error.code, node: error.node, message: error.message } }),
+    ...(!hasEnded(status) && progressOf(call, standing)),
+    ...(notes.length > 0 && { notes }),
+  }
+  return {
+    content: [{ type: 'text', text: JSON.stringify(report) }],
+    structuredContent: report,
+    isError: status === 'failed' || status === 'cancelled',
+  }
+}

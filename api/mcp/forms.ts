@@ -2,29 +2,23 @@
 //
 // An answer travels beside a tool's arguments, where the client's model cannot write. No tool takes a decision.
 
-import {
-  type ElicitRequestFormParams,
-  type InputRequests,
-  inputRequired,
-  inputResponse,
-} from '@modelcontextprotocol/server'
+import { type InputRequests, inputRequired, inputResponse, type ServerContext } from '@modelcontextprotocol/server'
 import { type Card, cardOf } from '../../core/channels/card.js'
-import { decisionOf } from '../../core/channels/choices.js'
-import type { Approval, Decision } from '../../core/contract/approval.js'
 import { deciderOf } from '../../core/gate/viewer.js'
 import { digest } from '../../core/values/digest.js'
 import { decide } from '../approvals/decide.js'
 import { Problem } from '../http/problems.js'
 import type { Call } from './call.js'
+import { type Fields, fieldsOf } from './fields.js'
 import { consoleUrl, pendingApprovals } from './runs.js'
 
 /** A client may cut a longer message short, and nobody may agree to what they have not seen. */
 const LONGEST_MESSAGE = 10_000
-const LONGEST_TEXT = 100_000
+const KEY_PREFIX = 'approval-'
 const NOT_OPEN = 'An answer did not count, as what it was for has been decided or changed since.'
 
 /** `key` stands for the voter, the approval and the arguments shown, so an answer counts for those alone. */
-export type Form = { key: string; approval: Approval; card: Card }
+export type Form = { key: string; approvalId: string; message: string; fields: Fields }
 /** `dismissed` has the keys of the forms that were closed without a decision. */
 export type Answered = { dismissed: string[]; refusals: string[]; notes: string[] }
 
@@ -41,52 +35,32 @@ function messageOf({ summary, title, facts, details, votes, choices }: Card): st
     .join('\n\n')
 }
 
-/** Nothing has a default, so a client that accepts every form as it stands decides nothing. */
-function schemaOf({ approval, card }: Form): ElicitRequestFormParams['requestedSchema'] {
-  if (approval.kind === 'question')
-    return { type: 'object', properties: { answer: { type: 'string', title: 'Answer' } }, required: ['answer'] }
-  const oneOf = card.choices.map(({ id, label }) => ({ const: id, title: label }))
-  return {
-    type: 'object',
-    properties: {
-      decision: { type: 'string', title: 'Decision', oneOf },
-      comment: { type: 'string', title: 'Comment' },
-    },
-    required: ['decision'],
-  }
-}
-
-/** For the approvals that wait for this caller's vote, as far as a form can show and take them. */
+/** For the approvals that wait for this caller's vote, as far as a form can show all of them and take an answer. */
 export async function formsFor(call: Call, runId: string): Promise<Form[]> {
   if (!call.showsForms) return []
   const { config, hideSecrets } = call.context
   const decider = deciderOf(call.request.caller, config)
   return (await pendingApprovals(call, runId, decider)).flatMap((sighting) => {
-    const card = cardOf(sighting, { baseUrl: consoleUrl(call), hideSecrets })
-    const fits = card.choices.some(({ id }) => id !== 'reject') && messageOf(card).length <= LONGEST_MESSAGE
-    return fits ? [{ key: digest(decider.id, card.revision), approval: sighting.approval, card }] : []
+    const { approval } = sighting
+    const card = cardOf(sighting, { baseUrl: consoleUrl(call), hideSecrets: (text) => text })
+    const [message, fields] = [messageOf(card), fieldsOf(approval, card.choices)]
+    const texts = [message, ...card.details.map(({ text }) => text)]
+    if (fields === undefined || message.length > LONGEST_MESSAGE || texts.some((text) => hideSecrets(text) !== text))
+      return []
+    return [{ key: KEY_PREFIX + digest(decider.id, card.revision), approvalId: approval.id, message, fields }]
   })
 }
 
 export function requestsOf(forms: Form[]): InputRequests {
   return Object.fromEntries(
-    forms.map((form) => [
-      form.key,
-      inputRequired.elicit({ message: messageOf(form.card), requestedSchema: schemaOf(form) }),
-    ]),
+    forms.map(({ key, message, fields }) => [key, inputRequired.elicit({ message, requestedSchema: fields.schema })]),
   )
 }
 
-function decisionIn({ approval, card }: Form, content: Record<string, unknown> = {}): Decision {
-  const isQuestion = approval.kind === 'question'
-  const choice = card.choices.find(({ id }) => id === (isQuestion ? 'answer' : content.decision))
-  const text = (isQuestion ? content.answer : content.comment) ?? ''
-  const refuse = (why: string): Problem => new Problem(422, 'invalid_decision', why)
-  if (choice === undefined) throw refuse(`"decision" has to be one of ${card.choices.map(({ id }) => id).join(', ')}.`)
-  if (typeof text !== 'string' || text.length > LONGEST_TEXT)
-    throw refuse(`It takes a text of up to ${LONGEST_TEXT} characters.`)
-  if (isQuestion && text.trim() === '') throw refuse('The answer is empty.')
-  return decisionOf(approval, choice.id, text.trim())
+/** A call that brings answers is the repeat of one that asked for them. What Belay never asked for is ignored. */
+export function answersIn({ mcpReq: { inputResponses = {} } }: ServerContext): Record<string, unknown> | undefined {
+  const answers = Object.entries(inputResponses).filter(([key]) => key.startsWith(KEY_PREFIX))
+  return answers.length > 0 ? Object.fromEntries(answers) : undefined
 }
 
 /** To decline a form is not to reject: clients do that by themselves when nobody is there. */
@@ -102,9 +76,9 @@ export async function takeAnswers(call: Call, runId: string, responses: Record<s
       continue
     }
     try {
-      const decision = decisionIn(form, response.content)
+      const decision = form.fields.read(response.content)
       await decide(call.context, await call.request.confirmCaller(), {
-        approvalId: form.approval.id,
+        approvalId: form.approvalId,
         decision,
         via: 'mcp',
       })

@@ -26,6 +26,13 @@ function refuse(error: FastifyError, request: FastifyRequest, reply: FastifyRepl
   else sendProblem(problem, request, reply)
 }
 
+/** The protocol asks for this, also of a request that has a key. */
+function requireKnownOrigin({ config }: ApiContext, request: FastifyRequest): void {
+  const { origin } = request.headers
+  if (origin === undefined || origin.replace(/^https?:\/\//, '') === request.host) return
+  if (!isFromListedOrigin(config, request)) throw unlistedOrigin()
+}
+
 function webRequestOf({ method, headers }: FastifyRequest, signal: AbortSignal): Request {
   const entries = Object.entries(headers).map(([name, value]): [string, string] => [name, String(value)])
   return new Request('http://localhost/mcp', { method, headers: entries, signal })
@@ -39,15 +46,13 @@ export function mcpRoutes(app: App, context: ApiContext): void {
     config: { access: ['submit'], scoped: true },
     schema: { hide: true },
     async handler(request, reply) {
-      // The protocol asks for this check. None of Belay's own pages calls this route.
-      if (request.headers.origin !== undefined && !isFromListedOrigin(context.config, request)) throw unlistedOrigin()
+      requireKnownOrigin(context, request)
       const plans = (await context.library.served('mcp', request.caller)).map(({ plan }) => plan)
       const connected = whileConnected(reply)
       const hasForms = WithForms.safeParse(request.body).success
       const handler = createMcpHandler(
         ({ era }) => serverFor({ context, request, connected, showsForms: era === 'modern' && hasForms }, plans),
-        // Nothing is ever announced, so a subscription would only hold a connection.
-        { maxSubscriptions: 0, onerror: (err) => request.log.debug({ err }, 'An MCP request was refused') },
+        { onerror: (err) => request.log.debug({ err }, 'An MCP request was refused') },
       )
       return reply.send(await handler.fetch(webRequestOf(request, connected), { parsedBody: request.body }))
     },

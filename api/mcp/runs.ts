@@ -77,25 +77,28 @@ export function linkTo(call: Call, { approval }: Sighting): string {
   return `${consoleUrl(call)}/#/approvals/${approval.id}`
 }
 
-function progressOf(call: Call, { pending }: Standing): object {
-  const approvals = pending.map((sighting) => {
-    const { kind, title } = sighting.approval
-    return { kind, title, url: linkTo(call, sighting) }
-  })
-  const person = approvals.length > 0 ? ' A person has to decide at the links in approvals. You cannot.' : ''
-  const next = `The run has not finished, and has no result yet.${person} Call ${MCP_TOOLS.status} with its runId. Do not start it again.`
-  return { approvals, next }
+/** A run that has ended has approvals if it is not known what became of one of its effects. */
+function adviceOn({ run, pending }: Standing): string | undefined {
+  const person = pending.length > 0 ? 'A person has to decide at the links in approvals. You cannot. ' : ''
+  if (hasEnded(run.status)) return person === '' ? undefined : `${person}Until then, do not start the job again.`
+  return `The run has no result yet. ${person}Call ${MCP_TOOLS.status} with its runId. Do not start it again.`
 }
 
 /** `notes` say what the run itself does not, such as why a decision did not count. */
 export function resultOf(call: Call, standing: Standing, notes: string[] = []): CallToolResult {
   const { id: runId, status, output, error } = standing.run
+  const approvals = standing.pending.map((sighting) => {
+    const { kind, title } = sighting.approval
+    return { kind, title, url: linkTo(call, sighting) }
+  })
+  const next = adviceOn(standing)
   const report = {
     runId,
     status,
     ...(status === 'succeeded' && { output }),
     ...(status === 'failed' && error && { error: { code: error.code, node: error.node, message: error.message } }),
-    ...(!hasEnded(status) && progressOf(call, standing)),
+    ...(approvals.length > 0 && { approvals }),
+    ...(next !== undefined && { next }),
     ...(notes.length > 0 && { notes }),
   }
   return {

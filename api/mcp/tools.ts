@@ -16,19 +16,15 @@ import { notFound, Problem, problemOf } from '../http/problems.js'
 import { idempotencyOf, submitRun } from '../runs/submissions.js'
 import { RunArguments, type StartArguments, StatusArguments, startArgumentsOf } from './arguments.js'
 import type { Call } from './call.js'
-import { formsFor, requestsOf, takeAnswers } from './forms.js'
+import { answersIn, formsFor, requestsOf, takeAnswers } from './forms.js'
 import { cancel, isOwnServedRun, resultOf, standingOf, untilAtRest } from './runs.js'
 import { runsAsTasks } from './tasks.js'
 
 type Reply = CallToolResult | InputRequiredResult
 
 const INSTRUCTIONS = `Each tool but ${MCP_TOOLS.status} and ${MCP_TOOLS.cancel} starts a durable run, which goes on after the call has returned. Only a result whose status is succeeded has an output. Approvals are for people to decide.`
+const MAY_HAVE_STARTED = 'The run may be under way, so repeat this call with exactly the same arguments.'
 const KEY_REUSED = 'This idempotencyKey was used for a call with other arguments. For a new job, send a new one.'
-
-/** A call that brings answers is the repeat of one that asked for them. */
-function answersIn({ mcpReq: { inputResponses } }: ServerContext): Record<string, unknown> | undefined {
-  return Object.keys(inputResponses ?? {}).length > 0 ? inputResponses : undefined
-}
 
 async function askOrReport(call: Call, id: string, notes: string[] = []): Promise<Reply> {
   const forms = await formsFor(call, id)
@@ -91,15 +87,15 @@ async function stop(call: Call, id: string): Promise<Reply> {
   return { ...resultOf(call, standing), isError: standing.run.status !== 'cancelled' }
 }
 
+/** A model can mend its call only if it is told what was wrong. The cause of an internal error goes to the log. */
+function failureOf({ request }: Call, error: Error): CallToolResult {
+  const { status, code, message } = problemOf(error, request)
+  const said = code === 'idempotency_key_reused' ? KEY_REUSED : message
+  return { isError: true, content: [{ type: 'text', text: status < 500 ? said : `${said} ${MAY_HAVE_STARTED}` }] }
+}
+
 export function serverFor(call: Call, plans: Plan[]): McpServer {
-  /** A model can mend its call only if it is told what was wrong. The cause of an internal error goes to the log. */
-  const explain = (error: Error): CallToolResult => {
-    const { code, message } = problemOf(error, call.request)
-    return {
-      isError: true,
-      content: [{ type: 'text', text: code === 'idempotency_key_reused' ? KEY_REUSED : message }],
-    }
-  }
+  const explain = (error: Error): CallToolResult => failureOf(call, error)
   const tasks = new TasksExtension(runsAsTasks(call))
   const server = new McpServer(
     { name: 'belay', version: '1' },

@@ -50,6 +50,11 @@ describe.each([
     expect([reply.status, allowed(reply)]).toEqual([key ? 401 : 403, null])
   })
 
+  test("Belay's own origin needs no listing", async () => {
+    const [ping, accept] = [{ jsonrpc: '2.0', id: 1, method: 'ping' }, 'application/json, text/event-stream']
+    expect((await from(belay.url, key).request('POST', '/mcp', ping, { accept })).status).toBe(200)
+  })
+
   test("a listed origin cannot read a session's CSRF token", async () => {
     for (const reply of [await from(LISTED).request('GET', '/auth/session'), await preflight(LISTED, '/auth/session')])
       expect(allowed(reply)).toBeNull()

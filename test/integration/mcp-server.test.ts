@@ -40,6 +40,19 @@ const GRAPHS = {
   },
   refund: { nodes: { pay: { type: 'tool', tool: 'pay', args: '${{ input }}' } }, output: '${{ nodes.pay }}' },
   ask: { nodes: { ask: { type: 'agent', prompt: 'Ask.', tools: ['ask_user'] } }, output: '${{ nodes.ask }}' },
+  form: {
+    nodes: {
+      size: {
+        type: 'approval',
+        schema: {
+          type: 'object',
+          required: ['seats'],
+          properties: { seats: { type: 'integer', minimum: 1, default: 1 } },
+        },
+      },
+    },
+    output: '${{ nodes.size }}',
+  },
   broken: { nodes: { a: { type: 'value', value: '${{ input.absent }}' } } },
 }
 const APPROVE = { action: 'accept', content: { decision: 'approve' } }
@@ -122,7 +135,7 @@ describe('with the API restarted on the way', () => {
 describe.concurrent('tools', () => {
   test('are the served graphs that the caller may start', async () => {
     const [agent, narrow] = [await connect('agent'), await connect('narrow')]
-    expect(await namesOf(agent)).toEqual(['ask', 'broken', 'greet', 'refund', 'belay_status', 'belay_cancel'])
+    expect(await namesOf(agent)).toEqual(['ask', 'broken', 'form', 'greet', 'refund', 'belay_status', 'belay_cancel'])
     expect(await namesOf(narrow)).toEqual(['greet', 'belay_status', 'belay_cancel'])
     await expect(narrow.start('refund', payment())).rejects.toThrow('not found')
     await expect(agent.start('unserved', { name: 'x' })).rejects.toThrow('not found')
@@ -180,6 +193,24 @@ describe.concurrent('tools', () => {
     expect(await following).toMatchObject({ status: 'succeeded', output: input })
   })
 
+  test('an old answer decides nothing in a retry or a fork', async () => {
+    const { tasks, task } = await connect('desk', { withTasks: true, person: () => APPROVE })
+    const input = payment()
+    const id = await task('refund', input)
+    const keyOf = async (taskId) =>
+      eventually(async () => Object.keys((await tasks.get(taskId)).inputRequests ?? {})[0])
+    const first = await keyOf(id)
+    await belay.decideNext(id, 'reject')
+    await belay.ended(id)
+    const fork = await belay.post(`/v1/runs/${id}/fork`, { from: 'pay', input: payment() })
+    await belay.post(`/v1/runs/${id}/retry`)
+    expect(new Set([first, await keyOf(id), await keyOf(fork.id)]).size).toBe(3)
+    for (const taskId of [id, fork.id]) await tasks.update(taskId, { [first]: APPROVE })
+    await tasks.update(id, { [await keyOf(id)]: APPROVE })
+    expect((await tasks.waitFor(id, { pollIntervalMs: 25 })).result.structuredContent.output).toEqual(input)
+    expect(await belay.approvals(fork.id)).toMatchObject([{ decisions: [] }])
+  })
+
   test('a number that would be rounded is refused', async () => {
     const body =
       '{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"refund","arguments":{"input":7312640981234567891}}}'
@@ -194,7 +225,7 @@ describe.concurrent('gates', () => {
     const id = await agent.task('refund', payment())
     expect(await agent.tasks.get(id)).toMatchObject({ status: 'working' })
     const [approval] = await belay.pending(id)
-    const forged = digest('key:agent', revisionOf(approval))
+    const forged = `approval-${digest('key:agent', revisionOf(approval))}`
     await agent.tasks.update(id, { [forged]: APPROVE, [approval.id]: APPROVE })
     expect(await agent.use('belay_status', { runId: id, wait: 0 })).toMatchObject({ status: 'waiting' })
     expect([agent.forms, (await belay.approvals(id))[0].decisions]).toEqual([[], []])
@@ -247,6 +278,15 @@ describe.concurrent('gates', () => {
     for (const note of ['x'.repeat(10_000), 'auditor-secret'])
       expect((await desk.start('refund', { ...payment(), note })).status).toBe('waiting')
     expect(desk.forms).toEqual([])
+  })
+
+  test("a review's own form is filled in, and has to meet its schema", async () => {
+    const person = (_, count) => ({ action: 'accept', content: { decision: 'respond', seats: count === 1 ? 0 : 4 } })
+    const desk = await connect('desk', { person })
+    const { runId, status, notes } = await desk.start('form', {})
+    expect([status, notes]).toEqual(['waiting', [expect.stringContaining('value.seats')]])
+    expect(desk.forms[0].requestedSchema.properties.seats).toEqual({ type: 'integer' })
+    expect((await desk.use('belay_status', { runId, wait: 50 })).output).toMatchObject({ value: { seats: 4 } })
   })
 
   test("a question goes to the run's owner, who needs no role for it", async () => {

@@ -5,10 +5,10 @@ import type { TriggerConfig } from '../contract/trigger.js'
 import { readsIn } from '../expression/reads.js'
 import { digest } from '../values/digest.js'
 import { own } from '../values/json.js'
-import { TEMPLATE_FIELDS, templateOf } from './templates.js'
+import { templateOf } from './templates.js'
 
 export type Headers = Record<string, string>
-/** `names` is null where expressions may read any header. */
+/** `names` is null where the filter may read any header. */
 export type Seal = { names: string[] | null; digest: string }
 
 const CREDENTIAL = /signature|auth|cookie|token|secret|passw|key$/
@@ -25,8 +25,9 @@ export function visibleHeaders(headers: Record<string, string | string[] | undef
   return Object.fromEntries(visible.map(([name, value]) => [name, [value ?? []].flat().join(', ')]))
 }
 
+/** Only the filter's, as the rest may well read one that changes with each try, and a retry must not be lost. */
 function headersRead(trigger: TriggerConfig): string[] | null {
-  const names = TEMPLATE_FIELDS.flatMap((field) => readsIn(templateOf(trigger, field) ?? { literal: null }))
+  const names = readsIn(templateOf(trigger, 'if') ?? { literal: null })
     .filter(([variable]) => variable === 'headers')
     .map(([, name]) => name)
   return names.every((name) => typeof name === 'string') ? names : null

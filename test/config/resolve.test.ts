@@ -45,6 +45,7 @@ test('an empty config gets its defaults', () => {
     channels: {},
     api: { requestsPerMinute: 30_000, wrongKeysPerMinute: 20, maxBodyBytes: 10 * 1024 * 1024 },
     webhooks: {},
+    triggers: {},
     worker: { heartbeatTimeoutMs: 5000, missingTimeoutMs: 300_000 },
   })
 })

@@ -15,7 +15,7 @@ const triggers = {
   plain: echo({ secret: [SECRET, NEXT_SECRET] }),
   junk: echo(),
   headers: echo({ input: '${{ headers }}' }),
-  late: echo({ graph: 'late' }),
+  late: echo({ graph: 'late', if: "headers['x-kind'] == 'order'", input: '${{ headers }}' }),
   shop: echo({ tenant: '${{ body.shop }}', thread: '${{ body.order }}' }),
   upload: echo({ graph: 'read', input: { file: '${{ files[0] }}', body: '${{ body }}' } }),
   mail: echo({
@@ -100,14 +100,16 @@ describe.concurrent('a delivery', () => {
 
   test('that was refused starts its run when it is sent again after the mend', async () => {
     const id = randomUUID()
-    expect(outcome(await send('late', {}, { id }))).toEqual([422, 'unknown_graph'])
+    const attempt = (count, kind = 'order') => send('late', {}, { id, headers: { 'x-kind': kind, 'x-attempt': count } })
+    expect(outcome(await attempt('1'))).toEqual([422, 'unknown_graph'])
     expect(await deliveryOf('late', id)).toMatchObject({
       status: 'refused',
       reason: expect.stringContaining('no graph "late"'),
     })
     await belay.upload(ECHO, 'late')
-    const { runId } = (await send('late', {}, { id })).body
-    expect(await deliveries('late')).toMatchObject([{ status: 'started', reason: null, runId, arrivals: 2 }])
+    expect(outcome(await attempt('2', 'other'))).toEqual([409, 'headers_changed'])
+    const { runId } = (await attempt('3')).body
+    expect(await deliveries('late')).toMatchObject([{ status: 'started', reason: null, runId, arrivals: 3 }])
   })
 
   test('carries files as its body, in a form, or in base64', async () => {

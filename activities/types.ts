@@ -16,6 +16,8 @@ import type { Account } from '../core/loop/budget.js'
 import type { Draft, Occurrence } from '../core/loop/conversation.js'
 import type { Reflection, UnusableReply } from '../core/loop/decide.js'
 import type { ToolCall } from '../core/loop/message.js'
+import type { Breach } from '../core/rules/judge.js'
+import type { Viewpoint } from '../core/rules/viewpoint.js'
 import type { Json, JsonObject } from '../core/values/json.js'
 
 /** Comes first in every call after `begin`. The call stores `tail` before it acts. An ended run has no passes. */
@@ -140,6 +142,8 @@ export type ToolRequest = Call &
     /** Given if the gate reads the arguments, which a person may edit. */
     gateSource?: GateSource
     ifRejected?: RejectionResult
+    /** What its rules see. Without it, the whole run. */
+    viewpoint?: Viewpoint
     /** A node's own undo. */
     undo?: UndoCall
     /** The key of the effect that this call undoes. */
@@ -161,7 +165,7 @@ export type ToolDone = {
   /** A person gave the result, and the call did not run. */
   skipped?: true
 }
-export type ToolFault = Fault & { editedArgs?: JsonObject; tookEffect?: true }
+export type ToolFault = Fault & { editedArgs?: JsonObject; tookEffect?: true; breaches?: Breach[] }
 export type Rejected = { status: 'rejected'; by: string; comment?: string }
 export type Expired = { status: 'expired' }
 export type ToolReply =

@@ -1,6 +1,7 @@
 import { resolve } from 'node:path'
 import { z } from 'zod'
 import type { Config } from '../core/contract/config.js'
+import type { RuleFunction } from '../core/contract/rule.js'
 import type { Policy, ToolDefinition } from '../core/contract/tool.js'
 import { parseDuration } from '../core/values/duration.js'
 import { isJsonObject } from '../core/values/json.js'
@@ -79,6 +80,14 @@ const policy: z.ZodType<Policy> = fields({
   if: text.optional(),
   deny: text.optional(),
   allow: z.literal(true, 'can only be true: to stop or hold a call, use deny or gate').optional(),
+  require: z
+    .custom<string | RuleFunction>(
+      (value) => typeof value === 'function' || typeof value === 'string',
+      'must be an expression, or a function of { args, calls, caller }',
+    )
+    .optional(),
+  expected: text.optional(),
+  name: text.max(200).optional(),
   gate: fields({
     risk: orExpression(risk, 'read, reversible, costly or irreversible'),
     approvals: orExpression(count, 'a whole number above zero'),
@@ -90,8 +99,8 @@ const policy: z.ZodType<Policy> = fields({
     escalate: fields({ after: time.unwrap(), approvers: approvers.unwrap() }).optional(),
   }).optional(),
 }).refine(
-  ({ deny, gate, allow }) => [deny, gate, allow].filter((field) => field !== undefined).length === 1,
-  'needs exactly one of deny, gate and allow',
+  ({ deny, gate, allow, require }) => [deny, gate, allow, require].filter((field) => field !== undefined).length === 1,
+  'needs exactly one of deny, gate, allow and require',
 )
 
 const workerFields = fields({

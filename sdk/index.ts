@@ -23,6 +23,7 @@ export type { Identity } from '../core/contract/identity.js'
 export type { Lesson, LessonEdit, LessonRequest, LessonStatus } from '../core/contract/lesson.js'
 export type { LanguageModel, ModelConfig, ModelDefinition, Price } from '../core/contract/model.js'
 export type { ProblemDocument } from '../core/contract/problem.js'
+export type { Rule, RuleFunction, RuleInput, SeenCall } from '../core/contract/rule.js'
 export type {
   Forecast,
   ForkRequest,

@@ -4,6 +4,7 @@ import type { Approval, ApprovalKind, ApprovalStatus } from '../core/contract/ap
 import { approvalTopic, type Site } from '../core/engine/site.js'
 import type { Proposal } from '../core/gate/terms.js'
 import { DECISIONS_OF } from '../core/gate/vote.js'
+import type { Viewpoint } from '../core/rules/viewpoint.js'
 import { digest } from '../core/values/digest.js'
 import type { JsonObject } from '../core/values/json.js'
 import { filterColumns, indexVotes } from './approval-index.js'
@@ -13,9 +14,9 @@ import { queueFollowUp } from './follow-ups.js'
 import type { RunTransaction } from './run-transaction.js'
 
 type Columns = 'id' | 'runId' | 'node' | 'kind' | 'status' | 'createdAt' | 'expiresAt' | 'closedAt'
-/** `nodeGate` is kept so that an edit can be judged like the proposal, and `typed` is the edit before its schema read it. */
-type Hidden = { nodeGate?: Proposal['node']; typed?: JsonObject }
-type Optional = 'accepts' | 'ifRejected' | 'earlier' | 'lastError' | 'remind' | 'escalations'
+/** With `nodeGate` and `viewpoint` an edit is judged like the proposal. `typed` is the edit before its schema read it. */
+type Hidden = { nodeGate?: Proposal['node']; viewpoint?: Viewpoint; typed?: JsonObject }
+type Optional = 'accepts' | 'ifRejected' | 'earlier' | 'lastError' | 'remind' | 'escalations' | 'rules'
 export type ApprovalBody = Omit<Approval, Columns | Optional> & Partial<Pick<Approval, Optional>> & Hidden
 
 export type ApprovalRow = Pick<Approval, 'id' | 'runId' | 'node' | 'kind' | 'status'> & {
@@ -42,7 +43,7 @@ export function fromRow({
   node,
   kind,
   status,
-  body: { nodeGate, typed, ...body },
+  body: { nodeGate, viewpoint, typed, ...body },
   ...row
 }: ApprovalRow): StoredApproval {
   const times = { createdAt: row.createdAt.toISOString(), expiresAt: row.expiresAt?.toISOString() ?? null }
@@ -56,6 +57,7 @@ export function fromRow({
       status,
       remind: null,
       escalations: [],
+      rules: [],
       ...body,
       accepts,
       ifRejected,
@@ -65,6 +67,7 @@ export function fromRow({
       closedAt: row.closedAt?.toISOString() ?? null,
     },
     nodeGate,
+    viewpoint,
     // Format 1 kept an edit only in its vote.
     typed: typed ?? body.decisions.findLast(({ decision }) => decision === 'edit')?.args,
   }

@@ -8,6 +8,7 @@ import type { Principal } from '../core/people/principal.js'
 import type { JsonObject } from '../core/values/json.js'
 import { closeApproval, findApproval, saveApproval } from './approvals.js'
 import { queueFollowUp } from './follow-ups.js'
+import { judgeEditByRules } from './rules/edits.js'
 import type { RunTransaction } from './run-transaction.js'
 
 /** `tools` are the config's, whose own schemas an edit or an answer has to meet. */
@@ -51,7 +52,10 @@ export async function recordDecision(transaction: RunTransaction, cast: Cast): P
       cast.policies,
     )
   const vote = { ...cast.decision, ...actorOf(cast.voter), at: now.toISOString(), via: cast.via, remark: cast.remark }
-  const ballot = castVote(approval, vote, cast.voter, { rejudge, reading: await readByTool(approval, cast) })
+  const reading = await readByTool(approval, cast)
+  const edit = vote.decision === 'edit' && !('problem' in reading) ? (reading.args ?? vote.args) : undefined
+  const ruling = edit && (await judgeEditByRules(transaction, found, edit, cast.policies))
+  const ballot = castVote(approval, vote, cast.voter, { rejudge, reading, ruling })
   if ('refusal' in ballot) return ballot
   if ('repeated' in ballot) return { approval, closed: false }
 

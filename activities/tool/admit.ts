@@ -31,6 +31,7 @@ import { killsWorkers, noteLoss } from './losses.js'
 import { isPending, type PendingEntry } from './pending.js'
 import { emitStart, replyFrom, type StoredReply, storeFault } from './record.js'
 import { isReliedOn, keysToRepeat, standingOf, withdrawQuestions } from './reuse.js'
+import { noteClearance } from './rules.js'
 import type { Refused, Screened } from './screen.js'
 import { deadlineOf } from './timing.js'
 
@@ -225,8 +226,11 @@ export async function admit(
   }
 
   const permit = await passGate(services, transaction, call, standing, entry)
-  if ('reply' in permit) return permit
-  if (tool.run === undefined) return { reply: { status: 'cleared', args: permit.args, edited: permit.edited } }
+  if (permit === NOT_YET || 'reply' in permit) return permit
+  if (tool.run === undefined) {
+    await noteClearance(transaction, call)
+    return { reply: { status: 'cleared', args: permit.args, edited: permit.edited } }
+  }
   if (call.isEffect && services.leases.stopping) throw refer('This worker is stopping.')
   const isolation = isolationAfter(entry?.losses ?? 0)
   if (isolation !== (call.isolation ?? 'none')) return { isolate: isolation }

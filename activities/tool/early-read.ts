@@ -10,13 +10,14 @@ import { argumentsFor } from './arguments.js'
 import { execute, type UnderWay } from './execute.js'
 import { auditOf } from './gate.js'
 import { invokeInTime } from './invoke.js'
-import { type CallRecord, emitStart, type Offer, offerResult, storeResult } from './record.js'
+import { type CallRecord, emitStart, type Offer, offerResult, ranWith, storeResult } from './record.js'
 import type { Screened } from './screen.js'
 import { STILL_RUNNING, waitAtMost } from './timing.js'
 
 const CLAIM_AFTER_MS = 10
 
-function mayStartEarly({ request, tool, isEffect, verdict }: Screened): boolean {
+function mayStartEarly({ request, tool, isEffect, verdict, rules }: Screened): boolean {
+  if (rules.length > 0) return false
   const { concurrency, costUsd } = tool.spec
   const isLimited = concurrency || costUsd || (request.workspace !== undefined && tool.workspace !== 'none')
   return tool.run !== undefined && !isEffect && verdict.action === 'allow' && !verdict.waived && !isLimited
@@ -38,7 +39,7 @@ function recordWhole(
   const { run, request, keys, args } = call
   const allowed = auditOf(call, 'policy')
   const audit = { input: args, attempt: 1, durationMs, ...allowed, costUsd: 0 }
-  const kept = { key: keys.call, call: keys.call, value, text, audit }
+  const kept = { key: keys.call, call: keys.call, value, text, audit, ranWith: ranWith(request, args) }
   const record = (transaction: RunTransaction, offer: Offer): Promise<ToolReply> => {
     emitStart(transaction, request, { key: keys.call, number: 1 }, allowed)
     return storeResult(transaction, request, kept, offer)

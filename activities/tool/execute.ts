@@ -19,7 +19,7 @@ import type { Fault, ToolDone } from '../types.js'
 import type { Clearance } from './admit.js'
 import { argumentsFor } from './arguments.js'
 import { type Invocation, invokeInTime, type Try } from './invoke.js'
-import { asTakenEffect, type Offer, offerResult, storeFault, storeResult } from './record.js'
+import { asTakenEffect, type Offer, offerResult, ranWith, storeFault, storeResult } from './record.js'
 import type { Screened } from './screen.js'
 import { isRetryable, leavesOutcomeUnknown, provesNothingHappened } from './thrown.js'
 import { deadlineOf, START_WITHIN_MS, STILL_RUNNING } from './timing.js'
@@ -130,6 +130,7 @@ class Execution {
       text,
       files: files?.fingerprint,
       editedArgs,
+      ranWith: ranWith(request, this.clearance.args),
       usedWorkspace,
     }
     return this.store(

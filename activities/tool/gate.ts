@@ -6,18 +6,21 @@ import { readArgs, readsAlike, type ShownArgs } from '../../core/gate/arguments.
 import { judgeEdit, type Voters } from '../../core/gate/terms.js'
 import { votersFor } from '../../core/gate/vote.js'
 import { REVIEWER_MODEL } from '../../core/loop/intrinsics.js'
+import type { RuleLabel } from '../../core/rules/judge.js'
 import { digest } from '../../core/values/digest.js'
 import type { JsonObject } from '../../core/values/json.js'
 import { closeApproval, findApprovedTwin, findStanding, openApproval, type Standing } from '../../store/approvals.js'
 import { findEffect, findTwin, type StoredEffect } from '../../store/effects.js'
 import type { Entry } from '../../store/journal.js'
 import type { RunTransaction } from '../../store/run-transaction.js'
+import { NOT_YET } from '../entry.js'
 import { fault } from '../faults.js'
 import { bodyOf, consultGate } from '../gates.js'
 import type { Services } from '../services.js'
 import type { ToolReply, Waiting } from '../types.js'
-import { storeFault, storeResult } from './record.js'
+import { ranWith, storeFault, storeResult } from './record.js'
 import { earlierOf } from './reuse.js'
+import { passRules } from './rules.js'
 import type { Screened } from './screen.js'
 
 export type Permit = ShownArgs & { edited?: boolean; voters?: Voters; audit: EventData }
@@ -70,6 +73,7 @@ async function ask(
   gate: Gate,
   args: JsonObject,
   changed: boolean,
+  rules: RuleLabel[],
 ): Promise<Approval> {
   const { request, keys, tool, nodeGate } = call
   const edit = gate.typed && judgeEdit({ ...call.proposal, args }, call.policies)
@@ -99,7 +103,9 @@ async function ask(
     ifRejected: request.ifRejected,
     earlier: twin?.state === 'done' ? earlierOf(twin) : null,
     lastError,
+    rules,
     nodeGate,
+    viewpoint: call.viewpoint,
     typed: gate.typed,
   })
   return openApproval(transaction, { ...gate, site: request.site, kind: 'tool', body, timeoutMs: terms.timeoutMs })
@@ -124,13 +130,9 @@ export async function passGate(
   call: Screened,
   standing: Standing,
   entry?: Entry,
-): Promise<Permit | Answered> {
+): Promise<Permit | Answered | typeof NOT_YET> {
   const { request, keys } = call
   const gate = await gateOf(transaction, call, standing, entry)
-  // Once a person has been asked, only a person's answer counts, whatever the policies have become.
-  const unasked = gate.asked === 0 ? await passUnasked(services, transaction, call, gate) : undefined
-  if (unasked !== undefined) return unasked
-
   const edit = gate.typed && (await readArgs(call.tool.input, gate.typed))
   // An edit that the schema no longer takes is dropped, and the person is asked about the proposal again.
   if (edit !== undefined && 'problem' in edit) gate.typed = undefined
@@ -142,7 +144,20 @@ export async function passGate(
     mayChange &&
     (await isOutdated(call, approval as Approval, present.args, gate.typed ?? (request.args as JsonObject)))
   if (changed && approval !== undefined) await closeApproval(transaction, approval.id, 'superseded')
-  if (changed || approval === undefined) approval = await ask(transaction, call, gate, present.args, changed)
+  if (changed) approval = undefined
+
+  // Rules come before anyone is asked, and again before the call runs. A try that may have taken effect is past them.
+  const mayRun = entry?.state !== 'claimed' && ['pending', 'approved'].includes(approval?.status ?? 'pending')
+  const ruled = mayRun ? await passRules(services, transaction, call, approval?.args ?? present.args) : { passed: [] }
+  if (ruled === NOT_YET) return ruled
+  if ('reply' in ruled) {
+    if (approval?.status === 'pending') await closeApproval(transaction, approval.id, 'superseded')
+    return ruled
+  }
+  // Once a person has been asked, only a person's answer counts, whatever the policies have become.
+  const unasked = gate.asked === 0 ? await passUnasked(services, transaction, call, gate) : undefined
+  if (unasked !== undefined) return unasked
+  approval ??= await ask(transaction, call, gate, present.args, changed, ruled.passed)
 
   const answer = await consultGate(transaction, approval, request)
   if (answer.status !== 'approved' && answer.status !== 'answered') return { reply: answer }
@@ -151,7 +166,11 @@ export async function passGate(
   if (answer.status === 'answered') {
     const skipped = { key: keys.call, call: keys.call, value: answer.value ?? null, skipped: true as const }
     return {
-      reply: await storeResult(transaction, request, { ...skipped, audit: { ...audit, input: args, skipped: true } }),
+      reply: await storeResult(transaction, request, {
+        ...skipped,
+        ranWith: ranWith(request, args),
+        audit: { ...audit, input: args, skipped: true },
+      }),
     }
   }
   const edited = gate.typed !== undefined

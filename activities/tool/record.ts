@@ -2,7 +2,7 @@
 
 import type { EventData } from '../../core/engine/log.js'
 import { digest } from '../../core/values/digest.js'
-import type { Json } from '../../core/values/json.js'
+import { canonicalJson, type Json, type JsonObject } from '../../core/values/json.js'
 import type { Sql } from '../../store/database.js'
 import { type Claim, type Entry, findEntry, storeReply } from '../../store/journal.js'
 import type { RunHeader, RunTransaction } from '../../store/run-transaction.js'
@@ -14,7 +14,14 @@ export type Recorded = Pick<ToolRequest, 'site' | 'tool' | 'caller' | 'call'>
 
 /** `call` is the key of the call that made it, which tells a reuse from a replay. One that came later has `via`. */
 export type StoredReply =
-  (Omit<ToolDone, 'value'> & { call?: string; via?: string; usedWorkspace?: boolean; text?: string }) | ToolFault
+  | (Omit<ToolDone, 'value'> & {
+      call?: string
+      via?: string
+      usedWorkspace?: boolean
+      text?: string
+      ranWith?: JsonObject
+    })
+  | ToolFault
 
 /** An agent's workflow gets only a reference, which keeps results out of Temporal's history. */
 export function replyFrom(
@@ -22,7 +29,7 @@ export function replyFrom(
   request: Recorded,
 ): ToolDone | Fault {
   if (reply.status === 'failed') return reply
-  const { call, via, usedWorkspace, text, ...done } = reply
+  const { call, via, usedWorkspace, text, ranWith, ...done } = reply
   return request.caller === 'agent' ? done : { ...done, value }
 }
 
@@ -48,7 +55,13 @@ export type CallRecord = Pick<ToolDone, 'files' | 'editedArgs' | 'skipped'> & {
   /** What an agent reads before the value. */
   text?: string
   usedWorkspace?: boolean
+  ranWith?: JsonObject
   audit: EventData
+}
+
+/** For later calls' rules: an agent's arguments as the tool read them, where its transcript has others. */
+export function ranWith({ caller, args: proposed }: ToolRequest, args: JsonObject): JsonObject | undefined {
+  return caller === 'agent' && canonicalJson(args) !== canonicalJson(proposed) ? args : undefined
 }
 
 export type Offer = { reply: StoredReply; value: Json; first: boolean }
@@ -57,8 +70,9 @@ export type Offer = { reply: StoredReply; value: Json; first: boolean }
 export async function offerResult(
   at: { sql: Sql; run: RunHeader },
   request: Recorded,
-  { key, call, value, text, files, editedArgs, skipped, usedWorkspace }: Omit<CallRecord, 'audit'>,
+  { key, call, value, text, files, editedArgs, skipped, usedWorkspace, ranWith }: Omit<CallRecord, 'audit'>,
 ): Promise<Offer> {
+  const values = new Values(at.sql, at.run.origin)
   const reply: StoredReply = {
     status: 'done',
     ref: key,
@@ -68,9 +82,10 @@ export async function offerResult(
     skipped,
     usedWorkspace,
     text,
+    ranWith: await values.pack(ranWith),
     call,
   }
-  const packed = { reply, value: await new Values(at.sql, at.run.origin).pack(value) }
+  const packed = { reply, value: await values.pack(value) }
   return {
     ...packed,
     first: await storeReply(at, { key, nodeKey: request.site.key, ...packed, callId: request.call?.id }),

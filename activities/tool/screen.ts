@@ -1,9 +1,12 @@
 import type { UndoCall } from '../../core/compile/plan.js'
 import type { Policy } from '../../core/contract/tool.js'
+import type { Program } from '../../core/engine/program.js'
 import { ExpressionError } from '../../core/expression/evaluate.js'
 import { parseTemplate } from '../../core/expression/template.js'
 import { asShown } from '../../core/gate/arguments.js'
 import { judgeProposal, type Proposal, readGate, type Verdict } from '../../core/gate/terms.js'
+import { type RuleInForce, rulesOn } from '../../core/rules/ruling.js'
+import { type Viewpoint, WHOLE_RUN } from '../../core/rules/viewpoint.js'
 import { digest } from '../../core/values/digest.js'
 import { isJsonObject, type JsonObject, own } from '../../core/values/json.js'
 import type { Need } from '../../core/workers/abilities.js'
@@ -35,6 +38,9 @@ export type Screened = {
   undo?: UndoCall
   undoesAutomatically: boolean
   policies: Policy[]
+  program: Program
+  viewpoint: Viewpoint
+  rules: RuleInForce[]
   verdict: Exclude<Verdict, { action: 'deny' }>
   /** How it is kept apart from its worker's other calls. */
   isolation?: Isolation
@@ -50,7 +56,7 @@ export async function screen(
   const { runId } = envelope
   const pinned = await services.pinned.of(runId)
   const { run } = pinned
-  const { site } = request
+  const { site, viewpoint = WHOLE_RUN } = request
   const call = digest('tool', runId, site.key, site.visit, site.attempt, request.position, request.tool, request.args)
   const tool = findTool(services, pinned, request)
   if (!('spec' in tool)) return { keys: { call }, refusal: tool }
@@ -90,6 +96,9 @@ export async function screen(
       undo,
       undoesAutomatically,
       policies,
+      program: pinned.program,
+      viewpoint,
+      rules: rulesOn(request.tool, services.config.policies, pinned.program, viewpoint),
       verdict,
     }
   } catch (error) {

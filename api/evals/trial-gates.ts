@@ -22,7 +22,7 @@ export type Stage = { program: Program; scripts: Script[]; input: Json; policies
  */
 export async function answerGate(transaction: RunTransaction, stage: Stage, id: string): Promise<string | undefined> {
   const { sql, run } = transaction
-  const { approval, nodeGate } = (await findApproval(sql, id)) ?? {}
+  const { approval, nodeGate, viewpoint } = (await findApproval(sql, id)) ?? {}
   if (approval?.status !== 'pending') return undefined
   // A node's own gate never stands before its checks.
   const beforeCheck = nodeGate === undefined && mayGuardCommandCheck(stage.program, approval)
@@ -36,7 +36,11 @@ export async function answerGate(transaction: RunTransaction, stage: Stage, id: 
     return `${open}: a real call needs an eval that was started by a key with the role approve.`
   if (!standsIn && !config.selfApproval) return `${open}: selfApproval is off, so its key cannot approve a real call.`
   if (standsIn)
-    saveApproval(transaction, { approval: { ...approval, approvals: 1, approvers: [] }, nodeGate: undefined })
+    saveApproval(transaction, {
+      approval: { ...approval, approvals: 1, approvers: [] },
+      nodeGate: undefined,
+      viewpoint,
+    })
 
   const decided = await recordDecision(transaction, {
     approvalId: id,
@@ -44,7 +48,7 @@ export async function answerGate(transaction: RunTransaction, stage: Stage, id: 
     voter,
     via: 'api',
     tools: [],
-    policies: standsIn ? policies.filter(({ deny }) => deny !== undefined) : policies,
+    policies: standsIn ? policies.filter(({ deny, require }) => deny !== undefined || require !== undefined) : policies,
   })
   if (decided === undefined) return undefined
   if ('refusal' in decided) {

@@ -23,6 +23,14 @@ export class Recent<Value> {
     return item.value
   }
 
+  peek(key: string): Promise<Value> | undefined {
+    return this.items.get(key)?.value
+  }
+
+  set(key: string, value: Value): void {
+    this.keep(key, { value: Promise.resolve(value), weight: this.weigh?.(value) ?? 1 })
+  }
+
   private keep(key: string, item: Item<Value>): void {
     this.forget(key)
     this.items.set(key, item)
@@ -33,7 +41,7 @@ export class Recent<Value> {
     }
   }
 
-  private forget(key: string): void {
+  forget(key: string): void {
     this.weight -= this.items.get(key)?.weight ?? 0
     this.items.delete(key)
   }

@@ -102,6 +102,13 @@ const limits = fields({
   tokens: count.optional(),
   usd: usd.optional(),
 })
+const rule = fields({
+  tool: name.describe('A tool name or glob.'),
+  require: condition.describe('Has to hold before the call. It sees `args`, `tool`, `calls` and `caller`.'),
+  expected: text.min(1).max(2000).describe('What a call has to be like, as the agent and approvers are told.'),
+  name: name.optional(),
+  if: condition.optional().describe('The rule applies only to the calls that this holds for.'),
+})
 const agent = {
   type: z.literal('agent'),
   prompt: text,
@@ -118,6 +125,7 @@ const agent = {
   memory: z.literal('thread').optional(),
   handoffs: z.record(text, handoff).optional(),
   reflect: z.boolean().optional(),
+  rules: z.array(rule).max(100).optional(),
   gate: gate.optional(),
   ...rejectable,
 }

@@ -1,5 +1,6 @@
 // A compiled graph. Plans are stored and runs in flight hold them, so a field may be added but never reinterpreted.
 
+import type { WrittenRule } from '../contract/rule.js'
 import type { Expression, Read, Template } from '../expression/types.js'
 import type { JsonObject } from '../values/json.js'
 
@@ -86,6 +87,7 @@ export interface AgentStep extends StepBase {
   memory?: 'thread'
   handoffs: Record<string, Handoff>
   reflect: boolean
+  rules?: WrittenRule[]
   /** Whether a check or a write reads `calls`, which then have to be loaded. */
   readsCalls: boolean
 }

@@ -25,7 +25,7 @@ const HOME: Record<string, string> = {
   item: "in a map's body, and in the `feedback` of a send-back to a map",
   index: "in a map's body, and in the `feedback` of a send-back to a map",
   output: 'in `checks` and `writes`',
-  calls: 'in `checks` and `writes`',
+  calls: 'in `checks`, `writes` and `rules`',
   result: "in a tool check, outside its `args`, and in a tool node's `undo`",
   error: 'in `onError` and `onReject`',
   args: "in the `gate` of a tool or agent node, and in a tool node's `undo`",

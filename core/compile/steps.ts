@@ -12,6 +12,7 @@ import {
 } from './format.js'
 import { checkParams } from './params.js'
 import type { AgentStep, GateTemplate, Handoff, Limits, MapStep, Step, ValueStep } from './plan.js'
+import { compileRules } from './rules.js'
 import type { SourceSite } from './site.js'
 import { compileOnError, compileTarget } from './targets.js'
 import { compileUndo } from './undo.js'
@@ -138,6 +139,7 @@ function compileAgent(definition: AgentDefinition, site: SourceSite): Particular
     memory: definition.memory,
     handoffs: Object.fromEntries(handoffs),
     reflect: definition.reflect ?? false,
+    rules: compileRules(definition, site),
     readsCalls: site.reads(['calls']).length > 0,
   }
 }

@@ -86,6 +86,9 @@ export const Approval = z.object({
     .nullable()
     .describe('The same call, made before. `respond` without a value takes its result.'),
   lastError: z.string().nullable().describe('How the last try of this call failed. It may have taken effect.'),
+  rules: z
+    .array(z.object({ name: z.string(), expected: z.string() }))
+    .describe('The rules that the call has passed, with these arguments.'),
   approvals: z.number().int().describe('How many voters have to agree.'),
   approvers: z.array(z.array(z.string())).describe('A voter needs a name or role from each of these lists.'),
   remind: z.string().nullable().describe('How often they are reminded.'),

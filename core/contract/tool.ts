@@ -1,5 +1,6 @@
 import type { Risk } from '../gate/risk.js'
 import type { Json, JsonObject } from '../values/json.js'
+import type { Rule } from './rule.js'
 
 /** Who submitted the run. */
 export type Caller = {
@@ -102,12 +103,23 @@ export type ToolSpec = {
   undo?: Undo
 }
 
-/** It has one of `deny`, `gate` and `allow`. `gate` takes the same fields as on a node. Expressions see `args`, `tool` and `caller`. */
-export type Policy = { tool: string; if?: string; deny?: string; gate?: Record<string, Json>; allow?: true }
+/**
+ * It has one of `deny`, `gate`, `allow` and `require`. `gate` takes the same fields as on a node. Expressions see
+ * `args`, `tool` and `caller`, and beside `require` also `calls`.
+ */
+export type Policy = {
+  tool: string
+  if?: string
+  deny?: string
+  gate?: Record<string, Json>
+  allow?: true
+} & Partial<Rule>
+
+export type PublishedPolicy = Omit<Policy, 'require'> & { require?: string }
 
 /** What the workers can do, as far as graphs need to know. */
 export type Catalogue = {
   tools: ToolSpec[]
   models: { name: string; priced: boolean }[]
-  policies: Policy[]
+  policies: PublishedPolicy[]
 }

@@ -9,7 +9,7 @@ import type { Correction, FailedResult, Interruption, Outcome } from './outcome.
 import type { Wait } from './site.js'
 
 /** Raise it when the shape of the state changes. Snapshots of another version are ignored, and the log is read instead. */
-export const STATE_VERSION = 2
+export const STATE_VERSION = 3
 
 /** One go at a step. A send-back or a changed input makes a new one. */
 export type Visit = {

@@ -138,7 +138,7 @@ export function judgeProposal(proposal: Proposal, policies: Policy[]): Verdict {
   const caller = { ...proposal.caller, user: proposal.caller.user ?? null, tenant: proposal.caller.tenant ?? null }
   const claims: GateDemand[] = node === undefined ? [] : [{ ...node, source: "the node's gate" }]
   // A run's pinned policies are mostly the worker's own once more.
-  const matching = distinct(policies.filter((each) => matchesGlob(each.tool, tool)))
+  const matching = distinct(policies.filter((each) => each.require === undefined && matchesGlob(each.tool, tool)))
   for (const policy of matching.filter(({ allow }) => allow !== true)) {
     const claim = demandOf(policy, { tool, args, caller })
     if (claim !== undefined && 'deny' in claim) return { action: 'deny', reason: claim.deny }

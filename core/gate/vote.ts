@@ -3,6 +3,7 @@
 import type { Approval, ApprovalKind, ApprovalStatus, Decision, Vote } from '../contract/approval.js'
 import { actorId } from '../people/owner.js'
 import { type Principal, RAW_VOTER } from '../people/principal.js'
+import { describeBreaches, type Ruling } from '../rules/ruling.js'
 import { validate } from '../schema/validate.js'
 import { within } from '../schema/violations.js'
 import { canonicalJson, type JsonObject } from '../values/json.js'
@@ -140,7 +141,7 @@ export function castVote(
   approval: Approval,
   vote: Vote,
   voter: Pick<Principal, 'names'>,
-  { rejudge, reading }: { rejudge: (args: JsonObject) => Verdict; reading: Reading },
+  { rejudge, reading, ruling }: { rejudge: (args: JsonObject) => Verdict; reading: Reading; ruling?: Ruling },
 ): Ballot {
   const mine = approval.decisions.findLast((each) => voterOf(each) === voterOf(vote))
   const stands = mine !== undefined && !mine.cleared && contentOf(mine) === contentOf(vote)
@@ -169,7 +170,9 @@ export function castVote(
     const { args = vote.args } = reading
     const verdict = rejudge(args)
     if (verdict.action === 'deny') return invalid('args', `A policy denies these arguments: ${verdict.reason}`)
-    next = withEdit(approval, args, verdict, vote.at)
+    if (ruling?.breaches.length)
+      return invalid('args', `These arguments are refused. ${describeBreaches(ruling.breaches)}`)
+    next = { ...withEdit(approval, args, verdict, vote.at), rules: ruling?.passed ?? [] }
     hasSeen = isAsTyped(args, vote.args, approval.args ?? {})
   }
   // An edit stands but is no vote if it brings in other approvers, or comes to something that its author has not seen.

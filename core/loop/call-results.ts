@@ -1,8 +1,12 @@
 // What a model is told about its tool calls.
 
 import type { Failure } from '../errors/failure.js'
+import { ruleFeedback } from '../rules/feedback.js'
+import type { Breach } from '../rules/judge.js'
 import { digest } from '../values/digest.js'
+import type { Json } from '../values/json.js'
 import type { CallResult, OpenCall } from './conversation.js'
+import { type DeadEnd, deadEndOf } from './feedback.js'
 import { HANDOFF_PREFIX } from './intrinsics.js'
 
 export function told(content: string, more?: Partial<CallResult>): CallResult {
@@ -11,6 +15,23 @@ export function told(content: string, more?: Partial<CallResult>): CallResult {
 
 export function toldOfFailure({ code, message }: Pick<Failure, 'code' | 'message'>): CallResult {
   return told(`Error: ${message}`, { failure: { code, message } })
+}
+
+/** Its identity leaves out the dead ends, which grow, so that a call which is stopped again counts as a repeat. */
+export function toldOfBreaches(
+  { code, message, breaches = [] }: Pick<Failure, 'code' | 'message'> & { breaches?: Breach[] },
+  tool: string,
+  args: Json,
+  deadEnds: DeadEnd[],
+): CallResult {
+  const failed = `expected ${breaches.map(({ expected }) => expected).join('; and ')}`
+  const { summary } = deadEndOf({ check: 0, failed, expected: '', saw: null }, { tool, args })
+  const deadEnd = { identity: digest(tool, args), summary }
+  return told(ruleFeedback(tool, args, breaches, deadEnds), {
+    identity: digest(message),
+    failure: { code, message },
+    deadEnd,
+  })
 }
 
 /** The handoff that a turn's calls make, of those `offered`. Of several, the first stands, and the others are told so. */

@@ -27,6 +27,8 @@ export type CallResult = {
   rejected?: true
   /** A person gave the answer in the tool's place. */
   skipped?: true
+  /** A rule stopped it. */
+  deadEnd?: DeadEnd
 }
 
 /**

@@ -36,6 +36,10 @@ export function afterCalls(conversation: Conversation, calls: OpenCall[], rules:
   const { tally } = conversation
   const { limits } = rules
   answerCalls(conversation, calls)
+  // Only now, so that what each call is told does not depend on which of the turn's calls ended first.
+  for (const deadEnd of calls.flatMap(({ result }) => result?.deadEnd ?? []))
+    if (!conversation.deadEnds.some(({ identity }) => identity === deadEnd.identity))
+      conversation.deadEnds.push(deadEnd)
 
   const failuresBefore = tally.toolFailures
   for (const { result } of calls) tally.toolFailures = result?.failure === undefined ? 0 : tally.toolFailures + 1

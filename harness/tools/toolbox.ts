@@ -1,8 +1,9 @@
 import type { Config } from '../../core/contract/config.js'
-import type { Catalogue, Policy, ToolDefinition, ToolSpec } from '../../core/contract/tool.js'
+import type { Catalogue, Policy, PublishedPolicy, ToolDefinition, ToolSpec } from '../../core/contract/tool.js'
 import { messageOf } from '../../core/errors/thrown.js'
 import { ASK_USER, GRAPH_PREFIX } from '../../core/loop/intrinsics.js'
 import { jsonSchemaOf } from '../../core/schema/standard.js'
+import { digest } from '../../core/values/digest.js'
 import { parseDuration } from '../../core/values/duration.js'
 import { matchesGlob } from '../../core/values/glob.js'
 import type { BuiltinContext, BuiltinTool } from '../builtin/tool.js'
@@ -86,11 +87,17 @@ export class Toolbox {
   }
 }
 
+/** A function stays on its worker. The digest of its source shows when a deploy changes it. */
+function asPublished({ require, ...policy }: Policy): PublishedPolicy {
+  if (require === undefined) return policy
+  return { ...policy, require: typeof require === 'string' ? require : `function ${digest(String(require))}` }
+}
+
 export function catalogueOf({ models, policies }: Config, tools: ToolSpec[]): Catalogue {
   return {
     tools,
     models: Object.entries(models).map(([name, { price }]) => ({ name, priced: price !== undefined })),
-    policies,
+    policies: policies.map(asPublished),
   }
 }
 

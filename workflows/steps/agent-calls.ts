@@ -6,7 +6,7 @@ import { failed, INTERRUPTED, outputOf } from '../../core/engine/outcome.js'
 import { isActive } from '../../core/engine/state.js'
 import { childOf } from '../../core/engine/tree.js'
 import { isBeyondWorkers } from '../../core/errors/failure.js'
-import { settleHandoffs, told, toldOfFailure } from '../../core/loop/call-results.js'
+import { settleHandoffs, told, toldOfBreaches, toldOfFailure } from '../../core/loop/call-results.js'
 import { type CallResult, type Conversation, closeCall, lanesOf, type OpenCall } from '../../core/loop/conversation.js'
 import { ASK_USER, GRAPH_PREFIX, HANDOFF_PREFIX } from '../../core/loop/intrinsics.js'
 import { asText, type Json, type JsonObject } from '../../core/values/json.js'
@@ -95,6 +95,8 @@ async function attemptCall(context: StepContext, agent: Agent, call: OpenCall, p
     case 'failed':
       if (reply.code === 'budget_exceeded' || reply.reason === 'outcome_unknown' || isBeyondWorkers(reply))
         return obstacleOf(context, reply)
+      if ('breaches' in reply && reply.breaches !== undefined)
+        return toldOfBreaches(reply, tool, await whole(context, args), conversation.deadEnds)
       return withEdit(toldOfFailure(reply), reply.editedArgs)
     case 'rejected':
       if (step.onReject !== undefined) return obstacleOf(context, reply)

@@ -3,6 +3,7 @@ import type { ToolStep } from '../../core/compile/plan.js'
 import type { Interrupted, Result } from '../../core/engine/outcome.js'
 import { gateSourceOf, ifRejected } from '../../core/loop/asking.js'
 import { REVIEWER_MODEL } from '../../core/loop/intrinsics.js'
+import { viewpointOf } from '../../core/rules/viewpoint.js'
 import { type Json, own } from '../../core/values/json.js'
 import { callAt, callOut, judge } from '../calls.js'
 import { render } from '../compute.js'
@@ -44,7 +45,9 @@ export async function useTool(context: StepContext, position: string, call: Prop
   } as const
   const { step, state, scope } = context
   const terms = call.caller === 'check' ? {} : { gateSource: gateSourceOf(step, scope) }
-  const request = { ...callAt(context, position), ...call, ...terms, ifRejected: ifRejected(step, state, call.caller) }
+  const viewpoint = viewpointOf(context, context.frame.conversation, call.caller === 'check')
+  const around = { viewpoint, ifRejected: ifRejected(step, state, call.caller) }
+  const request = { ...callAt(context, position), ...call, ...terms, ...around }
 
   let reply = await callOut(context, 'callTool', { ...how, name: position }, request)
   if (reply.status === 'needsOpinion') {

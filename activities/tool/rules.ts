@@ -1,0 +1,97 @@
+// Holds a call to its rules. It happens under the run's lock, in the transaction that opens its gate or claims it.
+
+import { GRAPH_PREFIX } from '../../core/loop/intrinsics.js'
+import { type Breach, type RuleLabel, readsCalls } from '../../core/rules/judge.js'
+import {
+  describeBreaches,
+  type History,
+  judgeRules,
+  NO_HISTORY,
+  type Ruling,
+  rulesOn,
+} from '../../core/rules/ruling.js'
+import { digest } from '../../core/values/digest.js'
+import type { JsonObject } from '../../core/values/json.js'
+import { lockName } from '../../store/database.js'
+import { readHistory } from '../../store/rules/history.js'
+import { familyOf } from '../../store/rules/made-effects.js'
+import { readSeenCalls } from '../../store/rules/seen-calls.js'
+import type { RunTransaction } from '../../store/run-transaction.js'
+import { NOT_YET } from '../entry.js'
+import { fault } from '../faults.js'
+import type { Services } from '../services.js'
+import type { ToolReply } from '../types.js'
+import { storeFault } from './record.js'
+import type { Screened } from './screen.js'
+
+/** The calls before this one in its turn that the list of effects cannot tell of. They count as made. */
+async function earlierInTurn({ sql }: RunTransaction, call: Screened): Promise<History['unseen']> {
+  const { request, viewpoint, isEffect, tool } = call
+  const head = viewpoint.heads.at(-1)
+  if (request.call === undefined || head === undefined) return []
+  const { proposed } = await readSeenCalls(sql, head)
+  const isListed = isEffect && tool.workspace !== 'only'
+  const place = proposed.findIndex(({ id }) => id === request.call?.id)
+  return proposed
+    .filter(({ name }, index) => index < place && (name === request.tool ? !isListed : name.startsWith(GRAPH_PREFIX)))
+    .map(({ name, args }) => ({ call: { tool: name, args, result: null }, nodeKey: request.site.key }))
+}
+
+async function judge(
+  { config }: Services,
+  transaction: RunTransaction,
+  call: Screened,
+  args: JsonObject,
+): Promise<Ruling | typeof NOT_YET> {
+  const { sql, run } = transaction
+  const { rules, request, viewpoint, keys } = call
+  const proposal = { tool: request.tool, args, caller: run.caller }
+  if (!rules.some(readsCalls)) return judgeRules(rules, proposal, NO_HISTORY)
+
+  // A fork has a lock of its own, and could otherwise make its effect between this judgement and the claim.
+  lockName(sql, `belay rules ${familyOf(run)}`)
+  const { seen, unseen } = await readHistory(sql, run, viewpoint, keys.result)
+  const atWork = unseen.filter(({ live }) => live)
+  // Effects under such rules take turns, so that each is judged with the results of those before it.
+  const isRuled = (tool: string): boolean => rulesOn(tool, config.policies, call.program, viewpoint).some(readsCalls)
+  if (call.isEffect && atWork.some(({ call }) => isRuled(call.tool))) return NOT_YET
+  const ruling = judgeRules(rules, proposal, { seen, unseen: [...unseen, ...(await earlierInTurn(transaction, call))] })
+  // The result that another effect is about to give may be all that is missing.
+  return ruling.breaches.length > 0 && atWork.length > 0 ? NOT_YET : ruling
+}
+
+/** A call that the workflow carries out has no journal entry, so an event says that it has met its rules. */
+const clearanceId = ({ request: { site, call } }: Screened): string => digest('cleared', site.key, call?.id)
+
+export async function noteClearance(transaction: RunTransaction, call: Screened): Promise<void> {
+  const id = clearanceId(call)
+  if (call.rules.length === 0 || (await transaction.seen([id])).has(id)) return
+  transaction.emit('tool.cleared', call.request.site.path, { tool: call.request.tool }, { id })
+}
+
+function refuse(
+  { harness }: Services,
+  transaction: RunTransaction,
+  { request, keys }: Screened,
+  args: JsonObject,
+  found: Breach[],
+): Promise<ToolReply> {
+  const breaches = found.map((each) => ({ ...each, reason: each.reason && harness.redactor.hideSecrets(each.reason) }))
+  const refusal = fault('denied', `This call to ${request.tool} was stopped. ${describeBreaches(breaches)}`, 'rule')
+  const audit = { input: args, rules: breaches.map(({ name }) => name) }
+  return storeFault(transaction, request, keys.call, { ...refusal, breaches }, audit)
+}
+
+/** `args` are those that would run. A refusal is stored, so that a replay meets it too. */
+export async function passRules(
+  services: Services,
+  transaction: RunTransaction,
+  call: Screened,
+  args: JsonObject,
+): Promise<{ passed: RuleLabel[] } | { reply: ToolReply } | typeof NOT_YET> {
+  if (call.rules.length === 0) return { passed: [] }
+  if (call.tool.run === undefined && (await transaction.seen([clearanceId(call)])).size > 0) return { passed: [] }
+  const ruling = await judge(services, transaction, call, args)
+  if (ruling === NOT_YET || ruling.breaches.length === 0) return ruling
+  return { reply: await refuse(services, transaction, call, args, ruling.breaches) }
+}

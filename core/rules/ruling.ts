@@ -1,0 +1,69 @@
+// What all the rules on a call come to.
+
+import type { Rule, RuleInput, SeenCall } from '../contract/rule.js'
+import type { Policy } from '../contract/tool.js'
+import type { Program } from '../engine/program.js'
+import { matchesGlob } from '../values/glob.js'
+import { type Breach, isRule, judgeRule, labelOf, type RuleLabel } from './judge.js'
+import { isWithin, type Viewpoint } from './viewpoint.js'
+
+/** A rule with a `node` is about that agent's calls. Any other is about the whole run's. */
+export type RuleInForce = Rule & { node?: string }
+
+/** `key` is its journal entry, and `at` the time at which it started, where those are known. */
+export type PastCall = { call: SeenCall; key?: string; at?: number }
+/** `unseen` are the calls that have started and whose results the proposer did not have. Both are oldest first. */
+export type History = { seen: PastCall[]; unseen: (PastCall & { nodeKey: string })[] }
+
+export type Ruling = { passed: RuleLabel[]; breaches: Breach[] }
+
+export const NO_HISTORY: History = { seen: [], unseen: [] }
+
+/** `policies` are the operator's, as they are now. */
+export function rulesOn(tool: string, policies: Policy[], program: Program, { rules = [] }: Viewpoint): RuleInForce[] {
+  const all = [...[...policies, ...(program.policies ?? [])].filter(isRule), ...rules]
+  return all.filter((rule) => matchesGlob(rule.tool, tool))
+}
+
+/** Each unseen call goes before the first seen one that started after it. */
+function inOrder(seen: PastCall[], unseen: PastCall[]): SeenCall[] {
+  const calls: SeenCall[] = []
+  let placed = 0
+  for (const { call, at = -Infinity } of seen) {
+    for (let next = unseen[placed]; next?.at !== undefined && next.at < at; next = unseen[++placed])
+      calls.push(next.call)
+    calls.push(call)
+  }
+  return [...calls, ...unseen.slice(placed).map(({ call }) => call)]
+}
+
+/**
+ * A rule has to hold on what the proposer had seen, and then once more with the calls that it had not. So those can
+ * stop a call, as one refund does another of the same turn, but never justify one.
+ */
+export function judgeRules(rules: RuleInForce[], call: Omit<RuleInput, 'calls'>, history: History): Ruling {
+  const ruling: Ruling = { passed: [], breaches: [] }
+  const calls = history.seen.map(({ call }) => call)
+  for (const rule of rules) {
+    const first = judgeRule(rule, { ...call, calls })
+    if (first.status === 'broken') {
+      ruling.breaches.push({ ...labelOf(rule), reason: first.reason })
+      continue
+    }
+    const unseen = history.unseen.filter(({ nodeKey }) => isWithin(nodeKey, rule.node ?? ''))
+    const second = unseen.length === 0 ? first : judgeRule(rule, { ...call, calls: inOrder(history.seen, unseen) })
+    if (second.status === 'broken') {
+      const tools = [...new Set(unseen.map(({ call }) => call.tool))].join(', ')
+      const reason = [second.reason ?? [], `That counts other calls that have been made already, to ${tools}.`]
+      ruling.breaches.push({ ...labelOf(rule), reason: reason.flat().join(' ') })
+    } else if (first.status === 'passed') ruling.passed.push(labelOf(rule))
+  }
+  return ruling
+}
+
+/** For people. An agent gets `ruleFeedback`. */
+export function describeBreaches(breaches: Breach[]): string {
+  const describe = ({ name, expected, reason }: Breach): string =>
+    `${name === expected ? 'A rule' : `The rule "${name}"`} expects: ${expected.replace(/\.$/, '')}.${reason ? ` ${reason}` : ''}`
+  return breaches.map(describe).join(' ')
+}

@@ -174,6 +174,12 @@ export function viewOf({ key: id, node, tool, args, result, state, undo, undoSta
   return { id, node, tool, args, result, status, undoable: undo !== null, runId, at: at.toISOString() }
 }
 
+const RELIED_ON = `key in (select key from effect_uses where run_id = $1) and state <> 'released'`
+
+export async function listAllEffects(sql: Sql, runId: string): Promise<Effect[]> {
+  return (await readEffects(sql, `${RELIED_ON} order by seq`, [runId])).map(viewOf)
+}
+
 /** Oldest first. `after` is the id of the last effect of the page before. */
 export async function listEffects(
   sql: Sql,
@@ -183,8 +189,7 @@ export async function listEffects(
 ): Promise<Page<Effect>> {
   const found = await readEffects(
     sql,
-    `key in (select key from effect_uses where run_id = $1) and state <> 'released'
-       and ($2::text is null or seq > (select seq from effects where key = $2)) order by seq limit $3`,
+    `${RELIED_ON} and ($2::text is null or seq > (select seq from effects where key = $2)) order by seq limit $3`,
     [runId, after, limit + 1],
   )
   const { rows, next } = paginate(found, limit, ({ key }) => key)

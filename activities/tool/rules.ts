@@ -51,11 +51,15 @@ async function judge(
   // A fork has a lock of its own, and could otherwise make its effect between this judgement and the claim.
   lockName(sql, `belay rules ${familyOf(run)}`)
   const { seen, unseen } = await readHistory(sql, run, viewpoint, keys.result)
+  const bySeenAlone = judgeRules(rules, proposal, { seen, unseen: [] })
+  if (bySeenAlone.breaches.length > 0) return bySeenAlone
+
   const atWork = unseen.filter(({ live }) => live)
   // Effects under such rules take turns, so that each is judged with the results of those before it.
   const isRuled = (tool: string): boolean => rulesOn(tool, config.policies, call.program, viewpoint).some(readsCalls)
   if (call.isEffect && atWork.some(({ call }) => isRuled(call.tool))) return NOT_YET
-  const ruling = judgeRules(rules, proposal, { seen, unseen: [...unseen, ...(await earlierInTurn(transaction, call))] })
+  const others = [...unseen, ...(await earlierInTurn(transaction, call))]
+  const ruling = others.length === 0 ? bySeenAlone : judgeRules(rules, proposal, { seen, unseen: others })
   // The result that another effect is about to give may be all that is missing.
   return ruling.breaches.length > 0 && atWork.length > 0 ? NOT_YET : ruling
 }
@@ -78,7 +82,7 @@ function refuse(
 ): Promise<ToolReply> {
   const breaches = found.map((each) => ({ ...each, reason: each.reason && harness.redactor.hideSecrets(each.reason) }))
   const refusal = fault('denied', `This call to ${request.tool} was stopped. ${describeBreaches(breaches)}`, 'rule')
-  const audit = { input: args, rules: breaches.map(({ name }) => name) }
+  const audit = { input: args, rules: breaches.map(({ name, expected }) => ({ name, expected })) }
   return storeFault(transaction, request, keys.call, { ...refusal, breaches }, audit)
 }
 

@@ -3,10 +3,18 @@
 import { withDefaults } from '../../core/computations/input-defaults.js'
 import { type Program, planOf } from '../../core/engine/program.js'
 import type { Failure } from '../../core/errors/failure.js'
-import { type Allowance, allowanceOf, judgeOutput, withStubs, wordingsOf } from '../../core/evals/trial.js'
+import {
+  type Allowance,
+  allowanceOf,
+  assertsOnEffects,
+  judgeOutput,
+  withStubs,
+  wordingsOf,
+} from '../../core/evals/trial.js'
 import type { Actor } from '../../core/people/owner.js'
 import { abridge } from '../../core/values/text.js'
 import type { Transaction } from '../../store/database.js'
+import { listAllEffects } from '../../store/effects.js'
 import {
   type EvalEnding,
   endEval,
@@ -73,7 +81,8 @@ async function attend(round: Round, trial: RunningTrial): Promise<Verdict | unde
         if (isStarved(round, trial, error)) return { status: 'starved' }
         return { status: 'failed', reason: `The run failed with ${error.code}: ${error.message}` }
       }
-      const reason = judgeOutput(definition, input, ending.output)
+      const effects = assertsOnEffects(definition) ? await listAllEffects(sql, runId) : []
+      const reason = judgeOutput(definition, input, ending.output, effects)
       return reason === undefined ? { status: 'passed' } : { status: 'failed', reason }
     }
     const scripts = [definition, terms]

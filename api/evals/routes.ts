@@ -17,7 +17,7 @@ import { submitEval } from './submission.js'
 
 const tags = ['Evals']
 const reading = { access: ['read' as const, 'admin' as const], scoped: true }
-/** An eval answers its own gates and may leave checks out, which is as much as changing the graph. */
+/** An eval answers its own gates and may leave checks and rules out, which is as much as changing the graph. */
 const running = { access: ['admin' as const] }
 const POLL_MS = 100
 
@@ -30,7 +30,7 @@ function costPerSuccess({ summary }: StoredEval): number | null {
 }
 
 function reportOf(stored: StoredEval): Eval {
-  const { checks, lessons, stubbed } = stored.terms
+  const { checks, rules = true, rulesKept = [], lessons, stubbed } = stored.terms
   const cases = finishedCases(stored)
   const rates = passK(cases)
   return {
@@ -41,6 +41,8 @@ function reportOf(stored: StoredEval): Eval {
     costPerSuccessUsd: costPerSuccess(stored),
     cases: stored.tallies.map(({ identity, ...tally }) => tally),
     checks,
+    rules,
+    rulesKept,
     lessons,
     stubbed,
   }

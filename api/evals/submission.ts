@@ -7,9 +7,13 @@ import { type EvalCase, type EvalRequest, MAX_TRIALS } from '../../core/contract
 import { type Program, planOf } from '../../core/engine/program.js'
 import { stubbedTools } from '../../core/evals/command-checks.js'
 import { conditionProblems } from '../../core/evals/conditions.js'
-import { type Script, withoutChecks, withStubs, wordingsOf } from '../../core/evals/trial.js'
+import { type Script, withoutChecks, withoutRules, withStubs, wordingsOf } from '../../core/evals/trial.js'
 import { teach } from '../../core/lessons/teaching.js'
+import { GRAPH_PREFIX } from '../../core/loop/intrinsics.js'
 import { callerOf, ownershipOf, type Principal } from '../../core/people/principal.js'
+import { labelOf } from '../../core/rules/judge.js'
+import { rulesOn } from '../../core/rules/ruling.js'
+import { WHOLE_RUN } from '../../core/rules/viewpoint.js'
 import { validateInput } from '../../core/schema/validate.js'
 import { within } from '../../core/schema/violations.js'
 import { digest } from '../../core/values/digest.js'
@@ -60,7 +64,7 @@ function caseProblems(program: Program, at: string, each: EvalCase): Detail[] {
     ),
     ...[each.assert ?? []]
       .flat()
-      .flatMap((test) => conditionProblems(`${at}assert`, test, ['input', 'output', 'expected'])),
+      .flatMap((test) => conditionProblems(`${at}assert`, test, ['input', 'output', 'effects', 'expected'])),
   ]
 }
 
@@ -105,6 +109,14 @@ function identified(cases: EvalCase[]): NewEval['cases'] {
   })
 }
 
+/** So that nobody takes a comparison for one without these. */
+function rulesKept({ config }: ApiContext, program: Program): string[] {
+  const called = Object.keys(program.graphs).filter((name) => name !== program.root)
+  const tools = [...Object.keys(program.tools), ...called.map((name) => GRAPH_PREFIX + name)]
+  const rules = tools.flatMap((tool) => rulesOn(tool, config.policies, program, WHOLE_RUN))
+  return [...new Set(rules.map((rule) => labelOf(rule).name))]
+}
+
 export async function submitEval(context: ApiContext, caller: Principal, request: EvalRequest): Promise<string> {
   const { database, library } = context
   const { graph, name = null, trials = 1, budget = {}, live = [], checks = true, gates, stubs, signals } = request
@@ -113,7 +125,9 @@ export async function submitEval(context: ApiContext, caller: Principal, request
   }
   const base = await library.untaught(graph, request.version)
   const taught = teach(base.program, await chooseLessons(context, request))
-  const program = checks ? taught : withoutChecks(taught)
+  const { rules = true } = request
+  const checked = checks ? taught : withoutChecks(taught)
+  const program = rules ? checked : withoutRules(checked)
   const cases: EvalCase[] = []
   for (const [index, each] of request.cases.entries()) cases.push(await completed(context, each, index))
   refuse([
@@ -130,6 +144,8 @@ export async function submitEval(context: ApiContext, caller: Principal, request
     budget,
     live,
     checks,
+    rules,
+    rulesKept: rules ? [] : rulesKept(context, withStubs(program, [request], live)),
     gates,
     stubs,
     signals,

@@ -96,8 +96,9 @@ export function lessonRoutes(app: App, context: ApiContext, summariser: Summaris
 
   const writing = { tags, summary: 'Propose a lesson', body: LessonRequest, response: replies({ 201: Lesson }) }
   app.post('/v1/lessons', { config: { access: ['admin'] }, schema: writing }, async ({ body }, reply) => {
-    const { graph, node, rule, check = null, deny = null, layer = deny === null ? 'loop' : 'harness' } = body
-    const content = { rule, check, deny }
+    const { graph, node, rule, check = null, deny = null, rules = [] } = body
+    const { layer = deny === null && rules.length === 0 ? 'loop' : 'harness' } = body
+    const content = { rule, check, deny, rules }
     await requireValid({ graph, node, ...content })
     const id = await database.transaction(async (sql) =>
       createLesson(sql, { graph, tenant: null, node, layer, content }),

@@ -1,6 +1,7 @@
 import type { Program } from '../../core/engine/program.js'
 import { mistakesOf } from '../../core/lessons/mistakes.js'
 import { factsOf, type Happening } from '../../core/stats/facts.js'
+import { ruleFactsOf } from '../../core/stats/rule-facts.js'
 import {
   claimEndedRuns,
   type EndedRun,
@@ -10,6 +11,7 @@ import {
   readSpends,
   saveFacts,
   saveMistake,
+  saveRuleFacts,
 } from '../../store/stats/summaries.js'
 import { queueTrace } from '../../store/stats/traces.js'
 import type { ApiContext } from '../context.js'
@@ -53,6 +55,7 @@ export class Summariser {
         if (this.traces) queueTrace(sql, run)
         if (run.purpose === null && program !== undefined) {
           saveFacts(sql, run, factsOf(events, spends.get(run.id) ?? []))
+          saveRuleFacts(sql, run, ruleFactsOf(events))
           for (const mistake of mistakesOf(program, events)) saveMistake(sql, run, mistake)
         }
         return { run, events }

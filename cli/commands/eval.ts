@@ -65,6 +65,7 @@ function describeEval(result: Eval, failures: Trial[], comparison: EvalCompariso
     ...(failed.length > 0 ? ['Failed:', indent(table(failed))] : []),
     ...(more > 0 ? [`  and ${more} more, which --json lists`] : []),
     ...(result.stubbed.length > 0 ? [`Not really called: ${result.stubbed.join(', ')}`] : []),
+    ...(result.rulesKept.length > 0 ? [`Rules that still held: ${result.rulesKept.join('; ')}`] : []),
     ...(comparison ? [`Against ${comparison.baseline}, on ${comparison.cases} cases: ${comparison.verdict}`] : []),
   ]
 }

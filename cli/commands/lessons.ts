@@ -7,11 +7,13 @@ import { block, indent, oneLine } from '../view/text.js'
 type Filter = PageFlags & { graph?: string; status?: LessonStatus }
 
 /** In full, as accepting a lesson puts all of it in force. */
-function describeLesson({ id, graph, tenant, node, status, rule, check, deny, evidence, inactive }: Lesson): string {
+function describeLesson(lesson: Lesson): string {
+  const { id, graph, tenant, node, status, rule, check, deny, rules, evidence, inactive } = lesson
   const details = [
     oneLine(rule, Number.POSITIVE_INFINITY),
     ...(check === null ? [] : [block('Check', check)]),
     ...(deny === null ? [] : [block('Deny', deny)]),
+    ...rules.map((each) => block('Require', each)),
     ...(evidence === null ? [] : [`From a ${evidence.kind} at ${evidence.node}: ${oneLine(evidence.summary)}`]),
     ...(inactive === null ? [] : [`Not in force: ${oneLine(inactive)}`]),
   ]

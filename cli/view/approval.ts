@@ -32,6 +32,7 @@ export function describeApproval(approval: Approval): string {
     ...(tool === null ? [] : [['Tool', risk === null ? tool : `${tool} (${risk})`]]),
     ...(editor === undefined ? [] : [['Edited', `by ${editor}: go by the arguments below, not by the title`]]),
     ...(earlier === null ? [] : [['Made before', `${moment(earlier.at)}, by ${earlier.node} in run ${earlier.runId}`]]),
+    ...approval.rules.map(({ expected }) => ['Rule passed', expected]),
     ...(progress === '' ? [] : [['Votes', progress]]),
     ...(approvers.length > 0 ? [['Approvers', listApprovers(approvers)]] : []),
     ...(approval.expiresAt === null ? [] : [['Expires', moment(approval.expiresAt)]]),

@@ -17,6 +17,7 @@ import { ValueSection } from '../ui/value.js'
 import { ChangedArguments, editorOf } from './changed-arguments.js'
 import { Decide } from './decide.js'
 import { Evidence } from './evidence.js'
+import { PassedRules } from './passed-rules.js'
 import { PastCalls } from './past-calls.js'
 import { COUNT_PATH, MINE } from './pending.js'
 import { Votes } from './votes.js'
@@ -113,6 +114,7 @@ export function ApprovalCard({ approval: listed, inRun, onDecided }: Props): Rea
         )}
         {args && <ValueSection title={consequenceOf(approval)} value={args} />}
         <PastCalls approval={approval} />
+        <PassedRules approval={approval} />
         <Shown approval={approval} />
         {run && drawing && status === 'pending' && <Evidence run={run} drawing={drawing} path={node} />}
         <Votes approval={approval} />

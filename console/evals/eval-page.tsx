@@ -129,7 +129,9 @@ function Results({ result }: { result: Eval }): ReactNode {
         </Chart>
       </div>
       <p className="muted small">
-        Checks were {result.checks ? 'on' : 'off'}, with {plural(result.lessons.length, 'lesson')} in force.
+        Checks were {result.checks ? 'on' : 'off'} and rules {result.rules ? 'on' : 'off'}, with{' '}
+        {plural(result.lessons.length, 'lesson')} in force.
+        {result.rulesKept.length > 0 && ` Rules that still held: ${result.rulesKept.join('; ')}.`}
         {stubbed.length > 0 && ` Not really called: ${stubbed.join(', ')}.`}
       </p>
       <Trials key={result.endedAt} id={result.id} finished={result.endedAt !== null} />

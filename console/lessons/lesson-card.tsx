@@ -84,6 +84,7 @@ export function LessonCard({ lesson: listed }: { lesson: Lesson }): ReactNode {
         )}
         {lesson.check && <ValueSection title="It adds this check" value={lesson.check} />}
         {lesson.deny && <ValueSection title="It denies these calls" value={lesson.deny} />}
+        {lesson.rules.length > 0 && <ValueSection title="It holds calls to these rules" value={lesson.rules} />}
         {status !== 'proposed' && evidence && (
           <Section title="Runs that made the mistake" aside={VERDICTS[lesson.verdict]}>
             <Bars

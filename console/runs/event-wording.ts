@@ -34,6 +34,7 @@ const WORDINGS: Record<string, Wording> = {
   'tool.called': (field) => `${field('tool')} ${field('skipped') ? 'was skipped' : 'returned'}`,
   'tool.failed': (field) => failure(field('tool'), field('error'), field('tool')),
   'tool.denied': (field) => `${field('tool')} was denied: ${field('error')}`,
+  'tool.cleared': (field) => `${field('tool')} met its rules`,
   'tool.reused': (field) => `${field('tool')} had already run, and was not called again`,
   'tool.pending': (field) =>
     `Waiting for the result of ${field('tool')}${field('until') && `, until ${new Date(field('until')).toLocaleString()}`}`,

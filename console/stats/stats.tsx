@@ -75,6 +75,16 @@ function Report({ stats }: { stats: GraphStats }): ReactNode {
       ],
     }),
   )
+  const rules = stats.rules.slice(0, MOST_BARS).map(
+    ({ node, tool, rule, stopped, corrected }): Bar => ({
+      label: `${node} · ${tool} · ${rule}`,
+      text: `stopped ${count(stopped)}, ${count(corrected)} corrected`,
+      parts: [
+        { label: 'Corrected', value: corrected, tone: 'good' },
+        { label: 'Not corrected', value: stopped - corrected, tone: 'bad' },
+      ],
+    }),
+  )
   const versions = stats.versions.slice(0, MOST_BARS).map(
     (each): Bar => ({
       label: shortVersion(each.version),
@@ -123,6 +133,9 @@ function Report({ stats }: { stats: GraphStats }): ReactNode {
         </Chart>
         <Chart title="Checks" note="How often each one catches something">
           <Bars bars={checks} empty="No check has run." />
+        </Chart>
+        <Chart title="Rules" note="What each one stopped, and whether the agent put it right">
+          <Bars bars={rules} empty="No rule has stopped a call." />
         </Chart>
         <Chart title="Versions" note="Success rate, and cost per success">
           <Bars bars={versions} empty="No version has run." />

@@ -87,6 +87,7 @@ function factsOf({ approval, run }: Matter): [label: string, text: string][] {
   const edit = decisions.findLast(({ decision }) => decision === 'edit')
   const facts: [string, string][] = [['Why', reason]]
   if (tool !== null) facts.push(['Tool', risk === null ? tool : `${tool} (${risk})`])
+  if (approval.rules.length > 0) facts.push(['Rules passed', approval.rules.map(({ expected }) => expected).join('; ')])
   facts.push(['Run', `${runId}, at ${node}`])
   facts.push(['Started by', nameInId(run.submitter)])
   if (run.tenant !== null) facts.push(['Tenant', run.tenant])

@@ -37,7 +37,7 @@ export const EvalCase = z
     assert: z
       .union([expression, z.array(expression).max(100)])
       .optional()
-      .describe('Sees `input`, `output` and `expected`. Without it, a trial passes if its run succeeds.'),
+      .describe('Sees `input`, `output`, `effects` and `expected`. Without it, a trial passes if its run succeeds.'),
     expected: anyJson.optional(),
     ...script,
   })
@@ -61,6 +61,10 @@ export const EvalRequest = z
     ...script,
     live: z.array(label).max(100).optional().describe('Tools that really run although they are not `read`.'),
     checks: z.boolean().optional().describe("With `false`, the nodes' `checks` are left out."),
+    rules: z
+      .boolean()
+      .optional()
+      .describe("With `false`, rules are left out, except the operator's on tools that really run."),
     lessons: z
       .strictObject({ with: z.array(label).max(100).optional(), without: z.array(label).max(100).optional() })
       .optional()
@@ -95,6 +99,8 @@ export const Eval = EvalSummary.extend({
   costPerSuccessUsd: figure,
   cases: z.array(z.object({ name: z.string(), finished: count, passed: count })),
   checks: z.boolean(),
+  rules: z.boolean(),
+  rulesKept: z.array(z.string()).describe("With `rules: false`: the operator's rules that held all the same."),
   lessons: z.array(z.string()).describe('The ids of the lessons in force.'),
   stubbed: z.array(z.string()).describe('The tools that were not really called.'),
 }).meta({ id: 'Eval' })

@@ -3,7 +3,7 @@ import { LAYERS } from '../errors/failure.js'
 import { label, timestamp } from './values.js'
 
 export const LESSON_STATUSES = ['proposed', 'accepted', 'retired'] as const
-export const MISTAKE_KINDS = ['check', 'rejection', 'edit', 'failure'] as const
+export const MISTAKE_KINDS = ['check', 'rejection', 'edit', 'failure', 'rule'] as const
 export const MAX_RULE_LENGTH = 400
 
 const count = z.number().int()
@@ -23,11 +23,23 @@ export const LessonDeny = z
   .meta({ id: 'LessonDeny' })
 export type LessonDeny = z.infer<typeof LessonDeny>
 
+export const LessonRule = z
+  .strictObject({
+    tool: label.describe('A tool name or glob.'),
+    require: expression.describe('Has to hold before the call. Sees `args`, `tool`, `calls` and `caller`.'),
+    expected: rule.optional().describe("By default the lesson's `rule`."),
+    name: label.optional(),
+    if: expression.optional(),
+  })
+  .meta({ id: 'LessonRule' })
+export type LessonRule = z.infer<typeof LessonRule>
+
 export const LessonEdit = z
   .strictObject({
     rule: rule.optional(),
     check: LessonCheck.nullable().optional(),
     deny: LessonDeny.nullable().optional(),
+    rules: z.array(LessonRule).max(10).optional(),
   })
   .meta({ id: 'LessonEdit' })
 export type LessonEdit = z.infer<typeof LessonEdit>
@@ -56,6 +68,7 @@ export const Lesson = z
     rule: z.string(),
     check: LessonCheck.nullable(),
     deny: LessonDeny.nullable(),
+    rules: z.array(LessonRule),
     status: z.enum(LESSON_STATUSES),
     sourceRunId: z.string().nullable().describe('Null for a lesson that a person wrote.'),
     evidence: z

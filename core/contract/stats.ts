@@ -39,6 +39,19 @@ export const CheckStats = z
   .meta({ id: 'CheckStats' })
 export type CheckStats = z.infer<typeof CheckStats>
 
+export const RuleStats = z
+  .object({
+    node: z.string(),
+    tool: z.string(),
+    rule: z.string().describe("The rule's `name`, or else its `expected`."),
+    stopped: count.describe('The calls that it stopped.'),
+    corrected: count.describe(
+      'Those after which the node, in a later turn, made a call to the tool that met its rules.',
+    ),
+  })
+  .meta({ id: 'RuleStats' })
+export type RuleStats = z.infer<typeof RuleStats>
+
 const outcomes = z.object({
   runs: count.describe('Unfinished ones included. Eval trials are left out.'),
   succeeded: count,
@@ -64,6 +77,7 @@ export const GraphStats = outcomes
     versions: z.array(outcomes.extend({ version: z.string() })).describe('The most recently run first.'),
     nodes: z.record(z.string(), NodeStats).describe('By path, with map items together, as in `bugs[].fix`.'),
     checks: z.array(CheckStats),
+    rules: z.array(RuleStats).describe('The rules that have stopped a call, the busiest first.'),
     failures: z
       .array(z.object({ layer: z.enum(LAYERS), code: z.string(), node: z.string().nullable(), runs: count }))
       .describe('Why runs failed, the commonest first.'),

@@ -14,8 +14,13 @@ export type Program = {
   policies?: Policy[]
   /** Tools that are not really called, by the result that they give instead. Their gates open as usual. */
   stubs?: Record<string, Json>
-  /** The lessons that have been written into `graphs` and `policies`. `check` is a lesson's index in its node's checks. */
-  lessons?: { id: string; node: string; check?: number }[]
+  /** The operator's rules do not hold for calls that cannot really change anything. Only an eval sets this. */
+  withoutRules?: true
+  /**
+   * The lessons that have been written into `graphs` and `policies`. `check` is a lesson's index in its node's checks,
+   * and `rules` are the names of its rules.
+   */
+  lessons?: { id: string; node: string; check?: number; rules?: string[] }[]
 }
 
 export function planOf(program: Program, name: string): Plan {

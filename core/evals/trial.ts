@@ -4,8 +4,12 @@ import { withoutItems } from '../compile/node-paths.js'
 import type { Budget, Step } from '../compile/plan.js'
 import { stepsIn } from '../compile/uses.js'
 import type { Approval, Decision } from '../contract/approval.js'
+import type { Effect } from '../contract/effect.js'
 import type { EvalCase, ScriptedAnswer } from '../contract/eval.js'
 import type { Program } from '../engine/program.js'
+import { readsOf } from '../expression/reads.js'
+import { parseCondition } from '../expression/template.js'
+import { isRule } from '../rules/judge.js'
 import { matchesGlob } from '../values/glob.js'
 import { type Json, jsonCopy, own } from '../values/json.js'
 import { whyNot } from './conditions.js'
@@ -29,6 +33,13 @@ export function withoutChecks(base: Program): Program {
   const program = jsonCopy(base)
   for (const step of stepsOf(program)) step.checks = []
   return program
+}
+
+/** The nodes' and the lessons' rules are left out. The operator's still guard whatever really runs. */
+export function withoutRules(base: Program): Program {
+  const program = jsonCopy(base)
+  for (const step of stepsOf(program)) if (step.type === 'agent') delete step.rules
+  return { ...program, policies: program.policies?.filter((policy) => !isRule(policy)), withoutRules: true }
 }
 
 /** A tool's own name comes before a glob. */
@@ -106,11 +117,21 @@ export function answerFor(scripts: Script[], approval: Approval, occasion: Occas
     : { decision: 'reject', comment: "The eval's script has no answer to this." }
 }
 
-/** Why the output of a run that succeeded does not pass, or undefined if it does. */
-export function judgeOutput({ assert = [], expected = null }: EvalCase, input: Json, output: Json): string | undefined {
+export function assertsOnEffects({ assert = [] }: EvalCase): boolean {
+  return [assert].flat().some((source) => readsOf(parseCondition(source)).some(([variable]) => variable === 'effects'))
+}
+
+/** Why a run that succeeded does not pass, or undefined if it does. */
+export function judgeOutput(
+  { assert = [], expected = null }: EvalCase,
+  input: Json,
+  output: Json,
+  made: Effect[] = [],
+): string | undefined {
+  const effects = made.map(({ node, tool, args, result, status }) => ({ node, tool, args, result, status }))
   return [assert]
     .flat()
-    .map((source) => whyNot(source, { input, output, expected }))
+    .map((source) => whyNot(source, { input, output, expected, effects }))
     .find((reason) => reason !== undefined)
 }
 

@@ -6,6 +6,7 @@ import type { MISTAKE_KINDS } from '../contract/lesson.js'
 import { type Program, planOf } from '../engine/program.js'
 import type { Failure, FailureCode, Layer } from '../errors/failure.js'
 import { type Happening, isDecision } from '../stats/facts.js'
+import { stopsIn } from '../stats/rule-facts.js'
 import { digest } from '../values/digest.js'
 import { asText, type Json } from '../values/json.js'
 import { abridge } from '../values/text.js'
@@ -59,6 +60,20 @@ function missedCheck(program: Program, path: string, { data }: Happening): Found
   return { ...found, signature: digest('check', node, test), plainRule }
 }
 
+/** A call that a lesson's own rule stops is that lesson's mistake, made again. */
+function brokenRules(program: Program, path: string, event: Happening): Found[] {
+  const node = withoutItems(path)
+  const { tool, input } = event.data
+  return stopsIn(event).map(({ name, expected }) => {
+    const summary = `A rule stopped a call to ${quote(tool)}. Expected: ${quote(expected)}. Saw: ${quote(input)}`
+    const found = { kind: 'rule', node, layer: 'harness', summary } as const
+    const lesson = program.lessons?.find(({ rules }) => rules?.includes(name))
+    if (lesson !== undefined) return { ...found, signature: signatureOfLesson(lesson.id) }
+    const plainRule = `Before you call ${quote(tool)}, make sure of this: ${quote(expected)}`
+    return { ...found, signature: digest('rule', node, tool, name), plainRule }
+  })
+}
+
 function objection(path: string, { data }: Happening): Found[] {
   const { decision, comment } = data
   if ((decision !== 'reject' && decision !== 'edit') || typeof comment !== 'string' || gist(comment) === '') return []
@@ -76,12 +91,13 @@ function objection(path: string, { data }: Happening): Found[] {
   ]
 }
 
-/** A failure that only follows from a failed check or an objection is no second mistake. */
+/** A failure that only follows from a failed check, a broken rule or an objection is no second mistake. */
 function runFailure({ code, layer, node: path, reason, message }: Failure, earlier: Found[]): Found[] {
   if (path === null || UNTEACHABLE.includes(code)) return []
   const node = withoutItems(path)
   const follows = ['check_failed', 'stuck', 'rejected', 'max_rounds'].includes(code)
-  if (follows && earlier.some((mistake) => mistake.node === node)) return []
+  const isCause = (mistake: Found): boolean => follows || (code === 'denied' && mistake.kind === 'rule')
+  if (earlier.some((mistake) => mistake.node === node && isCause(mistake))) return []
   const summary = `The run failed with ${code}: ${quote(message)}`
   const plainRule = `An earlier run failed like this, so avoid it: ${quote(message)}`
   return [
@@ -123,6 +139,7 @@ export function mistakesOf(program: Program, events: Happening[]): Mistake[] {
     if (type === 'run.failed' && data.error) return runFailure(data.error as Failure, [...found.values()])
     if (node === null) return []
     if (type === 'check.failed') return [missedCheck(program, node, event)]
+    if (type === 'tool.denied') return brokenRules(program, node, event)
     return isDecision(event) ? objection(node, event) : []
   }
   for (const event of events) {

@@ -11,10 +11,11 @@ import { conditionProblems } from '../evals/conditions.js'
 import { distinctReads, readsOf } from '../expression/reads.js'
 import { parseCondition } from '../expression/template.js'
 import type { Template } from '../expression/types.js'
+import { isRule, labelOf, RULE_VARIABLES } from '../rules/judge.js'
 import { matchesGlob } from '../values/glob.js'
 import { asText, jsonCopy } from '../values/json.js'
 
-export type LessonContent = Pick<Lesson, 'rule' | 'check' | 'deny'>
+export type LessonContent = Pick<Lesson, 'rule' | 'check' | 'deny'> & Partial<Pick<Lesson, 'rules'>>
 export type Teachable = LessonContent & Pick<Lesson, 'id' | 'node'>
 
 /** For the rules of one node together. */
@@ -49,41 +50,54 @@ function addCheck(step: Step, assert: string, expected: string): number {
 }
 
 /** The fields are picked by name, so that nothing in a stored lesson can make a policy that allows a call. */
-function policyOf({ rule, deny }: Teachable): Policy[] {
-  if (deny === null) return []
-  return [{ tool: deny.tool, ...(deny.if === undefined ? {} : { if: deny.if }), deny: rule }]
+function policiesOf({ rule, deny, rules = [] }: LessonContent): Policy[] {
+  const required = rules.map(({ tool, require, expected = rule, name, if: condition }) =>
+    jsonCopy({ tool, require, expected, name, if: condition }),
+  )
+  if (deny === null) return required
+  return [{ tool: deny.tool, ...(deny.if === undefined ? {} : { if: deny.if }), deny: rule }, ...required]
 }
 
-/** A deny rule holds for the whole run, and so also when its lesson's node is gone. */
+/** A lesson's `deny` and `rules` hold for the whole run, and so also when its node is gone. */
 export function teach(base: Program, lessons: Teachable[]): Program {
   if (lessons.length === 0) return base
   const program = jsonCopy(base)
   const rules = new Map<Step, string[]>()
-  program.lessons = lessons.flatMap(({ id, node: path, rule, check, deny }) => {
+  program.lessons = lessons.flatMap((lesson) => {
+    const { id, node: path, rule, check } = lesson
+    const names = policiesOf(lesson)
+      .filter(isRule)
+      .map((each) => labelOf(each).name)
+    const pinned = { id, node: path, ...(names.length > 0 && { rules: names }) }
     const node = locate(program, path)?.node
-    if (node === undefined) return deny === null ? [] : [{ id, node: path }]
+    if (node === undefined) return policiesOf(lesson).length === 0 ? [] : [pinned]
     const step = innermost(node)
     rules.set(step, [...(rules.get(step) ?? []), rule])
-    if (check === null) return [{ id, node: path }]
-    return [{ id, node: path, check: addCheck(node, parseCondition(check.assert), check.expected ?? rule) }]
+    if (check === null) return [pinned]
+    return [{ ...pinned, check: addCheck(node, parseCondition(check.assert), check.expected ?? rule) }]
   })
   for (const [step, texts] of rules) addRules(step, texts)
-  return { ...program, policies: [...(base.policies ?? []), ...lessons.flatMap(policyOf)] }
+  return { ...program, policies: [...(base.policies ?? []), ...lessons.flatMap(policiesOf)] }
 }
 
 /** Why a lesson would have no effect on its node. */
-export function whyInactive(program: Program, { node: path, check, deny }: Omit<Teachable, 'id'>): string | undefined {
+export function whyInactive(program: Program, lesson: Omit<Teachable, 'id'>): string | undefined {
+  const { node: path, check } = lesson
   const node = locate(program, path)?.node
   if (node === undefined) return `${program.root} has no node "${path}"`
-  if (innermost(node).type === 'agent' || check !== null || deny !== null) return undefined
+  if (innermost(node).type === 'agent' || check !== null || policiesOf(lesson).length > 0) return undefined
   return `"${path}" is not an agent, so a lesson for it needs a check or a deny rule`
 }
 
 export function lessonProblems(program: Program, lesson: Omit<Teachable, 'id'>): Problem[] {
-  const { node, check, deny } = lesson
+  const { node, check, deny, rules = [] } = lesson
   const problems = [
     ...conditionProblems('check.assert', check?.assert, ['output', 'input']),
     ...conditionProblems('deny.if', deny?.if, ['args', 'tool', 'caller']),
+    ...rules.flatMap((each, index) => [
+      ...conditionProblems(`rules[${index}].require`, each.require, RULE_VARIABLES),
+      ...conditionProblems(`rules[${index}].if`, each.if, RULE_VARIABLES),
+    ]),
   ]
   const inactive = whyInactive(program, lesson)
   const ids = planOf(program, program.root).nodes.map(({ id }) => id)
@@ -91,9 +105,11 @@ export function lessonProblems(program: Program, lesson: Omit<Teachable, 'id'>):
     problems.push({ path: 'node', message: inactive, remedy: ids.includes(node) ? undefined : suggest(node, ids) })
   }
   const tools = Object.keys(program.tools)
-  if (deny !== null && !tools.some((tool) => matchesGlob(deny.tool, tool))) {
-    const message = `${program.root} uses no tool "${deny.tool}"`
-    problems.push({ path: 'deny.tool', message, remedy: suggest(deny.tool, tools) })
+  const guarded = rules.map(({ tool }, index) => ({ tool, path: `rules[${index}].tool` }))
+  if (deny !== null) guarded.unshift({ tool: deny.tool, path: 'deny.tool' })
+  for (const { tool, path } of guarded) {
+    if (tools.some((name) => matchesGlob(tool, name))) continue
+    problems.push({ path, message: `${program.root} uses no tool "${tool}"`, remedy: suggest(tool, tools) })
   }
   return problems
 }

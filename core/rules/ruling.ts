@@ -3,7 +3,9 @@
 import type { Rule, RuleInput, SeenCall } from '../contract/rule.js'
 import type { Policy } from '../contract/tool.js'
 import type { Program } from '../engine/program.js'
+import { GRAPH_PREFIX, RUN_COMMAND } from '../loop/intrinsics.js'
 import { matchesGlob } from '../values/glob.js'
+import { own } from '../values/json.js'
 import { type Breach, isRule, judgeRule, labelOf, type RuleLabel } from './judge.js'
 import { isWithin, type Viewpoint } from './viewpoint.js'
 
@@ -19,9 +21,20 @@ export type Ruling = { passed: RuleLabel[]; breaches: Breach[] }
 
 export const NO_HISTORY: History = { seen: [], unseen: [] }
 
+/** Whether nothing can really come of the call: it has a stub, or it runs a graph in a trial whose effects all have one. */
+function isPretended({ tools, stubs = {} }: Program, tool: string): boolean {
+  const isStubbed = (name: string): boolean => own(stubs, name) !== undefined
+  // A `command` check runs in spite of a stub.
+  if (own(tools, tool) !== undefined) return isStubbed(tool) && tool !== RUN_COMMAND
+  return (
+    tool.startsWith(GRAPH_PREFIX) && Object.values(tools).every(({ name, risk }) => risk === 'read' || isStubbed(name))
+  )
+}
+
 /** `policies` are the operator's, as they are now. */
 export function rulesOn(tool: string, policies: Policy[], program: Program, { rules = [] }: Viewpoint): RuleInForce[] {
-  const all = [...[...policies, ...(program.policies ?? [])].filter(isRule), ...rules]
+  const operators = program.withoutRules && isPretended(program, tool) ? [] : policies
+  const all = [...[...operators, ...(program.policies ?? [])].filter(isRule), ...rules]
   return all.filter((rule) => matchesGlob(rule.tool, tool))
 }
 

@@ -21,6 +21,9 @@ export type EvalTerms = Script & {
   timeoutMs: number
   live: string[]
   checks: boolean
+  /** Both are absent from evals of a release without rules. */
+  rules?: boolean
+  rulesKept?: string[]
   lessons: string[]
   stubbed: string[]
 }

@@ -69,11 +69,15 @@ export function createLesson(sql: Transaction, { graph, tenant, node, layer, con
   return id
 }
 
-export function decideLesson(sql: Transaction, { id, status, rule, check, deny }: StoredLesson, by: string): void {
+export function decideLesson(
+  sql: Transaction,
+  { id, status, rule, check, deny, rules }: StoredLesson,
+  by: string,
+): void {
   sql.write('update lessons set status = $2, content = $3, decided_by = $4, decided_at = now() where id = $1', [
     id,
     status,
-    json({ rule, check, deny }),
+    json({ rule, check, deny, rules }),
     by,
   ])
 }
@@ -111,6 +115,7 @@ function measured(row: Row): MeasuredLesson {
     tenant,
     node,
     layer,
+    rules: [],
     ...row.content,
     status,
     sourceRunId,

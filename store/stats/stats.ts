@@ -1,4 +1,4 @@
-import type { CheckStats, GraphStats, NodeStats } from '../../core/contract/stats.js'
+import type { CheckStats, GraphStats, NodeStats, RuleStats } from '../../core/contract/stats.js'
 import { ratio } from '../../core/evals/estimates.js'
 import type { Scope } from '../../core/people/scope.js'
 import type { Sql } from '../database.js'
@@ -112,6 +112,13 @@ function readChecks(select: Select): Promise<CheckStats[]> {
   )
 }
 
+function readRules(select: Select): Promise<RuleStats[]> {
+  return select(
+    (where) => `select node, tool, rule, sum(stopped) as stopped, sum(corrected) as corrected
+     from rule_facts where ${where} group by node, tool, rule order by stopped desc, node, tool, rule`,
+  )
+}
+
 function readFailures(select: Select): Promise<GraphStats['failures']> {
   return select(
     (where) => `select layer, code, node, count(*) as runs from run_facts
@@ -142,12 +149,13 @@ export async function readStats(sql: Sql, scope: Scope, filter: StatsFilter): Pr
     ['created_at < ?', until],
   ])
   const select: Select = (query) => sql.rows(query(where), values)
-  const [counts, learning, durationMs, nodes, checks, failures, effort] = await Promise.all([
+  const [counts, learning, durationMs, nodes, checks, rules, failures, effort] = await Promise.all([
     readCounts(select),
     readLearningCosts(select),
     readDurations(select),
     readNodes(select),
     readChecks(select),
+    readRules(select),
     readFailures(select),
     readEffort(select),
   ])
@@ -169,6 +177,7 @@ export async function readStats(sql: Sql, scope: Scope, filter: StatsFilter): Pr
     versions,
     nodes,
     checks,
+    rules,
     failures,
   }
 }

@@ -5,6 +5,7 @@ import { acrossItems } from '../../core/compile/node-paths.js'
 import type { Failure } from '../../core/errors/failure.js'
 import type { Mistake } from '../../core/lessons/mistakes.js'
 import type { Facts, Happening, NodeSpend } from '../../core/stats/facts.js'
+import type { RuleFact } from '../../core/stats/rule-facts.js'
 import { json, lockName, type Sql, type Transaction } from '../database.js'
 import type { Purpose } from '../run-tags.js'
 
@@ -97,6 +98,16 @@ export function saveFacts(sql: Transaction, run: EndedRun, { decisions, waitingM
     `insert into check_facts ${OF_RUN}, fact.*, tenant from runs, json_to_recordset($2) as fact
        (node text, name text, passed int, failed int) where id = $1`,
     [run.id, json(checks)],
+  )
+}
+
+export function saveRuleFacts(sql: Transaction, run: EndedRun, facts: RuleFact[]): void {
+  if (run.summarisedEvent > 0) sql.write('delete from rule_facts where run_id = $1', [run.id])
+  if (facts.length === 0) return
+  sql.write(
+    `insert into rule_facts ${OF_RUN}, tenant, fact.* from runs, json_to_recordset($2) as fact
+       (node text, tool text, rule text, stopped int, corrected int) where id = $1`,
+    [run.id, json(facts)],
   )
 }
 

@@ -25,7 +25,7 @@ function approvalOf(kind, more) {
   return {
     ...Object.fromEntries(absent.map((field) => [field, null])),
     ...{ id: 'a1', runId: 'run-1', node: 'pay', kind, status: 'pending', title: 'Pay', reason: 'It is asked.' },
-    ...{ accepts: DECISIONS_OF[kind], approvals: 1, approvers: [], decisions: [] },
+    ...{ accepts: DECISIONS_OF[kind], approvals: 1, approvers: [], decisions: [], rules: [] },
     ...more,
   }
 }
@@ -38,6 +38,7 @@ test.each([
   ['tool', { ...CALL, earlier: EARLIER }, ['Use the earlier result', 'Call it again', 'Reject'], 'R-1'],
   ['tool', { ...CALL, lastError: 'It hung up' }, ['Call it again', 'Reject'], 'It hung up'],
   ['repeat', { ...CALL, earlier: EARLIER }, ['Call it again', 'Use the earlier result', 'Reject'], '2031-04-09 17:03'],
+  ['tool', { ...CALL, rules: [{ name: 'cap', expected: 'at most 50' }] }, ['Approve', 'Reject'], 'at most 50'],
   ['review', { show: 'The draft' }, ['Approve', 'Reject'], 'The draft'],
   ['review', { schema: { type: 'object' } }, ['Reject'], 'Fill in the form in the console'],
   ['question', {}, ['Answer', 'Decline'], 'Question: refunds'],

@@ -19,7 +19,8 @@ import {
 
 const told = () => toolResults(belay.model.requests.at(-1))
 const decision = ({ id }, body) => belay.request('POST', `/v1/approvals/${id}/decision`, body)
-const stops = async (id) => (await belay.events(id, 'tool.denied')).map(({ data }) => data.rules)
+const stops = async (id) =>
+  (await belay.events(id, 'tool.denied')).map(({ data }) => data.rules.map(({ name }) => name))
 
 async function deploy(...added) {
   onTestFinished(() => belay.restartWorker())

@@ -10,7 +10,7 @@ const onlyIn = (name, owners, ...owned) => ({
 })
 
 // What the workflow bundle may hold. zod, ajv and yaml would cost every cached workflow hundreds of kilobytes.
-const bundled = '^core/(engine|effects|computations|loop|expression|values|errors|collections)/'
+const bundled = '^core/(engine|effects|computations|loop|rules|expression|values|errors|collections)/'
 
 module.exports = {
   allowedSeverity: 'error',

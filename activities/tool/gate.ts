@@ -6,7 +6,6 @@ import { readArgs, readsAlike, type ShownArgs } from '../../core/gate/arguments.
 import { judgeEdit, type Voters } from '../../core/gate/terms.js'
 import { votersFor } from '../../core/gate/vote.js'
 import { REVIEWER_MODEL } from '../../core/loop/intrinsics.js'
-import type { RuleLabel } from '../../core/rules/judge.js'
 import { digest } from '../../core/values/digest.js'
 import type { JsonObject } from '../../core/values/json.js'
 import { closeApproval, findApprovedTwin, findStanding, openApproval, type Standing } from '../../store/approvals.js'
@@ -20,7 +19,7 @@ import type { Services } from '../services.js'
 import type { ToolReply, Waiting } from '../types.js'
 import { ranWith, storeFault, storeResult } from './record.js'
 import { earlierOf } from './reuse.js'
-import { passRules } from './rules.js'
+import { type Passed, passRules } from './rules.js'
 import type { Screened } from './screen.js'
 
 export type Permit = ShownArgs & { edited?: boolean; voters?: Voters; audit: EventData }
@@ -53,10 +52,11 @@ async function passUnasked(
   transaction: RunTransaction,
   call: Screened,
   gate: Gate,
+  { doubt }: Passed,
 ): Promise<Permit | Answered | undefined> {
   const { request, keys, tool, verdict, args, parsed } = call
   if (verdict.action === 'allow' && !verdict.waived) return { args, parsed, audit: auditOf(call, 'policy') }
-  if (gate.tried !== undefined) return undefined
+  if (gate.tried !== undefined || doubt !== undefined) return undefined
   if (verdict.action === 'allow')
     return (await findTwin(transaction, keys.result, request.tool, args))
       ? undefined
@@ -73,7 +73,7 @@ async function ask(
   gate: Gate,
   args: JsonObject,
   changed: boolean,
-  rules: RuleLabel[],
+  { passed: rules, doubt }: Passed,
 ): Promise<Approval> {
   const { request, keys, tool, nodeGate } = call
   const edit = gate.typed && judgeEdit({ ...call.proposal, args }, call.policies)
@@ -92,6 +92,7 @@ async function ask(
     twinNode &&
       !lastError &&
       `The same call was ${twin?.voters === null ? 'made' : 'approved'} before, for ${twinNode}. This one would run as well.`,
+    doubt,
   ].filter(Boolean)
   const body = bodyOf(terms, {
     title: `Run ${request.tool}`,
@@ -148,21 +149,22 @@ export async function passGate(
 
   // Rules come before anyone is asked, and again before the call runs. A try that may have taken effect is past them.
   const mayRun = entry?.state !== 'claimed' && ['pending', 'approved'].includes(approval?.status ?? 'pending')
-  const ruled = mayRun ? await passRules(services, transaction, call, approval?.args ?? present.args) : { passed: [] }
+  const subject = { args: approval?.args ?? present.args, edited: gate.typed !== undefined }
+  const ruled = mayRun ? await passRules(services, transaction, call, subject) : { passed: [] }
   if (ruled === NOT_YET) return ruled
   if ('reply' in ruled) {
     if (approval?.status === 'pending') await closeApproval(transaction, approval.id, 'superseded')
     return ruled
   }
   // Once a person has been asked, only a person's answer counts, whatever the policies have become.
-  const unasked = gate.asked === 0 ? await passUnasked(services, transaction, call, gate) : undefined
+  const unasked = gate.asked === 0 ? await passUnasked(services, transaction, call, gate, ruled) : undefined
   if (unasked !== undefined) return unasked
-  approval ??= await ask(transaction, call, gate, present.args, changed, ruled.passed)
+  approval ??= await ask(transaction, call, gate, present.args, changed, ruled)
 
   const answer = await consultGate(transaction, approval, request)
   if (answer.status !== 'approved' && answer.status !== 'answered') return { reply: answer }
   const audit = { ...auditOf(call, votersFor(approval).join(', ')), approvalId: approval.id }
-  const args = approval.args ?? present.args
+  const { args, edited } = subject
   if (answer.status === 'answered') {
     const skipped = { key: keys.call, call: keys.call, value: answer.value ?? null, skipped: true as const }
     return {
@@ -173,7 +175,6 @@ export async function passGate(
       }),
     }
   }
-  const edited = gate.typed !== undefined
   const now = edited ? judgeEdit({ ...call.proposal, args }, call.policies) : call.verdict
   const { approvals, approvers, remind, escalations } = approval
   const voters = { approvals, approvers, remind, escalations }

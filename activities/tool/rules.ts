@@ -1,7 +1,7 @@
 // Holds a call to its rules. It happens under the run's lock, in the transaction that opens its gate or claims it.
 
 import { GRAPH_PREFIX } from '../../core/loop/intrinsics.js'
-import { type Breach, type RuleLabel, readsCalls } from '../../core/rules/judge.js'
+import { type Breach, readsCalls } from '../../core/rules/judge.js'
 import {
   describeBreaches,
   type History,
@@ -9,6 +9,7 @@ import {
   NO_HISTORY,
   type Ruling,
   rulesOn,
+  withDoubt,
 } from '../../core/rules/ruling.js'
 import { digest } from '../../core/values/digest.js'
 import type { JsonObject } from '../../core/values/json.js'
@@ -23,6 +24,10 @@ import type { Services } from '../services.js'
 import type { ToolReply } from '../types.js'
 import { storeFault } from './record.js'
 import type { Screened } from './screen.js'
+
+/** The arguments that would run, and whether a person has put them in place of the proposal. */
+type Subject = { args: JsonObject; edited: boolean }
+export type Passed = Omit<Ruling, 'breaches'>
 
 /** The calls before this one in its turn that the list of effects cannot tell of. They count as made. */
 async function earlierInTurn({ sql }: RunTransaction, call: Screened): Promise<History['unseen']> {
@@ -50,7 +55,7 @@ async function judge(
 
   // A fork has a lock of its own, and could otherwise make its effect between this judgement and the claim.
   lockName(sql, `belay rules ${familyOf(run)}`)
-  const { seen, unseen } = await readHistory(sql, run, viewpoint, keys.result)
+  const { seen, unseen, doubtful } = await readHistory(sql, run, viewpoint, keys.result)
   const bySeenAlone = judgeRules(rules, proposal, { seen, unseen: [] })
   if (bySeenAlone.breaches.length > 0) return bySeenAlone
 
@@ -61,7 +66,10 @@ async function judge(
   const others = [...unseen, ...(await earlierInTurn(transaction, call))]
   const ruling = others.length === 0 ? bySeenAlone : judgeRules(rules, proposal, { seen, unseen: others })
   // The result that another effect is about to give may be all that is missing.
-  return ruling.breaches.length > 0 && atWork.length > 0 ? NOT_YET : ruling
+  if (ruling.breaches.length > 0 && atWork.length > 0) return NOT_YET
+  if (doubtful.length === 0) return ruling
+  const all = [...others, ...doubtful].sort((a, b) => (a.at ?? Number.MAX_VALUE) - (b.at ?? Number.MAX_VALUE))
+  return withDoubt(ruling, judgeRules(rules, proposal, { seen, unseen: all }))
 }
 
 /** A call that the workflow carries out has no journal entry, so an event says that it has met its rules. */
@@ -77,25 +85,31 @@ function refuse(
   { harness }: Services,
   transaction: RunTransaction,
   { request, keys }: Screened,
-  args: JsonObject,
+  { args, edited }: Subject,
   found: Breach[],
 ): Promise<ToolReply> {
   const breaches = found.map((each) => ({ ...each, reason: each.reason && harness.redactor.hideSecrets(each.reason) }))
   const refusal = fault('denied', `This call to ${request.tool} was stopped. ${describeBreaches(breaches)}`, 'rule')
   const audit = { input: args, rules: breaches.map(({ name, expected }) => ({ name, expected })) }
-  return storeFault(transaction, request, keys.call, { ...refusal, breaches }, audit)
+  return storeFault(
+    transaction,
+    request,
+    keys.call,
+    { ...refusal, breaches, editedArgs: edited ? args : undefined },
+    audit,
+  )
 }
 
-/** `args` are those that would run. A refusal is stored, so that a replay meets it too. */
+/** A refusal is stored, so that a replay meets it too. */
 export async function passRules(
   services: Services,
   transaction: RunTransaction,
   call: Screened,
-  args: JsonObject,
-): Promise<{ passed: RuleLabel[] } | { reply: ToolReply } | typeof NOT_YET> {
+  subject: Subject,
+): Promise<Passed | { reply: ToolReply } | typeof NOT_YET> {
   if (call.rules.length === 0) return { passed: [] }
   if (call.tool.run === undefined && (await transaction.seen([clearanceId(call)])).size > 0) return { passed: [] }
-  const ruling = await judge(services, transaction, call, args)
+  const ruling = await judge(services, transaction, call, subject.args)
   if (ruling === NOT_YET || ruling.breaches.length === 0) return ruling
-  return { reply: await refuse(services, transaction, call, args, ruling.breaches) }
+  return { reply: await refuse(services, transaction, call, subject, ruling.breaches) }
 }

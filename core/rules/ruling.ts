@@ -17,7 +17,8 @@ export type PastCall = { call: SeenCall; key?: string; at?: number }
 /** `unseen` are the calls that have started and whose results the proposer did not have. Both are oldest first. */
 export type History = { seen: PastCall[]; unseen: (PastCall & { nodeKey: string })[] }
 
-export type Ruling = { passed: RuleLabel[]; breaches: Breach[] }
+/** `doubt` says which rules hold only if the calls that failed have had no effect. */
+export type Ruling = { passed: RuleLabel[]; breaches: Breach[]; doubt?: string }
 
 export const NO_HISTORY: History = { seen: [], unseen: [] }
 
@@ -72,6 +73,14 @@ export function judgeRules(rules: RuleInForce[], call: Omit<RuleInput, 'calls'>,
     } else if (first.status === 'passed') ruling.passed.push(labelOf(rule))
   }
   return ruling
+}
+
+/** `ifMade` is the ruling with the calls that failed counted as made. A person has to judge whether they were. */
+export function withDoubt(ruling: Ruling, ifMade: Ruling): Ruling {
+  if (ruling.breaches.length > 0 || ifMade.breaches.length === 0) return ruling
+  const expected = ifMade.breaches.map(({ expected }) => expected).join('; and ')
+  const doubt = `An earlier call failed, and may have taken effect. If it did, this one may break a rule that expects: ${expected}`
+  return { passed: ifMade.passed, breaches: [], doubt }
 }
 
 /** For people. An agent gets `ruleFeedback`. */

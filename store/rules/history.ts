@@ -14,7 +14,7 @@ export async function readHistory(
   run: RunHeader,
   { heads, within }: Viewpoint,
   ownKey?: string,
-): Promise<{ seen: PastCall[]; unseen: MadeEffect[] }> {
+): Promise<{ seen: PastCall[]; unseen: MadeEffect[]; doubtful: MadeEffect[] }> {
   let seen: PastCall[] = []
   for (const head of heads) seen = seen.concat((await readSeenCalls(sql, head)).calls)
   const finished = within === undefined ? [] : await readFinishedCalls(sql, run.origin)
@@ -22,5 +22,7 @@ export async function readHistory(
   const undone = new Set(effects.filter(({ state }) => state === 'undone').map(({ key }) => key))
   seen = seen.concat(finished.filter(({ key, nodeKey }) => isWithin(nodeKey, within ?? '') && !undone.has(key)))
   const known = new Set([ownKey, ...seen.map(({ key }) => key)])
-  return { seen, unseen: effects.filter(({ key, state }) => !known.has(key) && ['claimed', 'done'].includes(state)) }
+  const unknownIn = (...states: MadeEffect['state'][]): MadeEffect[] =>
+    effects.filter(({ key, state }) => !known.has(key) && states.includes(state))
+  return { seen, unseen: unknownIn('claimed', 'done'), doubtful: unknownIn('doubtful') }
 }

@@ -8,12 +8,15 @@ import type { RunHeader } from '../run-transaction.js'
 import { Values } from '../values.js'
 import { frozen, keptCalls, sizeOf } from './kept.js'
 
-/** One that is `released` has not happened. One that is `live` is at work on a worker, and will soon have a result. */
+/**
+ * One that is `released` has not happened, and one that is `doubtful` has failed without proof of that. One that is
+ * `live` is at work on a worker, and will soon have a result.
+ */
 export type MadeEffect = PastCall & {
   key: string
   origin: string
   nodeKey: string
-  state: 'claimed' | 'released' | 'done' | 'undone'
+  state: 'claimed' | 'released' | 'doubtful' | 'done' | 'undone'
   live: boolean
 }
 /** `read` has the number of the last effect that was read of each run, as only one run's are stored in order. */
@@ -22,7 +25,8 @@ type Made = { effects: Map<string, MadeEffect>; read: Record<string, number>; si
 const byFamily = keptCalls<Made>()
 
 const CHANGED = `select key, seq, effects.run_id as "runId", effects.origin, effects.node_key as "nodeKey", tool, args, value,
-    round(extract(epoch from at) * 1000) as at, case when undo_state = 'undone' then undo_state else state end as state,
+    round(extract(epoch from at) * 1000) as at,
+    case when undo_state = 'undone' then undo_state when state = 'released' and errors > 0 then 'doubtful' else state end as state,
     coalesce(state = 'claimed' and lease_until > clock_timestamp(), false) as live
   from effects join journal using (key) where effects.origin = any($1)
     and (coalesce(seq > ($2::jsonb ->> effects.run_id)::bigint, true) or key = any($3) or undo_state = 'undone' and key <> all($4))
@@ -52,7 +56,7 @@ export async function readMadeEffects(sql: Sql, run: RunHeader): Promise<MadeEff
   let size = before?.size ?? 0
   const keysIn = (...states: MadeEffect['state'][]): string[] =>
     [...effects.values()].filter(({ state }) => states.includes(state)).map(({ key }) => key)
-  const values = [[...origins], JSON.stringify(read), keysIn('claimed', 'released'), keysIn('undone')]
+  const values = [[...origins], JSON.stringify(read), keysIn('claimed', 'released', 'doubtful'), keysIn('undone')]
   for (const { seq, runId, tool, args, value, ...about } of await sql.rows<Row>(CHANGED, values)) {
     read[runId] = Math.max(seq, read[runId] ?? seq)
     const call = frozen(await new Values(sql, about.origin).unpack({ tool, args, result: value }))

@@ -3,6 +3,7 @@
 import pg from 'pg'
 import { describe, expect, onTestFinished, test, vi } from 'vitest'
 import { eventually } from '../support/api-client.js'
+import { clientOf } from '../support/keys.js'
 import { agent, belay, LOOKED_UP, look, note, paid, pay, turns } from '../support/rule-belay.js'
 
 async function evaluate(graph, assert, more) {
@@ -19,6 +20,7 @@ test('stats count what a rule stopped, and what was corrected after its feedback
   await run(graph)
   const { rules } = await belay.get(`/v1/graphs/${graph}/stats`)
   expect(rules).toEqual([{ node: 'work', tool: 'refund', rule: 'looked-up', stopped: 2, corrected: 1 }])
+  expect((await clientOf(belay, 'acme').get(`/v1/graphs/${graph}/stats`)).rules).toEqual([])
 })
 
 describe('an eval', () => {
@@ -34,6 +36,11 @@ describe('an eval', () => {
     expect(await evaluate(graph, both, { rules: false })).toMatchObject({ passK: [1], rules: false, rulesKept: [] })
     expect((await evaluate(graph, NO_REFUND, { rules: false })).passK).toEqual([0])
     expect([paid(), note.calls]).toEqual([[], []])
+  })
+
+  test("is not for a tenant's admin to start", async () => {
+    const request = { graph: await belay.upload(agent()), cases: [{}], rules: false }
+    expect((await clientOf(belay, 'acme').request('POST', '/v1/evals', request)).status).toBe(403)
   })
 
   test("keeps the operator's rules on a live tool, and says so", async () => {

@@ -2,6 +2,8 @@
 
 import { describe, expect, onTestFinished, test } from 'vitest'
 import { call, inTurn, isSummarising, toolResults } from '../support/agent-script.js'
+import { reset, resetPoints } from '../support/histories.js'
+import { clientOf } from '../support/keys.js'
 import {
   agent,
   belay,
@@ -13,6 +15,7 @@ import {
   POLICIES,
   paid,
   pay,
+  refund,
   toolNode,
   turns,
 } from '../support/rule-belay.js'
@@ -52,6 +55,14 @@ describe("an agent's call", () => {
     expect(told().join()).toMatch(/has been paid already. That counts other calls/)
   })
 
+  test('goes to a person if it would break a rule together with one that may have taken effect', async () => {
+    refund.behave = () => Promise.reject(new Error('It hung up.'))
+    turns([look()], [pay(42.5)], [pay(42)])
+    const [approval] = await belay.pending(await belay.start(agent()))
+    expect(approval).toMatchObject({ reason: expect.stringContaining('50 at most'), rules: [{ name: 'looked-up' }] })
+    expect(paid()).toEqual([42.5])
+  })
+
   test('runs beside another of its turn if the two meet the rule together', async () => {
     turns([look()], [pay(20), pay(21)])
     await belay.run(agent())
@@ -76,14 +87,14 @@ describe('calls', () => {
     expect(given).toEqual([[LOOKED]])
   })
 
-  test("has the thread's earlier runs, and not those of another thread", async () => {
+  test("has the thread's earlier runs, and not those of another owner's thread of the same name", async () => {
     const graph = await belay.upload(agent({ memory: 'thread' }))
-    const say = async (thread) => belay.ended((await belay.post('/v1/runs', { graph, thread })).id)
+    const say = async (client) => belay.ended((await client.post('/v1/runs', { graph, thread: 'chat' })).id)
     turns([look()], 'Found.', [pay(30)], 'Paid.', [pay(25)])
-    for (let message = 0; message < 3; message++) await say('first')
+    for (let message = 0; message < 3; message++) await say(belay)
     expect([paid(), told().at(-1)]).toEqual([[30], expect.stringContaining('30 has been paid already.')])
     turns([pay(5)], [look()], [pay(25)])
-    await say('second')
+    await say(clientOf(belay, 'acme'))
     expect(paid()).toEqual([30, 25])
   })
 
@@ -191,7 +202,19 @@ describe('a gate', () => {
     await belay.decide(raised.approvals[0], 'edit', { args: { order: 'GATED', amount: 11 } })
     for (const { id } of [asProposed, lowered, raised]) await belay.ended(id)
     expect(paid()).toEqual([10])
+    expect(belay.model.requests.flatMap(toolResults).join()).toMatch(/ten at most\nSAW: .*11/)
   })
+})
+
+test('a reset refuses neither a call nor a graph that has run, under a new rule', async () => {
+  await belay.upload({ nodes: { pay: toolNode(pay(6)) } }, 'small-payout')
+  turns([look()], [pay(40)], [['graph.small-payout']], [pay(1, 'A'), ['ask_user', { question: 'More?' }]])
+  const id = await belay.start(agent({ tools: ['*', 'graph.small-payout', 'ask_user'] }))
+  await belay.until(id, ({ status }) => status === 'waiting')
+  await deploy({ tool: '*', require: "tool == 'ask_user'", expected: 'nothing more' })
+  await reset(belay.temporal, id, (await resetPoints(belay.temporal, id))[1])
+  await belay.decideNext(id, 'respond', { value: 'No.' })
+  expect([(await belay.ended(id)).status, paid(), await stops(id)]).toEqual(['succeeded', [40, 6, 1], []])
 })
 
 test('a call that has run is not refused when a retry meets it again under a new rule', async () => {

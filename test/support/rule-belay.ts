@@ -4,6 +4,7 @@ import { beforeEach } from 'vitest'
 import { z } from 'zod'
 import { repliesIn } from './agent-script.js'
 import { spyTool, useBelay } from './belay.js'
+import { ALL_ROLES, key } from './keys.js'
 
 const order = z.string().toUpperCase()
 export const getOrder = spyTool('get_order', 'read', { input: z.object({ order }) })
@@ -35,6 +36,7 @@ export const POLICIES = [LOOKED_UP, IN_ALL, WATCHING, { tool: 'refund', if: "arg
 export const belay = useBelay((baseUrl) => ({
   tools: spies.map((spy) => spy.definition),
   policies: POLICIES,
+  keys: [key('operator', ALL_ROLES), key('acme', ALL_ROLES, { tenant: 'acme' })],
   models: { small: { baseUrl, model: 'small', contextWindow: 4000, maxOutputTokens: 200 } },
 }))
 

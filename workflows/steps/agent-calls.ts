@@ -96,7 +96,7 @@ async function attemptCall(context: StepContext, agent: Agent, call: OpenCall, p
       if (reply.code === 'budget_exceeded' || reply.reason === 'outcome_unknown' || isBeyondWorkers(reply))
         return obstacleOf(context, reply)
       if ('breaches' in reply && reply.breaches !== undefined)
-        return toldOfBreaches(reply, tool, await whole(context, args), conversation.deadEnds)
+        return toldOfBreaches(reply, tool, await whole(context, reply.editedArgs ?? args), conversation.deadEnds)
       return withEdit(toldOfFailure(reply), reply.editedArgs)
     case 'rejected':
       if (step.onReject !== undefined) return obstacleOf(context, reply)

@@ -1,16 +1,9 @@
 import type { Risk } from '../gate/risk.js'
 import type { Json, JsonObject } from '../values/json.js'
+import type { Caller } from './caller.js'
 import type { Rule } from './rule.js'
 
-/** Who submitted the run. */
-export type Caller = {
-  /** The key's name. It is `local` without keys, and `oidc` for a person who has signed in. */
-  name: string
-  roles: string[]
-  /** The person that the run is for. */
-  user?: string
-  tenant?: string
-}
+export type { Caller }
 
 /** The part of Standard Schema and Standard JSON Schema that Belay uses. zod 4 has both. */
 export interface TypedSchema<Output = unknown> {

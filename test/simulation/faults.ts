@@ -64,7 +64,7 @@ export const FAULTS = {
   /** The proposed arguments run, although a person has edited them. */
   'edit-ignored': {
     file: 'activities/tool/gate.ts',
-    find: 'const args = approval.args ?? present.args',
-    replace: 'const { args } = call',
+    find: 'args: approval?.args ?? present.args,',
+    replace: 'args: call.args,',
   },
 }

@@ -1,15 +1,9 @@
 import type { Risk } from '../gate/risk.js'
 import type { Json, JsonObject } from '../values/json.js'
+import type { Caller } from './caller.js'
+import type { Rule } from './rule.js'
 
-/** Who submitted the run. */
-export type Caller = {
-  /** The key's name. It is `local` without keys, and `oidc` for a person who has signed in. */
-  name: string
-  roles: string[]
-  /** The person that the run is for. */
-  user?: string
-  tenant?: string
-}
+export type { Caller }
 
 /** The part of Standard Schema and Standard JSON Schema that Belay uses. zod 4 has both. */
 export interface TypedSchema<Output = unknown> {
@@ -107,12 +101,23 @@ export type ToolSpec = {
   undo?: Undo
 }
 
-/** It has one of `deny`, `gate` and `allow`. `gate` takes the same fields as on a node. Expressions see `args`, `tool` and `caller`. */
-export type Policy = { tool: string; if?: string; deny?: string; gate?: Record<string, Json>; allow?: true }
+/**
+ * It has one of `deny`, `gate`, `allow` and `require`. `gate` takes the same fields as on a node. Expressions see
+ * `args`, `tool` and `caller`, and beside `require` also `calls`.
+ */
+export type Policy = {
+  tool: string
+  if?: string
+  deny?: string
+  gate?: Record<string, Json>
+  allow?: true
+} & Partial<Rule>
+
+export type PublishedPolicy = Omit<Policy, 'require'> & { require?: string }
 
 /** What the workers can do, as far as graphs need to know. */
 export type Catalogue = {
   tools: ToolSpec[]
   models: { name: string; priced: boolean }[]
-  policies: Policy[]
+  policies: PublishedPolicy[]
 }

@@ -101,7 +101,7 @@ export async function startApi(settings: Settings, config: Config): Promise<Runn
     .finally(() => migrating.close())
     .then(() => subscribeWebhooks(context))
     .catch(explain('The database in DATABASE_URL cannot be used'))
-  await loadGraphs().catch(explain(`The graphs in ${config.graphs} cannot be read`))
+  await loadGraphs().catch(explain("The config's graphs cannot be read"))
   await channels.start().catch(explain('The channels cannot be opened'))
   const url = await app.listen({ host, port }).catch(explain(`The API cannot listen on ${host}:${port}`))
   await publishApiUrl(database, settings.url ?? url).catch(explain('The database in DATABASE_URL cannot be used'))

@@ -12,7 +12,7 @@ import { readFileSync } from 'node:fs'
 export async function resolve(specifier, context, next) {
   const resolved = await next(specifier === 'belay' ? ${JSON.stringify(SDK)} : specifier, context)
   const isConfig = context.parentURL === ${JSON.stringify(import.meta.url)} && resolved.url.startsWith('file:')
-  const isModule = isConfig && /\\bexport\\s+(default|[{])/.test(readFileSync(new URL(resolved.url), 'utf8'))
+  const isModule = isConfig && /\\bexport\\s+(default|const|[{])/.test(readFileSync(new URL(resolved.url), 'utf8'))
   return isModule ? { ...resolved, format: 'module' } : resolved
 }`
 let hooked = false
@@ -25,14 +25,18 @@ function hookRequire(): void {
   Reflect.set(Module, '_resolveFilename', resolveBelay)
 }
 
-/** Runs a TypeScript or JavaScript file, and gives its default export. */
-export async function importConfig(file: string): Promise<unknown> {
+/** Runs a TypeScript or JavaScript file, and gives its exports. */
+export async function importModule(file: string): Promise<Record<string, unknown>> {
   if (!hooked) {
     register(`data:text/javascript,${encodeURIComponent(RESOLVE_HOOK)}`)
     hookRequire()
   }
   hooked = true
-  const { default: exported }: { default?: unknown } = await tsImport(pathToFileURL(file).href, import.meta.url)
-  // `export default` that was compiled to CommonJS arrives wrapped once more.
-  return isJsonObject(exported) && exported.__esModule ? exported.default : exported
+  const exported: Record<string, unknown> = await tsImport(pathToFileURL(file).href, import.meta.url)
+  // Exports that were compiled to CommonJS arrive wrapped once more.
+  return isJsonObject(exported.default) && exported.default.__esModule ? exported.default : exported
+}
+
+export async function importConfig(file: string): Promise<unknown> {
+  return (await importModule(file)).default
 }

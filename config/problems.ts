@@ -1,10 +1,10 @@
-import { statSync } from 'node:fs'
 import type { Config } from '../core/contract/config.js'
 import type { ToolDefinition } from '../core/contract/tool.js'
 import { schemaProblem } from '../core/schema/validate.js'
 import { isJsonObject, own } from '../core/values/json.js'
 import { channelProblems } from './channel-schema.js'
 import { type ConfigProblem, suggest } from './fields.js'
+import { graphProblems } from './graph-schema.js'
 import { hashOfEntry } from './keys.js'
 import { oidcProblems } from './oidc-schema.js'
 import { policyProblems } from './policy-expressions.js'
@@ -39,7 +39,7 @@ export function findProblems(config: Config): ConfigProblem[] {
     ...config.tools.flatMap(toolSchemaProblems),
     ...undoProblems(config),
     ...channelProblems(config),
-    ...graphFolderProblems(config.graphs),
+    ...graphProblems(config.graphs),
   ]
 }
 
@@ -73,9 +73,4 @@ function toolSchemaProblems(tool: ToolDefinition, index: number): ConfigProblem[
     const message = isJsonObject(schema) && !('~standard' in schema) ? schemaProblem(schema) : undefined
     return message === undefined ? [] : [{ path: ['tools', index, field], message }]
   })
-}
-
-function graphFolderProblems(folder: string | undefined): ConfigProblem[] {
-  if (folder === undefined || statSync(folder, { throwIfNoEntry: false })?.isDirectory()) return []
-  return [{ path: ['graphs'], message: `${folder} is not a folder` }]
 }

@@ -6,6 +6,7 @@ import { parseDuration } from '../core/values/duration.js'
 import { isJsonObject } from '../core/values/json.js'
 import { channels, person } from './channel-schema.js'
 import { count, duration, fields, risk, text, undo } from './fields.js'
+import { graphsSchema } from './graph-schema.js'
 import { harnessSections } from './harness-schema.js'
 import { modelSchema } from './model-schema.js'
 import { oidc } from './oidc-schema.js'
@@ -123,7 +124,7 @@ export function configSchema(folder: string, temporalAddress: string = ''): z.Zo
     api: api.prefault({}),
     webhooks: webhooks.default({}),
     retention: duration.optional(),
-    graphs: path.optional(),
+    graphs: graphsSchema(folder),
     worker: worker.prefault({}),
     ...harness,
     mcp: harness.mcp.default({}),

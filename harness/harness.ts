@@ -1,5 +1,6 @@
 import { dirname, join } from 'node:path'
 import type { Dispatcher } from 'undici'
+import { functionsOf } from '../core/compile/built-graphs.js'
 import type { Config } from '../core/contract/config.js'
 import { builtinTools } from './builtin/builtin-tools.js'
 import { describeSkills, loadSkills } from './builtin/skills.js'
@@ -50,7 +51,7 @@ export function openHarness(config: Config, host: Host): Harness {
     blobsOf: host.blobsOf,
     config: config.workspaces,
   })
-  const toolbox = new Toolbox(config.tools, builtinTools(config, { sandbox, skills }), mcp)
+  const toolbox = new Toolbox(config.tools, builtinTools(config, { sandbox, skills }), mcp, functionsOf(config.graphs))
   const close = async (): Promise<void> =>
     void (await Promise.all([mcp.close(), workspaces.close(), dispatcher.destroy()]))
   return { toolbox, workspaces, sandbox, redactor, dispatcher, skillList: describeSkills(skills), close }

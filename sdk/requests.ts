@@ -1,7 +1,7 @@
 // What the client's methods take, where the HTTP contract has no name for it.
 
 import type { ApprovalKind, ApprovalOrder, ApprovalStatus } from '../core/contract/approval.js'
-import type { Run, RunStatus } from '../core/contract/run.js'
+import type { Run, RunRequest, RunStatus } from '../core/contract/run.js'
 import type { ScheduleRequest } from '../core/contract/schedule.js'
 import type { CallOptions, ReconnectOptions } from './transport.js'
 
@@ -41,6 +41,13 @@ export type SendOptions = CallOptions & {
   /** By default a random one, which covers this call's own retries. Pass your own to cover your program's too. */
   idempotencyKey?: string
 }
+
+/** What goes with the input, when a run of a graph() is submitted. */
+export type SubmitOptions = SendOptions & Omit<RunRequest, 'graph' | 'input'>
+
+/** A run of a graph(). It has an output once it has succeeded. */
+export type TypedRun<Output> = Omit<Run, 'status' | 'output'> &
+  ({ status: 'succeeded'; output: Output } | { status: Exclude<RunStatus, 'succeeded'>; output: null })
 
 export type WaitOptions = ReconnectOptions & {
   /**

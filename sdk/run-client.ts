@@ -7,6 +7,7 @@ import type { Forecast, ForkRequest, Run, RunBudget, RunEvent, RunRequest, RunSu
 import type { Page } from '../core/contract/values.js'
 import type { Json, JsonObject } from '../core/values/json.js'
 import { type EventOptions, followEvents } from './event-stream.js'
+import type { TypedGraph } from './graph/builder.js'
 import { HOLD_SECONDS, keyed, v1 } from './request-parts.js'
 import type {
   ApprovalFilter,
@@ -16,6 +17,8 @@ import type {
   Readiness,
   RunQuery,
   SendOptions,
+  SubmitOptions,
+  TypedRun,
   WaitOptions,
 } from './requests.js'
 import { backOff, type Call, type CallOptions, type ClientOptions, Transport } from './transport.js'
@@ -38,14 +41,15 @@ export class RunClient {
     return this.http.json({ ...more, method: 'POST', path, json })
   }
 
-  /** `graph` is a file's text, in YAML or JSON, or a definition. `dryRun` only checks it. */
+  /** `graph` is a file's text, in YAML or JSON, a definition or a graph(), without its subgraphs. `dryRun` only checks it. */
   saveGraph(
     name: string,
-    graph: string | GraphDefinition,
+    graph: string | GraphDefinition | TypedGraph,
     { dryRun, signal }: CallOptions & { dryRun?: boolean } = {},
   ): Promise<SavedGraph> {
+    const json = typeof graph === 'object' && 'definition' in graph ? graph.definition : graph
     const content =
-      typeof graph === 'string' ? { body: graph, headers: { 'content-type': 'application/yaml' } } : { json: graph }
+      typeof graph === 'string' ? { body: graph, headers: { 'content-type': 'application/yaml' } } : { json }
     return this.http.json({ method: 'PUT', path: v1('graphs', name), query: { dryRun }, signal, ...content })
   }
 
@@ -57,8 +61,17 @@ export class RunClient {
     return this.get(v1('graphs'), query, options)
   }
 
-  submit(request: RunRequest, options?: SendOptions): Promise<Run> {
-    return this.post(v1('runs'), request, keyed(options))
+  submit(request: RunRequest, options?: SendOptions): Promise<Run>
+  /** Runs the server's graph of that name, which is taken to have the same types. */
+  submit<Input, Output>(
+    graph: TypedGraph<Input, Output>,
+    input: NoInfer<Input>,
+    options?: SubmitOptions,
+  ): Promise<TypedRun<Output>>
+  submit(first: RunRequest | TypedGraph, second?: unknown, options: SubmitOptions = {}): Promise<Run> {
+    if (!('definition' in first)) return this.post(v1('runs'), first, keyed(second as SendOptions | undefined))
+    const { signal, idempotencyKey, ...rest } = options
+    return this.post(v1('runs'), { ...rest, graph: first.name, input: second }, keyed({ signal, idempotencyKey }))
   }
 
   getRun(id: string, options?: CallOptions): Promise<Run> {
@@ -71,7 +84,14 @@ export class RunClient {
   }
 
   /** Outlasts restarts of the server. A failed run is returned, not thrown. Give it a `signal` to limit the wait. */
-  async wait(id: string, { until = 'waiting', signal, onDisconnect }: WaitOptions = {}): Promise<Run> {
+  wait(id: string, options?: WaitOptions): Promise<Run>
+  /** Given the run in place of its id, it keeps the type of the output. */
+  wait<Output>(run: TypedRun<Output>, options?: WaitOptions): Promise<TypedRun<Output>>
+  async wait(
+    given: string | { id: string },
+    { until = 'waiting', signal, onDisconnect }: WaitOptions = {},
+  ): Promise<Run> {
+    const id = typeof given === 'string' ? given : given.id
     for (let polls = 0; ; ) {
       const run: Run = await this.http.longPoll(v1('runs', id), HOLD_SECONDS, { signal, onDisconnect })
       if (run.undoing && until === 'undone') {

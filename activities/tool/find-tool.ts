@@ -2,7 +2,7 @@
 import type { ToolSpec } from '../../core/contract/tool.js'
 import { isCommandCheck } from '../../core/evals/command-checks.js'
 import { higherRisk } from '../../core/gate/risk.js'
-import { HANDOFF_PREFIX } from '../../core/loop/intrinsics.js'
+import { FUNCTION_PREFIX, HANDOFF_PREFIX } from '../../core/loop/intrinsics.js'
 import { own } from '../../core/values/json.js'
 import type { Need } from '../../core/workers/abilities.js'
 import { ToolFailure } from '../../harness/builtin/tool.js'
@@ -66,6 +66,8 @@ export function findTool(
     const intrinsic = intrinsicTool(program, name)
     if (intrinsic !== undefined) return pseudoTool(intrinsic)
   }
+  if (name.startsWith(FUNCTION_PREFIX))
+    return services.harness.toolbox.functions.get(name) ?? { kind: 'function', name }
   const stub = own(program.stubs ?? {}, name)
   if (pinned === undefined)
     return fault('tool_failed', `There was no tool named "${name}" when the run was accepted.`, 'not_configured')

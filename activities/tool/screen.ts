@@ -4,6 +4,7 @@ import { ExpressionError } from '../../core/expression/evaluate.js'
 import { parseTemplate } from '../../core/expression/template.js'
 import { asShown } from '../../core/gate/arguments.js'
 import { judgeProposal, type Proposal, readGate, type Verdict } from '../../core/gate/terms.js'
+import { FUNCTION_PREFIX } from '../../core/loop/intrinsics.js'
 import { digest } from '../../core/values/digest.js'
 import { isJsonObject, type JsonObject, own } from '../../core/values/json.js'
 import type { Need } from '../../core/workers/abilities.js'
@@ -62,7 +63,9 @@ export async function screen(
   const parsed = await parseArgs(tool, request.args)
   if ('status' in parsed) return { keys, refusal: parsed }
   // Only the operator's present config can loosen anything.
-  const policies = [...services.config.policies, ...(pinned.program.policies ?? []).filter(({ allow }) => !allow)]
+  const onTools = [...services.config.policies, ...(pinned.program.policies ?? []).filter(({ allow }) => !allow)]
+  // A graph's function is no tool, so a policy on `*` is not about it.
+  const policies = request.tool.startsWith(FUNCTION_PREFIX) ? [] : onTools
   const shown = asShown(parsed.value, request.args as JsonObject)
 
   try {

@@ -15,6 +15,9 @@ import type { Closable, Fault, Referral, Waiting } from '../types.js'
 
 const SOONEST_LOOK_MS = 1000
 const LATEST_LOOK_MS = 15_000
+const FUNCTION_REMEDY =
+  'It has been removed, or what goes into it or is read from it has changed. ' +
+  'Fork the run from this node with the version "latest", or start a worker of the earlier config and retry.'
 
 /** Ends the activity, and has the workflow make the same call on another worker. */
 export function refer(message: string, referral: Referral = {}): ApplicationFailure {
@@ -52,7 +55,7 @@ export async function seekWorker(
   if (leftMs <= 0) {
     const message =
       `No worker has had the ${kind} "${name}" for ${formatDuration(missingTimeoutMs)}. ` +
-      'Start one whose config has it, and retry the run.'
+      (kind === 'function' ? FUNCTION_REMEDY : 'Start one whose config has it, and retry the run.')
     return fault(kind === 'model' ? 'model_failed' : 'tool_failed', message, 'not_configured')
   }
   if (close !== undefined) return INTERRUPTED

@@ -1,19 +1,19 @@
 import { LONGEST_TIMER_MS } from '../../core/values/duration.js'
 import { readRevision } from '../../store/installation.js'
 import type { ApiContext } from '../context.js'
-import { describeFileProblem, saveGraphFolder } from './folder.js'
+import { describeFileProblem, saveGraphs } from './folder.js'
 
 const REST_MS = 1000
 
-/** Saves the config's graph files. Those that need a tool which no worker has published yet are saved once one has. */
+/** Saves the config's graphs. Those that need a tool or function which no worker has published yet are saved once one has. */
 export function graphLoader({ config, database, library, log }: ApiContext): () => Promise<number> {
   let triedWith: string | null = null
   let done = false
   return async () => {
-    if (done || config.graphs === undefined) return LONGEST_TIMER_MS
+    if (done || config.graphs.length === 0) return LONGEST_TIMER_MS
     const { catalogue } = await readRevision(database)
     if (catalogue === triedWith) return REST_MS
-    const problems = await saveGraphFolder(library, config.graphs)
+    const problems = await saveGraphs(library, config.graphs)
     for (const problem of problems)
       log.error({ file: problem.file }, `A graph was not saved. ${describeFileProblem(problem)}`)
     triedWith = catalogue

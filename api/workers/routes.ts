@@ -1,3 +1,4 @@
+import { functionsCalledBy } from '../../core/compile/functions.js'
 import { usesOf } from '../../core/compile/uses.js'
 import { Dependencies, MOST_RUN_IDS, type RunGroup } from '../../core/contract/dependencies.js'
 import { readCatalogue } from '../../store/installation.js'
@@ -17,7 +18,16 @@ export function dependencyRoutes(app: App, { database, library }: ApiContext): v
       const { program, version } = await library.pinned(id)
       const tools = Object.values(program.tools).map(({ name, risk, input }) => ({ name, risk, input }))
       const models = [...new Set(Object.values(program.graphs).flatMap((plan) => usesOf(plan).models))]
-      groups.push({ graph: program.root, version, runs, runIds, tools, models })
+      const functions = Object.values(program.graphs).flatMap(functionsCalledBy)
+      groups.push({
+        graph: program.root,
+        version,
+        runs,
+        runIds,
+        tools,
+        models,
+        ...(functions.length > 0 && { functions }),
+      })
     }
     return { groups, policies: (await readCatalogue(database))?.policies ?? [] }
   })

@@ -28,12 +28,12 @@ async function load(part: PartName): Promise<Start> {
     : (await import('../../worker/main.js')).startWorkerProcess
 }
 
-/** `belay dev` saves the graph files itself, so that it can do so again when they change. */
+/** `belay dev` saves the graphs itself, so that it can do so again when they change. */
 function underDev(part: PartName, config: Config, { key, demoModelUrl }: PartOrder): Config {
   const base = demoModelUrl ? withDemoModel(config, demoModelUrl) : config
   if (part === 'worker') return base
   const keys = isLocalOnly(config) ? [] : [...config.keys, { name: 'belay dev', key, roles: ['admin'] }]
-  return { ...base, keys, graphs: undefined }
+  return { ...base, keys, graphs: [] }
 }
 
 async function start(given: Settings, part: PartName): Promise<Running> {
@@ -42,7 +42,10 @@ async function start(given: Settings, part: PartName): Promise<Running> {
   const config = await loadConfig(withoutStrayKey(given))
   const ordered = once(process, 'message')
   const needsBubblewrap = config.sandbox !== undefined && config.sandbox.isolation !== 'none'
-  await tell({ type: 'loaded', facts: { graphs: config.graphs, model: config.models.default?.model, needsBubblewrap } })
+  const graphs = config.graphs.map((each) =>
+    typeof each === 'string' ? each : { name: each.name, definition: each.definition },
+  )
+  await tell({ type: 'loaded', facts: { graphs, model: config.models.default?.model, needsBubblewrap } })
   const order: PartOrder = (await ordered)[0]
   return startPart(readSettings(order.env), underDev(part, config, order))
 }

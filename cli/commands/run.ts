@@ -38,15 +38,25 @@ async function targetOf(client: BelayClient, { settings, terminal }: Invocation,
   const isFile = extname(path) !== '' && statSync(path, { throwIfNoEntry: false })?.isFile()
   if (!isFile && !/\/|\.ya?ml$/i.test(given.graph)) return given
   if (given.version !== undefined) throw new UsageError("--graph-version goes with a graph's name, not with a file.")
-  const [{ problemLines, readGraphFiles }, { uploadGraph }] = await Promise.all([
+  const [{ outermost, problemLines, readGraphFiles }, { uploadGraph }] = await Promise.all([
     import('../project/graph-files.js'),
     import('../project/upload.js'),
   ])
-  const [file] = await readGraphFiles([path], settings.cwd)
-  const saved = file && (await uploadGraph(client, file))
-  if (!saved?.version) throw new UsageError(saved && problemLines(saved).join('\n'))
-  for (const line of problemLines(saved)) terminal.note(line, 'yellow')
-  return { graph: saved.name, version: saved.version }
+  const graphs = await readGraphFiles([path], settings.cwd)
+  const choices = outermost(graphs)
+  if (choices.length > 1)
+    throw new UsageError(
+      `${given.graph} exports ${choices.join(', ')}. Make one its default export, or run it by name.`,
+    )
+  // Subgraphs come first, so the last is the one to run.
+  let target = given
+  for (const graph of graphs) {
+    const saved = await uploadGraph(client, graph)
+    if (!saved.version) throw new UsageError(problemLines(saved).join('\n'))
+    for (const line of problemLines(saved)) terminal.note(line, 'yellow')
+    target = { graph: saved.name, version: saved.version }
+  }
+  return target
 }
 
 /** A graph that is not there is left for the submission to refuse, which suggests another name. */

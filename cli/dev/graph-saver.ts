@@ -1,3 +1,4 @@
+import type { GraphSource } from '../../core/contract/built-graph.js'
 import type { BelayClient } from '../../sdk/client.js'
 import { type GraphResult, problemLines, readGraphFiles } from '../project/graph-files.js'
 import { MODEL_HINT } from '../project/stray-key.js'
@@ -23,9 +24,9 @@ export class GraphSaver {
   ) {}
 
   /** A graph that is saved and unchanged is left alone, so that a version made in the console stays the newest. */
-  async save(files: string[]): Promise<string[]> {
+  async save(sources: GraphSource[]): Promise<string[]> {
     const lines: string[] = []
-    for (const graph of await readGraphFiles(files, this.cwd)) {
+    for (const graph of await readGraphFiles(sources, this.cwd)) {
       const earlier = this.known.get(graph.file)
       const unchanged = earlier?.source === graph.source
       if (unchanged && earlier.result.version !== null) continue

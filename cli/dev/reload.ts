@@ -1,7 +1,8 @@
 import { existsSync } from 'node:fs'
 import { setTimeout as sleep } from 'node:timers/promises'
+import type { GraphSource } from '../../core/contract/built-graph.js'
 import { messageOf } from '../../core/errors/thrown.js'
-import { findGraphFiles } from '../project/graph-files.js'
+import { findGraphs } from '../project/graph-files.js'
 import type { StackContext } from '../stack/context.js'
 import type { Part } from '../stack/part.js'
 import type { ConfigFacts, PartOrder } from '../stack/part-protocol.js'
@@ -20,14 +21,16 @@ export interface Reloadable {
   configChanges: Changes
 }
 
-function graphFilesOf({ graphs }: ConfigFacts): string[] {
-  try {
-    return graphs === undefined ? [] : findGraphFiles(graphs, '/')
-  } catch (error) {
-    // Git takes a folder away for a moment when it changes branches.
-    if (graphs !== undefined && !existsSync(graphs)) return []
-    throw error
-  }
+function graphsOf({ graphs }: ConfigFacts): GraphSource[] {
+  return graphs.flatMap((source) => {
+    try {
+      return findGraphs([source], '/')
+    } catch (error) {
+      // Git takes a folder away for a moment when it changes branches.
+      if (typeof source === 'string' && !existsSync(source)) return []
+      throw error
+    }
+  })
 }
 
 /** The running worker and API are ended only once a new worker has started on the new config. */
@@ -48,9 +51,9 @@ async function reloadConfig({ worker, api, order }: Reloadable): Promise<ConfigF
 /** Saves the graphs now. The function that it gives keeps them, and the config, up to date until `signal` aborts. */
 export async function loadProject(project: Reloadable, { signal, report }: StackContext): Promise<() => Promise<void>> {
   let { facts } = project
-  const graphChanges = new Changes(() => graphFilesOf(facts))
+  const graphChanges = new Changes(() => graphsOf(facts).filter((source) => typeof source === 'string'))
   const saveGraphs = async (): Promise<void> => {
-    for (const line of await project.saver.save(graphFilesOf(facts))) report(line)
+    for (const line of await project.saver.save(graphsOf(facts))) report(line)
   }
   const round = async (): Promise<void> => {
     if (project.configChanges.poll()) {

@@ -5,7 +5,7 @@ import { messageOf } from '../../core/errors/thrown.js'
 import type { Invocation } from '../invocation.js'
 import { checkGraphs, inspectProject, type Project } from '../project/check.js'
 import { loadProjectConfig } from '../project/config.js'
-import { findGraphFiles } from '../project/graph-files.js'
+import { findGraphs } from '../project/graph-files.js'
 import { withoutStrayKey } from '../project/stray-key.js'
 import { findPrograms } from '../stack/programs.js'
 import { type Finding, ok, problem, warning } from './finding.js'
@@ -35,8 +35,8 @@ function checkTools({ config, inspection }: Project, { path }: Settings): Findin
 }
 
 async function checkGraphFolder(project: Project, cwd: string): Promise<Finding[]> {
-  if (project.config.graphs === undefined) return []
-  const graphs = await checkGraphs(findGraphFiles(project.config.graphs, cwd), project, cwd)
+  if (project.config.graphs.length === 0) return []
+  const graphs = await checkGraphs(findGraphs(project.config.graphs, cwd), project, cwd)
   const invalid = graphs.filter(({ errors }) => errors.length > 0).map(({ file }) => file)
   if (invalid.length === 0) return [ok('graphs', `${graphs.length} valid`)]
   return [problem('graphs', `not valid: ${invalid.join(', ')}`, 'belay validate lists each error with its line.')]

@@ -14,6 +14,12 @@ const KEEP = 'Keep it in the config until they have ended, or cancel them.'
 const FINDINGS: Record<Change['kind'], (runs: string, name: string) => Finding> = {
   'tool removed': (runs, name) => problem('runs', `this config lacks the tool ${name}, ${runs}`, KEEP),
   'model removed': (runs, name) => problem('runs', `this config lacks the model ${name}, ${runs}`, KEEP),
+  'function removed': (runs, name) =>
+    problem(
+      'runs',
+      `this config lacks the function ${name}, ${runs}`,
+      'Keep a worker of the present config until they have ended, or fork them to the new version.',
+    ),
   input: (runs, name) =>
     warning(
       'runs',

@@ -4,10 +4,11 @@ import type { Settings } from '../../config/settings.js'
 import { compileGraph } from '../../core/compile/compile.js'
 import { toMermaid } from '../../core/compile/mermaid.js'
 import { usesOf } from '../../core/compile/uses.js'
+import type { GraphSource } from '../../core/contract/built-graph.js'
 import type { Config } from '../../core/contract/config.js'
 import type { Catalogue, ToolSpec } from '../../core/contract/tool.js'
 import type { Inspection } from '../../worker/inspect.js'
-import { findGraphFiles, type GraphFile, type GraphResult, readGraphFiles } from './graph-files.js'
+import { findGraphs, type GraphFile, type GraphResult, readGraphFiles } from './graph-files.js'
 
 export type CheckedGraph = GraphResult & { mermaid: string | null }
 export type Project = { config: Config; inspection: Inspection }
@@ -36,10 +37,13 @@ function catalogueFor(inspection: Inspection, graphs: GraphFile[]): Catalogue {
   return { ...catalogue, models, tools: [...catalogue.tools, ...trusted] }
 }
 
-export async function checkGraphs(files: string[], project: Project | undefined, cwd: string): Promise<CheckedGraph[]> {
+export async function checkGraphs(
+  files: GraphSource[],
+  project: Project | undefined,
+  cwd: string,
+): Promise<CheckedGraph[]> {
   const graphs = await readGraphFiles(files, cwd)
-  const folder = project?.config.graphs
-  const others = folder === undefined ? [] : findGraphFiles(folder, cwd).filter((file) => !files.includes(file))
+  const others = findGraphs(project?.config.graphs ?? [], cwd).filter((file) => !files.includes(file))
   const known = [...(await readGraphFiles(others, cwd)), ...graphs]
   const plans = new Map(known.flatMap(({ name, plan }) => (plan === undefined ? [] : [[name, plan] as const])))
   const environment = project && {

@@ -1,11 +1,13 @@
 import { readdirSync, statSync } from 'node:fs'
 import { basename, extname, join, relative, resolve } from 'node:path'
+import { isBuiltGraph, withSubgraphs } from '../../core/compile/built-graphs.js'
 import { compileGraph } from '../../core/compile/compile.js'
-import { describeProblem, graphNameOf, isGraphFile } from '../../core/compile/graph-file.js'
+import { describeProblem, graphNameOf, isGraphFile, isModule, labelOf, textOf } from '../../core/compile/graph-file.js'
 import type { Plan } from '../../core/compile/plan.js'
 import type { Problem } from '../../core/compile/report.js'
 import { readSource } from '../../core/compile/source.js'
 import { usesOf } from '../../core/compile/uses.js'
+import type { GraphSource } from '../../core/contract/built-graph.js'
 import { messageOf } from '../../core/errors/thrown.js'
 import { isJsonObject } from '../../core/values/json.js'
 import { toJson } from '../../core/values/to-json.js'
@@ -15,10 +17,8 @@ import { decode, readBytes, unreadable } from '../input/text-file.js'
 export type GraphFile = { file: string; name: string; source: string; plan?: Plan; errors: Problem[] }
 export type GraphResult = { file: string; name: string; version: string | null; errors: Problem[]; warnings: Problem[] }
 
-const MODULE = /\.[cm]?[jt]s$/
-
 /** The absolute paths of a file, or of the YAML and JSON files under a folder. */
-export function findGraphFiles(path: string, cwd: string): string[] {
+function findGraphFiles(path: string, cwd: string): string[] {
   const absolute = resolve(cwd, path)
   try {
     if (!statSync(absolute).isDirectory()) return [absolute]
@@ -32,23 +32,41 @@ export function findGraphFiles(path: string, cwd: string): string[] {
   }
 }
 
-async function sourceOf(file: string, cwd: string): Promise<string> {
-  if (!MODULE.test(file)) return decode(await readBytes(file, cwd, 'It'), 'It')
-  const { importConfig } = await import('../../config/import-config.js')
-  const exported = await importConfig(resolve(cwd, file))
-  if (isJsonObject(exported)) return JSON.stringify(toJson(exported), null, 2)
-  throw new Error('It has to default-export a graph: export default defineGraph({ … })')
+/** The same graphs, with each folder's files in its place. */
+export function findGraphs(sources: GraphSource[], cwd: string): GraphSource[] {
+  return sources.flatMap((source): GraphSource[] =>
+    typeof source === 'string' ? findGraphFiles(source, cwd) : [source],
+  )
 }
 
-async function readGraphFile(absolute: string, cwd: string): Promise<GraphFile> {
-  const file = absolute.startsWith(`${cwd}/`) ? relative(cwd, absolute) : absolute
-  const stem = basename(file, extname(file))
-  let source: string
+/** A module gives its default export, or else every graph() that it exports. Their subgraphs come first. */
+async function textsIn(file: string, cwd: string): Promise<string[]> {
+  if (!isModule(file)) return [decode(await readBytes(file, cwd, 'It'), 'It')]
+  const { importModule } = await import('../../config/import-config.js')
+  const exports = await importModule(resolve(cwd, file))
+  const main = exports.default
+  if (isJsonObject(main) && !isBuiltGraph(main)) return [JSON.stringify(toJson(main), null, 2)]
+  const graphs = (isBuiltGraph(main) ? [main] : Object.values(exports)).filter(isBuiltGraph)
+  if (graphs.length > 0) return withSubgraphs<never>(graphs).map(textOf)
+  throw new Error('It has to export a graph(), or to default-export a graph: export default defineGraph({ … })')
+}
+
+const stemOf = (file: string): string => basename(file, extname(file))
+
+async function readGraphs(given: GraphSource, cwd: string): Promise<GraphFile[]> {
+  if (typeof given !== 'string') return [readGraph(labelOf(given), textOf(given))]
+  const file = given.startsWith(`${cwd}/`) ? relative(cwd, given) : given
+  let texts: string[]
   try {
-    source = await sourceOf(file, cwd)
+    texts = await textsIn(file, cwd)
   } catch (error) {
-    return { file, name: stem, source: '', errors: [{ path: '', message: messageOf(error) }] }
+    return [{ file, name: stemOf(file), source: '', errors: [{ path: '', message: messageOf(error) }] }]
   }
+  return texts.map((source) => readGraph(file, source))
+}
+
+function readGraph(file: string, source: string): GraphFile {
+  const stem = stemOf(file)
   const read = readSource(source)
   if ('errors' in read) return { file, name: stem, source, errors: read.errors }
   const name = graphNameOf(read, stem)
@@ -57,32 +75,39 @@ async function readGraphFile(absolute: string, cwd: string): Promise<GraphFile> 
 }
 
 /** Each graph comes after those that it runs. A second file with the same name gets an error. */
-export async function readGraphFiles(files: string[], cwd: string): Promise<GraphFile[]> {
+export async function readGraphFiles(sources: GraphSource[], cwd: string): Promise<GraphFile[]> {
+  const read: GraphFile[] = []
+  for (const source of new Set(sources)) read.push(...(await readGraphs(source, cwd)))
   const graphs: GraphFile[] = []
   const byName = new Map<string, GraphFile>()
-  for (const file of new Set(files)) {
-    const graph = await readGraphFile(file, cwd)
+  for (const graph of read) {
     const first = byName.get(graph.name)
+    // Several modules may bring the same subgraph along.
+    if (isModule(graph.file) && graph.source !== '' && first?.source === graph.source) continue
     if (first === undefined) byName.set(graph.name, graph)
     else
       graph.errors.push({ path: 'name', message: `${first.file} is named "${graph.name}" too`, remedy: 'rename one' })
     graphs.push(graph)
   }
   const seen = new Set<GraphFile>()
-  const withSubgraphs = (graph: GraphFile | undefined): GraphFile[] => {
+  const inOrder = (graph: GraphFile | undefined): GraphFile[] => {
     if (graph === undefined || seen.has(graph)) return []
     seen.add(graph)
     const used = graph.plan === undefined ? [] : usesOf(graph.plan).graphs
-    return [...used.flatMap((name) => withSubgraphs(byName.get(name))), graph]
+    return [...used.flatMap((name) => inOrder(byName.get(name))), graph]
   }
-  return graphs.flatMap(withSubgraphs)
+  return graphs.flatMap(inOrder)
+}
+
+/** The names of those that none of the others runs. */
+export function outermost(graphs: GraphFile[]): string[] {
+  const inner = new Set(graphs.flatMap(({ plan }) => (plan === undefined ? [] : usesOf(plan).graphs)))
+  return graphs.map(({ name }) => name).filter((name) => !inner.has(name))
 }
 
 export function problemLines({ file, errors, warnings }: GraphResult): string[] {
-  // A module's graph is checked as JSON, whose lines are not the file's.
-  const placed = (problem: Problem): Problem => (MODULE.test(file) ? { ...problem, line: undefined } : problem)
   return [
-    ...errors.map((problem) => describeProblem(placed(problem), file)),
-    ...warnings.map((problem) => describeProblem(placed(problem), file, 'warning')),
+    ...errors.map((problem) => describeProblem(problem, file)),
+    ...warnings.map((problem) => describeProblem(problem, file, 'warning')),
   ]
 }

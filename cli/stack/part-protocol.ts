@@ -1,4 +1,5 @@
 import type { Environment } from '../../config/settings.js'
+import type { GraphSource } from '../../core/contract/built-graph.js'
 
 export const PARTS = ['worker', 'api'] as const
 export type PartName = (typeof PARTS)[number]
@@ -7,7 +8,7 @@ export type PartName = (typeof PARTS)[number]
 export type PartOrder = { env: Environment; key: string; demoModelUrl?: string }
 
 /** What `belay dev` needs to know of the config. Only the children run it, so that a reload leaves nothing behind. */
-export type ConfigFacts = { graphs?: string; model?: string; needsBubblewrap: boolean }
+export type ConfigFacts = { graphs: GraphSource[]; model?: string; needsBubblewrap: boolean }
 
 export type PartReport =
   | { type: 'loaded'; facts: ConfigFacts }

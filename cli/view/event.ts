@@ -35,8 +35,8 @@ const PROGRESS: Record<string, (data: JsonObject) => Line> = {
   ],
   'tool.lost': ({ tool }) => [`lost its worker during a call of ${oneLine(tool)}`, 'yellow'],
   'tool.uncaught': ({ tool, error }) => [`${oneLine(tool)} left an error uncaught: ${reasonOf(error)}`, 'yellow'],
-  'worker.missing': ({ tool, model, until }) => [
-    `waits for a worker that has ${oneLine(tool ?? model)}, until ${moment(String(until))}`,
+  'worker.missing': ({ tool, model, function: code, until }) => [
+    `waits for a worker that has ${oneLine(tool ?? model ?? code)}, until ${moment(String(until))}`,
     'yellow',
   ],
   'tool.cancelled': ({ tool }) => [`stopped ${oneLine(tool)} before it took effect`, 'yellow'],

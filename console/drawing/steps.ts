@@ -1,4 +1,4 @@
-import { Bot, Braces, Hourglass, Layers, type LucideIcon, Split, UserCheck, Workflow, Wrench } from 'lucide-react'
+import { Bot, Braces, Code, Hourglass, Layers, type LucideIcon, Split, UserCheck, Workflow, Wrench } from 'lucide-react'
 import type { DrawnStep } from '../types.js'
 import { isScripted } from '../ui/scripted.js'
 
@@ -6,6 +6,7 @@ export const STEP_ICONS: Record<DrawnStep['type'], LucideIcon> = {
   agent: Bot,
   tool: Wrench,
   value: Braces,
+  code: Code,
   router: Split,
   approval: UserCheck,
   map: Layers,
@@ -17,5 +18,6 @@ export function describeStep(step: DrawnStep): string {
   if (step.body) return `map of ${describeStep(step.body)}`
   if (isScripted(step)) return 'agent · scripted demo'
   if (step.type === 'agent' && step.uses === 'default') return 'agent'
+  if (step.type === 'code') return 'code'
   return step.uses ? `${step.type === 'graph' ? 'subgraph' : step.type} · ${step.uses}` : step.type
 }

@@ -39,7 +39,7 @@ const WORDINGS: Record<string, Wording> = {
     `Waiting for the result of ${field('tool')}${field('until') && `, until ${new Date(field('until')).toLocaleString()}`}`,
   'tool.lost': (field) => `The worker died or froze during a call of ${field('tool')}`,
   'tool.uncaught': (field) => `${field('tool')} left an error uncaught: ${field('error')}`,
-  'worker.missing': (field) => `Waiting for a worker that has ${field('tool') || field('model')}`,
+  'worker.missing': (field) => `Waiting for a worker that has ${field('tool') || field('model') || field('function')}`,
   'tool.cancelled': (field) => `${field('tool')} was stopped before it took effect`,
   'effect.undone': (field) => `${field('tool')} was undone${field('by') && ` by ${field('by')}`}`,
   'effect.undo_failed': (field) => `${field('tool')} could not be undone: ${field('error')}`,

@@ -74,7 +74,7 @@ function Work({
 }: Props & { node: NodeLog; result: NodeView | undefined }): ReactNode {
   const called = step?.type === 'agent' ? calledGraphs(node) : []
   const args =
-    step?.type === 'tool'
+    step?.type === 'tool' || step?.type === 'code'
       ? node.events.findLast(({ type, data }) => type.startsWith('tool.') && data.tool === step.uses && data.input)
           ?.data.input
       : undefined

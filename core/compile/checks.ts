@@ -10,7 +10,7 @@ const OWNER = { args: 'tool', model: 'judge' } as const
 
 export function compileCheck(definition: CheckDefinition, site: SourceSite): Check {
   const { assert, tool, args, command, judge, model } = definition
-  const kinds = [tool ?? assert, command, judge].filter((field) => field !== undefined)
+  const kinds = [tool ?? assert, command, judge, definition.function].filter((field) => field !== undefined)
   if (kinds.length > 1 || (kinds.length === 0 && !site.report.incomplete)) {
     site.error(
       'a check is one of { assert }, { tool, args, assert }, { command } and { judge }',
@@ -19,6 +19,7 @@ export function compileCheck(definition: CheckDefinition, site: SourceSite): Che
   }
   for (const field of ['args', 'model'] as const) {
     if (definition[field] === undefined || definition[OWNER[field]] !== undefined) continue
+    if (field === 'args' && definition.function !== undefined) continue
     site.at(field).error(`\`${field}\` belongs to a \`${OWNER[field]}\` check`, 'leave it out')
   }
 
@@ -31,6 +32,8 @@ export function compileCheck(definition: CheckDefinition, site: SourceSite): Che
   }
   if (tool !== undefined)
     return { kind: 'tool', tool, args: compileArgs(args, site.at('args')), assert: condition, ...advice }
+  if (definition.function !== undefined)
+    return { kind: 'code', function: definition.function, args: compileArgs(args, site.at('args')), ...advice }
   if (command !== undefined) {
     const argv = site.at('command').template(Array.isArray(command) ? command.map(String) : command)
     if ('text' in argv) site.at('command').error('a command is a list, not a line of text', 'write it as [npm, test]')

@@ -16,6 +16,7 @@ function drawStep(step: Step, tools: Record<string, ToolSpec>): DrawnStep {
   const drawn = { type: step.type, description: step.description, checks: step.checks.length }
   if (step.type === 'agent') return { ...drawn, uses: step.model }
   if (step.type === 'tool') return { ...drawn, uses: step.tool, risk: own(tools, step.tool)?.risk }
+  if (step.type === 'code') return { ...drawn, uses: step.function }
   if (step.type === 'graph') return { ...drawn, uses: step.graph }
   return step.type === 'map' ? { ...drawn, body: drawStep(step.body, tools) } : drawn
 }

@@ -59,10 +59,13 @@ const gateFields = {
 }
 const gate = fields({ risk: z.union([z.enum(RISKS), expression]).optional(), ...gateFields })
 
+const functionName = text.max(300).describe('The name that graph() has given a function, which the workers have.')
+
 const check = fields({
   assert: condition.optional(),
   tool: name.optional(),
   args: json.optional(),
+  function: functionName.optional(),
   command: z.union([z.array(z.union([text, z.number(), z.boolean()])).min(1), expression]).optional(),
   judge: text.optional().describe('A rubric for a second model.'),
   model: name.optional(),
@@ -132,6 +135,7 @@ const tool = {
   ...rejectable,
 }
 const value = { type: z.literal('value'), value: json, ...common }
+const code = { type: z.literal('code'), function: functionName, args: json.optional(), ...common }
 const router = {
   type: z.literal('router'),
   routes: z.array(fields({ if: condition, to: target })),
@@ -173,6 +177,7 @@ export type BodyDefinition =
   | AgentDefinition
   | Of<typeof tool>
   | Of<typeof value>
+  | Of<typeof code>
   | Of<typeof approval>
   | Of<typeof subgraph>
   | Of<typeof wait>
@@ -187,6 +192,7 @@ const body: z.ZodType<BodyDefinition, BodyDefinition> = z.lazy(() =>
     fields({ ...mapWithoutBody, node: body }),
     fields(subgraph),
     fields(wait),
+    fields(code),
   ]),
 )
 
@@ -199,6 +205,7 @@ const node = z.discriminatedUnion('type', [
   fields({ ...mapWithoutBody, node: body, ...wiring }),
   fields({ ...subgraph, ...wiring }),
   fields({ ...wait, ...wiring }),
+  fields({ ...code, ...wiring }),
 ])
 
 export const graphFormat = fields({

@@ -7,6 +7,7 @@ const SHAPES: Record<Step['type'], [open: string, close: string]> = {
   agent: ['([', '])'],
   tool: ['[', ']'],
   value: ['(', ')'],
+  code: ['[\\', '\\]'],
   router: ['{', '}'],
   approval: ['{{', '}}'],
   map: ['[/', '/]'],

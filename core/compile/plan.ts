@@ -36,9 +36,13 @@ export type GateTemplate = Partial<
   Record<'risk' | 'approvals' | 'approvers' | 'title' | 'show' | 'timeout' | 'remind' | 'escalate', Template>
 >
 
+/** A function of a graph that is written in TypeScript. It stays on the workers, and has no effect. */
+export type FunctionCall = { function: string; args: Template }
+
 export type Check = { expected?: Template; saw?: Template; fence?: Template } & (
   | { kind: 'assert'; assert: Expression }
   | { kind: 'tool'; tool: string; args: Template; assert?: Expression }
+  | ({ kind: 'code' } & FunctionCall)
   | { kind: 'command'; argv: Template }
   | { kind: 'judge'; rubric: Template; model: string }
 )
@@ -106,6 +110,10 @@ export interface ValueStep extends StepBase {
   value: Template
 }
 
+export interface CodeStep extends StepBase, FunctionCall {
+  type: 'code'
+}
+
 export interface RouterStep extends StepBase {
   type: 'router'
   routes: Required<Route>[]
@@ -144,7 +152,8 @@ export interface WaitStep extends StepBase {
   shared?: true
 }
 
-export type Step = AgentStep | ToolStep | ValueStep | RouterStep | ApprovalStep | MapStep | GraphStep | WaitStep
+export type Step =
+  AgentStep | ToolStep | ValueStep | RouterStep | ApprovalStep | MapStep | GraphStep | WaitStep | CodeStep
 
 /** A step's place in its graph. `required`, `optional`, `branchedFrom` and `after` are disjoint and form no cycle. */
 export interface Wiring {

@@ -5,6 +5,7 @@ import { isGlob } from '../values/glob.js'
 import type { Path } from '../values/path.js'
 import { DEFAULT_MODEL } from './checks.js'
 import { GRAPH_NAME } from './format.js'
+import { checkFunctionCalls } from './functions.js'
 import { innermost, withoutItems } from './node-paths.js'
 import type { Plan, PlanNode } from './plan.js'
 import type { Report } from './report.js'
@@ -21,6 +22,7 @@ export function checkReferences(plan: Plan, resources: Resources, report: Report
   if (plan.learn?.into !== undefined) checkPupil(plan, plan.learn.into, resources, report)
   if (plan.budget?.usd !== undefined) checkPrices(uses, ['budget', 'usd'], resources, report)
   for (const { step, path } of plan.nodes.flatMap((node) => stepsIn(node, ['nodes', node.id]))) {
+    checkFunctionCalls(step, path, resources, report)
     if (step.type === 'tool') checkUndo(step, path, resources, report)
     if (step.type !== 'agent' || step.limits.usd === undefined) continue
     checkPrices(usesIn(step, path), [...path, 'limits', 'usd'], resources, report)

@@ -73,6 +73,8 @@ function compileParticular(definition: StepDefinition, site: SourceSite): Partic
       }
     case 'value':
       return { type: 'value', value: site.at('value').template(definition.value) }
+    case 'code':
+      return { type: 'code', function: definition.function, args: compileArgs(definition.args, site.at('args')) }
     case 'router':
       return {
         type: 'router',

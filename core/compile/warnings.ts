@@ -113,7 +113,8 @@ function holdsBack({ type, onError, onReject }: PlanNode): boolean {
 function onlyGivesResult(node: PlanNode, resources: Resources): boolean {
   if (holdsBack(node) || Object.keys(node.writes).length > 0) return false
   const computes = stepsIn(node, []).every(
-    ({ step }) => step.type === 'agent' || (['value', 'tool', 'map'].includes(step.type) && step.checks.length === 0),
+    ({ step }) =>
+      step.type === 'agent' || (['value', 'code', 'tool', 'map'].includes(step.type) && step.checks.length === 0),
   )
   const onlyReads = usesIn(node, []).every((use) => {
     if (use.kind !== 'tool') return use.kind === 'model'

@@ -1,3 +1,5 @@
+import type { GraphDefinition } from '../compile/format.js'
+import type { BuiltGraph } from './built-graph.js'
 import type { ChannelsConfig, PersonConfig } from './channels.js'
 import type { HarnessConfig, McpServerConfig } from './harness.js'
 import type { ModelConfig, ModelDefinition } from './model.js'
@@ -60,8 +62,8 @@ export type BelayConfig = HarnessConfig & {
   webhooks?: Record<string, WebhookConfig>
   /** How long after its end a run is deleted, such as `30d`. By default, never. */
   retention?: string
-  /** A folder of graph files, saved when the API starts. */
-  graphs?: string
+  /** Graphs, and folders of graph files, which are saved when the API starts. */
+  graphs?: string | readonly (string | BuiltGraph | GraphDefinition)[]
   worker?: {
     /** How long a silent worker keeps its calls before another takes them. Default `5s`, and `1m` on Temporal Cloud. */
     heartbeatTimeout?: string
@@ -88,6 +90,7 @@ export type Config = HarnessConfig & {
   api: ApiLimits
   webhooks: Record<string, WebhookConfig>
   retention?: string
-  graphs?: string
+  /** Folders, and graphs with all the subgraphs that they refer to by value. */
+  graphs: (string | BuiltGraph)[]
   worker: { heartbeatTimeoutMs: number; missingTimeoutMs: number; continueAsNewAfter?: number }
 }

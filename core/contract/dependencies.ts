@@ -11,6 +11,7 @@ const RunGroup = z.object({
   runIds: z.array(z.string()).describe(`The oldest ${MOST_RUN_IDS} at most.`),
   tools: z.array(z.object({ name: z.string(), risk: z.enum(RISKS), input: jsonObject })),
   models: z.array(z.string()),
+  functions: z.array(z.string()).optional().describe('Those of its `code` nodes and checks, if it has any.'),
 })
 export type RunGroup = z.infer<typeof RunGroup>
 

@@ -4,9 +4,9 @@ import { ProblemDetail } from './problem.js'
 
 export const DrawnStep = z
   .object({
-    type: z.enum(['agent', 'tool', 'value', 'router', 'approval', 'map', 'graph', 'wait']),
+    type: z.enum(['agent', 'tool', 'value', 'router', 'approval', 'map', 'graph', 'wait', 'code']),
     description: z.string().optional(),
-    uses: z.string().optional().describe('The name of its model, tool or subgraph.'),
+    uses: z.string().optional().describe('The name of its model, tool, function or subgraph.'),
     risk: z.enum(RISKS).optional().describe("Its tool's risk, where a run has pinned the tool."),
     checks: z.number().int(),
     get body() {

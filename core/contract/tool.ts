@@ -1,5 +1,6 @@
 import type { Risk } from '../gate/risk.js'
 import type { Json, JsonObject } from '../values/json.js'
+import type { FunctionSpec } from './built-graph.js'
 
 /** Who submitted the run. */
 export type Caller = {
@@ -108,6 +109,8 @@ export type Policy = { tool: string; if?: string; deny?: string; gate?: Record<s
 /** What the workers can do, as far as graphs need to know. */
 export type Catalogue = {
   tools: ToolSpec[]
+  /** Those of the graphs that are written in TypeScript. */
+  functions?: FunctionSpec[]
   models: { name: string; priced: boolean }[]
   policies: Policy[]
 }

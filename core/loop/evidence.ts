@@ -1,5 +1,6 @@
 import type { Check } from '../compile/plan.js'
 import { readsOf } from '../expression/reads.js'
+import type { Expression, Template } from '../expression/types.js'
 
 /** From weakest to strongest. `trace` looks at what the agent did rather than at what came of it. */
 export const STRENGTHS = ['none', 'judge', 'trace', 'deterministic'] as const
@@ -9,9 +10,17 @@ export type PassedCheck = { kind: Check['kind']; expected: string; strength: Str
 /** `strength` is that of the weakest check. */
 export type Evidence = { strength: Strength; checks: PassedCheck[] }
 
+function expressionsIn(template: Template): Expression[] {
+  if ('expression' in template) return [template.expression]
+  if ('list' in template) return template.list.flatMap(expressionsIn)
+  if ('object' in template) return template.object.flatMap(([, item]) => expressionsIn(item))
+  return 'text' in template ? template.text.flatMap((part) => (typeof part === 'string' ? [] : part.expression)) : []
+}
+
 export function strengthOf(check: Check): Strength {
   if (check.kind === 'judge') return 'judge'
-  const readsTrace = check.kind === 'assert' && readsOf(check.assert).some(([variable]) => variable === 'calls')
+  const judged = check.kind === 'assert' ? [check.assert] : check.kind === 'code' ? expressionsIn(check.args) : []
+  const readsTrace = judged.flatMap(readsOf).some(([variable]) => variable === 'calls')
   return readsTrace ? 'trace' : 'deterministic'
 }
 

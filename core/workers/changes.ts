@@ -6,14 +6,21 @@ import { higherRisk } from '../gate/risk.js'
 import { matchesGlob } from '../values/glob.js'
 import { canonicalJson, type JsonObject } from '../values/json.js'
 
-export type Change = { kind: 'tool removed' | 'model removed' | 'input' | 'risk' | 'policies'; name: string }
+export type Change = {
+  kind: 'tool removed' | 'model removed' | 'function removed' | 'input' | 'risk' | 'policies'
+  name: string
+}
 
 function policiesOn(name: string, policies: JsonObject[]): string {
   return canonicalJson(policies.filter(({ tool }) => matchesGlob(String(tool), name)))
 }
 
 /** `policies` are those that hold now. */
-export function changesFor({ tools, models }: RunGroup, policies: Dependencies['policies'], next: Catalogue): Change[] {
+export function changesFor(
+  { tools, models, functions = [] }: RunGroup,
+  policies: Dependencies['policies'],
+  next: Catalogue,
+): Change[] {
   const changes: Change[] = []
   for (const { name, risk, input } of tools) {
     const tool = next.tools.find((each) => each.name === name)
@@ -28,5 +35,7 @@ export function changesFor({ tools, models }: RunGroup, policies: Dependencies['
   }
   for (const name of models)
     if (!next.models.some((each) => each.name === name)) changes.push({ kind: 'model removed', name })
+  for (const name of functions)
+    if (!next.functions?.some((each) => each.name === name)) changes.push({ kind: 'function removed', name })
   return changes
 }

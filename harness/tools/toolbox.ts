@@ -1,10 +1,13 @@
+import { functionsOf } from '../../core/compile/built-graphs.js'
+import type { GraphFunction } from '../../core/contract/built-graph.js'
 import type { Config } from '../../core/contract/config.js'
-import type { Catalogue, Policy, ToolDefinition, ToolSpec } from '../../core/contract/tool.js'
+import type { Catalogue, Policy, ToolContext, ToolDefinition, ToolSpec } from '../../core/contract/tool.js'
 import { messageOf } from '../../core/errors/thrown.js'
 import { ASK_USER, GRAPH_PREFIX } from '../../core/loop/intrinsics.js'
 import { jsonSchemaOf } from '../../core/schema/standard.js'
 import { parseDuration } from '../../core/values/duration.js'
 import { matchesGlob } from '../../core/values/glob.js'
+import type { JsonObject } from '../../core/values/json.js'
 import type { BuiltinContext, BuiltinTool } from '../builtin/tool.js'
 import type { Mcp, McpProblem } from '../mcp/mcp.js'
 
@@ -53,15 +56,25 @@ function toolOf(definition: ToolDefinition | BuiltinTool, workspace: Tool['works
   }
 }
 
+/** It is given nothing of the run but its arguments, so that its result depends on nothing else. */
+function toolOfFunction({ name, timeout, run }: GraphFunction): Tool {
+  const definition = { name, description: '', input: { type: 'object' }, risk: 'read', timeout } as const
+  return toolOf({ ...definition, run: (args: JsonObject, { signal }: ToolContext) => run(args, { signal }) }, 'none')
+}
+
 /** The tools of one worker. The operator's own take the place of built-in ones with the same name. */
 export class Toolbox {
   private readonly tools = new Map<string, Tool>()
+  /** Those of the config's graphs. They are kept apart, so that no list of tools has them. */
+  readonly functions: ReadonlyMap<string, Tool>
 
   constructor(
     own: ToolDefinition[],
     builtin: BuiltinTool[],
     private readonly mcp: Mcp,
+    functions: GraphFunction[] = [],
   ) {
+    this.functions = new Map(functions.map((each) => [each.name, toolOfFunction(each)]))
     for (const tool of builtin) this.tools.set(tool.name, toolOf(tool, tool.usesWorkspace ? 'only' : 'none'))
     for (const tool of own) this.tools.set(tool.name, toolOf(tool, 'also'))
   }
@@ -86,9 +99,10 @@ export class Toolbox {
   }
 }
 
-export function catalogueOf({ models, policies }: Config, tools: ToolSpec[]): Catalogue {
+export function catalogueOf({ models, policies, graphs }: Config, tools: ToolSpec[]): Catalogue {
   return {
     tools,
+    functions: functionsOf(graphs).map(({ name, parameters }) => ({ name, parameters })),
     models: Object.entries(models).map(([name, { price }]) => ({ name, priced: price !== undefined })),
     policies,
   }

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { describeFileProblem, saveGraphFolder } from '../../api/graphs/folder.js'
+import { describeFileProblem, saveGraphs } from '../../api/graphs/folder.js'
 import { Library } from '../../api/graphs/library.js'
 import { Database } from '../../store/database.js'
 import { useBelay } from '../support/belay.js'
@@ -27,7 +27,7 @@ test('a faulty file and a second file with the same name are reported, with thei
 }) => {
   const database = new Database(belay.env.DATABASE_URL, { connections: 2, connectTimeoutMs: 30_000, onIdleError() {} })
   onTestFinished(() => database.close())
-  expect((await saveGraphFolder(new Library(database), folder)).map(describeFileProblem)).toEqual([
+  expect((await saveGraphs(new Library(database), [folder])).map(describeFileProblem)).toEqual([
     `${folder}/broken.yaml:2: nodes.say.neds: unknown field "neds" (did you mean "needs"?)`,
     `${folder}/second.yml: name: ${folder}/parts/inner.yaml is named "inner" too (rename one)`,
   ])

@@ -14,7 +14,10 @@ export function useExample(name, graph, prepare = () => ({})) {
     for (const [variable, value] of Object.entries(env)) vi.stubEnv(variable, value)
     const config = await importConfig(resolve('examples', name, 'belay.config.ts'))
     vi.unstubAllEnvs()
-    return { ...config, ...changes, graphs: resolve('examples', name, config.graphs) }
+    const graphs = [config.graphs]
+      .flat()
+      .map((each) => (typeof each === 'string' ? resolve('examples', name, each) : each))
+    return { ...config, ...changes, graphs }
   })
   beforeAll(() => eventually(async () => (await belay.request('GET', `/v1/graphs/${graph}`)).status === 200))
   return belay

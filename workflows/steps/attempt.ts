@@ -8,6 +8,7 @@ import { holds, render } from '../compute.js'
 import type { StepContext } from '../context.js'
 import { runAgent } from './agent.js'
 import { runChecks } from './checks.js'
+import { runCode } from './code.js'
 import { outOfTime, runGraph, runMap } from './containers.js'
 import { runApproval } from './people.js'
 import { runRouter } from './routes.js'
@@ -19,6 +20,7 @@ type Work<Type> = (step: Step & { type: Type }, context: StepContext) => Promise
 
 const WORK: { [Type in Step['type']]: Work<Type> } = {
   value: async (step, context) => ({ status: 'succeeded', output: await render(context, step.value) }),
+  code: runCode,
   agent: runAgent,
   router: runRouter,
   tool: runTool,

@@ -19,7 +19,7 @@ export type Checked = { status: 'passed'; evidence: Evidence } | { status: 'miss
 /** `failed` is absent if the check passed. `result` is a tool's, which the check's other fields may read. */
 type Finding = { status: 'found'; failed?: string; saw: Json; result?: Json } | Obstacle
 
-type ToolCheck = Check & { kind: 'tool' | 'command' }
+type ToolCheck = Check & { kind: 'tool' | 'command' | 'code' }
 /** What is being checked. `scope` has `output`, and `task` is what a judge is told was asked for. */
 export type Candidate = { scope: Scope; task: string; position: string }
 
@@ -29,11 +29,18 @@ function assertion(context: StepContext, source: string, scope: Scope): Promise<
   return orElse(verdict, (message) => message)
 }
 
+/** Only `true` passes, so a function that forgets to return lets nothing through. */
+function objectionOf(verdict: Json): string | undefined {
+  if (verdict === true) return undefined
+  if (typeof verdict === 'string' && verdict !== '') return abridge(verdict, RECORDED_SAW_LENGTH)
+  return `The check's function gave ${abridge(JSON.stringify(verdict), 100)}, not true.`
+}
+
 async function byTool(check: ToolCheck, context: StepContext, at: Candidate): Promise<Finding> {
   const [tool, args] =
-    check.kind === 'tool'
-      ? [check.tool, await render(context, check.args, at.scope)]
-      : [RUN_COMMAND, { argv: await render(context, check.argv, at.scope) }]
+    check.kind === 'command'
+      ? [RUN_COMMAND, { argv: await render(context, check.argv, at.scope) }]
+      : [check.kind === 'tool' ? check.tool : check.function, await render(context, check.args, at.scope)]
   const proposal = { tool, args, occurrence: FIRST_OCCURRENCE, caller: 'check' } as const
   const reply = await useTool(context, at.position, proposal, at.task)
   if (reply.status === 'failed' && reply.code === 'tool_failed' && !isBeyondWorkers(reply))
@@ -45,6 +52,7 @@ async function byTool(check: ToolCheck, context: StepContext, at: Candidate): Pr
     return { status: 'found', failed, saw: result, result }
   }
   const ran = await whole(context, result)
+  if (check.kind === 'code') return { status: 'found', failed: objectionOf(ran), saw: at.scope.output ?? null }
   const { exitCode = null, stdout = '', stderr = '' } = isJsonObject(ran) ? ran : {}
   const failed =
     exitCode === 0 ? undefined : `The command ${asText(await whole(context, args))} ended with exit code ${exitCode}.`
@@ -68,6 +76,7 @@ async function examine(check: Check, context: StepContext, at: Candidate): Promi
 }
 
 function expectationOf(check: Exclude<Check, { kind: 'judge' }>): string {
+  if (check.kind === 'code') return "that the check's function accepts the result"
   return check.kind === 'command' ? 'exit code 0' : (check.assert ?? 'that the call succeeds')
 }
 

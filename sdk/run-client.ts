@@ -23,6 +23,9 @@ import type {
 } from './requests.js'
 import { backOff, type Call, type CallOptions, type ClientOptions, Transport } from './transport.js'
 
+/** An interface, so that tsc's message about a wrong input does not spell it out. */
+interface Submission extends RunRequest {}
+
 /** The part of `BelayClient` that runs jobs: graphs, runs, approvals and files. */
 export class RunClient {
   readonly url: string
@@ -61,7 +64,7 @@ export class RunClient {
     return this.get(v1('graphs'), query, options)
   }
 
-  submit(request: RunRequest, options?: SendOptions): Promise<Run>
+  submit(request: Submission, options?: SendOptions): Promise<Run>
   /** Runs the server's graph of that name, which is taken to have the same types. */
   submit<Input, Output>(
     graph: TypedGraph<Input, Output>,

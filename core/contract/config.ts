@@ -39,6 +39,9 @@ export type TenantLimits = {
   concurrency?: number
 }
 
+/** A `defineGraph()`, which needs its `name` here. */
+interface DefinedGraph extends GraphDefinition {}
+
 /** What `belay.config.ts` default-exports. Relative paths start from its folder. */
 export type BelayConfig = HarnessConfig & {
   /** By the name that graphs use. An agent that names none gets `default`. */
@@ -63,7 +66,7 @@ export type BelayConfig = HarnessConfig & {
   /** How long after its end a run is deleted, such as `30d`. By default, never. */
   retention?: string
   /** Graphs, and folders of graph files, which are saved when the API starts. */
-  graphs?: string | readonly (string | BuiltGraph | GraphDefinition)[]
+  graphs?: string | readonly (string | BuiltGraph | DefinedGraph)[]
   worker?: {
     /** How long a silent worker keeps its calls before another takes them. Default `5s`, and `1m` on Temporal Cloud. */
     heartbeatTimeout?: string

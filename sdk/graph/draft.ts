@@ -3,9 +3,8 @@
 import type { BuiltGraph } from '../../core/contract/built-graph.js'
 import type { Json, JsonObject } from '../../core/values/json.js'
 import { toJson } from '../../core/values/to-json.js'
-import { isPlainObject } from './expressions.js'
 import { Functions } from './functions.js'
-import { type Binding, type Chain, isReference, referenceTo, type Term, take } from './reference.js'
+import { type Binding, type Chain, isPlainObject, isReference, referenceTo, type Term, take } from './reference.js'
 import { embedded, PRIMARY, template } from './syntax.js'
 import type { Untyped } from './values.js'
 

@@ -2,13 +2,9 @@
 
 import { asText } from '../../core/values/json.js'
 import { toJson } from '../../core/values/to-json.js'
-import { fieldOf, referenceTo, type Term, take } from './reference.js'
+import { fieldOf, isPlainObject, referenceTo, type Term, take } from './reference.js'
 import { AND, item, LOOSEST, OR, operand, PRIMARY, quoted, RELATION, UNARY } from './syntax.js'
 import type { AnyValue, Condition, Present, Ref, Reference, Resolved, Untyped, Value } from './values.js'
-
-export function isPlainObject(value: unknown): value is Record<string, unknown> {
-  return typeof value === 'object' && value !== null && [Object.prototype, null].includes(Object.getPrototypeOf(value))
-}
 
 function combined(source: string, precedence: number, operands: Term[]): Term {
   return { source, precedence, chains: operands.flatMap(({ chains }) => chains) }

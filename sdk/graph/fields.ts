@@ -8,8 +8,7 @@ import type { Json, JsonObject } from '../../core/values/json.js'
 import { toJson } from '../../core/values/to-json.js'
 import type { CodeCheck, CodeContext, ToolCall, ToolCheck } from './calls.js'
 import { type Declared, type Draft, mapFields } from './draft.js'
-import { isPlainObject } from './expressions.js'
-import { type Chain, isReference } from './reference.js'
+import { type Chain, isPlainObject, isReference } from './reference.js'
 import { writeSchema } from './schemas.js'
 
 /** The step that a field belongs to. `place` is its id, or where it is in a map. */

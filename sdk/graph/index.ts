@@ -21,4 +21,4 @@ export {
 } from './expressions.js'
 export { graph } from './graph.js'
 export type { Call, Check, Gate, NodeFailure, Target } from './options.js'
-export type { AnyValue, Body, Condition, NodeHandle, NodeRef, Ref, Reference, Value } from './values.js'
+export type { AnyValue, Body, Condition, NodeHandle, NodeRef, Ref, Reference, RefTo, Value } from './values.js'

@@ -8,7 +8,7 @@ import { abridge } from '../../core/values/text.js'
 import * as expressions from './expressions.js'
 import { AS_VALUE, BRANCH_REMEDY, CAPTURE_REMEDY } from './reference.js'
 
-const MAKERS = Object.keys(expressions).filter((name) => name !== 'isPlainObject')
+const MAKERS = Object.keys(expressions)
 const COMPARISONS = ['===', '!==', '==', '!=']
 
 /** A method's text is no expression by itself. A bound or native function has no text to go by. */
@@ -40,6 +40,13 @@ function testedBy(node: AnyNode): (AnyNode | null | undefined)[] {
   if (node.type === 'CallExpression' && ['Boolean', 'isArray'].includes(nameOf(node.callee))) return node.arguments
   if (node.type === 'AssignmentPattern') return [node.left]
   return node.type === 'BinaryExpression' && COMPARISONS.includes(node.operator) ? [node.left, node.right] : []
+}
+
+/** A test of `flag && reference` is one of the reference too. */
+function outcomesOf(node: AnyNode | null | undefined): AnyNode[] {
+  if (node?.type === 'LogicalExpression') return outcomesOf(node.right)
+  if (node?.type === 'ConditionalExpression') return [node.consequent, node.alternate].flatMap(outcomesOf)
+  return node ? [node] : []
 }
 
 /** Tells which expressions in a function are sure to be references, given that its parameters are or hold them. */
@@ -79,8 +86,6 @@ class References {
         return this.has(node.object)
       case 'ChainExpression':
         return this.has(node.expression)
-      case 'LogicalExpression':
-        return node.operator === '&&' && this.has(node.right)
       case 'CallExpression':
         return this.has(node.callee) || this.isMade(node.callee, node.arguments)
       case 'TaggedTemplateExpression':
@@ -110,7 +115,9 @@ function misuseIn(callback: CallableFunction, onWorkers: Set<string>): string | 
       if (code && references.isDeclaredOutside(node, code))
         found ??= `the function ${shown(code)} runs on a worker, where ${shown(node)} has no value. ${CAPTURE_REMEDY}`
     }
-    const tested = testedBy(node).find((part) => references.has(part))
+    const tested = testedBy(node)
+      .flatMap(outcomesOf)
+      .find((part) => references.has(part))
     if (tested) found ??= `${shown(node)} tests the reference ${shown(tested)}, which ${AS_VALUE}. ${BRANCH_REMEDY}`
   })
   return found

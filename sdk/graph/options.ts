@@ -38,8 +38,11 @@ export type SendBack = {
 /** A node that is declared later is named by its id. */
 export type Target = 'end' | 'fail' | 'escalate' | (string & Record<never, never>) | NodeHandle | SendBack
 
+interface AssertCheck extends Advice {
+  assert: Condition
+}
 export type Check<Output> =
-  | (Advice & { assert: Condition })
+  | AssertCheck
   | (Advice & { command: Value<(string | number | boolean)[]> })
   | (Advice & { judge: Text; model?: string })
   | ToolCheck
@@ -97,37 +100,40 @@ type Options<Type, Fields, Elsewhere extends string = never> = Replacing<
 type Persona = { instructions?: Text; tools?: readonly (AnyTool | BuiltGraph)[] }
 type Handoff = Replacing<NonNullable<Definition<'agent'>['handoffs']>[string], Persona>
 
-export type AgentOptions<S, Output> = Options<
-  'agent',
-  Rejectable<Output> &
-    Persona & {
-      prompt: Text
-      images?: Reference<readonly unknown[]> | readonly AnyValue[]
-      schema?: S
-      handoffs?: Record<string, Handoff>
-      gate?: Seeing<[args: Untyped, tool: Reference<string>], Gate>
-    }
->
-export type ToolOptions<Args, Output> = Options<
-  'tool',
-  Rejectable<Output> & {
-    gate?: Seeing<[args: Ref<Args>, tool: Reference<string>], Gate>
-    undo?: Seeing<[result: Ref<Output>, args: Ref<Args>], ToolCall>
-  },
-  'tool' | 'args'
->
-export type ValueOptions<Output> = Options<'value', Common<Output>, 'value'>
-export type CodeNodeOptions<Output> = Options<'code', Common<Output> & CodeOptions, 'function' | 'args'>
-export type RouterOptions = Options<
-  'router',
-  Common<string> & { routes: readonly { if: Condition; to: Target }[]; default: Target }
->
-export type ApprovalOptions<S, Output> = Options<
-  'approval',
-  Rejectable<Output> & { title?: Text; show?: AnyValue; schema?: S; gate?: Omit<Gate, 'risk'> }
->
-export type MapOptions<Tolerate, Output> = Options<'map', Rejectable<Output> & { tolerate?: Tolerate }, 'over' | 'node'>
-export type SubgraphOptions<Output> = Options<'graph', Rejectable<Output>, 'graph' | 'input'>
+// These are interfaces so that tsc's messages give their names, and not all their fields.
+export interface AgentOptions<S, Output>
+  extends Options<
+    'agent',
+    Rejectable<Output> &
+      Persona & {
+        prompt: Text
+        images?: Reference<readonly unknown[]> | readonly AnyValue[]
+        schema?: S
+        handoffs?: Record<string, Handoff>
+        gate?: Seeing<[args: Untyped, tool: Reference<string>], Gate>
+      }
+  > {}
+export interface ToolOptions<Args, Output>
+  extends Options<
+    'tool',
+    Rejectable<Output> & {
+      gate?: Seeing<[args: Ref<Args>, tool: Reference<string>], Gate>
+      undo?: Seeing<[result: Ref<Output>, args: Ref<Args>], ToolCall>
+    },
+    'tool' | 'args'
+  > {}
+export interface ValueOptions<Output> extends Options<'value', Common<Output>, 'value'> {}
+export interface CodeNodeOptions<Output> extends Options<'code', Common<Output> & CodeOptions, 'function' | 'args'> {}
+export interface RouterOptions
+  extends Options<'router', Common<string> & { routes: readonly { if: Condition; to: Target }[]; default: Target }> {}
+export interface ApprovalOptions<S, Output>
+  extends Options<
+    'approval',
+    Rejectable<Output> & { title?: Text; show?: AnyValue; schema?: S; gate?: Omit<Gate, 'risk'> }
+  > {}
+export interface MapOptions<Tolerate, Output>
+  extends Options<'map', Rejectable<Output> & { tolerate?: Tolerate }, 'over' | 'node'> {}
+export interface SubgraphOptions<Output> extends Options<'graph', Rejectable<Output>, 'graph' | 'input'> {}
 export type WaitOptions<Output> = Options<'wait', Common<Output>, 'for' | 'event'> &
   ({ for: Text; event?: never } | { event: Text; for?: never })
 

@@ -45,6 +45,11 @@ export function isReference(value: unknown): boolean {
   return typeof value === 'function' && Reflect.get(value, TERM) !== undefined
 }
 
+/** One that may hold references, as opposed to a Date, say. */
+export function isPlainObject(value: unknown): value is Record<string, unknown> {
+  return typeof value === 'object' && value !== null && [Object.prototype, null].includes(Object.getPrototypeOf(value))
+}
+
 /** The expression behind a reference, which counts as used from here on. */
 export function take(value: unknown): Term | undefined {
   const term: Term | undefined = typeof value === 'function' ? Reflect.get(value, TERM) : undefined

@@ -32,23 +32,20 @@ function describe({ draft }: Place, value: unknown): { written: Json; shapes: Js
 
 const map: Write = (at, over, body, options) => {
   const { draft } = at
-  const { shapes } = describe(at, over)
-  const item = { shape: shapes.map((shape) => shapeOfPart(shape, '0')) }
-  const inner = draft.seeing(
-    { item: shapes.length === 1 ? { shape: item.shape[0] } : item, index: {} },
-    (item, index) => {
-      const made: Step[] = []
-      const each = methodsOf((write, args) => {
-        made.push(write({ ...at, place: `${at.place}/each` }, ...args))
-        return made.at(-1)
-      })
-      const returned = draft.resolve(body, item, { ...each, index })
-      if (made[0] !== undefined && made.length === 1 && made[0] === returned) return made[0]
-      throw new Error(
-        `The body of the map "${at.place}" has to return one step, as in (item, each) => each.tool(…). For more, map over a subgraph with each.graph().`,
-      )
-    },
-  )
+  const shapes = describe(at, over).shapes.map((shape) => shapeOfPart(shape, '0'))
+  const shape = shapes.length === 1 ? shapes[0] : shapes
+  const inner = draft.seeing({ item: { shape }, index: {} }, (item, index) => {
+    const made: Step[] = []
+    const each = methodsOf((write, args) => {
+      made.push(write({ ...at, place: `${at.place}/each` }, ...args))
+      return made.at(-1)
+    })
+    const returned = draft.resolve(body, item, { ...each, index })
+    if (made[0] !== undefined && made.length === 1 && made[0] === returned) return made[0]
+    throw new Error(
+      `The body of the map "${at.place}" has to return one step, as in (item, each) => each.tool(…). For more, map over a subgraph with each.graph().`,
+    )
+  })
   const outer = step(at, { type: 'map', over }, options, { items: inner.shape })
   return { ...outer, definition: { ...outer.definition, node: inner.definition } }
 }

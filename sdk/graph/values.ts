@@ -21,11 +21,11 @@ type FieldsOf<T, Absent> = [T] extends [readonly (infer Item)[]]
     ? { readonly [Key in keyof T]-?: Ref<T[Key] | Absent> }
     : unknown
 
+/** It has a name of its own to keep tsc's messages short. */
+export type RefTo<T> = Reference<T> & FieldsOf<NonNullable<T>, [T] extends [NonNullable<T>] ? never : undefined>
+
 /** A reference, with one for each of its fields. */
-export type Ref<T> =
-  IsUntyped<T> extends true
-    ? Untyped
-    : Reference<T> & FieldsOf<NonNullable<T>, [T] extends [NonNullable<T>] ? never : undefined>
+export type Ref<T> = IsUntyped<T> extends true ? Untyped : RefTo<T>
 
 export interface NodeHandle {
   readonly '~node': true
@@ -48,7 +48,7 @@ export type AnyValue =
   | readonly AnyValue[]
   | { readonly [key: string]: AnyValue | undefined }
 
-type Literal<T> = T extends readonly unknown[] | object ? { readonly [Key in keyof T]: Value<T[Key]> } : T
+type Literal<T> = T extends object ? { readonly [Key in keyof T]: Value<T[Key]> } : T
 
 /** A `T`, with references anywhere in it. */
 export type Value<T> = [Json] extends [T] ? AnyValue : Reference<Exclude<T, undefined>> | Literal<T>
@@ -61,9 +61,11 @@ export type Resolved<V> =
     ? Untyped
     : V extends Reference<infer T>
       ? T
-      : V extends object
-        ? { -readonly [Key in keyof V]: Resolved<V[Key]> }
-        : V
+      : V extends readonly (infer Item)[]
+        ? Resolved<Item>[]
+        : V extends object
+          ? { -readonly [Key in keyof V]: Resolved<V[Key]> }
+          : V
 
 type AsJson<T> = T extends Json
   ? T

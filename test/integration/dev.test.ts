@@ -108,11 +108,12 @@ test('belay dev reloads, outlives a broken edit, and says which effect a Ctrl-C 
 }, async () => {
   const key = 'a-key-without-the-admin-role-0000'
   const graph = (suffix) => `nodes: { a: { type: tool, tool: greet } }\noutput: "\${{ nodes.a }}${suffix}"`
-  const tool = (word) => `import { defineTool } from 'belay'
+  const tool = (word) => `import { defineTool, graph } from 'belay'
+    export const typed = graph('typed', {}, (g) => g.code('a', { ${word}: 1 }, (args) => args))
     export const greet = defineTool({ name: 'greet', description: 'Greets.', input: {}, risk: 'read', run: (): string => '${word}' })`
   const cwd = temporaryFolder({
-    'belay.config.ts': `import { greet } from './greet.js'
-      export default { tools: [greet], graphs: './graphs', keys: [{ name: 'me', key: '${key}', roles: ['submit'] }] }`,
+    'belay.config.ts': `import { greet, typed } from './greet.js'
+      export default { tools: [greet], graphs: ['./graphs', typed], keys: [{ name: 'me', key: '${key}', roles: ['submit'] }] }`,
     'greet.ts': tool('Hello'),
     'graphs/greeting.yaml': graph('.'),
   })
@@ -126,7 +127,7 @@ test('belay dev reloads, outlives a broken edit, and says which effect a Ctrl-C 
   }
   expect(findDevUrl(installation.home)).toBe(dev.api)
   const env = { BELAY_URL: dev.api, BELAY_KEY: key }
-  const greeting = async () => (await runCommand(['run', 'greeting', '--json'], { cwd, env })).json?.output
+  const greeting = async (name = 'greeting') => (await runCommand(['run', name, '--json'], { cwd, env })).json?.output
 
   await edit('graphs/greeting.yaml', graph('!'), /Saved greeting/)
   await edit('graphs/greeting.yaml', 'nodes:\n  a: { type: tool, tool: gret }', /greeting.yaml:2: .*did you mean/)
@@ -135,9 +136,11 @@ test('belay dev reloads, outlives a broken edit, and says which effect a Ctrl-C 
 
   await edit('greet.ts', tool('Hi'), /Reloaded the config/)
   expect(await greeting()).toBe('Hi!')
+  expect(await greeting('typed')).toEqual({ Hi: 1 })
   expect(childrenOf(dev, 'dev-part')).toHaveLength(2)
 
   const slow = `import { existsSync } from 'node:fs'
+    export const typed = './graphs'
     export const greet = { name: 'greet', description: 'Greets.', input: {}, risk: 'reversible', async run() {
       console.log('Greeting now')
       while (!existsSync('go')) await new Promise((resolve) => setTimeout(resolve, 20))

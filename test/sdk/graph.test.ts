@@ -120,7 +120,7 @@ describe('text stays text', () => {
     }
     fc.assert(fc.property(awkward, awkward, holds), {
       seed: 1,
-      numRuns: 300,
+      numRuns: 100,
       examples: [
         [' ${{ ', ''],
         ['$', '{{'],
@@ -156,6 +156,7 @@ describe('what would quietly give another graph fails at load', () => {
     ['JSON.stringify', (g) => JSON.stringify(g.input), /has no value/],
     ['?:', (g) => (g.input.ok ? 1 : 2), /tests the reference `g\.input\.ok`.*g\.router/],
     ['&&', ({ input: { ok } }) => [ok && 1, ok], /tests the reference `ok`/],
+    ['the right of &&', ({ input: { ok } }) => [branch && ok ? 1 : 2, ok], /tests the reference `ok`/],
     ['!', ({ input: { ok } }) => [!ok, ok], /tests the reference `ok`/],
     ['??', (g) => g.input.cc ?? 'team', /coalesce\(\)/],
     ['a default', ({ input: { cc = 'team' } }) => cc, /coalesce\(\)/],

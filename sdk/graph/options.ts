@@ -2,6 +2,7 @@
 
 import type { GateDefinition, GraphDefinition, NodeDefinition } from '../../core/compile/format.js'
 import type { BuiltGraph } from '../../core/contract/built-graph.js'
+import type { Caller } from '../../core/contract/tool.js'
 import type { Failure } from '../../core/errors/failure.js'
 import type { Risk } from '../../core/gate/risk.js'
 import type {
@@ -98,6 +99,10 @@ type Options<Type, Fields, Elsewhere extends string = never> = Replacing<
 >
 
 type Persona = { instructions?: Text; tools?: readonly (AnyTool | BuiltGraph)[] }
+type Rule = Replacing<
+  NonNullable<Definition<'agent'>['rules']>[number],
+  { tool: AnyTool; require: Condition; if?: Condition }
+>
 type Handoff = Replacing<NonNullable<Definition<'agent'>['handoffs']>[string], Persona>
 
 // These are interfaces so that tsc's messages give their names, and not all their fields.
@@ -109,6 +114,10 @@ export interface AgentOptions<S, Output>
         prompt: Text
         images?: Reference<readonly unknown[]> | readonly AnyValue[]
         schema?: S
+        rules?: Seeing<
+          [args: Untyped, calls: Ref<Call[]>, caller: Ref<Caller>, tool: Reference<string>],
+          readonly Rule[]
+        >
         handoffs?: Record<string, Handoff>
         gate?: Seeing<[args: Untyped, tool: Reference<string>], Gate>
       }

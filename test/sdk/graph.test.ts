@@ -46,6 +46,7 @@ nodes:
     limits: { turns: 5 }
     memory: thread
     reflect: true
+    rules: [{ tool: recall, require: caller.name == args.id, expected: a note of your own }]
     handoffs: { billing: { description: Bills., instructions: "For \${{ input.repo }}", tools: [recall] } }
     gate: { title: "\${{ tool }} on \${{ args.id }}" }
     checks:

@@ -1,5 +1,6 @@
 // The calls that have given a result in a run and its forks, which is what a call outside a conversation can go by.
 
+import { FUNCTION_PREFIX } from '../../core/loop/intrinsics.js'
 import type { PastCall } from '../../core/rules/ruling.js'
 import type { Json } from '../../core/values/json.js'
 import type { Sql } from '../database.js'
@@ -28,14 +29,14 @@ type Row = Omit<FinishedCall, 'call'> & {
   value: Json
 }
 
-/** Oldest first. Calls that undo others are left out. */
+/** Oldest first. Calls that undo others are left out, and so are those of a graph's functions. */
 export async function readFinishedCalls(sql: Sql, origin: string): Promise<FinishedCall[]> {
   const before = (await byOrigin.peek(origin)) ?? { calls: [], read: {}, size: 0 }
   const read = { ...before.read }
   const added: FinishedCall[] = []
   for (const { runId, seq, data, value, ...about } of await sql.rows<Row>(NEW_CALLS, [origin, JSON.stringify(read)])) {
     read[runId] = Math.max(seq, read[runId] ?? 0)
-    if (about.nodeKey.endsWith(UNDO_SUFFIX)) continue
+    if (about.nodeKey.endsWith(UNDO_SUFFIX) || data.tool.startsWith(FUNCTION_PREFIX)) continue
     const call = await new Values(sql, origin).unpack({ tool: data.tool, args: data.input ?? {}, result: value })
     added.push({ ...about, call: frozen(call) })
   }

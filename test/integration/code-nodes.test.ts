@@ -34,7 +34,7 @@ const belay = useBelay({
   tools: [send, spyTool('look', 'read').definition],
   policies: [
     { tool: '*', if: "tool != 'send'", deny: 'Nothing else is allowed.' },
-    { tool: '*', require: "tool == 'send'", expected: 'a note' },
+    { tool: '*', require: "tool == 'send' && size(calls) == 0", expected: 'a note, before any other call' },
   ],
   graphs: [...stable, priced('fixed', inDollars, fail), priced('rewired', inDollars, ({ amount }) => amount)],
   worker: { missingTimeout: '200ms' },

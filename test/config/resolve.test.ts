@@ -34,6 +34,7 @@ test.each(['refund', 'delete_file', 'crm.drop'])('%s may undo a tool', (name) =>
 test('an empty config gets its defaults', () => {
   expect(resolve({})).toEqual({
     file: FILE,
+    graphs: [],
     models: {},
     tools: [],
     mcp: {},

@@ -60,7 +60,8 @@ export function take(value: unknown): Term | undefined {
 /** An error whose stack starts at the user's line, which is the one that called `entry`. */
 function errorAt(entry: CallableFunction, message: string): Error {
   const error = new Error(message)
-  Error.captureStackTrace?.(error, entry)
+  // Not every browser has this.
+  Reflect.get(Error, 'captureStackTrace')?.(error, entry)
   return error
 }
 

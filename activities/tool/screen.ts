@@ -5,6 +5,7 @@ import { ExpressionError } from '../../core/expression/evaluate.js'
 import { parseTemplate } from '../../core/expression/template.js'
 import { asShown } from '../../core/gate/arguments.js'
 import { judgeProposal, type Proposal, readGate, type Verdict } from '../../core/gate/terms.js'
+import { FUNCTION_PREFIX } from '../../core/loop/intrinsics.js'
 import { type RuleInForce, rulesOn } from '../../core/rules/ruling.js'
 import { type Viewpoint, WHOLE_RUN } from '../../core/rules/viewpoint.js'
 import { digest } from '../../core/values/digest.js'
@@ -68,7 +69,10 @@ export async function screen(
   const parsed = await parseArgs(tool, request.args)
   if ('status' in parsed) return { keys, refusal: parsed }
   // Only the operator's present config can loosen anything.
-  const policies = [...services.config.policies, ...(pinned.program.policies ?? []).filter(({ allow }) => !allow)]
+  const onTools = [...services.config.policies, ...(pinned.program.policies ?? []).filter(({ allow }) => !allow)]
+  // A graph's function is no tool, so a policy or a rule on `*` is not about it.
+  const isFunction = request.tool.startsWith(FUNCTION_PREFIX)
+  const policies = isFunction ? [] : onTools
   const shown = asShown(parsed.value, request.args as JsonObject)
 
   try {
@@ -98,7 +102,7 @@ export async function screen(
       policies,
       program: pinned.program,
       viewpoint,
-      rules: rulesOn(request.tool, services.config.policies, pinned.program, viewpoint),
+      rules: isFunction ? [] : rulesOn(request.tool, services.config.policies, pinned.program, viewpoint),
       verdict,
     }
   } catch (error) {

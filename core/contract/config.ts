@@ -1,3 +1,5 @@
+import type { GraphDefinition } from '../compile/format.js'
+import type { BuiltGraph } from './built-graph.js'
 import type { ChannelsConfig, PersonConfig } from './channels.js'
 import type { HarnessConfig, McpServerConfig } from './harness.js'
 import type { ModelConfig, ModelDefinition } from './model.js'
@@ -40,6 +42,9 @@ export type TenantLimits = {
   concurrency?: number
 }
 
+/** A `defineGraph()`, which needs its `name` here. */
+interface DefinedGraph extends GraphDefinition {}
+
 /** What `belay.config.ts` default-exports. Relative paths start from its folder. */
 export type BelayConfig = HarnessConfig & {
   /** By the name that graphs use. An agent that names none gets `default`. */
@@ -65,8 +70,8 @@ export type BelayConfig = HarnessConfig & {
   triggers?: Record<string, TriggerConfig>
   /** How long after its end a run is deleted, such as `30d`. By default, never. */
   retention?: string
-  /** A folder of graph files, saved when the API starts. */
-  graphs?: string
+  /** Graphs, and folders of graph files, which are saved when the API starts. */
+  graphs?: string | readonly (string | BuiltGraph | DefinedGraph)[]
   worker?: {
     /** How long a silent worker keeps its calls before another takes them. Default `5s`, and `1m` on Temporal Cloud. */
     heartbeatTimeout?: string
@@ -94,6 +99,7 @@ export type Config = HarnessConfig & {
   webhooks: Record<string, WebhookConfig>
   triggers: Record<string, TriggerConfig>
   retention?: string
-  graphs?: string
+  /** Folders, and graphs with all the subgraphs that they refer to by value. */
+  graphs: (string | BuiltGraph)[]
   worker: { heartbeatTimeoutMs: number; missingTimeoutMs: number; continueAsNewAfter?: number }
 }

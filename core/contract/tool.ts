@@ -1,5 +1,6 @@
 import type { Risk } from '../gate/risk.js'
 import type { Json, JsonObject } from '../values/json.js'
+import type { FunctionSpec } from './built-graph.js'
 import type { Caller } from './caller.js'
 import type { Rule } from './rule.js'
 
@@ -118,6 +119,8 @@ export type PublishedPolicy = Omit<Policy, 'require'> & { require?: string }
 /** What the workers can do, as far as graphs need to know. */
 export type Catalogue = {
   tools: ToolSpec[]
+  /** Those of the graphs that are written in TypeScript. */
+  functions?: FunctionSpec[]
   models: { name: string; priced: boolean }[]
   policies: PublishedPolicy[]
 }

@@ -1,5 +1,14 @@
+import { functionsOf } from '../../core/compile/built-graphs.js'
+import type { GraphFunction } from '../../core/contract/built-graph.js'
 import type { Config } from '../../core/contract/config.js'
-import type { Catalogue, Policy, PublishedPolicy, ToolDefinition, ToolSpec } from '../../core/contract/tool.js'
+import type {
+  Catalogue,
+  Policy,
+  PublishedPolicy,
+  ToolContext,
+  ToolDefinition,
+  ToolSpec,
+} from '../../core/contract/tool.js'
 import { messageOf } from '../../core/errors/thrown.js'
 import { ASK_USER, GRAPH_PREFIX } from '../../core/loop/intrinsics.js'
 import { acceptedBy } from '../../core/schema/accepted.js'
@@ -7,7 +16,7 @@ import { jsonSchemaOf } from '../../core/schema/standard.js'
 import { digest } from '../../core/values/digest.js'
 import { parseDuration } from '../../core/values/duration.js'
 import { matchesGlob } from '../../core/values/glob.js'
-import { canonicalJson } from '../../core/values/json.js'
+import { canonicalJson, type JsonObject } from '../../core/values/json.js'
 import type { BuiltinContext, BuiltinTool } from '../builtin/tool.js'
 import type { Mcp, McpProblem } from '../mcp/mcp.js'
 
@@ -59,15 +68,25 @@ function toolOf(definition: ToolDefinition | BuiltinTool, workspace: Tool['works
   }
 }
 
+/** It is given nothing of the run but its arguments, so that its result depends on nothing else. */
+function toolOfFunction({ name, timeout, run }: GraphFunction): Tool {
+  const definition = { name, description: '', input: { type: 'object' }, risk: 'read', timeout } as const
+  return toolOf({ ...definition, run: (args: JsonObject, { signal }: ToolContext) => run(args, { signal }) }, 'none')
+}
+
 /** The tools of one worker. The operator's own take the place of built-in ones with the same name. */
 export class Toolbox {
   private readonly tools = new Map<string, Tool>()
+  /** Those of the config's graphs. They are kept apart, so that no list of tools has them. */
+  readonly functions: ReadonlyMap<string, Tool>
 
   constructor(
     own: ToolDefinition[],
     builtin: BuiltinTool[],
     private readonly mcp: Mcp,
+    functions: GraphFunction[] = [],
   ) {
+    this.functions = new Map(functions.map((each) => [each.name, toolOfFunction(each)]))
     for (const tool of builtin) this.tools.set(tool.name, toolOf(tool, tool.usesWorkspace ? 'only' : 'none'))
     for (const tool of own) this.tools.set(tool.name, toolOf(tool, 'also'))
   }
@@ -98,9 +117,10 @@ function asPublished({ require, ...policy }: Policy): PublishedPolicy {
   return { ...policy, require: typeof require === 'string' ? require : `function ${digest(String(require))}` }
 }
 
-export function catalogueOf({ models, policies }: Config, tools: ToolSpec[]): Catalogue {
+export function catalogueOf({ models, policies, graphs }: Config, tools: ToolSpec[]): Catalogue {
   return {
     tools,
+    functions: functionsOf(graphs).map(({ name, parameters }) => ({ name, parameters })),
     models: Object.entries(models).map(([name, { price }]) => ({ name, priced: price !== undefined })),
     policies: policies.map(asPublished),
   }

@@ -97,6 +97,13 @@ describe('a misspelt field of an agent’s answer is refused in', () => {
   })
 })
 
+it('a misspelt argument in an agent’s rule is named', () => {
+  const rules = [{ tool: 'mail', require: 'args.copeis < 3', expected: 'few copies' }]
+  expect(said(compile({ b: agent({ tools: ['mail'], rules }) }).warnings)).toEqual([
+    expect.stringMatching(/^nodes.b.rules\[0].require: .*did you mean "copies"/),
+  ])
+})
+
 describe('is refused', () => {
   const rows = (node, more) => map(node, { over: 'input.rows', ...more })
   const undo = (args) => ({ undo: { tool: 'mail', args } })

@@ -1,6 +1,7 @@
 // Goes through every template and expression of a step, and gives the type of its output.
 
 import type { Template } from '../../expression/types.js'
+import { isGlob } from '../../values/glob.js'
 import type { JsonObject } from '../../values/json.js'
 import type { AgentStep, Check, MapStep, Step, Target, ToolStep } from '../plan.js'
 import { typeFromSchema } from './from-schema.js'
@@ -45,6 +46,7 @@ function typeWork(step: Step, site: Site, signatures: Signatures): StepTypes & {
     case 'value':
       return { output: inferTemplate(step.value, at(site, 'value')) }
     case 'agent':
+      typeRules(step, site, signatures)
       return { output: typeAgent(step, site) }
     case 'tool':
       return typeTool(step, site, signatures)
@@ -65,7 +67,8 @@ function typeWork(step: Step, site: Site, signatures: Signatures): StepTypes & {
     case 'wait':
       typeFields({ for: step.for, event: step.event }, site)
       return { output: step.for ? NULL : ANY }
-    default:
+    case 'code':
+      typeFields({ args: step.args }, site)
       return { output: ANY }
   }
 }
@@ -77,6 +80,16 @@ function typeAgent({ prompt, instructions, images, handoffs, schema }: AgentStep
   for (const [name, handoff] of Object.entries(handoffs))
     typeFields({ instructions: handoff.instructions }, at(site, 'handoffs', name))
   return schema ? typeFromSchema(schema, wordsIn({ prompt, instructions, handoffs, schema } as JsonObject)) : STRING
+}
+
+function typeRules({ rules = [] }: AgentStep, site: Site, signatures: Signatures): void {
+  for (const [index, rule] of rules.entries()) {
+    // A rule sees the arguments as the tool's schema has transformed them.
+    const args = isGlob(rule.tool) ? ANY : tentative(signatures.ofTool(rule.tool).input)
+    const here = seeing(at(site, 'rules', index), { args, tool: STRING, calls: ANY, caller: ANY })
+    checkCondition(rule.if, at(here, 'if'), signatures)
+    checkCondition(rule.require, at(here, 'require'), signatures)
+  }
 }
 
 function wordsIn(told: JsonObject): Set<string> {
@@ -113,6 +126,7 @@ function typeCheck(check: Check, site: Site, signatures: Signatures): void {
     signatures.pass(check.args, input, check.tool, at(site, 'args'))
     judged = seeing(site, { result: output })
   }
+  if (check.kind === 'code') typeFields({ args: check.args }, site)
   if (check.kind === 'command') typeFields({ command: check.argv }, site)
   if (check.kind === 'judge') typeFields({ judge: check.rubric }, site)
   if ('assert' in check) checkCondition(check.assert, at(judged, 'assert'), signatures)

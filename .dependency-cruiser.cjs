@@ -31,6 +31,10 @@ module.exports = {
     allow(folders('console', 'cli'), folders('sdk')),
     allow(folders('cli'), folders('core', 'config')),
     allow(folders('cli'), '^(api/main|worker/(main|inspect))\\.ts$'),
+    // Nothing may import `testing`, which is what keeps its clock and stubs out of production.
+    allow(folders('testing'), folders('core', 'config', 'sdk', 'store', 'cli/stack')),
+    allow(folders('testing'), '^(api/(main|approvals/decide|graphs/folder)|worker/(main|bundle))\\.ts$'),
+    allowTypes(folders('testing'), folders('api', 'activities', 'harness')),
   ],
   forbidden: [
     { name: 'no-cycles', severity: 'error', from: {}, to: { circular: true } },

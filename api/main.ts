@@ -34,7 +34,7 @@ const ANSWER_TIMEOUT_MS = 60_000
 /** How soon a Temporal that was away is tried again. gRPC's own back-off grows to two minutes. */
 const RECONNECT = { 'grpc.initial_reconnect_backoff_ms': 200, 'grpc.max_reconnect_backoff_ms': 1000 }
 
-export type RunningApi = { url: string; stop(): Promise<void> }
+export type RunningApi = { url: string; context: ApiContext; stop(): Promise<void> }
 
 export async function startApi(settings: Settings, config: Config): Promise<RunningApi> {
   const { host, port } = settings
@@ -108,5 +108,5 @@ export async function startApi(settings: Settings, config: Config): Promise<Runn
   for (const job of jobs) job.kick()
   queue.start()
   let stopping: Promise<void> | undefined
-  return { url, stop: () => (stopping ??= stop()) }
+  return { url, context, stop: () => (stopping ??= stop()) }
 }

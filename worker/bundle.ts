@@ -16,7 +16,7 @@ const LIBRARIES = [
   '@noble/hashes/utils.js',
 ]
 
-async function fingerprint(): Promise<string> {
+async function fingerprint(more: string[]): Promise<string> {
   const hash = createHash('sha256')
   const libraries = LIBRARIES.map((name) => require.resolve(name))
   const sources = await Promise.all(
@@ -28,21 +28,27 @@ async function fingerprint(): Promise<string> {
         .map((file) => join(folder(name), file))
     }),
   )
-  const files = [fileURLToPath(import.meta.url), ...libraries, ...sources.flat()]
+  const files = [fileURLToPath(import.meta.url), ...libraries, ...sources.flat(), ...more]
   for (const content of await Promise.all(files.map((file) => readFile(file)))) hash.update(content)
   return hash.digest('hex').slice(0, 32)
 }
 
 /** The workflow code as one script. Bundling takes seconds, so the result is kept in `cache` where that is possible. */
-export async function workflowBundle(cache: string): Promise<{ code: string }> {
-  const file = join(cache, 'bundles', `${await fingerprint()}.js`)
+export async function workflowBundle(cache: string, interceptors?: string): Promise<{ code: string }> {
+  const workflowInterceptorModules = interceptors === undefined ? [] : [interceptors]
+  const file = join(cache, 'bundles', `${await fingerprint(workflowInterceptorModules)}.js`)
   const kept = await readFile(file, 'utf8').catch(() => undefined)
   if (kept !== undefined) return { code: kept }
 
   const workflowsPath = join(folder('workflows'), `index${extname(import.meta.url)}`)
   // One copy of the interpreter serves all workflows. So its modules may hold caches, but nothing of a run.
   const preloadModules = [workflowsPath]
-  const { code } = await bundleWorkflowCode({ workflowsPath, preloadModules, logger: new DefaultLogger('ERROR') })
+  const { code } = await bundleWorkflowCode({
+    workflowsPath,
+    preloadModules,
+    workflowInterceptorModules,
+    logger: new DefaultLogger('ERROR'),
+  })
   const unfinished = `${file}.${randomUUID()}`
   await mkdir(join(cache, 'bundles'), { recursive: true })
     .then(() => writeFile(unfinished, code))

@@ -8,6 +8,7 @@ import type { Services } from '../activities/services.js'
 import { SetupError } from '../config/error.js'
 import type { Settings } from '../config/settings.js'
 import type { Config } from '../core/contract/config.js'
+import type { Tool } from '../harness/tools/toolbox.js'
 import { ReferenceCodec } from '../store/codec.js'
 import { WAKE_SIGNAL } from '../workflows/messages.js'
 import { workflowBundle } from './bundle.js'
@@ -24,17 +25,26 @@ const SHUTDOWN_GRACE_MS = 10_000
 
 export type RunningWorker = { stop(): Promise<void>; done: Promise<void>; effectsInFlight(): EffectInFlight[] }
 
+/** What the test kit adds to its worker. No config, variable or command can give one. */
+export type WorkerExtension = {
+  /** The path of a module of workflow interceptors. */
+  interceptors: string
+  activities: object
+  adaptTool(tool: Tool, services: Services): Tool
+}
+
 /** One for the queue of all workers, and one for the calls that others refer to a worker like this one. */
 async function createWorkers(
   { temporal, cache }: Settings,
   services: Services,
   connection: NativeConnection,
   ownQueue: string,
+  extension?: WorkerExtension,
 ): Promise<Worker[]> {
   const common = {
     connection,
     namespace: temporal.namespace,
-    activities: createActivities(services),
+    activities: { ...createActivities(services), ...extension?.activities },
     dataConverter: { payloadCodecs: [new ReferenceCodec(services.database)] },
     maxHeartbeatThrottleInterval: services.config.worker.heartbeatTimeoutMs / HEARTBEATS_PER_TIMEOUT,
     shutdownGraceTime: SHUTDOWN_GRACE_MS,
@@ -44,7 +54,7 @@ async function createWorkers(
       ...common,
       ...WORKER_TUNING,
       taskQueue: temporal.taskQueue,
-      workflowBundle: await workflowBundle(cache),
+      workflowBundle: await workflowBundle(cache, extension?.interceptors),
       // A workflow that this code cannot replay ends, and the sweep starts another that reads the run's log.
       workflowFailureErrorTypes: { '*': ['NondeterminismError'] },
     }),
@@ -99,8 +109,13 @@ function runTogether(workers: Worker[], { leases, roster, log }: Services, close
   return { stop, done, effectsInFlight: () => leases.effectsInFlight() }
 }
 
-async function start(settings: Settings, config: Config): Promise<RunningWorker & Pick<Services, 'log'>> {
+async function start(
+  settings: Settings,
+  config: Config,
+  extension?: WorkerExtension,
+): Promise<RunningWorker & Pick<Services, 'log'>> {
   const services = await openServices(settings, config)
+  if (extension) services.harness.toolbox.adapt = (tool) => extension.adaptTool(tool, services)
   let connection: NativeConnection | undefined
   let upkeep: NodeJS.Timeout | undefined
   const close = async (): Promise<void> => {
@@ -118,7 +133,7 @@ async function start(settings: Settings, config: Config): Promise<RunningWorker 
     services.usher.start(wakeThrough(new Client({ connection, namespace: settings.temporal.namespace })))
     const publication = await publish(services, settings.temporal.taskQueue)
     upkeep = keepUp(services, publication)
-    const workers = await createWorkers(settings, services, connection, publication.ownQueue)
+    const workers = await createWorkers(settings, services, connection, publication.ownQueue, extension)
     return { ...runTogether(workers, services, close), log: services.log }
   } catch (error) {
     await close()
@@ -127,7 +142,8 @@ async function start(settings: Settings, config: Config): Promise<RunningWorker 
 }
 
 /** For a process that does other things as well, and sees to its own uncaught errors. */
-export const startWorker: (settings: Settings, config: Config) => Promise<RunningWorker> = start
+export const startWorker: (settings: Settings, config: Config, extension?: WorkerExtension) => Promise<RunningWorker> =
+  start
 
 /** For a process that is nothing but this worker. After an exception that is no tool's, it stops and `done` rejects. */
 export async function startWorkerProcess(settings: Settings, config: Config): Promise<RunningWorker> {

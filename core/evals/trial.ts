@@ -32,13 +32,13 @@ export function withoutChecks(base: Program): Program {
 }
 
 /** A tool's own name comes before a glob. */
-function stubIn(stubs: Record<string, Json> = {}, tool: string): Json | undefined {
+export function stubIn<Stub>(stubs: Record<string, Stub> = {}, tool: string): Stub | undefined {
   const pattern = Object.hasOwn(stubs, tool) ? tool : Object.keys(stubs).find((each) => matchesGlob(each, tool))
   return pattern === undefined ? undefined : stubs[pattern]
 }
 
 /** The tools that may be called to take back a call of `tool`: its own undo, and those of the nodes that call it. */
-function undoToolsOf(program: Program, tool: string): string[] {
+export function undoToolsOf(program: Program, tool: string): string[] {
   const ofNodes = stepsOf(program).map((step) => (step.type === 'tool' && step.tool === tool ? step.undo : undefined))
   return [own(program.tools, tool)?.undo, ...ofNodes].flatMap((undo) => undo?.tool ?? [])
 }

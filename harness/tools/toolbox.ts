@@ -55,6 +55,8 @@ function toolOf(definition: ToolDefinition | BuiltinTool, workspace: Tool['works
 
 /** The tools of one worker. The operator's own take the place of built-in ones with the same name. */
 export class Toolbox {
+  /** Has the last word on each tool that is called. The test kit puts its stubs in here. */
+  adapt = (tool: Tool): Tool => tool
   private readonly tools = new Map<string, Tool>()
 
   constructor(
@@ -69,9 +71,9 @@ export class Toolbox {
   /** A tool that a run has pinned. An MCP server's is found even while the server is down. */
   find(pinned: ToolSpec): Tool | undefined {
     const known = this.tools.get(pinned.name)
-    if (known !== undefined) return known
+    if (known !== undefined) return this.adapt(known)
     const remote = this.mcp.pinned(pinned)
-    return remote && toolOf(remote, 'none')
+    return remote && this.adapt(toolOf(remote, 'none'))
   }
 
   /** Asks the MCP servers what they offer. One that is down keeps the tools that it had in `earlier`. */

@@ -44,6 +44,9 @@ export default async function setup(project: TestProject) {
   const pooler = process.env.THROUGH_PGBOUNCER
     ? await startPgBouncer(postgres.url).catch((error) => stop().then(() => Promise.reject(error)))
     : undefined
+  // The test kit uses these, and starts none of its own.
+  process.env.BELAY_TEST_DATABASE_URL = postgres.url
+  process.env.BELAY_TEST_TEMPORAL_ADDRESS = temporal.address
   project.provide('temporalAddress', temporal.address)
   project.provide('temporalUiUrl', temporal.uiUrl)
   project.provide('temporalBinary', temporal.binary)

@@ -1,0 +1,71 @@
+// A process of its own, which runs Temporal and Postgres for as long as any test process that uses them is alive.
+
+import { rmSync } from 'node:fs'
+import { join } from 'node:path'
+import { setTimeout as sleep } from 'node:timers/promises'
+import type { StackContext } from '../../cli/stack/context.js'
+import { withLock } from '../../cli/stack/lock.js'
+import { startPostgres } from '../../cli/stack/postgres.js'
+import { startTemporal } from '../../cli/stack/temporal.js'
+import { startTogether } from '../../cli/stack/together.js'
+import { readTestSettings, type TestServers } from '../../config/test-settings.js'
+import { messageOf } from '../../core/errors/thrown.js'
+import { withConnection } from '../database.js'
+import { Noticeboard } from './noticeboard.js'
+
+const LOOK_EVERY_MS = 250
+/** For scripts that are run one after another, with no runner that outlives them. */
+const LINGER_MS = 3000
+/** A test's Belay takes up to 25. */
+const MAX_CONNECTIONS = 800
+
+async function announceWhileUsed(board: Noticeboard, servers: TestServers, signal: AbortSignal): Promise<void> {
+  do {
+    board.announce(servers)
+    for (let unusedMs = 0; unusedMs < LINGER_MS && !signal.aborted; ) {
+      await sleep(LOOK_EVERY_MS)
+      unusedMs = board.hasUsers() ? 0 : unusedMs + LOOK_EVERY_MS
+    }
+    board.withdraw()
+  } while (board.hasUsers() && !signal.aborted)
+}
+
+async function keep(board: Noticeboard, context: StackContext, stopping: AbortController): Promise<void> {
+  // These also end the servers of a keeper that was killed.
+  const [temporal, postgres] = await startTogether([
+    startTemporal({ port: 0, uiPort: 0, namespace: 'default' }, context),
+    startPostgres({ port: 0, maxConnections: MAX_CONNECTIONS }, context),
+  ])
+  void Promise.race([temporal.crashed, postgres.crashed]).then((error) => stopping.abort(error))
+  try {
+    // The data is thrown away, and syncing it would take most of the time that a new database does.
+    await withConnection(postgres.url, async (sql) => {
+      await sql.rows('alter system set fsync = off')
+      await sql.rows('select pg_reload_conf()')
+    })
+    await announceWhileUsed(board, { databaseUrl: postgres.url, temporalAddress: temporal.address }, stopping.signal)
+  } finally {
+    await Promise.all([temporal.stop(), postgres.stop()])
+  }
+}
+
+async function main(): Promise<void> {
+  const { settings } = readTestSettings()
+  const board = new Noticeboard(settings.cache)
+  const stopping = new AbortController()
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => stopping.abort())
+  // Whoever started this process stops listening once the servers are up, or has been killed.
+  for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {})
+  const context = { ...settings, home: board.folder, signal: stopping.signal, report: console.log }
+  const removeData = (): void => {
+    for (const name of ['postgres', 'temporal']) rmSync(join(board.folder, name), { recursive: true, force: true })
+  }
+  await withLock(join(board.folder, 'keeper.lock'), stopping.signal, async () => {
+    if (board.hasUsers()) await keep(board, context, stopping).finally(removeData)
+  })
+}
+
+await main().catch((error: unknown) => {
+  console.error(messageOf(error))
+  process.exitCode = 1
+})

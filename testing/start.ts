@@ -1,0 +1,46 @@
+import { describeFileProblem, saveGraphFolder } from '../api/graphs/folder.js'
+import { SetupError } from '../config/error.js'
+import { resolveConfig } from '../config/load.js'
+import { readTestSettings } from '../config/test-settings.js'
+import type { BelayConfig, Config } from '../core/contract/config.js'
+import { readCatalogue } from '../store/installation.js'
+import { install } from './installation.js'
+import { modelsForTest } from './models.js'
+import { keysForTest } from './people.js'
+import { checkStubs, keepOffOwnDatabase, type Stubs, stubbing } from './stubs.js'
+import { TestBelay } from './test-belay.js'
+import { Witness } from './witness.js'
+
+export type TestConfig = BelayConfig & {
+  /** By a tool's name or a glob: its result, or a function to run in its place. Other tools run for real. */
+  stubs?: Stubs
+}
+
+/** Starts a Belay for a test, on the real engine. It shares nothing with any other, and has to be closed. */
+export async function testBelay({ stubs = {}, ...written }: TestConfig = {}): Promise<TestBelay> {
+  const test = readTestSettings()
+  const given = resolveConfig(written, test.settings)
+  keepOffOwnDatabase(given, stubs, test.ownDatabaseUrl)
+  const witness = new Witness()
+  const keys = keysForTest(given)
+  const config: Config = {
+    ...given,
+    models: modelsForTest(given.models, test.record, witness),
+    keys: [...given.keys, keys.own, keys.delegate],
+    // These would reach real people and services.
+    channels: {},
+    webhooks: {},
+    oidc: undefined,
+  }
+  const api = await install(test, config, stubbing(stubs, witness.fail))
+  try {
+    const { database, library } = api.context
+    checkStubs(stubs, (await readCatalogue(database))?.tools ?? [])
+    const problems = config.graphs === undefined ? [] : await saveGraphFolder(library, config.graphs)
+    if (problems.length > 0) throw new SetupError(problems.map(describeFileProblem).join('\n'))
+    return new TestBelay(api, keys, witness)
+  } catch (error) {
+    await api.stop()
+    throw error
+  }
+}

@@ -1,0 +1,169 @@
+import { setTimeout as sleep } from 'node:timers/promises'
+import { decide } from '../api/approvals/decide.js'
+import type { RunningApi } from '../api/main.js'
+import { type ApprovalView as Approval, Decision } from '../core/contract/approval.js'
+import type { Effect } from '../core/contract/effect.js'
+import type { Run, RunRequest } from '../core/contract/run.js'
+import { DURATION_HINT, parseDuration } from '../core/values/duration.js'
+import type { Json } from '../core/values/json.js'
+import { allPages, BelayClient, type Delegation } from '../sdk/client.js'
+import { readClock, skipTime } from './clock/database-clock.js'
+import { lookForRest, type Rest } from './clock/rest.js'
+import { type keysForTest, type TestDecision, voterFor } from './people.js'
+import type { ModelRequest } from './scripted.js'
+import type { Witness } from './witness.js'
+
+const LOOK_EVERY_MS = 15
+/** A node that fails, escalates and is told to try again would otherwise go round for ever. */
+const MOST_DECISIONS_AT_A_NODE = 100
+/** As it was before any test could replace it. */
+const { fetch } = globalThis
+
+/** Undefined leaves the approval open. */
+export type Decide = (approval: Approval) => TestDecision | undefined | Promise<TestDecision | undefined>
+
+export type RunOptions = Pick<RunRequest, 'thread' | 'budget' | 'metadata'> & {
+  /** Answers each of the run's approvals, also those that come after `advance`. */
+  decide?: Decide
+  /** The person or tenant that the run is for. */
+  actingFor?: Delegation
+}
+
+export type TestRun<Output = Json> = Omit<Run, 'output'> & {
+  output: Output
+  /** What it has done to the world, oldest first. */
+  effects: Effect[]
+  /** Those that are still open. */
+  approvals: Approval[]
+}
+
+type Decider = { decide: Decide; asked: Set<string>; counts: Map<string, number> }
+
+async function collect<Item>(items: AsyncIterable<Item>): Promise<Item[]> {
+  const all: Item[] = []
+  for await (const item of items) all.push(item)
+  return all
+}
+
+export class TestBelay {
+  /** For everything else that the API can do, such as `signal`, `retry` and `fork`. */
+  readonly client: BelayClient
+  /** What the scripted models have been sent, oldest first. */
+  readonly requests: readonly ModelRequest[]
+  readonly #api: RunningApi
+  readonly #delegate: BelayClient
+  readonly #witness: Witness
+  readonly #deciders = new Map<string, Decider>()
+  #closed: Promise<void> | undefined
+
+  constructor(api: RunningApi, keys: ReturnType<typeof keysForTest>, witness: Witness) {
+    this.client = new BelayClient({ url: api.url, key: keys.own.key, fetch })
+    this.requests = witness.requests
+    this.#api = api
+    this.#delegate = new BelayClient({ url: api.url, key: keys.delegate.key, fetch })
+    this.#witness = witness
+  }
+
+  /** Starts a run, and gives it once it has ended or can only wait. A failed run is returned, not thrown. */
+  async run(graph: string, input?: Json, { decide, actingFor, ...more }: RunOptions = {}): Promise<TestRun> {
+    this.#requireOpen()
+    const client = actingFor === undefined ? this.client : this.#delegate.actingFor(actingFor)
+    return this.settle(await client.submit({ ...more, graph, input }), { decide })
+  }
+
+  /** Gives a run as it is once it has ended or can only wait: after `advance`, or something done through `client`. */
+  async settle<Output = Json>(
+    { id }: { id: string; output?: Output },
+    { decide }: Pick<RunOptions, 'decide'> = {},
+  ): Promise<TestRun<Output>> {
+    if (decide) this.#deciders.set(id, { decide, asked: new Set(), counts: new Map() })
+    await this.#untilRest(id)
+    const [run, effects, approvals] = await Promise.all([
+      this.client.getRun(id),
+      collect(allPages((after) => this.client.listEffects(id, { after }))),
+      this.#openApprovals(id),
+    ])
+    return { ...run, output: run.output as Output, effects, approvals }
+  }
+
+  /** Votes on an open approval, and gives its run as `settle` does. Throws if the vote is refused. */
+  async decide(approval: Pick<Approval, 'id'> | undefined, decision: TestDecision): Promise<TestRun> {
+    this.#requireOpen()
+    if (approval === undefined) throw new TypeError('There is no approval to decide. Look at the status of the run.')
+    const current = await this.client.getApproval(approval.id)
+    await this.#vote(current, decision)
+    return this.settle({ id: current.runId })
+  }
+
+  /** Moves time on for all runs, such as by `3d`. What falls due on the way happens in its order. */
+  async advance(duration: string): Promise<void> {
+    let leftMs = parseDuration(duration)
+    if (leftMs === undefined) throw new TypeError(`Cannot advance by ${JSON.stringify(duration)}: ${DURATION_HINT}.`)
+    const { database } = this.#api.context
+    for (let rest = await this.#untilRest(); leftMs > 0; rest = await this.#untilRest()) {
+      const stepMs = Math.min(leftMs, Math.max(0, rest.dueAt - (await readClock(database)).now))
+      await skipTime(database, stepMs)
+      leftMs -= stepMs
+    }
+  }
+
+  /** Stops this Belay, and deletes its data. */
+  close(): Promise<void> {
+    this.#closed ??= this.#api.stop()
+    return this.#closed
+  }
+
+  #requireOpen(): void {
+    if (this.#closed) throw new Error('This Belay has been closed.')
+  }
+
+  #openApprovals(runId: string | undefined): Promise<Approval[]> {
+    return collect(allPages((after) => this.client.listApprovals({ runId, status: 'pending', after })))
+  }
+
+  /** For one run, or for all. */
+  async #untilRest(runId?: string): Promise<Rest> {
+    const { context } = this.#api
+    for (; ; await sleep(LOOK_EVERY_MS)) {
+      this.#requireOpen()
+      const rest = await lookForRest(context, runId)
+      if (rest === undefined) continue
+      await this.#witness.throwFault(context.database)
+      if (!(await this.#decideNext(runId))) return rest
+    }
+  }
+
+  /** One vote at a time, as each may close other approvals. Says whether there was one. */
+  async #decideNext(runId: string | undefined): Promise<boolean> {
+    for (const approval of this.#deciders.size === 0 ? [] : await this.#openApprovals(runId)) {
+      const decider = this.#deciders.get(approval.runId)
+      const question = JSON.stringify([approval.id, approval.decisions.length, approval.approvers])
+      if (decider === undefined || decider.asked.has(question)) continue
+      decider.asked.add(question)
+      const decision = await decider.decide(approval)
+      if (decision === undefined) continue
+      const count = (decider.counts.get(approval.node) ?? 0) + 1
+      if (count > MOST_DECISIONS_AT_A_NODE)
+        throw new Error(`${approval.node} keeps asking after ${MOST_DECISIONS_AT_A_NODE} decisions: ${approval.reason}`)
+      decider.counts.set(approval.node, count)
+      await this.#vote(approval, decision)
+      return true
+    }
+    return false
+  }
+
+  async #vote(approval: Approval, given: TestDecision): Promise<void> {
+    const { context } = this.#api
+    const { by, roles, tenant, ...written } = given
+    // The voter has just seen these arguments, which a vote has to show once someone has edited them.
+    const wasEdited = approval.decisions.some(({ decision }) => decision === 'edit')
+    const seen = wasEdited && { [written.decision === 'edit' ? 'seen' : 'args']: approval.args }
+    const parsed = Decision.safeParse({ ...seen, ...written })
+    if (!parsed.success) {
+      const problems = parsed.error.issues.map(({ path, message }) => [...path, message].join(': ')).join('; ')
+      throw new TypeError(`${JSON.stringify(given)} is no decision, such as { decision: 'approve' }. ${problems}`)
+    }
+    const voter = voterFor(context.config, approval, given)
+    await decide(context, voter, { approvalId: approval.id, decision: parsed.data, via: 'api' })
+  }
+}

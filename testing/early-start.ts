@@ -2,13 +2,14 @@
 // work is done here. `require` cannot wait, and gets index.ts.
 
 import { readTestSettings } from '../config/test-settings.js'
-import { prepareBundle, prepareServers } from './installation.js'
+import { testBundle } from './bundle.js'
+import { prepareServers } from './installation.js'
 
 export * from './index.js'
 
 try {
   const test = readTestSettings()
-  if (test.underVitest) await Promise.all([prepareServers(test), prepareBundle(test)])
+  if (test.underVitest) await Promise.all([prepareServers(test), testBundle(test.settings.cache)])
 } catch {
   // testBelay() meets the same error, and throws it in the test that it concerns.
 }

@@ -3,8 +3,7 @@
 import { randomUUID } from 'node:crypto'
 import { mkdtemp, rm } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
-import { extname, join } from 'node:path'
-import { fileURLToPath } from 'node:url'
+import { join } from 'node:path'
 import { Connection } from '@temporalio/client'
 import { type RunningApi, startApi } from '../api/main.js'
 import { installBubblewrap } from '../cli/stack/bubblewrap-program.js'
@@ -13,14 +12,13 @@ import { SetupError } from '../config/error.js'
 import type { Settings } from '../config/settings.js'
 import type { TestServers, TestSettings } from '../config/test-settings.js'
 import type { Config } from '../core/contract/config.js'
-import { workflowBundle } from '../worker/bundle.js'
 import { startWorker, type WorkerExtension } from '../worker/main.js'
+import { testBundle } from './bundle.js'
 import { readClock } from './clock/database-clock.js'
 import { SKIPPED_ACTIVITY } from './clock/workflow-clock.js'
 import { createDatabase, dropDatabase, prepareTemplate, urlOf } from './database.js'
 import { findServers } from './servers/find.js'
 
-const INTERCEPTORS = fileURLToPath(new URL(`clock/workflow-clock${extname(import.meta.url)}`, import.meta.url))
 /** Its type asks for a Long, and the client takes a number as well. */
 const RETENTION = { seconds: 86_400 as never }
 
@@ -31,10 +29,6 @@ export async function prepareServers(test: TestSettings): Promise<TestServers> {
     throw SetupError.because("The tests' Postgres cannot be used", cause)
   })
   return servers
-}
-
-export async function prepareBundle({ settings }: TestSettings): Promise<void> {
-  await workflowBundle(settings.cache, INTERCEPTORS)
 }
 
 async function addNamespace(address: string, namespace: string): Promise<void> {
@@ -72,7 +66,11 @@ export async function install(
     // The caller saves the graphs, as the API would only log what is wrong with them.
     const startingApi = startApi(settings, { ...config, graphs: undefined })
     const readSkipped = async (): Promise<number> => (await readClock((await startingApi).context.database)).skippedMs
-    const extension = { interceptors: INTERCEPTORS, activities: { [SKIPPED_ACTIVITY]: readSkipped }, adaptTool }
+    const extension = {
+      bundle: () => testBundle(settings.cache),
+      activities: { [SKIPPED_ACTIVITY]: readSkipped },
+      adaptTool,
+    }
     const [api, worker] = await startTogether([startingApi, startWorker(settings, config, extension)])
     return { ...api, stop: () => worker.stop().finally(api.stop).finally(remove) }
   } catch (error) {

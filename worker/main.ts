@@ -27,8 +27,7 @@ export type RunningWorker = { stop(): Promise<void>; done: Promise<void>; effect
 
 /** What the test kit adds to its worker. No config, variable or command can give one. */
 export type WorkerExtension = {
-  /** The path of a module of workflow interceptors. */
-  interceptors: string
+  bundle(): Promise<{ code: string }>
   activities: object
   adaptTool(tool: Tool, services: Services): Tool
 }
@@ -54,7 +53,7 @@ async function createWorkers(
       ...common,
       ...WORKER_TUNING,
       taskQueue: temporal.taskQueue,
-      workflowBundle: await workflowBundle(cache, extension?.interceptors),
+      workflowBundle: await (extension?.bundle() ?? workflowBundle(cache)),
       // A workflow that this code cannot replay ends, and the sweep starts another that reads the run's log.
       workflowFailureErrorTypes: { '*': ['NondeterminismError'] },
     }),

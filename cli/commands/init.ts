@@ -4,8 +4,8 @@ import { fileURLToPath } from 'node:url'
 import { SetupError } from '../../config/error.js'
 import { PACKAGE_ROOT } from '../../config/package-root.js'
 import type { Invocation } from '../invocation.js'
+import { planTestScript } from '../project/test-script.js'
 
-const TEMPLATE = fileURLToPath(new URL('templates/starter', PACKAGE_ROOT))
 const OTHER_CONFIGS = ['belay.config.js', 'belay.config.mjs']
 
 /** Only then is `npx belay` this program. Elsewhere npx would fetch whatever has that name. */
@@ -14,31 +14,37 @@ function isInstalledFor(folder: string): boolean {
 }
 
 /** Writes nothing if any file is in the way. */
-export function init({ settings, terminal }: Invocation, given: string | undefined): void {
+export function init({ settings, terminal }: Invocation, given: string | undefined, { yaml }: { yaml?: boolean }): void {
+  const template = fileURLToPath(new URL(`templates/${yaml ? 'starter-yaml' : 'starter'}`, PACKAGE_ROOT))
   const folder = resolve(settings.cwd, given ?? '.')
-  const files = readdirSync(TEMPLATE, { recursive: true, encoding: 'utf8' })
-    .filter((name) => statSync(join(TEMPLATE, name)).isFile())
+  const files = readdirSync(template, { recursive: true, encoding: 'utf8' })
+    .filter((name) => statSync(join(template, name)).isFile())
     .sort()
   const taken = [...files, ...OTHER_CONFIGS].filter((name) => existsSync(join(folder, name)))
   if (taken.length > 0) {
     throw new SetupError(`${folder} already has ${taken.join(', ')}. Name another folder: belay init <folder>`)
   }
+  const tests = yaml ? undefined : planTestScript(folder)
   try {
     for (const name of files) {
       mkdirSync(dirname(join(folder, name)), { recursive: true })
-      copyFileSync(join(TEMPLATE, name), join(folder, name), constants.COPYFILE_EXCL)
+      copyFileSync(join(template, name), join(folder, name), constants.COPYFILE_EXCL)
     }
+    tests?.write?.()
   } catch (cause) {
     throw SetupError.because(`The project cannot be written to ${folder}`, cause)
   }
-  const belay = isInstalledFor(folder) ? 'npx belay' : 'belay'
+  const isInstalled = isInstalledFor(folder)
+  const belay = isInstalled ? 'npx belay' : 'belay'
   const lines = [
     `Created a project in ${folder}:`,
     ...files.map((name) => `  ${name}`),
+    ...(tests?.write ? ['  package.json (its test script)'] : []),
     '',
     'Start Belay in that folder, and then run a job there from a second terminal:',
     `  ${belay} dev`,
     `  ${belay} run announce --set text="Version 2 is out."`,
+    ...(tests ? ['', `Test its graphs${isInstalled ? '' : ', once Belay is installed there'}:`, `  ${tests.command}`] : []),
   ]
   terminal.result({ folder, files }, lines.join('\n'))
 }

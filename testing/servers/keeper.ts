@@ -1,9 +1,11 @@
 // A process of its own, which runs Temporal and Postgres for as long as any test process that uses them is alive.
 
+import { type ChildProcess, spawn } from 'node:child_process'
 import { rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { StackContext } from '../../cli/stack/context.js'
+import { readIdentity } from '../../cli/stack/identity.js'
 import { withLock } from '../../cli/stack/lock.js'
 import { startPostgres } from '../../cli/stack/postgres.js'
 import { startTemporal } from '../../cli/stack/temporal.js'
@@ -30,12 +32,19 @@ async function announceWhileUsed(board: Noticeboard, servers: TestServers, signa
   } while (board.hasUsers() && !signal.aborted)
 }
 
+/** A shell that stops the servers if this process is killed, which it learns from its input being closed. */
+function startWatchdog(home: string): ChildProcess {
+  const pids = ['temporal', 'postgres'].flatMap((name) => readIdentity(join(home, 'run', `${name}.json`))?.pid ?? [])
+  const args = ['-c', 'read _; kill -INT "$@"', 'sh', ...pids.map(String)]
+  return spawn('/bin/sh', args, { detached: true, stdio: ['pipe', 'ignore', 'ignore'] })
+}
+
 async function keep(board: Noticeboard, context: StackContext, stopping: AbortController): Promise<void> {
-  // These also end the servers of a keeper that was killed.
   const [temporal, postgres] = await startTogether([
     startTemporal({ port: 0, uiPort: 0, namespace: 'default' }, context),
     startPostgres({ port: 0, maxConnections: MAX_CONNECTIONS }, context),
   ])
+  const watchdog = startWatchdog(board.folder)
   void Promise.race([temporal.crashed, postgres.crashed]).then((error) => stopping.abort(error))
   try {
     // The data is thrown away, and syncing it would take most of the time that a new database does.
@@ -45,7 +54,7 @@ async function keep(board: Noticeboard, context: StackContext, stopping: AbortCo
     })
     await announceWhileUsed(board, { databaseUrl: postgres.url, temporalAddress: temporal.address }, stopping.signal)
   } finally {
-    await Promise.all([temporal.stop(), postgres.stop()])
+    await Promise.all([temporal.stop(), postgres.stop()]).finally(() => watchdog.kill())
   }
 }
 

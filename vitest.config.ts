@@ -1,6 +1,10 @@
+import { fileURLToPath } from 'node:url'
 import { defineConfig } from 'vitest/config'
 
 const SERVERS = 'test/support/global-setup.ts'
+const source = (file: string): string => fileURLToPath(new URL(file, import.meta.url))
+/** The examples import the package, which a checkout has not built. */
+const PACKAGE = { 'belay/testing': source('testing/index.ts'), belay: source('sdk/index.ts') }
 const WITH_SERVERS = { testTimeout: 120_000, hookTimeout: 120_000, maxWorkers: 2, sequence: { groupOrder: 1 } }
 
 export default defineConfig({
@@ -25,6 +29,7 @@ export default defineConfig({
           name: 'integration',
           include: ['test/integration/**/*.test.ts'],
           globalSetup: SERVERS,
+          alias: PACKAGE,
           ...WITH_SERVERS,
         },
       },

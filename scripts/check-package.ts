@@ -11,8 +11,10 @@ import { createInterface } from 'node:readline'
 import { fileURLToPath, pathToFileURL } from 'node:url'
 import { promisify } from 'node:util'
 import { startScriptedModel } from '../test/support/scripted-model.js'
+import { checkTestKit, writeTypeScript } from './check-typescript.js'
 
 const checkout = fileURLToPath(new URL('..', import.meta.url))
+const { devDependencies } = JSON.parse(readFileSync(join(checkout, 'package.json'), 'utf8'))
 const scratch = mkdtempSync(join(tmpdir(), 'belay-package-'))
 const clone = join(scratch, 'clone')
 const inherited = Object.entries(process.env).filter(
@@ -66,7 +68,8 @@ async function checkTypes(project: string): Promise<void> {
   writeFileSync(join(project, 'mistakes.mts'), MISTAKES)
   const tsc = join(checkout, 'node_modules', 'typescript', 'bin', 'tsc')
   const options = ['--noEmit', '--strict', '--module', 'nodenext', '--target', 'es2022']
-  await run(project, process.execPath, tsc, ...options, 'belay.config.ts', 'submit.mts', 'mistakes.mts')
+  const files = ['belay.config.ts', 'submit.mts', 'mistakes.mts', ...writeTypeScript(project)]
+  await run(project, process.execPath, tsc, ...options, ...files)
 }
 
 async function checkInstall(name: string, spec: string, model: Record<string, string> | undefined): Promise<void> {
@@ -85,6 +88,7 @@ async function checkInstall(name: string, spec: string, model: Record<string, st
   writeFileSync(join(project, 'submit.mts'), OWN_PROGRAM)
 
   await checkTypes(project)
+  await checkTestKit(project, run, devDependencies.vitest)
 
   const dev = spawn(program, ['dev', '--json'], {
     cwd: project,

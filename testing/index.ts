@@ -1,6 +1,6 @@
 export { recorded } from './models.js'
 export type { TestDecision } from './people.js'
-export { type ModelRequest, type Reply, scripted, type ToolCall, toolCall } from './scripted.js'
+export { callTool, type ModelRequest, type Reply, scripted, type ToolCall } from './scripted.js'
 export { type TestConfig, testBelay } from './start.js'
 export type { Stub } from './stubs.js'
 export type { Decide, RunOptions, TestBelay, TestRun } from './test-belay.js'

@@ -28,7 +28,7 @@ export type Responder = (request: ModelRequest) => Reply | Promise<Reply>
 type Script = readonly (Responder | Reply)[] | Responder
 
 /** A reply in which the model calls a tool. A list of these makes several calls in one turn. */
-export function toolCall(tool: string | { name: string }, args: JsonObject = {}): ToolCall {
+export function callTool(tool: string | { name: string }, args: JsonObject = {}): ToolCall {
   return new ToolCall(typeof tool === 'string' ? tool : tool.name, args)
 }
 
@@ -70,13 +70,13 @@ export function scripted(script: Script): ModelConfig {
 
 /** Throws if it is no reply. */
 export function readReply(reply: Reply | undefined): { text: string; calls: ToolCall[] } {
-  if (reply === undefined) throw new Error('A scripted reply is undefined. Give text, a JSON answer or toolCall().')
+  if (reply === undefined) throw new Error('A scripted reply is undefined. Give text, a JSON answer or callTool().')
   if (typeof reply === 'string') return { text: reply, calls: [] }
   const parts: unknown[] = Array.isArray(reply) ? reply : [reply]
   const calls = parts.filter((part) => part instanceof ToolCall)
   if (calls.length === 0) return { text: JSON.stringify(toJson(reply)), calls }
   const words = parts.filter((part) => typeof part === 'string')
   if (calls.length + words.length < parts.length)
-    throw new Error('A scripted reply with toolCall() can hold only more calls, and text.')
+    throw new Error('A scripted reply with callTool() can hold only more calls, and text.')
   return { text: words.join(''), calls }
 }

@@ -14,7 +14,11 @@ function isInstalledFor(folder: string): boolean {
 }
 
 /** Writes nothing if any file is in the way. */
-export function init({ settings, terminal }: Invocation, given: string | undefined, { yaml }: { yaml?: boolean }): void {
+export function init(
+  { settings, terminal }: Invocation,
+  given: string | undefined,
+  { yaml }: { yaml?: boolean },
+): void {
   const template = fileURLToPath(new URL(`templates/${yaml ? 'starter-yaml' : 'starter'}`, PACKAGE_ROOT))
   const folder = resolve(settings.cwd, given ?? '.')
   const files = readdirSync(template, { recursive: true, encoding: 'utf8' })
@@ -44,7 +48,9 @@ export function init({ settings, terminal }: Invocation, given: string | undefin
     'Start Belay in that folder, and then run a job there from a second terminal:',
     `  ${belay} dev`,
     `  ${belay} run announce --set text="Version 2 is out."`,
-    ...(tests ? ['', `Test its graphs${isInstalled ? '' : ', once Belay is installed there'}:`, `  ${tests.command}`] : []),
+    ...(tests
+      ? ['', `Test its graphs${isInstalled ? '' : ', once Belay is installed there'}:`, `  ${tests.command}`]
+      : []),
   ]
   terminal.result({ folder, files }, lines.join('\n'))
 }

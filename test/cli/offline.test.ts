@@ -38,9 +38,11 @@ test.each([
   expect(result).toMatchObject({ code: 2, stdout: '', stderr: expect.stringContaining(message) })
 })
 
-test('init makes a project that validates without a warning, and never overwrites', async () => {
+test.each([[[]], [['--yaml']]])('init %j makes a project that validates, and never overwrites', async (flags) => {
   const cwd = temporaryFolder()
-  expect((await runCommand(['init', '--json'], { cwd })).json.files).toContain('belay.config.ts')
+  expect((await runCommand(['init', '--json', ...flags], { cwd })).json.files).toContain(
+    flags[0] ? 'graphs/draft.yaml' : 'graphs/draft.ts',
+  )
   const env = { OPENAI_API_KEY: 'meant-for-another-program' }
   const { code, json } = await runCommand(['validate', '--strict', '--json'], { cwd, env })
   expect([code, json.graphs.map(({ name }) => name)]).toEqual([0, ['announce', 'draft']])
@@ -156,4 +158,14 @@ test("a change to the config's imports is noticed once, and other files are not 
   expect(rounds()).toEqual([false, false, false])
   writeFileSync(join(cwd, 'later.ts'), '')
   expect(rounds()).toEqual([false, true, false])
+})
+
+test.each([
+  ['echo "Error: no test specified" && exit 1', 'tsx --test test/*.test.ts'],
+  ['jest', 'jest'],
+])('init turns the test script %s into %s, and keeps the rest of package.json', async (before, after) => {
+  const manifest = (test) => ({ name: 'mine', scripts: { build: 'tsc', test } })
+  const cwd = temporaryFolder({ 'package.json': JSON.stringify(manifest(before)) })
+  await runCommand(['init'], { cwd })
+  expect(JSON.parse(readFileSync(join(cwd, 'package.json'), 'utf8'))).toEqual(manifest(after))
 })

@@ -1,38 +1,40 @@
-// The example as it ships, with its payment server as a process of its own.
+// The example as it ships, tested with the kit. Its payment server is a process of its own.
 
 import { spawn } from 'node:child_process'
 import { once } from 'node:events'
-import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
-import { tmpdir } from 'node:os'
+import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { createInterface } from 'node:readline'
-import { afterAll, afterEach, expect, test } from 'vitest'
-import { useExample } from '../support/examples.js'
-import { statusesOf, untilUndone } from '../support/shop.js'
+import { testBelay } from 'belay/testing'
+import { afterAll, afterEach, beforeAll, expect, test, vi } from 'vitest'
+import { useFolder } from '../support/folders.js'
 
-const warehouse = mkdtempSync(join(tmpdir(), 'belay-warehouse-'))
+const warehouse = useFolder()
 const closed = join(warehouse, 'closed')
-const payments = {}
+let payments
+let paymentsUrl
+let belay
 
-const belay = useExample('order', 'order', async () => {
-  payments.process = spawn(process.execPath, ['examples/order/payments.js', '0'], {
-    stdio: ['ignore', 'pipe', 'inherit'],
-  })
-  const [line] = await once(createInterface({ input: payments.process.stdout }), 'line')
-  payments.url = line.match(/http\S+/)[0]
-  return { env: { PAYMENTS_URL: payments.url, WAREHOUSE: warehouse } }
+beforeAll(async () => {
+  payments = spawn(process.execPath, ['examples/order/payments.js', '0'], { stdio: ['ignore', 'pipe', 'inherit'] })
+  const [line] = await once(createInterface({ input: payments.stdout }), 'line')
+  paymentsUrl = line.match(/http\S+/)[0]
+  vi.stubEnv('PAYMENTS_URL', paymentsUrl).stubEnv('WAREHOUSE', warehouse)
+  belay = await testBelay((await import('../../examples/order/belay.config.js')).default)
 })
 afterEach(() => rmSync(closed, { force: true }))
 afterAll(() => {
-  payments.process?.kill()
-  rmSync(warehouse, { recursive: true, force: true })
+  payments?.kill()
+  return belay?.close()
 })
 
-const start = async (order, amount) =>
-  (await belay.post('/v1/runs', { graph: 'order', input: { order, item: 'lamp', amount } })).id
+const start = (order, amount) => belay.run('order', { order, item: 'lamp', amount })
+
+/** The payment server answers a charge in its own time. */
+const ended = async ({ id }) => belay.settle(await belay.client.wait(id, { until: 'ended' }))
 
 const ledgerOf = async (order) =>
-  (await (await fetch(`${payments.url}/ledger`)).json()).filter((entry) => entry.order === order)
+  (await (await fetch(`${paymentsUrl}/ledger`)).json()).filter((entry) => entry.order === order)
 
 function onShelf(shelf, order) {
   const folder = join(warehouse, shelf)
@@ -42,53 +44,47 @@ function onShelf(shelf, order) {
 }
 
 test('a small order is charged and shipped, and nobody is asked', async () => {
-  const id = await start('small', 100)
-  const { status, output } = await belay.ended(id)
-  expect([status, await belay.approvals(id)]).toEqual(['succeeded', []])
+  const { status, output } = await ended(await start('small', 100))
+  expect([status, await belay.client.countApprovals()]).toEqual(['succeeded', 0])
   expect(await ledgerOf('small')).toMatchObject([{ type: 'charge', id: output.charge, amount: 100 }])
   expect(onShelf('shipped', 'small')).toMatchObject([{ id: output.parcel, charge: output.charge }])
 })
 
 test('a large order is charged only once a person has approved it', async () => {
-  const id = await start('large', 101)
-  const [gate] = await belay.pending(id)
+  const [gate] = (await start('large', 101)).approvals
   expect(gate).toMatchObject({ tool: 'charge', args: { amount: 101 } })
   expect(await ledgerOf('large')).toEqual([])
-  await belay.decide(gate)
-  const { output } = await belay.ended(id)
+  const { output } = await ended(await belay.decide(gate, { decision: 'approve' }))
   expect(await ledgerOf('large')).toMatchObject([{ type: 'charge', id: output.charge, amount: 101 }])
   expect(onShelf('shipped', 'large')).toHaveLength(1)
 })
 
 test.each([
-  ['failed', (id) => belay.decideNext(id, 'reject')],
-  ['cancelled', (id) => belay.post(`/v1/runs/${id}/cancel`)],
+  ['failed', ({ approvals }) => belay.decide(approvals[0], { decision: 'reject' })],
+  ['cancelled', async ({ id }) => belay.settle(await belay.client.cancel(id))],
 ])('an order that ends as %s at its gate is released, and was never charged', async (status, end) => {
-  const id = await start(status, 900)
-  await belay.pending(id)
+  const waiting = await start(status, 900)
   expect(onShelf('reserved', status)).toHaveLength(1)
-  await end(id)
-  expect((await untilUndone(belay, id)).status).toBe(status)
+  expect((await end(waiting)).status).toBe(status)
   expect([onShelf('reserved', status), await ledgerOf(status)]).toEqual([[], []])
 })
 
 test('an order that cannot be shipped is refunded and released, and a retry charges it afresh', async () => {
   writeFileSync(closed, '')
-  const id = await start('late', 40)
-  expect((await belay.ended(id)).error).toMatchObject({ node: 'ship', message: expect.stringContaining('closed') })
+  const { id, error, effects } = await ended(await start('late', 40))
+  expect(error).toMatchObject({ node: 'ship', message: expect.stringContaining('closed') })
   const refunded = await ledgerOf('late')
   expect(refunded).toMatchObject([
     { type: 'charge', amount: 40 },
     { type: 'refund', amount: 40, id: refunded[0].id },
   ])
   expect([onShelf('reserved', 'late'), onShelf('shipped', 'late')]).toEqual([[], []])
-  expect(await statusesOf(belay, id)).toEqual(['reserve undone', 'charge undone'])
+  expect(effects.map(({ tool, status }) => `${tool} ${status}`)).toEqual(['reserve undone', 'charge undone'])
 
   rmSync(closed)
-  await belay.post(`/v1/runs/${id}/retry`)
-  const { output } = await belay.ended(id)
+  const { output } = await ended(await belay.client.retry(id))
   expect(await ledgerOf('late')).toMatchObject([...refunded, { type: 'charge', id: output.charge, amount: 40 }])
   const [reservation] = onShelf('reserved', 'late')
   expect(onShelf('shipped', 'late')).toMatchObject([{ reservation: reservation.id, charge: output.charge }])
-  expect(await belay.approvals(id)).toEqual([])
+  expect(await belay.client.countApprovals({ runId: id })).toBe(0)
 })

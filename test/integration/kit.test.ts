@@ -4,7 +4,7 @@ import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { afterAll, afterEach, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest'
 import { defineTool, z } from '../../sdk/index.js'
-import { recorded, scripted, testBelay, toolCall } from '../../testing/index.js'
+import { callTool, recorded, scripted, testBelay } from '../../testing/index.js'
 import { temporaryFolder } from '../support/folders.js'
 import { startScriptedModel } from '../support/scripted-model.js'
 
@@ -45,8 +45,8 @@ afterEach(() => vi.unstubAllEnvs())
 
 describe('one Belay', () => {
   const script = scripted([
-    [toolCall('look', { n: 1 }), toolCall('look', { n: 2 })],
-    toolCall('pay', { n: 3 }),
+    [callTool('look', { n: 1 }), callTool('look', { n: 2 })],
+    callTool('pay', { n: 3 }),
     ({ last }) => ({ receipt: JSON.parse(last).id }),
   ])
   let belay

@@ -1,0 +1,29 @@
+import { createHash } from 'node:crypto'
+import { mkdir, writeFile } from 'node:fs/promises'
+import { join } from 'node:path'
+import { defineTool, z } from 'belay'
+
+export const countWords = defineTool({
+  name: 'count_words',
+  description: 'Counts the words in a text.',
+  input: z.object({ text: z.string() }),
+  // A `read` tool changes nothing, so it runs, and is retried, without asking anyone.
+  risk: 'read',
+  run: ({ text }) => ({ words: text.split(/\s+/).filter(Boolean).length }),
+})
+
+export const publish = defineTool({
+  name: 'publish',
+  description: 'Publishes an announcement. This one only writes it to the folder `published`.',
+  input: z.object({ text: z.string().min(1) }),
+  // A person sees the exact arguments before an `irreversible` tool runs.
+  risk: 'irreversible',
+  // The file is named after the call's key, so a retry writes the same file again instead of a second one.
+  idempotent: true,
+  async run({ text }, { idempotencyKey }) {
+    const file = join('published', `${createHash('sha256').update(idempotencyKey).digest('hex').slice(0, 12)}.txt`)
+    await mkdir('published', { recursive: true })
+    await writeFile(file, `${text}\n`)
+    return { file }
+  },
+})

@@ -101,15 +101,15 @@ export class TestBelay {
     if (leftMs === undefined) throw new TypeError(`Cannot advance by ${JSON.stringify(duration)}: ${DURATION_HINT}.`)
     const { database } = this.#api.context
     for (let rest = await this.#untilRest(); leftMs > 0; rest = await this.#untilRest()) {
-      const stepMs = Math.min(leftMs, Math.max(0, rest.dueAt - (await readClock(database)).now))
+      const stepMs = Math.min(leftMs, Math.max(1, rest.dueAt - (await readClock(database)).now))
       await skipTime(database, stepMs)
       leftMs -= stepMs
     }
   }
 
-  /** Stops this Belay, and deletes its data. */
+  /** Stops this Belay, and deletes its data. It throws a script's error that nothing has thrown yet. */
   close(): Promise<void> {
-    this.#closed ??= this.#api.stop()
+    this.#closed ??= this.#witness.throwFault(this.#api.context.database).finally(this.#api.stop)
     return this.#closed
   }
 

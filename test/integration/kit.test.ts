@@ -23,6 +23,7 @@ const tools = [
   tool('pay', 'irreversible', { output: z.object({ id: z.string() }) }),
   tool('hold', 'reversible', { undo: { tool: 'free', args: { n: 1 } } }),
   tool('free', 'reversible'),
+  tool('render', 'read', { poll: () => real.push('poll') }),
 ]
 const approve = () => ({ decision: 'approve' })
 const pay = (more = {}) => ({ type: 'tool', tool: 'pay', args: { n: 1 }, ...more })
@@ -61,6 +62,7 @@ describe('one Belay', () => {
       stubs: {
         pay: ({ n }, { caller }) => ({ id: n === 13 ? 13 : `p${n}${caller.user ?? ''}` }),
         hold: { held: true },
+        render: (_, context) => context.pending({ timeout: '6h' }),
       },
     })
   })
@@ -134,7 +136,10 @@ describe('one Belay', () => {
     )
     expect([gated.status, unpaid.status, decided.status]).toEqual(['running', 'waiting', 'running'])
 
+    const rendering = await run(belay, { a: { type: 'tool', tool: 'render', args: { n: 1 } } })
+
     await belay.advance('59h')
+    expect([(await belay.settle(rendering)).error.code, real]).toEqual(['timeout', []])
     expect((await belay.settle(gated)).approvals[0].approvers.flat()).toContain('boss')
     expect((await belay.settle(unpaid)).status).toBe('waiting')
     expect((await belay.settle(decided)).status).toBe('succeeded')
@@ -163,6 +168,13 @@ test('a model is recorded only with BELAY_RECORD, and then answers from its file
   expect((await run(belay, { a: ask() })).nodes.a.output).toBe('Recorded.')
   await expect(run(belay, { a: ask({ prompt: 'New.' }) })).rejects.toThrow('BELAY_RECORD=1')
   expect(server.requests).toHaveLength(1)
+})
+
+test('a script that ran out unseen fails the closing', async () => {
+  const belay = await testBelay({ models: { default: scripted([]) } })
+  await belay.client.saveGraph('unseen', { nodes: { a: ask() } })
+  await belay.client.wait((await belay.client.submit({ graph: 'unseen' })).id)
+  await expect(belay.close()).rejects.toThrow('has no reply 1')
 })
 
 test('a slip in a stub or a graph, or the developer’s own database, is refused at the start', async () => {

@@ -64,7 +64,7 @@ export async function install(
     await createDatabase(databaseUrl, name)
     await addNamespace(address, name)
     // The caller saves the graphs, as the API would only log what is wrong with them.
-    const startingApi = startApi(settings, { ...config, graphs: undefined })
+    const startingApi = startApi(settings, { ...config, graphs: [] })
     const readSkipped = async (): Promise<number> => (await readClock((await startingApi).context.database)).skippedMs
     const extension = {
       bundle: () => testBundle(settings.cache),

@@ -1,4 +1,4 @@
-import { describeFileProblem, saveGraphFolder } from '../api/graphs/folder.js'
+import { describeFileProblem, saveGraphs } from '../api/graphs/folder.js'
 import { SetupError } from '../config/error.js'
 import { resolveConfig } from '../config/load.js'
 import { readTestSettings } from '../config/test-settings.js'
@@ -36,9 +36,9 @@ export async function testBelay({ stubs = {}, ...written }: TestConfig = {}): Pr
   try {
     const { database, library } = api.context
     checkStubs(stubs, (await readCatalogue(database))?.tools ?? [])
-    const problems = config.graphs === undefined ? [] : await saveGraphFolder(library, config.graphs)
+    const problems = await saveGraphs(library, config.graphs)
     if (problems.length > 0) throw new SetupError(problems.map(describeFileProblem).join('\n'))
-    return new TestBelay(api, keys, witness)
+    return new TestBelay(api, { keys, witness, graphs: config.graphs })
   } catch (error) {
     await api.stop()
     throw error

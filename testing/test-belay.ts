@@ -1,12 +1,16 @@
 import { setTimeout as sleep } from 'node:timers/promises'
+import { isDeepStrictEqual } from 'node:util'
 import { decide } from '../api/approvals/decide.js'
 import type { RunningApi } from '../api/main.js'
 import { type ApprovalView as Approval, Decision } from '../core/contract/approval.js'
+import type { Config } from '../core/contract/config.js'
 import type { Effect } from '../core/contract/effect.js'
 import type { Run, RunRequest } from '../core/contract/run.js'
 import { DURATION_HINT, parseDuration } from '../core/values/duration.js'
 import type { Json } from '../core/values/json.js'
 import { allPages, BelayClient, type Delegation } from '../sdk/client.js'
+import type { TypedGraph } from '../sdk/graph/builder.js'
+import type { Untyped } from '../sdk/graph/values.js'
 import { readClock, skipTime } from './clock/database-clock.js'
 import { lookForRest, type Rest } from './clock/rest.js'
 import { type keysForTest, type TestDecision, voterFor } from './people.js'
@@ -29,7 +33,8 @@ export type RunOptions = Pick<RunRequest, 'thread' | 'budget' | 'metadata'> & {
   actingFor?: Delegation
 }
 
-export type TestRun<Output = Json> = Omit<Run, 'output'> & {
+/** `output` is null unless it has succeeded. Its type leaves that out, so that a test can read it at once. */
+export type TestRun<Output = Untyped> = Omit<Run, 'output'> & {
   output: Output
   /** What it has done to the world, oldest first. */
   effects: Effect[]
@@ -37,6 +42,7 @@ export type TestRun<Output = Json> = Omit<Run, 'output'> & {
   approvals: Approval[]
 }
 
+type Parts = { keys: ReturnType<typeof keysForTest>; witness: Witness; graphs: Config['graphs'] }
 type Decider = { decide: Decide; asked: Set<string>; counts: Map<string, number> }
 
 async function collect<Item>(items: AsyncIterable<Item>): Promise<Item[]> {
@@ -53,27 +59,40 @@ export class TestBelay {
   readonly #api: RunningApi
   readonly #delegate: BelayClient
   readonly #witness: Witness
+  readonly #graphs: Config['graphs']
   readonly #deciders = new Map<string, Decider>()
   #closed: Promise<void> | undefined
 
-  constructor(api: RunningApi, keys: ReturnType<typeof keysForTest>, witness: Witness) {
+  constructor(api: RunningApi, { keys, witness, graphs }: Parts) {
     this.client = new BelayClient({ url: api.url, key: keys.own.key, fetch })
     this.requests = witness.requests
     this.#api = api
     this.#delegate = new BelayClient({ url: api.url, key: keys.delegate.key, fetch })
     this.#witness = witness
+    this.#graphs = graphs
   }
 
   /** Starts a run, and gives it once it has ended or can only wait. A failed run is returned, not thrown. */
-  async run(graph: string, input?: Json, { decide, actingFor, ...more }: RunOptions = {}): Promise<TestRun> {
+  run<Input, Output>(
+    graph: TypedGraph<Input, Output>,
+    input: NoInfer<Input>,
+    options?: RunOptions,
+  ): Promise<TestRun<Output>>
+  run(graph: string, input?: Json, options?: RunOptions): Promise<TestRun>
+  async run(
+    given: TypedGraph | string,
+    input?: Json,
+    { decide, actingFor, ...more }: RunOptions = {},
+  ): Promise<TestRun> {
     this.#requireOpen()
+    const graph = typeof given === 'string' ? given : this.#nameOf(given)
     const client = actingFor === undefined ? this.client : this.#delegate.actingFor(actingFor)
     return this.settle(await client.submit({ ...more, graph, input }), { decide })
   }
 
   /** Gives a run as it is once it has ended or can only wait: after `advance`, or something done through `client`. */
-  async settle<Output = Json>(
-    { id }: { id: string; output?: Output },
+  async settle<Output = Untyped>(
+    { id }: { id: string; output?: Output | null },
     { decide }: Pick<RunOptions, 'decide'> = {},
   ): Promise<TestRun<Output>> {
     if (decide) this.#deciders.set(id, { decide, asked: new Set(), counts: new Map() })
@@ -115,6 +134,17 @@ export class TestBelay {
 
   #requireOpen(): void {
     if (this.#closed) throw new Error('This Belay has been closed.')
+  }
+
+  /** Another graph of the same name would otherwise be tested in its place. */
+  #nameOf({ name, definition }: TypedGraph): string {
+    const known = this.#graphs.some(
+      (graph) => typeof graph !== 'string' && isDeepStrictEqual(graph.definition, definition),
+    )
+    if (known) return name
+    throw new Error(
+      `This graph "${name}" is not one of the config's. List it in the \`graphs\` that testBelay() is given.`,
+    )
   }
 
   #openApprovals(runId: string | undefined): Promise<Approval[]> {

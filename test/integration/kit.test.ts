@@ -3,7 +3,7 @@
 import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { afterAll, afterEach, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest'
-import { defineTool, z } from '../../sdk/index.js'
+import { defineTool, graph, z } from '../../sdk/index.js'
 import { callTool, recorded, scripted, testBelay } from '../../testing/index.js'
 import { temporaryFolder } from '../support/folders.js'
 import { startScriptedModel } from '../support/scripted-model.js'
@@ -25,6 +25,9 @@ const tools = [
   tool('free', 'reversible'),
   tool('render', 'read', { poll: () => real.push('poll') }),
 ]
+const double = graph('double', { input: z.object({ n: z.number() }) }, (g) =>
+  g.code('twice', { n: g.input.n }, ({ n }) => 2 * n),
+)
 const approve = () => ({ decision: 'approve' })
 const pay = (more = {}) => ({ type: 'tool', tool: 'pay', args: { n: 1 }, ...more })
 const ask = (more = {}) => ({ type: 'agent', prompt: 'Go.', ...more })
@@ -56,6 +59,7 @@ describe('one Belay', () => {
     server = await startScriptedModel(() => 'real')
     belay = await testBelay({
       tools,
+      graphs: [double],
       models: { default: script, short: scripted([]), live: { baseUrl: server.url, model: 'real' } },
       people: [{ user: 'ann', roles: ['finance'] }],
       webhooks: { all: { url: server.url, secret: `whsec_${btoa('x'.repeat(32))}` } },
@@ -92,6 +96,12 @@ describe('one Belay', () => {
     const nodes = { a: ask({ model, onError: 'b' }), b: { type: 'value', value: 1 } }
     await expect(run(belay, nodes)).rejects.toThrow(message)
     expect(server.requests).toEqual([])
+  })
+
+  test('a graph() runs only if it is the config’s own', async () => {
+    expect((await belay.run(double, { n: 2 })).output).toBe(4)
+    const namesake = graph('double', {}, (g) => g.value('four', 4))
+    await expect(belay.run(namesake, { n: 2 })).rejects.toThrow("not one of the config's")
   })
 
   test('a stub keeps its tool’s schemas, and its undo is not made for real', async () => {

@@ -46,6 +46,7 @@ export const ticket = graph(
       show: { ticket: g.input.text, why },
       schema: z.object({ reply: z.string().min(1) }),
     })
-    return { route, reply: coalesce(refund.reply, bug.reply, question.reply, person.value.reply) }
+    const reply = coalesce(refund.reply, bug.reply, question.reply, person.value.reply)
+    return { route, reply }
   },
 )

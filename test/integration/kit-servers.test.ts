@@ -1,12 +1,13 @@
-// The servers that the test kit starts when it is given none.
+// The test kit in processes of its own.
 
-import { spawn } from 'node:child_process'
+import { execFile, spawn } from 'node:child_process'
 import { once } from 'node:events'
 import { existsSync } from 'node:fs'
 import { hostname } from 'node:os'
-import { delimiter, dirname, join } from 'node:path'
+import { delimiter, dirname, join, resolve } from 'node:path'
 import { createInterface } from 'node:readline'
-import { expect, inject, onTestFinished, test } from 'vitest'
+import { promisify } from 'node:util'
+import { expect, inject, test } from 'vitest'
 import { postgresAccount } from '../../cli/stack/account.js'
 import { isRunning, readIdentity } from '../../cli/stack/identity.js'
 import { findPostgres } from '../../cli/stack/postgres-program.js'
@@ -20,8 +21,23 @@ import { findServers } from './testing/servers/find.ts'
 console.log(JSON.stringify(await findServers(readTestSettings())))
 process.stdin.resume()`
 
-test('test processes share one set of servers, which stop when the last has ended or been killed', async () => {
-  const cache = temporaryFolder()
+test.concurrent("the starter's tests pass under node:test, and their process ends by itself", async ({
+  onTestFinished,
+  signal,
+}) => {
+  const paths = { belay: [resolve('sdk/index.ts')], 'belay/testing': [resolve('testing/index.ts')] }
+  const tsconfig = JSON.stringify({ compilerOptions: { paths }, include: [resolve('templates')] })
+  const folder = temporaryFolder({ 'tsconfig.json': tsconfig }, onTestFinished)
+  const env = { ...process.env, TSX_TSCONFIG_PATH: join(folder, 'tsconfig.json') }
+  const args = ['--import', 'tsx', '--test-reporter=tap', 'test/graphs.test.ts']
+  const { stdout } = await promisify(execFile)(process.execPath, args, { cwd: 'templates/starter', env, signal })
+  expect(stdout).toContain('# pass 2\n')
+})
+
+test.concurrent('processes share servers, which stop when the last has ended or been killed', async ({
+  onTestFinished,
+}) => {
+  const cache = temporaryFolder({}, onTestFinished)
   const postgres = await findPostgres(undefined, postgresAccount(''), setupContext())
   const PATH = [dirname(inject('temporalBinary')), postgres, process.env.PATH].join(delimiter)
   const start = async () => {

@@ -1,6 +1,4 @@
 export { recorded } from './models.js'
-export type { TestDecision } from './people.js'
 export { callTool, type ModelRequest, type Reply, scripted, type ToolCall } from './scripted.js'
-export { type TestConfig, testBelay } from './start.js'
-export type { Stub } from './stubs.js'
-export type { Decide, RunOptions, TestBelay, TestRun } from './test-belay.js'
+export { testBelay } from './start.js'
+export type { Decide, RunOptions, Stub, TestBelay, TestConfig, TestDecision, TestRun } from './types.js'

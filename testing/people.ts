@@ -1,20 +1,12 @@
 // Who starts a test's runs, and who votes at their gates.
 
 import { randomUUID } from 'node:crypto'
-import type { ApprovalView, Decision } from '../core/contract/approval.js'
+import type { ApprovalView } from '../core/contract/approval.js'
 import type { ApiKey, Config } from '../core/contract/config.js'
 import { LOCAL_KEY, type Principal, principalOfKey, principalOfPerson, ROLES } from '../core/people/principal.js'
+import type { TestDecision } from './types.js'
 
 const TESTER = 'tester'
-
-/** Without `by`, the voter is someone whom the gate lets decide, and someone new each time. */
-export type TestDecision = Decision & {
-  /** The name of one of the config's keys, or a person's id. */
-  by?: string
-  /** That person's, besides `approve`. By default those that the config's `people` gives them. */
-  roles?: string[]
-  tenant?: string
-}
 
 /** `own` has only Belay's roles, since policies see them. `delegate` can act for people with any role that the config has. */
 export function keysForTest({ keys, people, oidc }: Config): Record<'own' | 'delegate', ApiKey> {

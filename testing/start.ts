@@ -2,19 +2,15 @@ import { describeFileProblem, saveGraphs } from '../api/graphs/folder.js'
 import { SetupError } from '../config/error.js'
 import { resolveConfig } from '../config/load.js'
 import { readTestSettings } from '../config/test-settings.js'
-import type { BelayConfig, Config } from '../core/contract/config.js'
+import type { Config } from '../core/contract/config.js'
 import { readCatalogue } from '../store/installation.js'
 import { install } from './installation.js'
 import { modelsForTest } from './models.js'
 import { keysForTest } from './people.js'
-import { checkStubs, keepOffOwnDatabase, type Stubs, stubbing } from './stubs.js'
-import { TestBelay } from './test-belay.js'
+import { RunningBelay } from './running-belay.js'
+import { checkStubs, keepOffOwnDatabase, stubbing } from './stubs.js'
+import type { TestBelay, TestConfig } from './types.js'
 import { Witness } from './witness.js'
-
-export type TestConfig = BelayConfig & {
-  /** By a tool's name or a glob: its result, or a function to run in its place. Other tools run for real. */
-  stubs?: Stubs
-}
 
 /** Starts a Belay for a test, on the real engine. It shares nothing with any other, and has to be closed. */
 export async function testBelay({ stubs = {}, ...written }: TestConfig = {}): Promise<TestBelay> {
@@ -38,7 +34,7 @@ export async function testBelay({ stubs = {}, ...written }: TestConfig = {}): Pr
     checkStubs(stubs, (await readCatalogue(database))?.tools ?? [])
     const problems = await saveGraphs(library, config.graphs)
     if (problems.length > 0) throw new SetupError(problems.map(describeFileProblem).join('\n'))
-    return new TestBelay(api, { keys, witness, graphs: config.graphs })
+    return new RunningBelay(api, { keys, witness, graphs: config.graphs })
   } catch (error) {
     await api.stop()
     throw error

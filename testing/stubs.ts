@@ -2,16 +2,12 @@ import type { Services } from '../activities/services.js'
 import { SetupError } from '../config/error.js'
 import { suggest } from '../core/compile/suggest.js'
 import type { Config } from '../core/contract/config.js'
-import type { ToolContext, ToolSpec } from '../core/contract/tool.js'
+import type { ToolSpec } from '../core/contract/tool.js'
 import { stubIn, undoToolsOf } from '../core/evals/trial.js'
 import { matchesGlob } from '../core/values/glob.js'
 import type { Json } from '../core/values/json.js'
 import type { Tool } from '../harness/tools/toolbox.js'
-
-/** A tool's result, or a function in the place of its `run`. */
-// biome-ignore lint/suspicious/noExplicitAny: The arguments are those of whichever tool the stub is for.
-export type Stub = Json | ((args: any, context: ToolContext) => unknown)
-export type Stubs = Record<string, Stub>
+import type { Stubs } from './types.js'
 
 /** A slip in a name would leave the real tool running. */
 export function checkStubs(stubs: Stubs, tools: ToolSpec[]): void {

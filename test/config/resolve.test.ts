@@ -34,6 +34,7 @@ test.each(['refund', 'delete_file', 'crm.drop'])('%s may undo a tool', (name) =>
 test('an empty config gets its defaults', () => {
   expect(resolve({})).toEqual({
     file: FILE,
+    graphs: [],
     models: {},
     tools: [],
     mcp: {},
@@ -113,8 +114,12 @@ test.each(
     [{ models: { a: { model: 'm', baseUrl: 'localhost:8080' } } }, 'models.a.baseUrl: must be a URL'],
     [{ models: { a: { model: 'm', fallback: 'constructor' } } }, 'no model is named "constructor"'],
     [{ models: { a: { model: 'm', fallback: 'b' }, b: { model: 'm', fallback: 'a' } } }, 'goes in a circle: a → b → a'],
-    [policy({}), 'policies[0] (refund): needs exactly one of deny, gate and allow'],
-    [policy({ allow: true, gate: {} }), 'needs exactly one of deny, gate and allow'],
+    [policy({}), 'policies[0] (refund): needs exactly one of deny, gate, allow and require'],
+    [policy({ allow: true, gate: {} }), 'needs exactly one of deny, gate, allow and require'],
+    [policy({ require: 'true' }), 'expected: is required beside require'],
+    [policy({ require: true, expected: 'x' }), 'require: must be an expression, or a function'],
+    [policy({ require: 'output == 1', expected: 'x' }), 'reads "output", but a rule sees only args, tool, calls'],
+    [policy({ deny: 'No.', expected: 'x' }), 'expected: belongs to a policy with require'],
     [policy({ allow: false }), 'allow: can only be true'],
     [{ tools: [tool({ undo: { tool: 'add_note' } })] }, 'undo: a read tool has nothing to undo'],
     [{ tools: [tool({ local: true, poll() {} })] }, 'poll: a local tool has to answer at once'],

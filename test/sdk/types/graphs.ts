@@ -78,6 +78,7 @@ export const everything = graph(
       limits: { turns: 5 },
       memory: 'thread',
       reflect: true,
+      rules: (args, _, caller) => [{ tool: recall, require: eq(caller.name, args.id), expected: 'a note of your own' }],
       handoffs: { billing: { description: 'Bills.', instructions: text`For ${g.input.repo}`, tools: [recall] } },
       gate: (args, tool) => ({ title: text`${tool} on ${args.id}` }),
       checks: (output, calls) => [

@@ -4,17 +4,15 @@ import { decide } from '../api/approvals/decide.js'
 import type { RunningApi } from '../api/main.js'
 import { type ApprovalView as Approval, Decision } from '../core/contract/approval.js'
 import type { Config } from '../core/contract/config.js'
-import type { Effect } from '../core/contract/effect.js'
-import type { Run, RunRequest } from '../core/contract/run.js'
 import { DURATION_HINT, parseDuration } from '../core/values/duration.js'
 import type { Json } from '../core/values/json.js'
-import { allPages, BelayClient, type Delegation } from '../sdk/client.js'
+import { allPages, BelayClient } from '../sdk/client.js'
 import type { TypedGraph } from '../sdk/graph/builder.js'
-import type { Untyped } from '../sdk/graph/values.js'
 import { readClock, skipTime } from './clock/database-clock.js'
 import { lookForRest, type Rest } from './clock/rest.js'
-import { type keysForTest, type TestDecision, voterFor } from './people.js'
+import { type keysForTest, voterFor } from './people.js'
 import type { ModelRequest } from './scripted.js'
+import type { Decide, RunOptions, TestBelay, TestDecision, TestRun } from './types.js'
 import type { Witness } from './witness.js'
 
 const LOOK_EVERY_MS = 15
@@ -22,25 +20,6 @@ const LOOK_EVERY_MS = 15
 const MOST_DECISIONS_AT_A_NODE = 100
 /** As it was before any test could replace it. */
 const { fetch } = globalThis
-
-/** Undefined leaves the approval open. */
-export type Decide = (approval: Approval) => TestDecision | undefined | Promise<TestDecision | undefined>
-
-export type RunOptions = Pick<RunRequest, 'thread' | 'budget' | 'metadata'> & {
-  /** Answers each of the run's approvals, also those that come after `advance`. */
-  decide?: Decide
-  /** The person or tenant that the run is for. */
-  actingFor?: Delegation
-}
-
-/** `output` is null unless it has succeeded. Its type leaves that out, so that a test can read it at once. */
-export type TestRun<Output = Untyped> = Omit<Run, 'output'> & {
-  output: Output
-  /** What it has done to the world, oldest first. */
-  effects: Effect[]
-  /** Those that are still open. */
-  approvals: Approval[]
-}
 
 type Parts = { keys: ReturnType<typeof keysForTest>; witness: Witness; graphs: Config['graphs'] }
 type Decider = { decide: Decide; asked: Set<string>; counts: Map<string, number> }
@@ -51,10 +30,8 @@ async function collect<Item>(items: AsyncIterable<Item>): Promise<Item[]> {
   return all
 }
 
-export class TestBelay {
-  /** For everything else that the API can do, such as `signal`, `retry` and `fork`. */
+export class RunningBelay implements TestBelay {
   readonly client: BelayClient
-  /** What the scripted models have been sent, oldest first. */
   readonly requests: readonly ModelRequest[]
   readonly #api: RunningApi
   readonly #delegate: BelayClient
@@ -72,29 +49,18 @@ export class TestBelay {
     this.#graphs = graphs
   }
 
-  /** Starts a run, and gives it once it has ended or can only wait. A failed run is returned, not thrown. */
-  run<Input, Output>(
-    graph: TypedGraph<Input, Output>,
-    input: NoInfer<Input>,
-    options?: RunOptions,
-  ): Promise<TestRun<Output>>
-  run(graph: string, input?: Json, options?: RunOptions): Promise<TestRun>
   async run(
     given: TypedGraph | string,
-    input?: Json,
+    input?: unknown,
     { decide, actingFor, ...more }: RunOptions = {},
   ): Promise<TestRun> {
     this.#requireOpen()
     const graph = typeof given === 'string' ? given : this.#nameOf(given)
     const client = actingFor === undefined ? this.client : this.#delegate.actingFor(actingFor)
-    return this.settle(await client.submit({ ...more, graph, input }), { decide })
+    return this.settle(await client.submit({ ...more, graph, input: input as Json }), { decide })
   }
 
-  /** Gives a run as it is once it has ended or can only wait: after `advance`, or something done through `client`. */
-  async settle<Output = Untyped>(
-    { id }: { id: string; output?: Output | null },
-    { decide }: Pick<RunOptions, 'decide'> = {},
-  ): Promise<TestRun<Output>> {
+  async settle({ id }: { id: string }, { decide }: Pick<RunOptions, 'decide'> = {}): Promise<TestRun> {
     if (decide) this.#deciders.set(id, { decide, asked: new Set(), counts: new Map() })
     await this.#untilRest(id)
     const [run, effects, approvals] = await Promise.all([
@@ -102,10 +68,9 @@ export class TestBelay {
       collect(allPages((after) => this.client.listEffects(id, { after }))),
       this.#openApprovals(id),
     ])
-    return { ...run, output: run.output as Output, effects, approvals }
+    return { ...run, effects, approvals }
   }
 
-  /** Votes on an open approval, and gives its run as `settle` does. Throws if the vote is refused. */
   async decide(approval: Pick<Approval, 'id'> | undefined, decision: TestDecision): Promise<TestRun> {
     this.#requireOpen()
     if (approval === undefined) throw new TypeError('There is no approval to decide. Look at the status of the run.')
@@ -114,7 +79,6 @@ export class TestBelay {
     return this.settle({ id: current.runId })
   }
 
-  /** Moves time on for all runs, such as by `3d`. What falls due on the way happens in its order. */
   async advance(duration: string): Promise<void> {
     let leftMs = parseDuration(duration)
     if (leftMs === undefined) throw new TypeError(`Cannot advance by ${JSON.stringify(duration)}: ${DURATION_HINT}.`)
@@ -126,7 +90,6 @@ export class TestBelay {
     }
   }
 
-  /** Stops this Belay, and deletes its data. It throws a script's error that nothing has thrown yet. */
   close(): Promise<void> {
     this.#closed ??= this.#witness.throwFault(this.#api.context.database).finally(this.#api.stop)
     return this.#closed

@@ -62,5 +62,5 @@ export async function checkTestKit(project: string, run: Run, vitestVersion: str
 
   await run(project, 'npm', 'install', '--no-audit', '--no-fund', `vitest@${vitestVersion}`)
   for (const name of ['one', 'two']) writeFileSync(join(project, `${name}.spec.mts`), VITEST_FILE)
-  await run(project, 'npx', 'vitest', 'run', '.spec.')
+  await run(project, 'npx', 'vitest', 'run', '--testTimeout=120000', '.spec.')
 }

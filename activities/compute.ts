@@ -14,7 +14,7 @@ const CACHED_BYTES = 64 * 1024 * 1024
 /** A map's items often read one large value. Computations change nothing, so they can share one copy of it. */
 const loaded = new Recent<unknown>(CACHED_BYTES, (value) => weigh(value, CACHED_BYTES))
 
-class SharedValues extends Values {
+export class SharedValues extends Values {
   protected override load(stored: Stored): Promise<unknown> {
     return loaded.get(`${stored.origin}/${stored.$stored}`, () => super.load(stored))
   }

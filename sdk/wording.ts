@@ -4,6 +4,7 @@ import type { ApprovalView } from '../core/contract/approval.js'
 import type { Json } from '../core/values/json.js'
 
 export { AFTER_REJECTION, type Subject, subjectOf } from '../core/gate/wording.js'
+export { describeOmitted, describeSource, fromNowhere, listValues, NOWHERE_MEANS } from '../core/origins/wording.js'
 
 /** A vote, or the data of an event. */
 type Deed = { by?: Json; key?: Json; byName?: Json; byTenant?: Json }

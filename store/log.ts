@@ -4,7 +4,7 @@ import { type Entry, type LogRecord, type Position, positionAfter, START, type T
 import type { Program } from '../core/engine/program.js'
 import { advance } from '../core/engine/scheduler.js'
 import { initialState, type RunState, STATE_VERSION, type StepState } from '../core/engine/state.js'
-import { type Database, json, type Sql, type Transaction } from './database.js'
+import { json, type Sql, type Transaction } from './database.js'
 import { saveReports } from './reports.js'
 import { findEventIds, type RunTransaction } from './run-transaction.js'
 
@@ -66,7 +66,7 @@ export async function appendTail(transaction: RunTransaction, tail: Tail, report
 }
 
 /** The fold of the log's first `length` entries. Entries never change, so this needs no lock. */
-export async function foldLog(database: Database, program: Program, runId: string, length: number): Promise<RunState> {
+export async function foldLog(database: Sql, program: Program, runId: string, length: number): Promise<RunState> {
   if (length === 0) return initialState()
   const [snapshot] = await database.rows<{ length: number; state: RunState }>(
     'select log_length as length, state from snapshots where run_id = $1 and version = $2 and log_length <= $3',

@@ -1,19 +1,43 @@
 // Answers the statements that are beyond the translator. Each is known by its whole text, so that a change to the
 // production statement stops the simulation until its answer here has been looked at.
 
+function lineOf(db, { id, entry, whole, result_key }) {
+  const result = whole ? db.table('journal').rows.find(({ key }) => key === result_key) : undefined
+  return { id, entry: JSON.parse(entry), origin: result?.origin ?? null, value: JSON.parse(result?.value ?? null) }
+}
+
 function readContext(db, [head]) {
   const lines = []
   for (let id = head; id !== null; ) {
     const line = db.table('transcripts').rows.find((row) => row.id === id)
-    const result = line.whole ? db.table('journal').rows.find(({ key }) => key === line.result_key) : undefined
-    const value = JSON.parse(result?.value ?? null)
-    lines.unshift({ id, entry: JSON.parse(line.entry), origin: result?.origin ?? null, value })
+    lines.unshift(lineOf(db, line))
     id = line.cut ? null : line.parent
   }
   return lines
 }
 
+function readHeard(db, [head, most]) {
+  const lines = []
+  for (let id = head; id !== null && lines.length < most; id = lines[0].parent) {
+    const row = db.table('transcripts').rows.find((each) => each.id === id)
+    const { parent, run_id: runId, origin: saidIn } = row
+    lines.unshift({ ...lineOf(db, row), parent, runId, saidIn })
+  }
+  return lines
+}
+
 const ANSWERS = [
+  [
+    `with recursive chain as (
+       select *, 1 as depth from transcripts where id = $1
+       union all
+       select earlier.*, depth + 1 from chain, lateral (select * from transcripts where id = chain.parent offset 0)
+         as earlier where depth < $2
+     ) select id, entry, parent, run_id as "runId", chain.origin as "saidIn", result.origin, value from chain
+     left join lateral (select origin, value from journal where whole and key = result_key offset 0) as result on true
+     order by depth desc`,
+    readHeard,
+  ],
   [
     `with recursive chain as (
        select *, 0 as depth from transcripts where id = $1

@@ -31,11 +31,20 @@ function argument({ args }: Call, name: string): unknown {
   return (args as Record<string, unknown>)[name]
 }
 
-/** Each state in which a reservation was seen, oldest first. A booking or a change answers with the new state. */
+/**
+ * Each state in which a reservation was seen, oldest first. A booking or a change answers with the new state, but for
+ * the cabin: results go on naming the old one, so it is taken from the arguments of the change.
+ */
 export function reservationsIn(calls: Call[]): Reservation[] {
-  return calls.flatMap(({ result }) =>
-    has(result, 'reservation_id') && has(result, 'flights') ? [result as Reservation] : [],
-  )
+  const cabins = new Map<string, Cabin>()
+  return calls.flatMap((call) => {
+    if (!has(call.result, 'reservation_id') || !has(call.result, 'flights')) return []
+    const reservation = call.result as Reservation
+    const id = reservation.reservation_id
+    if (call.tool === 'update_reservation_flights') cabins.set(id, argument(call, 'cabin') as Cabin)
+    if (call.tool === 'book_reservation') cabins.delete(id)
+    return { ...reservation, cabin: cabins.get(id) ?? reservation.cabin }
+  })
 }
 
 export function reservationOf(calls: Call[], id: string): Reservation | undefined {

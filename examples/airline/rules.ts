@@ -2,6 +2,7 @@
 // A rule returns true, or tells the agent what is wrong.
 
 import type { Policy } from 'belay'
+import { lookUpFirst, reservationRule, rule, type Verdict } from './builders.js'
 import {
   type Cabin,
   type Call,
@@ -13,7 +14,6 @@ import {
   type Passenger,
   profileOf,
   type Reservation,
-  reservationOf,
   reservationsIn,
   routeOf,
   statusOf,
@@ -32,42 +32,11 @@ const FREE_BAGS: Record<Membership, Record<Cabin, number>> = {
 const MOST_OF_A_KIND = { certificate: 1, credit_card: 1, gift_card: 3 }
 const COMPENSATION = { cancelled: 100, delayed: 50 }
 
-type Verdict = true | string
 type Bags = { total_baggages: number; nonfree_baggages: number }
 type Party = Pick<Reservation, 'user_id' | 'cabin' | 'passengers'>
 type Booking = Party & Bags & { flights: Leg[]; payment_methods: { payment_id: string }[] }
 type FlightChange = { flights: Leg[]; payment_id: string }
 type Certificate = { user_id: string; amount: number }
-
-function rule<Args>(
-  tool: string,
-  name: string,
-  expected: string,
-  judge: (args: Args, calls: Call[]) => Verdict,
-): Policy {
-  return { tool, name, expected, require: ({ args, calls }) => judge(args as Args, calls) }
-}
-
-/** A rule about a reservation as it now stands. It has nothing to say about one that the agent has not seen. */
-function reservationRule<Args>(
-  tool: string,
-  name: string,
-  expected: string,
-  judge: (reservation: Reservation, args: Args, calls: Call[]) => Verdict,
-): Policy {
-  return rule<Args & { reservation_id: string }>(tool, name, expected, (args, calls) => {
-    const reservation = reservationOf(calls, args.reservation_id)
-    return reservation === undefined || judge(reservation, args, calls)
-  })
-}
-
-/** For the calls of which the policy says that the agent has to make sure first. */
-function lookUpFirst(tool: string, name: string): Policy {
-  return rule<{ reservation_id: string }>(tool, name, 'a reservation that you have looked up', (args, calls) => {
-    const id = args.reservation_id
-    return reservationOf(calls, id) !== undefined || `Look up ${id} first, to see whether this is allowed.`
-  })
-}
 
 function inProfile(calls: Call[], user: string, paymentIds: string[]): Verdict {
   const missing = paymentIds.find((id) => isMissingFromProfile(calls, user, id))

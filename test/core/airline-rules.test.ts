@@ -43,15 +43,24 @@ const cancel = ['cancel_reservation', { reservation_id: 'R1' }]
 const certificate = (amount) => ['send_certificate', { user_id: 'u1', amount }]
 
 const BASIC = trip({ cabin: 'basic_economy' })
-const UPGRADE = trip({ cabin: 'business' }, 'update_reservation_flights')
+const UPGRADE = { ...BASIC, tool: 'update_reservation_flights', args: { cabin: 'business' } }
 const FLOWN = { ...OUT, date: '2024-05-14' }
 const SENT = { tool: 'send_certificate', args: { user_id: 'u1' }, result: 'Certificate certificate_9 added.' }
 
 const CASES = [
   ['five passengers', book({ passengers: party(5) }), []],
   ['six passengers', book({ passengers: party(6) }), [], 'booking-passengers'],
-  ['a passenger without a birthday', book({ passengers: [{ first_name: 'A', last_name: 'B' }] }), [], 'booking-passengers'],
-  ['one of each kind of payment', book(paying('certificate_1', 'credit_card_1', 'gift_card_1', 'gift_card_2')), [user()]],
+  [
+    'a passenger without a birthday',
+    book({ passengers: [{ first_name: 'A', last_name: 'B' }] }),
+    [],
+    'booking-passengers',
+  ],
+  [
+    'one of each kind of payment',
+    book(paying('certificate_1', 'credit_card_1', 'gift_card_1', 'gift_card_2')),
+    [user()],
+  ],
   ['two certificates', book(paying('certificate_1', 'certificate_2')), [user()], 'booking-payment'],
   ['two credit cards', book(paying('credit_card_1', 'credit_card_2')), [], 'booking-payment'],
   ['four gift cards', book(paying(...[1, 2, 3, 4].map((n) => `gift_card_${n}`))), [], 'booking-payment'],
@@ -69,15 +78,30 @@ const CASES = [
   ['a return on a flight whose route is unknown', change([OUT, ELSEWHERE]), [trip()]],
   ['a return to elsewhere', change([OUT, ELSEWHERE]), [trip(), search(ELSEWHERE, ELSEWHERE)], 'change-route'],
   ['dropping the return', change([OUT]), [trip()], 'change-route'],
-  ['adding a return', change([OUT, LATER]), [trip({ flight_type: 'one_way', flights: [OUT] }), search(LATER, LATER)], 'change-route'],
+  [
+    'adding a return',
+    change([OUT, LATER]),
+    [trip({ flight_type: 'one_way', flights: [OUT] }), search(LATER, LATER)],
+    'change-route',
+  ],
   ['other flights in basic economy', change([OUT, LATER]), [BASIC], 'change-basic-economy'],
   ['another cabin from basic economy', change([BACK, OUT], { cabin: 'business' }), [BASIC]],
   ['other flights after an upgrade', change([OUT, LATER]), [BASIC, UPGRADE]],
-  ['the same after an upgrade that failed', change([OUT, LATER]), [BASIC, failed(UPGRADE.tool)], 'change-basic-economy'],
+  [
+    'the same after an upgrade that failed',
+    change([OUT, LATER]),
+    [BASIC, failed(UPGRADE.tool)],
+    'change-basic-economy',
+  ],
   ['keeping a flight that has left', change([FLOWN, LATER]), [trip({ flights: [FLOWN, BACK] })]],
   ['changing to a flight that has left', change([FLOWN, BACK]), [trip()], 'change-flights'],
   ['a change paid by certificate', change([OUT, LATER], { payment_id: 'certificate_1' }), [trip()], 'change-payment'],
-  ["a change on a stranger's card", change([OUT, LATER], { payment_id: 'credit_card_9' }), [user(), trip()], 'change-payment'],
+  [
+    "a change on a stranger's card",
+    change([OUT, LATER], { payment_id: 'credit_card_9' }),
+    [user(), trip()],
+    'change-payment',
+  ],
 
   ['removing a bag', addBags(1, 0), [trip()], 'bags-only-added'],
   ['adding a paid bag', addBags(3, 1), [user(), trip()]],
@@ -93,6 +117,7 @@ const CASES = [
   ['cancelling a second later', cancel, [trip({ created_at: '2024-05-14T14:59:59' })], 'cancel-grounds'],
   ['cancelling with insurance', cancel, [trip({ insurance: 'yes' })]],
   ['cancelling after an upgrade to business', cancel, [BASIC, UPGRADE]],
+  ['cancelling after an upgrade and another look-up', cancel, [BASIC, UPGRADE, BASIC]],
   ['cancelling a flight that is no longer offered', cancel, [trip(), search(OUT)]],
   ['cancelling one that still is', cancel, [trip(), search(OUT, OUT)], 'cancel-grounds'],
   ['cancelling a trip under way', cancel, [trip({ cabin: 'business', flights: [FLOWN, BACK] })], 'cancel-unflown'],

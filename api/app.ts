@@ -16,6 +16,7 @@ import { readJsonBodies, validateWithZod } from './http/bodies.js'
 import { limitCallers } from './http/limits.js'
 import { failFastInOutage } from './http/outage.js'
 import { notFound, sendProblem } from './http/problems.js'
+import { ruleRoutes } from './rules/routes.js'
 import { bulkRetryRoutes } from './runs/bulk-retry.js'
 import { commandRoutes } from './runs/commands.js'
 import { deletionRoutes } from './runs/deletion.js'
@@ -42,6 +43,7 @@ const ROUTES = [
   effectRoutes,
   callbackRoutes,
   approvalRoutes,
+  ruleRoutes,
   channelRoutes,
   fileRoutes,
   scheduleRoutes,

@@ -9,6 +9,7 @@ import { GraphsPage } from './graphs/graphs-page.js'
 import { NewGraphPage } from './graphs/new-graph-page.js'
 import { LessonsPage } from './lessons/lessons-page.js'
 import type { Query } from './router.js'
+import { RulesPage } from './rules/rules-page.js'
 import { RunPage } from './runs/run-page.js'
 import { RunsPage } from './runs/runs-page.js'
 import { Empty } from './ui/states.js'
@@ -27,6 +28,8 @@ export function Pages({ section, id, query }: { section: string; id?: string; qu
       return id ? <EvalPage id={id} query={query} /> : <EvalsPage query={query} />
     case 'lessons':
       return <LessonsPage query={query} />
+    case 'rules':
+      return <RulesPage />
     default:
       return (
         <Empty icon={Compass} title="There is no such page">

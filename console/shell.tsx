@@ -8,6 +8,7 @@ import {
   type LucideIcon,
   Monitor,
   Moon,
+  ShieldCheck,
   Sun,
   Workflow,
 } from 'lucide-react'
@@ -32,6 +33,7 @@ const SECTIONS: Section[] = [
   { name: 'graphs', label: 'Graphs', icon: Workflow, shown: () => true },
   { name: 'evals', label: 'Evals', icon: FlaskConical, shown: (may) => may('read') || may('admin') },
   { name: 'lessons', label: 'Lessons', icon: Lightbulb, shown: (may) => may('read') || may('approve') },
+  { name: 'rules', label: 'Rules', icon: ShieldCheck, shown: (may) => may('read') },
 ]
 const THEME_ICONS = { system: Monitor, light: Sun, dark: Moon }
 

@@ -1,5 +1,6 @@
 // Runs in browsers too: it needs only fetch, and takes only types from core.
 
+import type { Backtest, BacktestRequest } from '../core/contract/backtest.js'
 import type { Dependencies } from '../core/contract/dependencies.js'
 import type { Eval, EvalCase, EvalComparison, EvalRequest, EvalSummary, Trial } from '../core/contract/eval.js'
 import type { Identity } from '../core/contract/identity.js'
@@ -59,6 +60,11 @@ export class BelayClient extends RunClient {
 
   getStats(graph: string, query?: StatsQuery, options?: CallOptions): Promise<GraphStats> {
     return this.get(v1('graphs', graph, 'stats'), query, options)
+  }
+
+  /** Says which past calls a rule would have stopped, and changes nothing. */
+  tryRule(request: BacktestRequest, options?: CallOptions): Promise<Backtest> {
+    return this.post(v1('rules', 'try'), request, options)
   }
 
   /** Sent only once, as a second copy would pay for every trial again. */

@@ -12,6 +12,7 @@ export type {
   Viewer,
   Vote,
 } from '../core/contract/approval.js'
+export type { Backtest, BacktestRequest, CallOutcome, StoppedCall } from '../core/contract/backtest.js'
 export type { ApiKey, BelayConfig } from '../core/contract/config.js'
 export type { Dependencies } from '../core/contract/dependencies.js'
 export type { Effect, EffectStatus } from '../core/contract/effect.js'
@@ -22,6 +23,7 @@ export type * from '../core/contract/harness.js'
 export type { Identity } from '../core/contract/identity.js'
 export type { Lesson, LessonEdit, LessonRequest, LessonStatus } from '../core/contract/lesson.js'
 export type { LanguageModel, ModelConfig, ModelDefinition, Price } from '../core/contract/model.js'
+export type { Origin, Origins } from '../core/contract/origin.js'
 export type { ProblemDocument } from '../core/contract/problem.js'
 export type { Rule, RuleFunction, RuleInput, SeenCall } from '../core/contract/rule.js'
 export type {

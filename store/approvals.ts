@@ -16,7 +16,7 @@ import type { RunTransaction } from './run-transaction.js'
 type Columns = 'id' | 'runId' | 'node' | 'kind' | 'status' | 'createdAt' | 'expiresAt' | 'closedAt'
 /** With `nodeGate` and `viewpoint` an edit is judged like the proposal. `typed` is the edit before its schema read it. */
 type Hidden = { nodeGate?: Proposal['node']; viewpoint?: Viewpoint; typed?: JsonObject }
-type Optional = 'accepts' | 'ifRejected' | 'earlier' | 'lastError' | 'remind' | 'escalations' | 'rules'
+type Optional = 'accepts' | 'ifRejected' | 'earlier' | 'lastError' | 'remind' | 'escalations' | 'rules' | 'origins'
 export type ApprovalBody = Omit<Approval, Columns | Optional> & Partial<Pick<Approval, Optional>> & Hidden
 
 export type ApprovalRow = Pick<Approval, 'id' | 'runId' | 'node' | 'kind' | 'status'> & {
@@ -58,6 +58,7 @@ export function fromRow({
       remind: null,
       escalations: [],
       rules: [],
+      origins: null,
       ...body,
       accepts,
       ifRejected,

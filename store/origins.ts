@@ -47,7 +47,12 @@ export async function readHearing(sql: Sql, head: string, pager: string): Promis
     const { entry, runId, saidIn: origin } = line
     if (entry.role === 'assistant') for (const call of entry.calls) proposed.set(call.id, call)
     if (entry.role === 'user')
-      heard.push({ runId, origin, kind: entry.task ? 'task' : entry.steering ? 'message' : 'notice', text: entry.content })
+      heard.push({
+        runId,
+        origin,
+        kind: entry.task ? 'task' : entry.steering ? 'message' : 'notice',
+        text: entry.content,
+      })
     const call = entry.role === 'tool' ? proposed.get(entry.callId) : undefined
     if (entry.role !== 'tool' || call === undefined) continue
     if (call.name === pager) {
@@ -85,7 +90,11 @@ export function readSentBack(sql: Sql, origin: string): Promise<Approval[]> {
 }
 
 /** For a question about making a call once more: the origins with which it was approved, if it was. */
-export async function findApprovedOrigins({ sql, run }: RunTransaction, tool: string, args: JsonObject): Promise<Origins | null> {
+export async function findApprovedOrigins(
+  { sql, run }: RunTransaction,
+  tool: string,
+  args: JsonObject,
+): Promise<Origins | null> {
   const [row] = await sql.rows<{ body: ApprovalBody }>(
     'select body from approvals where approved_call = $1 order by seq desc limit 1',
     [callDigest(run.origin, tool, args)],

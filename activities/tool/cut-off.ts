@@ -16,6 +16,7 @@ import {
 } from '../../store/approvals.js'
 import { withdrawOutcomeQuestion } from '../../store/callbacks.js'
 import { type Effect, type Entry, outcomeSubject, release } from '../../store/journal.js'
+import { findApprovedOrigins } from '../../store/origins.js'
 import type { RunHeader, RunTransaction } from '../../store/run-transaction.js'
 import { findQueueFor } from '../../store/workers.js'
 import { NOT_YET, persist } from '../entry.js'
@@ -135,6 +136,7 @@ export async function resolveCutOff(
     ifRejected: call.windingUp ? 'changes_nothing' : null,
     tool,
     args,
+    origins: approval ? null : await findApprovedOrigins(transaction, tool, args),
     show: { idempotencyKey: entry.key, mayActUntil: entry.deadline?.toISOString() ?? null },
   })
   const site = { ...request.site, path: entry.effect.node }

@@ -18,6 +18,7 @@ import { fault } from '../faults.js'
 import { bodyOf, consultGate } from '../gates.js'
 import type { Services } from '../services.js'
 import type { ToolReply, Waiting } from '../types.js'
+import { originsOf } from './origins.js'
 import { ranWith, storeFault, storeResult } from './record.js'
 import { earlierOf } from './reuse.js'
 import { passRules } from './rules.js'
@@ -99,6 +100,7 @@ async function ask(
     tool: request.tool,
     risk,
     args,
+    origins: await originsOf(transaction, call, args, gate.typed),
     argsSchema: tool.spec.input,
     ifRejected: request.ifRejected,
     earlier: twin?.state === 'done' ? earlierOf(twin) : null,

@@ -35,7 +35,9 @@ function tracedRun(sql: Sql, id: string, origin: string, program: Program, state
     origin,
     root,
     unpack,
-    input: remembered(async () => unpack(instance?.kind === 'graph' ? instance.input : (await readContent(sql, id)).input)),
+    input: remembered(async () =>
+      unpack(instance?.kind === 'graph' ? instance.input : (await readContent(sql, id)).input),
+    ),
     decidedAt: remembered((key: string) => readDecidedAt(sql, origin, key)),
     sentBack: remembered(() => readSentBack(sql, origin)),
   }

@@ -13,6 +13,7 @@ import { asText, canonicalJson, type JsonObject, own } from '../../core/values/j
 import { closeApproval, closeSubject, findStanding, openApproval, type Standing } from '../../store/approvals.js'
 import { findEffect, hasLaterEffect, readUses, recordUse, type StoredEffect } from '../../store/effects.js'
 import { type Entry, outcomeSubject } from '../../store/journal.js'
+import { findApprovedOrigins } from '../../store/origins.js'
 import type { RunTransaction } from '../../store/run-transaction.js'
 import { changeUndo } from '../../store/undo.js'
 import { enter } from '../entry.js'
@@ -66,6 +67,7 @@ async function askAbout(
     typed: request.args === undefined && effect.edited ? effect.args : typed,
     tool,
     args,
+    origins: approval ? null : await findApprovedOrigins(transaction, tool, args),
     ifRejected,
     earlier: earlierOf(effect),
   })

@@ -1,6 +1,5 @@
 // Holds a call to its rules. It happens under the run's lock, in the transaction that opens its gate or claims it.
 
-import { GRAPH_PREFIX } from '../../core/loop/intrinsics.js'
 import { type Breach, type RuleLabel, readsCalls } from '../../core/rules/judge.js'
 import {
   describeBreaches,
@@ -10,6 +9,7 @@ import {
   type Ruling,
   rulesOn,
 } from '../../core/rules/ruling.js'
+import { unlistedBefore } from '../../core/rules/turn.js'
 import { digest } from '../../core/values/digest.js'
 import type { JsonObject } from '../../core/values/json.js'
 import { lockName } from '../../store/database.js'
@@ -30,11 +30,7 @@ async function earlierInTurn({ sql }: RunTransaction, call: Screened): Promise<H
   const head = viewpoint.heads.at(-1)
   if (request.call === undefined || head === undefined) return []
   const { proposed } = await readSeenCalls(sql, head)
-  const isListed = isEffect && tool.workspace !== 'only'
-  const place = proposed.findIndex(({ id }) => id === request.call?.id)
-  return proposed
-    .filter(({ name }, index) => index < place && (name === request.tool ? !isListed : name.startsWith(GRAPH_PREFIX)))
-    .map(({ name, args }) => ({ call: { tool: name, args, result: null }, nodeKey: request.site.key }))
+  return unlistedBefore(proposed, request.call.id, isEffect && tool.workspace !== 'only', request.site.key)
 }
 
 async function judge(

@@ -2,9 +2,11 @@ import type { ApprovalView } from '../../core/contract/approval.js'
 import type { Config } from '../../core/contract/config.js'
 import { progressOf } from '../../core/gate/progress.js'
 import { deciderOf, type Sighting, viewerOf } from '../../core/gate/viewer.js'
-import { nameInId } from '../../core/people/owner.js'
-import type { Principal } from '../../core/people/principal.js'
+import { withoutPaths } from '../../core/origins/origins.js'
+import { nameInId, ownersOf } from '../../core/people/owner.js'
+import { ownershipOf, type Principal } from '../../core/people/principal.js'
 import { findSighting } from '../../store/approval-list.js'
+import { hasOneOf } from '../access/roles.js'
 import type { ApiContext } from '../context.js'
 import { notFound } from '../http/problems.js'
 
@@ -17,8 +19,11 @@ export async function readSighting({ database }: ApiContext, id: string): Promis
 /** The approval has to be in the caller's scope. */
 export function showApproval(config: Config, caller: Principal, sighting: Sighting): ApprovalView {
   const { graph, owner, tenant, submitter } = sighting.run
+  const { origins } = sighting.approval
+  const mayReadRun = hasOneOf(caller, ['read']) || ownersOf(ownershipOf(caller)).includes(owner)
   return {
     ...sighting.approval,
+    origins: origins === null || mayReadRun ? origins : withoutPaths(origins),
     graph,
     owner,
     tenant,

@@ -57,6 +57,20 @@ export function addQualityCommands(program: Command, perform: Perform): void {
     .option('--baseline <eval>', 'compare with this earlier eval, and fail if clearly worse', identifier)
     .action(perform(async (call, file, flags) => (await import('../commands/eval.js')).evaluate(call, file, flags)))
 
+  const rules = program.command('rules').description('try a rule on past runs')
+  remote(rules, 'try', 'list the past calls that a rule would have stopped, and change nothing')
+    .argument('<tool>', 'a name or a glob')
+    .argument('<require>', 'an expression over args, tool, calls and caller')
+    .option('--if <expression>', 'only the calls that this holds for')
+    .option('--graph <name>', "only this graph's runs")
+    .option('--limit <n>', 'the most runs to look at, the newest first', wholeNumber(1, 500), 100)
+    .option('--after <cursor>', 'where the previous look ended')
+    .action(
+      perform(async (call, tool, rule, flags) =>
+        (await import('../commands/rules.js')).tryRule(call, tool, rule, flags),
+      ),
+    )
+
   const load = (): Promise<typeof import('../commands/lessons.js')> => import('../commands/lessons.js')
   const lessons = program.command('lessons').description('list, accept and retire lessons')
   lessons.addHelpText('after', '\nEach takes --json, --url and --key. For the filters, see belay lessons list --help.')

@@ -2,6 +2,7 @@ import type { ApprovalView as Approval, Decision, Vote } from '../../core/contra
 import { canonicalJson } from '../../core/values/json.js'
 import { awaitedOf, listApprovers, nameOf, tallyOf } from '../../sdk/wording.js'
 import { describeCommands, editorOf, meaningOf } from './choices.js'
+import { describeOrigins } from './origins.js'
 import { block, indent, moment, oneLine, table } from './text.js'
 
 /** Such as "1 of 2 votes, waiting for auditor". */
@@ -42,6 +43,7 @@ export function describeApproval(approval: Approval): string {
     table(facts),
     ...(show === null ? [] : [block('Shown', show)]),
     ...(args === null ? [] : [block('Arguments', args)]),
+    ...describeOrigins(approval.origins),
     ...(earlier === null ? [] : [block('Earlier result', earlier.result)]),
     ...(lastError === null ? [] : [block('The last try failed, and may have taken effect', lastError)]),
     ...(schema === null || kind === 'tool' || kind === 'repeat' ? [] : [block('An answer has to fit', schema)]),

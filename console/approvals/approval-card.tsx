@@ -17,6 +17,7 @@ import { ValueSection } from '../ui/value.js'
 import { ChangedArguments, editorOf } from './changed-arguments.js'
 import { Decide } from './decide.js'
 import { Evidence } from './evidence.js'
+import { FromNowhere, OriginList } from './origins.js'
 import { PastCalls } from './past-calls.js'
 import { COUNT_PATH, MINE } from './pending.js'
 import { Votes } from './votes.js'
@@ -111,7 +112,9 @@ export function ApprovalCard({ approval: listed, inRun, onDecided }: Props): Rea
             Go by the arguments below. The title and the details may tell of the call as it was first proposed.
           </Notice>
         )}
+        <FromNowhere approval={approval} />
         {args && <ValueSection title={consequenceOf(approval)} value={args} />}
+        <OriginList approval={approval} />
         <PastCalls approval={approval} />
         <Shown approval={approval} />
         {run && drawing && status === 'pending' && <Evidence run={run} drawing={drawing} path={node} />}

@@ -25,7 +25,9 @@ export function OriginList({ approval: { origins } }: { approval: Approval }): R
     <ul className="checks">
       {origins.values.map((origin, index) => (
         <li key={index}>
-          <StatusIcon status={origin.from === 'nowhere' ? 'failed' : origin.from === 'unknown' ? 'skipped' : 'passed'} />
+          <StatusIcon
+            status={origin.from === 'nowhere' ? 'failed' : origin.from === 'unknown' ? 'skipped' : 'passed'}
+          />
           <span>
             <Text text={listValues([origin])} first={300} />{' '}
             <span className={origin.from === 'nowhere' ? 'bad small' : 'muted small'}>

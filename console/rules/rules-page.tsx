@@ -55,7 +55,9 @@ function Findings({ backtest }: { backtest: Backtest }): ReactNode {
           <Text text={incomplete.join(', ')} first={300} />
         </Notice>
       )}
-      <Figures figures={outcomesIn(backtest).map(({ name, calls, stopped }) => [name, `${stopped} of ${calls}`, 'stopped'])} />
+      <Figures
+        figures={outcomesIn(backtest).map(({ name, calls, stopped }) => [name, `${stopped} of ${calls}`, 'stopped'])}
+      />
       {stopped.length > 0 && <Table rows={stopped} columns={COLUMNS} keyOf={(row) => String(stopped.indexOf(row))} />}
     </>
   )
@@ -78,10 +80,15 @@ export function RulesPage(): ReactNode {
       <PageHeader title="Try a rule" actions={<GraphFilter value={graph} onChange={setGraph} />}>
         See which past calls a rule would have stopped. Nothing is changed or put in force.
       </PageHeader>
-      <Form onSubmit={() => look({ rule, graph })}>
+      <Form onSubmit={() => look({ rule, graph: graph || undefined })}>
         <Field label="Tool" hint="A name, or a glob such as send_*.">
           {(control) => (
-            <input {...control} required value={rule.tool} onChange={({ target }) => setRule({ ...rule, tool: target.value })} />
+            <input
+              {...control}
+              required
+              value={rule.tool}
+              onChange={({ target }) => setRule({ ...rule, tool: target.value })}
+            />
           )}
         </Field>
         <Field label="Require" hint="An expression over args, tool, calls and caller.">

@@ -1,6 +1,9 @@
 // An approval as every channel shows it. All of its strings are plain text, which a channel must not read as markup.
 
+import { groupBy } from '../collections/group-by.js'
 import type { Approval, ApprovalKind, Vote } from '../contract/approval.js'
+import { withoutPaths } from '../origins/origins.js'
+import { describeOmitted, describeSource, fromNowhere, listValues, NOWHERE_MEANS } from '../origins/wording.js'
 import { actorId, nameInId } from '../people/owner.js'
 import { digest } from '../values/digest.js'
 import { isJsonObject, type Json } from '../values/json.js'
@@ -24,6 +27,8 @@ export type Card = {
   choices: Choice[]
   link: { label: string; url: string }
   revision: string
+  /** Whether any value is from nowhere, for a message that may not quote the arguments. */
+  hasInventions: boolean
 }
 
 export type CardSetting = { baseUrl: string; hideSecrets(text: string): string }
@@ -82,10 +87,23 @@ function voterName({ by, byName = by, byTenant }: Vote): string {
   return byTenant === undefined ? byName : `${byName} of ${byTenant}`
 }
 
+/** A channel may be read by people who cannot read the run, so it is told no paths. */
+function originFacts(origins: Approval['origins']): [label: string, text: string][] {
+  if (!origins) return []
+  const invented = fromNowhere(origins)
+  const others = withoutPaths(origins).values.filter(({ from }) => from !== 'nowhere')
+  const sources = [...groupBy(others, describeSource)].map(([source, values]) => `${listValues(values)}: ${source}.`)
+  const facts: [string, string][] = [
+    ['⚠ From nowhere', invented.length === 0 ? '' : `${listValues(invented)}. ${NOWHERE_MEANS}`],
+    ['Origins', [describeOmitted(origins) ?? [], sources].flat(2).join(' ')],
+  ]
+  return facts.filter(([, text]) => text !== '')
+}
+
 function factsOf({ approval, run }: Matter): [label: string, text: string][] {
   const { reason, tool, risk, runId, node, status, expiresAt, decisions } = approval
   const edit = decisions.findLast(({ decision }) => decision === 'edit')
-  const facts: [string, string][] = [['Why', reason]]
+  const facts: [string, string][] = [...originFacts(approval.origins), ['Why', reason]]
   if (tool !== null) facts.push(['Tool', risk === null ? tool : `${tool} (${risk})`])
   facts.push(['Run', `${runId}, at ${node}`])
   facts.push(['Started by', nameInId(run.submitter)])
@@ -129,6 +147,7 @@ export function cardOf(matter: Matter, { baseUrl, hideSecrets }: CardSetting): C
     choices,
     link: { label: `${inConsole} in the console`, url: `${baseUrl}/#/approvals/${approval.id}` },
     revision: revisionOf(approval),
+    hasInventions: fromNowhere(approval.origins).length > 0,
   }
   return details.some(({ text }) => hideSecrets(text) !== text) ? asIncomplete(card) : card
 }

@@ -1,5 +1,6 @@
 import { z } from 'zod'
 import { RISKS } from '../gate/risk.js'
+import { Origins } from './origin.js'
 import { anyJson, jsonObject, timestamp } from './values.js'
 
 export const APPROVAL_KINDS = ['tool', 'review', 'question', 'escalation', 'outcome', 'repeat'] as const
@@ -76,6 +77,7 @@ export const Approval = z.object({
   tool: z.string().nullable(),
   risk: z.enum(RISKS).nullable(),
   args: jsonObject.nullable().describe('Exactly what runs when this is approved.'),
+  origins: Origins.nullable().describe('Where each number and id in `args` came from, if that was worked out.'),
   show: anyJson,
   schema: jsonObject.nullable().describe('What `value` has to look like.'),
   argsSchema: jsonObject.nullable().describe('What edited `args` have to look like.'),

@@ -18,7 +18,11 @@ export const BacktestRequest = z
     }),
     graph: label.optional().describe("Only this graph's runs."),
     limit: z.number().int().min(1).max(500).default(100).describe('The most runs to look at, the newest first.'),
-    after: z.string().regex(/^\d{1,15}$/).optional().describe("The previous answer's `next`."),
+    after: z
+      .string()
+      .regex(/^\d{1,15}$/)
+      .optional()
+      .describe("The previous answer's `next`."),
   })
   .meta({ id: 'BacktestRequest' })
 export type BacktestRequest = z.input<typeof BacktestRequest>

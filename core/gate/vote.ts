@@ -1,6 +1,7 @@
 // What one person's decision does to an approval.
 
 import type { Approval, ApprovalKind, ApprovalStatus, Decision, Vote } from '../contract/approval.js'
+import { afterEdit } from '../origins/origins.js'
 import { actorId } from '../people/owner.js'
 import { type Principal, RAW_VOTER } from '../people/principal.js'
 import { describeBreaches, type Ruling } from '../rules/ruling.js'
@@ -173,6 +174,7 @@ export function castVote(
     if (ruling?.breaches.length)
       return invalid('args', `These arguments are refused. ${describeBreaches(ruling.breaches)}`)
     next = { ...withEdit(approval, args, verdict, vote.at), rules: ruling?.passed ?? [] }
+    next.origins &&= afterEdit({ args: approval.args ?? {}, origins: next.origins }, args, vote.args)
     hasSeen = isAsTyped(args, vote.args, approval.args ?? {})
   }
   // An edit stands but is no vote if it brings in other approvers, or comes to something that its author has not seen.

@@ -6,7 +6,16 @@ import { ASK_USER, GRAPH_PREFIX, HANDOFF_PREFIX } from '../loop/intrinsics.js'
 import { own } from '../values/json.js'
 import type { Path } from '../values/path.js'
 import { stepAt } from './scope.js'
-import { type Found, firstSource, type Heard, type HeardCall, PERSON, type Place, type Search, UNKNOWN } from './search.js'
+import {
+  type Found,
+  firstSource,
+  type Heard,
+  type HeardCall,
+  PERSON,
+  type Place,
+  type Search,
+  UNKNOWN,
+} from './search.js'
 
 /** How the search goes on outside the conversation. */
 type Onwards = {
@@ -74,7 +83,8 @@ export async function fromConversation(
   async function fromHeard(item: Heard): Promise<Found> {
     if (item.kind === 'call') {
       const isInEdit = item.edited && search.holds(item.args, token)
-      const typed = isInEdit && (await whereSaid(item, async (at) => ((await search.wasTyped(at, token)) ? PERSON : undefined)))
+      const typed =
+        isInEdit && (await whereSaid(item, async (at) => ((await search.wasTyped(at, token)) ? PERSON : undefined)))
       return typed || fromResult(item)
     }
     if (item.kind === 'notice') return fromNotice(item, item.text)
@@ -91,7 +101,8 @@ export async function fromConversation(
       ? (own(step.handoffs, item.tool.slice(HANDOFF_PREFIX.length)) ?? [])
       : [],
   )
-  const instructions = step.type === 'agent' ? [step, ...new Set(handoffs)].flatMap((each) => each.instructions ?? []) : []
+  const instructions =
+    step.type === 'agent' ? [step, ...new Set(handoffs)].flatMap((each) => each.instructions ?? []) : []
   const found = await firstSource([...heard.toReversed(), ...instructions], (item) =>
     'kind' in item ? fromHeard(item) : onwards.fromRendering(search, agent, item, token),
   )

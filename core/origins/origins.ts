@@ -38,7 +38,8 @@ export async function traceArguments(
     }
   }
   const values: Origin[] = []
-  for (const mention of mentions.slice(0, MOST_VALUES)) values.push({ ...listed(mention), ...(await sourceOf(mention)) })
+  for (const mention of mentions.slice(0, MOST_VALUES))
+    values.push({ ...listed(mention), ...(await sourceOf(mention)) })
   return { values, omitted: mentions.length - values.length }
 }
 
@@ -46,7 +47,11 @@ export async function traceArguments(
  * What a person has left alone keeps its origin, also where it has moved in a list, and the rest is theirs. It is not
  * looked for in the run, or an approver could learn what the run holds by guessing.
  */
-export function afterEdit(before: { args: JsonObject; origins: Origins }, args: JsonObject, typed: JsonObject): Origins {
+export function afterEdit(
+  before: { args: JsonObject; origins: Origins },
+  args: JsonObject,
+  typed: JsonObject,
+): Origins {
   const exactly = ({ path, value }: Pick<Origin, 'path' | 'value'>): string => `${path} ${tokenOf(value)}`
   const inAnyItem = ({ path, value }: Pick<Origin, 'path' | 'value'>): string =>
     exactly({ path: path.replace(/\[\d+\]/g, '[]'), value })

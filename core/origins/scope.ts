@@ -8,8 +8,8 @@ import { readsIn } from '../expression/reads.js'
 import { render } from '../expression/template.js'
 import type { Read, Template } from '../expression/types.js'
 import { type Json, type JsonObject, own } from '../values/json.js'
-import { valueAt } from './tokens.js'
 import type { Place } from './search.js'
+import { valueAt } from './tokens.js'
 
 /** Where a template stands: in a step, or with `inside` in the output of the graph that the step runs. */
 export type Vantage = Place & { inside?: true }

@@ -63,7 +63,9 @@ export async function fromTemplate(search: Search, at: Vantage, template: Templa
   const scope = await scopeAt(at, reads)
   const holding = reads.filter((read) => search.find(resolveRead(read, scope), token, path))
   if (holding.length > 0) return firstSource(holding, (read) => fromRead(search, at, read, scope, sought))
-  return reads.some(([variable]) => variable === 'calls') ? fromAgent(search, at, token) : workedOut(search, at, reads, scope)
+  return reads.some(([variable]) => variable === 'calls')
+    ? fromAgent(search, at, token)
+    : workedOut(search, at, reads, scope)
 }
 
 /** What an expression has made, such as a sum, is the graph's only if every number that went into it has a source. */
@@ -133,7 +135,9 @@ async function fromState(search: Search, at: Vantage, key: string, token: string
     const template = writer.role === 'node' ? own(writer.step.writes, key) : undefined
     const [place, path] = [{ run: at.run, cursor: writer }, search.find(write, wanted)]
     if (!template || !path) return undefined
-    return search.once(place, ['write', key, wanted], () => fromTemplate(search, place, template, { token: wanted, path }))
+    return search.once(place, ['write', key, wanted], () =>
+      fromTemplate(search, place, template, { token: wanted, path }),
+    )
   }
   if (reducer !== 'sum') return firstSource(reducer === 'replace' ? all.slice(-1) : all, (each) => trace(each, token))
   for (const each of all.filter(({ write }) => write !== null)) {

@@ -18,7 +18,12 @@ const MOST_EVENTS = 10_000
 export type PastRun = { id: string; seq: number; createdAt: Date }
 
 /** Newest first. The trials of evals are left out, as no person decided in them. */
-export function listPastRuns(sql: Sql, scope: Scope, query: { graph?: string; after?: string }, limit: number): Promise<PastRun[]> {
+export function listPastRuns(
+  sql: Sql,
+  scope: Scope,
+  query: { graph?: string; after?: string },
+  limit: number,
+): Promise<PastRun[]> {
   const { where, values } = filters([...runsIn(scope), ['graph = ?', query.graph], ['seq < ?', query.after]])
   return sql.rows(
     `select id, seq, created_at as "createdAt" from runs where ${where} and purpose is null order by seq desc limit ${limit}`,
@@ -30,7 +35,10 @@ export function listPastRuns(sql: Sql, scope: Scope, query: { graph?: string; af
 export async function reachesBeyond(sql: Sql, scope: Scope, origins: string[]): Promise<boolean> {
   const { where, values } = filters(runsIn(scope))
   const family = `(id = any($${values.length + 1}) or origin = any($${values.length + 1}) and forked_from is not null)`
-  return (await sql.rows(`select from runs where ${family} and (${where}) is not true limit 1`, [...values, origins])).length > 0
+  return (
+    (await sql.rows(`select from runs where ${family} and (${where}) is not true limit 1`, [...values, origins]))
+      .length > 0
+  )
 }
 
 /** By key, when the effects of these runs and their forks were undone. */
@@ -62,7 +70,12 @@ export type Moment = {
 }
 
 /** `started` and `finished` have the number of the event at which each of the run's own calls did so. */
-export type Timeline = { moments: Moment[]; started: Map<string, number>; finished: Map<string, number>; isCut: boolean }
+export type Timeline = {
+  moments: Moment[]
+  started: Map<string, number>
+  finished: Map<string, number>
+  isCut: boolean
+}
 
 type Data = { tool?: string; step?: string; kind?: string; approvalId?: string; args?: JsonObject; input?: JsonObject }
 type EventRow = { seq: number; type: string; node: string; at: Date; data: Data; head: string | null }
@@ -104,10 +117,18 @@ export async function readTimeline(sql: Sql, run: RunHeader, isAbout: (tool: str
       [wanted.flatMap(({ data }) => data.step ?? [])],
     ),
   ])
-  const [gateOf, madeAs] = [new Map(gates.map((gate) => [gate.id, gate])), new Map(made.map((each) => [each.key, each]))]
+  const [gateOf, madeAs] = [
+    new Map(gates.map((gate) => [gate.id, gate])),
+    new Map(made.map((each) => [each.key, each])),
+  ]
   const inputs = new Map(wanted.flatMap(({ data: { step, input } }) => (input ? [[step, input]] : [])))
 
-  const timeline: Timeline = { moments: [], started: new Map(), finished: new Map(), isCut: events.length > MOST_EVENTS }
+  const timeline: Timeline = {
+    moments: [],
+    started: new Map(),
+    finished: new Map(),
+    isCut: events.length > MOST_EVENTS,
+  }
   const heads = new Map<string, string>()
   for (const { seq, type, node, at, data, head } of events) {
     const { tool, step = '', approvalId } = data

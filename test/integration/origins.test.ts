@@ -5,7 +5,9 @@ import { agent, belay, keyOf, look, pay, script, toolNode } from '../support/ori
 
 /** By value, such as `{ 42.5: 'tool get_order total' }`. */
 const sourcesIn = ({ origins }) =>
-  Object.fromEntries(origins.values.map(({ value, from, tool, at }) => [value, [from, tool, at].filter(Boolean).join(' ')]))
+  Object.fromEntries(
+    origins.values.map(({ value, from, tool, at }) => [value, [from, tool, at].filter(Boolean).join(' ')]),
+  )
 const gateOf = async (id) => (await belay.pending(id))[0]
 const sourcesAt = async (nodes, input, more) => sourcesIn(await gateOf(await belay.start({ nodes, ...more }, input)))
 const TOTAL = 'tool get_order total'
@@ -47,7 +49,13 @@ describe.concurrent('where the values at a gate came from', () => {
 
   test("people's messages, answers, comments and edits count, but not a comment's repeat of an invention", async () => {
     const all = { a: 11, b: 12, c: 13, d: 14, e: 15, f: 100, g: 200 }
-    const turns = [[['ask_user', { question: 'Is it 200?' }]], [pay({ n: 100 })], [pay({ n: 1, m: 200 })], [pay({})], [pay(all)]]
+    const turns = [
+      [['ask_user', { question: 'Is it 200?' }]],
+      [pay({ n: 100 })],
+      [pay({ n: 1, m: 200 })],
+      [pay({})],
+      [pay(all)],
+    ]
     const id = await belay.start({ nodes: { work: agent(turns, { tools: ['refund', 'ask_user'] }) } })
     await belay.pending(id)
     await belay.post(`/v1/runs/${id}/messages`, { text: 'Mind the 11.' })
@@ -65,7 +73,11 @@ describe.concurrent('where the values at a gate came from', () => {
     const send = async (client, text) => (await client.post('/v1/runs', { graph, thread: graph, input: { text } })).id
     await belay.ended(await send(belay, `${script([look('A-1')], 'I could pay 99.')} about A-1`))
     const paying = script([pay({ order: 'A-1', amount: 42.5, more: 99 })])
-    expect(sourcesIn(await gateOf(await send(belay, paying)))).toEqual({ 'A-1': 'input text', 42.5: TOTAL, 99: 'nowhere' })
+    expect(sourcesIn(await gateOf(await send(belay, paying)))).toEqual({
+      'A-1': 'input text',
+      42.5: TOTAL,
+      99: 'nowhere',
+    })
     const others = sourcesIn(await gateOf(await send(belay.as(keyOf('acme')), paying)))
     expect(Object.values(others)).toEqual(['nowhere', 'nowhere', 'nowhere'])
   })
@@ -108,7 +120,12 @@ describe.concurrent('where the values at a gate came from', () => {
 
   test("each item of a large map has its own item's origin, through a subgraph", async () => {
     const graph = await belay.upload({ nodes: { pay: toolNode('refund', { n: '${{ input.n }}' }) } })
-    const each = { type: 'map', over: 'input.list', concurrency: 40, node: { type: 'graph', graph, input: '${{ item }}' } }
+    const each = {
+      type: 'map',
+      over: 'input.list',
+      concurrency: 40,
+      node: { type: 'graph', graph, input: '${{ item }}' },
+    }
     const id = await belay.start({ nodes: { each } }, { list: Array(40).fill({ n: 5 }) })
     for (const gate of await belay.pending(id, 40))
       expect(sourcesIn(gate)).toEqual({ 5: `input list[${/\d+/.exec(gate.node)}].n` })
@@ -156,7 +173,9 @@ describe.concurrent('where the values at a gate came from', () => {
     const work = agent([[look('x')], [pay({ amount: 100, other: 200, sku: 'S-9' })]], { gate: { approvals: 2 } })
     const gate = await gateOf(await belay.start({ nodes: { work } }))
     const approver = belay.as(keyOf('approver'))
-    const shown = await runCommand(['approvals', gate.id], { env: { BELAY_URL: belay.url, BELAY_KEY: keyOf('approver') } })
+    const shown = await runCommand(['approvals', gate.id], {
+      env: { BELAY_URL: belay.url, BELAY_KEY: keyOf('approver') },
+    })
     expect(shown.stdout).toMatch(/FROM NOWHERE +100 \(amount\), 200 \(other\)/)
     expect(shown.stdout).toMatch(/S-9 \(sku\) +from the result of get_order\n/)
 

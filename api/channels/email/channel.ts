@@ -45,12 +45,13 @@ export function open(config: EmailChannelConfig, context: ChannelContext): Chann
     recipients,
     needsPublicUrl: !isLoopback(new URL(config.url).hostname),
     routes: (app) => pageRoutes(app, context, recipients),
-    async tell({ id, toldOf }, { address }, { summary }) {
+    async tell({ id, toldOf }, { address }, { summary, hasInventions }) {
       const token = randomBytes(32).toString('base64url')
       const expiresAt = new Date(Date.now() + lifetimeMs)
       await addLink(context.database, id, hashKey(token), expiresAt)
       const paragraphs = [
         summary,
+        ...(hasInventions ? ['Look closely: its arguments hold a number or an id from nowhere.'] : []),
         'This waits for you. Open the link to read it, and then decide:',
         `${await context.baseUrl()}/channels/${context.name}/${token}`,
         `The link works until ${moment(expiresAt)}. Do not forward it: whoever has it can decide in your name.`,

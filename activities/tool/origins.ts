@@ -80,11 +80,10 @@ async function traceCall(search: Search, transaction: RunTransaction, call: Scre
   const cursor = run && stepAt(run.root, site.key)
   if (run === undefined || cursor === undefined) return UNKNOWN
   const [at, { step }] = [{ run, cursor }, cursor]
-  if (caller === 'node' && step.type === 'tool') {
-    // The tool's schema may have moved the value, or made another of it.
-    const given = search.find(args, token, path)
-    return given ? fromTemplate(search, at, step.args, { token, path: given }) : UNKNOWN
-  }
+  // The tool's schema may have moved the value, or made it.
+  const given = search.find(args, token, path)
+  if (given === undefined) return UNKNOWN
+  if (caller === 'node' && step.type === 'tool') return fromTemplate(search, at, step.args, { token, path: given })
   const found = step.type === 'agent' ? await fromAgent(search, at, token, call.viewpoint.heads.at(-1)) : undefined
   // A check's arguments may be made of an output that is not stored yet.
   return found ?? (caller === 'check' ? UNKNOWN : undefined)

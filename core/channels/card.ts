@@ -88,10 +88,17 @@ function voterName({ by, byName = by, byTenant }: Vote): string {
 }
 
 /** A channel may be read by people who cannot read the run, so it is told no paths. */
-function originFacts(origins: Approval['origins']): [label: string, text: string][] {
-  if (!origins) return []
+function originFacts(
+  { origins: whole, args }: Approval,
+  { hideSecrets }: CardSetting,
+): [label: string, text: string][] {
+  if (!whole) return []
+  const origins = withoutPaths(whole)
+  // A value may be a piece of a secret, which would not be recognised by itself.
+  const text = JSON.stringify(args, null, 2)
+  if (hideSecrets(text) !== text) origins.values = origins.values.map((origin) => ({ ...origin, value: 'A value' }))
   const invented = fromNowhere(origins)
-  const others = withoutPaths(origins).values.filter(({ from }) => from !== 'nowhere')
+  const others = origins.values.filter(({ from }) => from !== 'nowhere')
   const sources = [...groupBy(others, describeSource)].map(([source, values]) => `${listValues(values)}: ${source}.`)
   const facts: [string, string][] = [
     ['⚠ From nowhere', invented.length === 0 ? '' : `${listValues(invented)}. ${NOWHERE_MEANS}`],
@@ -103,7 +110,7 @@ function originFacts(origins: Approval['origins']): [label: string, text: string
 function factsOf({ approval, run }: Matter): [label: string, text: string][] {
   const { reason, tool, risk, runId, node, status, expiresAt, decisions } = approval
   const edit = decisions.findLast(({ decision }) => decision === 'edit')
-  const facts: [string, string][] = [...originFacts(approval.origins), ['Why', reason]]
+  const facts: [string, string][] = [['Why', reason]]
   if (tool !== null) facts.push(['Tool', risk === null ? tool : `${tool} (${risk})`])
   facts.push(['Run', `${runId}, at ${node}`])
   facts.push(['Started by', nameInId(run.submitter)])
@@ -129,7 +136,8 @@ export function asIncomplete(card: Card): Card {
   }
 }
 
-export function cardOf(matter: Matter, { baseUrl, hideSecrets }: CardSetting): Card {
+export function cardOf(matter: Matter, setting: CardSetting): Card {
+  const { baseUrl, hideSecrets } = setting
   const { approval, run } = matter
   const line = (text: string): string => oneLine(hideSecrets(text))
   const { choices = [], inConsole = 'Open it' } = approval.status === 'pending' ? offerOf(approval) : {}
@@ -140,7 +148,10 @@ export function cardOf(matter: Matter, { baseUrl, hideSecrets }: CardSetting): C
   const card: Card = {
     summary: line(`${WANTED[approval.kind]}: ${approval.tool === null ? '' : `${approval.tool} in `}${run.graph}`),
     title: line(approval.title) || WANTED[approval.kind],
-    facts: factsOf(matter).map(([label, text]) => ({ label, text: line(text) })),
+    facts: [...originFacts(approval, setting), ...factsOf(matter)].map(([label, text]) => ({
+      label,
+      text: line(text),
+    })),
     details: details.map(({ label, text }) => ({ label, text: reveal(hideSecrets(text)) })),
     votes: approval.decisions.map((vote) => line(describeVote(approval, vote, hideSecrets))),
     state: line(stateOf(approval)),

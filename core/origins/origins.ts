@@ -8,7 +8,7 @@ import { formatPath } from '../values/path.js'
 import { abridge } from '../values/text.js'
 import { OutOfAllowance } from './finder.js'
 import { type Found, PERSON, UNKNOWN } from './search.js'
-import { type Mention, mentionsIn, tokenOf, valueAt } from './tokens.js'
+import { type Mention, mentionsIn, tokenOf, valueAt, wordsIn } from './tokens.js'
 import type { Sought } from './trace.js'
 
 const MOST_VALUES = 100
@@ -29,9 +29,13 @@ export async function traceArguments(
   const mentions = mentionsIn(args)
   const filledIn = withDefaults(schema, given)
   const sourceOf = async ({ path, value }: Mention): Promise<Source> => {
-    if (valueAt(given, path) === undefined && valueAt(filledIn, path) !== undefined) return DEFAULT
+    const written = valueAt(given, path)
+    if (written === undefined && valueAt(filledIn, path) !== undefined) return DEFAULT
+    // If the schema has made another value of it, such as cents, what counts is the one that was written.
+    const words = typeof written === 'string' || typeof written === 'number' ? wordsIn(String(written)) : []
+    const [word = value] = words.length === 1 ? words : []
     try {
-      return (await trace({ token: tokenOf(value), path })) ?? { from: 'nowhere' }
+      return (await trace({ token: tokenOf(word), path })) ?? { from: 'nowhere' }
     } catch (error) {
       if (error instanceof OutOfAllowance || error instanceof ExpressionError) return UNKNOWN
       throw error

@@ -55,26 +55,29 @@ export async function fromTemplate(search: Search, at: Vantage, template: Templa
   }
   if ('text' in template) {
     const parts = template.text.map((part): Template => (typeof part === 'string' ? { literal: part } : part))
-    const found = await firstSource(parts, (part) => fromRendering(search, at, part, token))
-    if (found !== undefined) return found
+    const giving: Template[] = []
+    for (const part of parts) if (search.holds(await renderAt(at, part), token)) giving.push(part)
+    if (giving.length > 0) return firstSource(giving, (part) => fromRendering(search, at, part, token))
   }
 
   const reads = readsIn(template)
   const scope = await scopeAt(at, reads)
   const holding = reads.filter((read) => search.find(resolveRead(read, scope), token, path))
   if (holding.length > 0) return firstSource(holding, (read) => fromRead(search, at, read, scope, sought))
-  return reads.some(([variable]) => variable === 'calls')
-    ? fromAgent(search, at, token)
-    : workedOut(search, at, reads, scope)
+  if (reads.some(([variable]) => variable === 'calls')) return fromAgent(search, at, token)
+  return workedOut(search, at, reads, scope, 'expression' in template && search.holds(template.expression, token))
 }
 
-/** What an expression has made, such as a sum, is the graph's only if every number that went into it has a source. */
-async function workedOut(search: Search, at: Vantage, reads: Read[], scope: Scope): Promise<Found> {
+/**
+ * What an expression has made, such as a sum, is the graph's only if all that went into it has a source. `isWritten` if
+ * the value stands in the expression, so that a model's word can only have chosen it.
+ */
+async function workedOut(search: Search, at: Vantage, reads: Read[], scope: Scope, isWritten: boolean): Promise<Found> {
   for (const read of reads) {
     const value = resolveRead(read, scope) ?? null
     for (const [token, path] of search.index(value)) {
       // A word counts where it is the whole value, which may be part of an id.
-      if (!/\d/.test(token) && typeof value !== 'string') continue
+      if (!/\d/.test(token) && (isWritten || typeof value !== 'string')) continue
       const found = await fromRead(search, at, read, scope, { token, path })
       if (found === undefined || found.from === 'unknown') return found
     }

@@ -88,3 +88,15 @@ test.each([
   expect(textOf(sent)).toMatch(/more characters.*Not all of it can be shown/s)
   for (const block of sent.blocks) expect(textOf({ blocks: block }).length).toBeLessThan(3000)
 })
+
+test('a value from nowhere is the first fact of a card, which names no path of a result and no piece of a secret', () => {
+  const values = [
+    { path: 'amount', value: 100, from: 'nowhere' },
+    { path: 'order', value: 'A-7', from: 'tool', tool: 'get_order', at: 'private.id' },
+  ]
+  const approval = approvalOf('tool', { ...CALL, origins: { values, omitted: 0 } })
+  expect(card(approval).facts[0]).toEqual({ label: '⚠ From nowhere', text: expect.stringMatching(/^100 \(amount\)/) })
+  expect(textOf(message(approval))).toMatch(/From nowhere[^]*A-7 \(order\): from the result of get_order\./)
+  expect(textOf(message(approval))).not.toContain('private')
+  expect(textOf(message({ ...approval, args: { order: 'hunter2/A-7' } })).match(/A-7/g)).toHaveLength(1)
+})

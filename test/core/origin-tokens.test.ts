@@ -69,3 +69,11 @@ test('an edit that moves an invented value up a list does not vouch for it', () 
   const after = afterEdit({ args: { items: [5, 100] }, origins: { values, omitted: 0 } }, { ...typed, fee: 2 }, typed)
   expect(after.values.map(({ from }) => from)).toEqual(['nowhere', 'person', 'default'])
 })
+
+test("a value that the tool's schema has converted is traced as it was written", async () => {
+  const reading = { args: { cents: 4250 }, given: { cents: '42.50' }, schema: {} }
+  const { values } = await traceArguments(reading, async ({ token }) =>
+    token === '42.5' ? { from: 'input' } : undefined,
+  )
+  expect(values).toEqual([{ path: 'cents', value: 4250, from: 'input' }])
+})

@@ -4,6 +4,7 @@
 import { existsSync, readFileSync } from 'node:fs'
 import { fileURLToPath } from 'node:url'
 import { describe, expect, test } from 'vitest'
+import rules from '../../examples/airline/rules.js'
 import { useBelay } from '../support/belay.js'
 
 const FOLDER = fileURLToPath(new URL('../../../shared/data/airline/', import.meta.url))
@@ -14,10 +15,11 @@ const LANES = [0, 1, 2, 3]
 const CHANGES_A_BOOKING = /^(book|cancel|update|send)_/
 const read = (name) => (present ? readFileSync(FOLDER + name, 'utf8') : '')
 const policy = read('policy.md')
-const all = read('conversations.jsonl')
+const recordings = read('conversations.jsonl')
   .split('\n')
   .filter(Boolean)
-  .map((line) => JSON.parse(line).messages)
+  .map((line) => JSON.parse(line))
+const all = recordings.map(({ messages }) => messages)
 const wanted = Number(process.env.AIRLINE_CONVERSATIONS ?? 10)
 const chosen = all.filter((_, index) => (index * wanted) % all.length < wanted)
 const callsIn = (messages) =>
@@ -29,6 +31,28 @@ const changesIn = (messages) => callsIn(messages).filter(({ name }) => CHANGES_A
 /** A message without its call ids. */
 function gist(message) {
   return { role: message.role, content: message.content ?? '', calls: callsIn([message]) }
+}
+
+function parsed(text) {
+  try {
+    return JSON.parse(text)
+  } catch {
+    return text
+  }
+}
+
+const wentThrough = (result) => !result.startsWith('Error')
+
+/** The names of the rules that refuse a conversation's first wrong change, by the rules' own functions. */
+function firstRefusal(messages, policies = rules) {
+  const results = messages.filter(({ role }) => role === 'tool').map(({ content }) => content)
+  const calls = callsIn(messages).map(({ name, args }, index) => ({ tool: name, args, result: parsed(results[index]) }))
+  for (const [index, { tool, args }] of calls.entries()) {
+    const input = { args, calls: calls.slice(0, index) }
+    const refusing = policies.filter((rule) => rule.tool === tool && rule.require(input) !== true)
+    if (refusing.length > 0 && wentThrough(results[index])) return refusing.map(({ name }) => name)
+  }
+  return []
 }
 
 describe.skipIf(!present)('recorded airline conversations', () => {
@@ -75,6 +99,24 @@ describe.skipIf(!present)('recorded airline conversations', () => {
     return { requests: state.requests.length, changes: state.steps.length / 2 }
   }
 
+  const agentOn = (lane) => ({
+    type: 'agent',
+    model: lane,
+    instructions: policy,
+    prompt: '${{ input.content }}',
+    memory: 'thread',
+    tools: tools.map(({ name }) => name),
+  })
+
+  function replyOf(recorded = { content: 'Goodbye.' }) {
+    const calls = (recorded.tool_calls ?? []).map(({ id, function: call }) => ({
+      id,
+      name: call.name,
+      args: call.arguments,
+    }))
+    return { text: recorded.content ?? '', calls }
+  }
+
   test('every request matches the recording, and each booking change waits for approval and runs once', {
     timeout: 900_000,
   }, async () => {
@@ -82,27 +124,13 @@ describe.skipIf(!present)('recorded airline conversations', () => {
       const replaying = replays[model]
       replaying.requests.push(messages.map(gist))
       // Some recordings stop without a closing reply.
-      const { content, tool_calls: calls = [] } = replaying.messages[messages.length - 1] ?? { content: 'Goodbye.' }
-      return {
-        text: content ?? '',
-        calls: (calls ?? []).map(({ id, function: call }) => ({ id, name: call.name, args: call.arguments })),
-      }
+      return replyOf(replaying.messages[messages.length - 1])
     }
     const queue = [...chosen.entries()]
     const totals = { conversations: 0, requests: 0, changes: 0 }
     await Promise.all(
       LANES.map((lane) => `lane${lane}`).map(async (lane) => {
-        const agent = {
-          type: 'agent',
-          model: lane,
-          instructions: policy,
-          prompt: '${{ input.content }}',
-          memory: 'thread',
-        }
-        await belay.upload({
-          name: lane,
-          nodes: { [lane]: { ...agent, tools: tools.map(({ name }) => name), limits: { turns: 50 } } },
-        })
+        await belay.upload({ name: lane, nodes: { [lane]: { ...agentOn(lane), limits: { turns: 50 } } } })
         for (let next = queue.shift(); next; next = queue.shift()) {
           const { requests, changes } = await replay(lane, next[1], `conversation-${next[0]}`)
           Object.assign(totals, {
@@ -119,5 +147,59 @@ describe.skipIf(!present)('recorded airline conversations', () => {
       conversations: wanted,
       changes: wanted === 100 ? 149 : changesIn(chosen.flat()).length,
     })
+  })
+
+  test("the example's rules refuse a change in 19 of the 69 failed conversations, and in 1 of the 31 rewarded", () => {
+    const stopped = (reward, policies) =>
+      recordings.filter((each) => each.reward === reward && firstRefusal(each.messages, policies).length > 0).length
+    expect([stopped(0), stopped(1)]).toEqual([19, 1])
+    // That conversation was rewarded for a certificate which the policy gives only after a change.
+    const lenient = rules.filter(({ name }) => name !== 'certificate-after-change')
+    expect([stopped(0, lenient), stopped(1, lenient)]).toEqual([19, 0])
+  })
+
+  /** Ends at the first refused change that went through in the recording, as the rest would have gone otherwise. */
+  async function replayUnderRules(lane, messages, thread) {
+    const state = { messages, served: 0, stopped: false }
+    replays[lane] = state
+    for (const { content } of messages.filter(({ role }) => role === 'user')) {
+      const { id } = await belay.post('/v1/runs', { graph: `${lane}-ruled`, thread, input: { content } })
+      let run = await belay.settled(id)
+      for (; run.status === 'waiting'; run = await belay.settled(id)) await belay.decideNext(id)
+      expect(run.error).toBeNull()
+      if (state.stopped) return (await belay.events(id, 'tool.denied')).at(-1).data.rules
+    }
+    return []
+  }
+
+  test('in force, they refuse the same changes', { timeout: 900_000 }, async () => {
+    const run = (_, { node }) => parsed(replays[node].messages[replays[node].served + 1].content)
+    await belay.restartWorker({ change: { policies: rules, tools: tools.map((tool) => ({ ...tool, run })) } })
+    belay.script = ({ model, messages }) => {
+      const state = replays[model]
+      state.served = messages.length - 1
+      const { role, content } = messages.at(-1)
+      const isRefusal = role === 'tool' && content.startsWith('FAILED')
+      state.stopped ||= isRefusal && wentThrough(state.messages[state.served - 1].content)
+      return replyOf(state.stopped ? undefined : state.messages[state.served])
+    }
+    const isSampled = ({ task, trial }) => ['0.0', '5.1', '20.1', '22.0'].includes(`${task}.${trial}`)
+    const queue = recordings.filter((each) => wanted === 100 || isSampled(each))
+    const totals = { failed: 0, rewarded: 0 }
+    await Promise.all(
+      LANES.map((lane) => `lane${lane}`).map(async (lane) => {
+        const limits = { turns: 50, repeats: 50, toolFailures: 50 }
+        await belay.upload({ name: `${lane}-ruled`, nodes: { [lane]: { ...agentOn(lane), limits } } })
+        for (let next = queue.shift(); next; next = queue.shift()) {
+          const { task, trial, reward, messages } = next
+          const refusing = await replayUnderRules(lane, messages, `ruled-${task}-${trial}`)
+          expect(refusing, `task ${task}, trial ${trial}`).toEqual(firstRefusal(messages))
+          if (refusing.length > 0) totals[reward ? 'rewarded' : 'failed']++
+          belay.model.requests.length = 0
+        }
+      }),
+    )
+    console.info('Conversations with a refused change:', totals)
+    expect(totals).toEqual(wanted === 100 ? { failed: 19, rewarded: 1 } : { failed: 2, rewarded: 0 })
   })
 })

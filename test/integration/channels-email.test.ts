@@ -8,7 +8,7 @@ afterAll(() => smtp.close())
 beforeEach(() => void smtp.reset())
 
 const mail = { type: 'email', url: smtp.url, from: 'Belay <belay@example.com>' }
-const { belay, refund, ask, propose, delivered, retried, votesOn, emit, otherApi } = useChannels({ mail })
+const { belay, refund, ask, submit, propose, delivered, retried, votesOn, emit, otherApi } = useChannels({ mail })
 
 const linkOf = (user) => smtp.mails.findLast(({ to }) => to === `${user}@example.com`).link
 const readers = () => smtp.mails.map(({ to }) => to.split('@')[0]).sort()
@@ -166,4 +166,14 @@ test('with startTls, mail waits rather than go in the clear', async () => {
 
 test('an API whose links could not work does not start', async () => {
   await expect(otherApi({}, { host: '0.0.0.0' })).rejects.toThrow(/channels.mail sends links.*Set BELAY_URL/)
+})
+
+test("a model's invented value is announced in the mail, and named only on the page", async () => {
+  belay.script = ({ messages }) =>
+    messages.length > 1 ? 'Done.' : { calls: [{ name: 'refund', args: { amount: 98_765 } }] }
+  await submit({ type: 'agent', prompt: 'Go.', tools: ['refund'] })
+  await delivered()
+  expect(smtp.mails[0].text).toContain('from nowhere')
+  expect(smtp.mails[0].text).not.toContain('98765')
+  expect((await open(linkOf('auditor'))).html).toMatch(/From nowhere<\/dt><dd>98765 \(amount\)/)
 })

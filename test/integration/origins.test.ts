@@ -30,7 +30,7 @@ describe.concurrent('where the values at a gate came from', () => {
     expect(await sourcesAt({ work: agent([[look('x'), pay({ amount: 42.5 })]]) })).toEqual({ 42.5: 'nowhere' })
   })
 
-  test("neither an echo, a value that is read back, a summary of its own nor a check's feedback is a source", async () => {
+  test("neither an echo, a value that is read back, its own words nor a check's feedback is a source", async () => {
     const turns = [[look('B-1'), ['put', { n: 22 }]], [['get']], 'It is 33.', [pay({ a: 'B-1', b: 22, c: 33 })]]
     const work = agent(turns, { checks: [{ assert: "output == 'Done.'" }] })
     expect(await sourcesAt({ work })).toEqual({ 'B-1': 'nowhere', 22: 'nowhere', 33: 'nowhere' })
@@ -86,6 +86,14 @@ describe.concurrent('where the values at a gate came from', () => {
     const first = agent([[look('x')], 'Pay 42.5 or 100.'])
     const second = agent([[pay({ a: 42.5, b: 100 })]], { prompt: '${{ nodes.first }}' })
     expect(await sourcesAt({ first, second })).toEqual({ 42.5: TOTAL, 100: 'nowhere' })
+  })
+
+  test('what a prompt reads but does not show is no source, and a model that chooses a figure has not invented it', async () => {
+    const first = agent(['100'])
+    const second = agent([[pay({ n: 100 })]], { prompt: '${{ size(input.list) }} ${{ nodes.first }}' })
+    expect(await sourcesAt({ first, second }, { list: [100] })).toEqual({ 100: 'nowhere' })
+    const choose = toolNode('refund', { n: "${{ nodes.tier == 'gold' ? 500 : 50 }}" })
+    expect(await sourcesAt({ tier: agent(['gold']), choose })).toEqual({ 500: 'graph' })
   })
 
   test("a tool node's arguments are followed through outputs, the state and sums, also in a retry and a fork", async () => {

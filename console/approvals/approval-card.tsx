@@ -18,6 +18,7 @@ import { ChangedArguments, editorOf } from './changed-arguments.js'
 import { Decide } from './decide.js'
 import { Evidence } from './evidence.js'
 import { FromNowhere, OriginList } from './origins.js'
+import { PassedRules } from './passed-rules.js'
 import { PastCalls } from './past-calls.js'
 import { COUNT_PATH, MINE } from './pending.js'
 import { Votes } from './votes.js'
@@ -116,6 +117,7 @@ export function ApprovalCard({ approval: listed, inRun, onDecided }: Props): Rea
         {args && <ValueSection title={consequenceOf(approval)} value={args} />}
         <OriginList approval={approval} />
         <PastCalls approval={approval} />
+        <PassedRules approval={approval} />
         <Shown approval={approval} />
         {run && drawing && status === 'pending' && <Evidence run={run} drawing={drawing} path={node} />}
         <Votes approval={approval} />

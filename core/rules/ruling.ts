@@ -3,7 +3,9 @@
 import type { Rule, RuleInput, SeenCall } from '../contract/rule.js'
 import type { Policy } from '../contract/tool.js'
 import type { Program } from '../engine/program.js'
+import { GRAPH_PREFIX, RUN_COMMAND } from '../loop/intrinsics.js'
 import { matchesGlob } from '../values/glob.js'
+import { own } from '../values/json.js'
 import { type Breach, isRule, judgeRule, labelOf, type RuleLabel } from './judge.js'
 import { isWithin, type Viewpoint } from './viewpoint.js'
 
@@ -15,13 +17,25 @@ export type PastCall = { call: SeenCall; key?: string; at?: number }
 /** `unseen` are the calls that have started and whose results the proposer did not have. Both are oldest first. */
 export type History = { seen: PastCall[]; unseen: (PastCall & { nodeKey: string })[] }
 
-export type Ruling = { passed: RuleLabel[]; breaches: Breach[] }
+/** `doubt` says which rules hold only if the calls that failed have had no effect. */
+export type Ruling = { passed: RuleLabel[]; breaches: Breach[]; doubt?: string }
 
 export const NO_HISTORY: History = { seen: [], unseen: [] }
 
+/** Whether nothing can really come of the call: it has a stub, or it runs a graph in a trial whose effects all have one. */
+function isPretended({ tools, stubs = {} }: Program, tool: string): boolean {
+  const isStubbed = (name: string): boolean => own(stubs, name) !== undefined
+  // A `command` check runs in spite of a stub.
+  if (own(tools, tool) !== undefined) return isStubbed(tool) && tool !== RUN_COMMAND
+  return (
+    tool.startsWith(GRAPH_PREFIX) && Object.values(tools).every(({ name, risk }) => risk === 'read' || isStubbed(name))
+  )
+}
+
 /** `policies` are the operator's, as they are now. */
 export function rulesOn(tool: string, policies: Policy[], program: Program, { rules = [] }: Viewpoint): RuleInForce[] {
-  const all = [...[...policies, ...(program.policies ?? [])].filter(isRule), ...rules]
+  const operators = program.withoutRules && isPretended(program, tool) ? [] : policies
+  const all = [...[...operators, ...(program.policies ?? [])].filter(isRule), ...rules]
   return all.filter((rule) => matchesGlob(rule.tool, tool))
 }
 
@@ -59,6 +73,14 @@ export function judgeRules(rules: RuleInForce[], call: Omit<RuleInput, 'calls'>,
     } else if (first.status === 'passed') ruling.passed.push(labelOf(rule))
   }
   return ruling
+}
+
+/** `ifMade` is the ruling with the calls that failed counted as made. A person has to judge whether they were. */
+export function withDoubt(ruling: Ruling, ifMade: Ruling): Ruling {
+  if (ruling.breaches.length > 0 || ifMade.breaches.length === 0) return ruling
+  const expected = ifMade.breaches.map(({ expected }) => expected).join('; and ')
+  const doubt = `An earlier call failed, and may have taken effect. If it did, this one may break a rule that expects: ${expected}`
+  return { passed: ifMade.passed, breaches: [], doubt }
 }
 
 /** For people. An agent gets `ruleFeedback`. */

@@ -18,7 +18,7 @@ export async function readHistory(
   { heads, within }: Viewpoint,
   ownKey?: string,
   then?: Happened,
-): Promise<{ seen: PastCall[]; unseen: MadeEffect[] }> {
+): Promise<{ seen: PastCall[]; unseen: MadeEffect[]; doubtful: MadeEffect[] }> {
   let seen: PastCall[] = []
   for (const head of heads) seen = seen.concat((await readSeenCalls(sql, head)).calls)
   const finished = within === undefined ? [] : (then?.finished ?? (await readFinishedCalls(sql, run.origin)))
@@ -26,5 +26,7 @@ export async function readHistory(
   const undone = new Set(effects.filter(({ state }) => state === 'undone').map(({ key }) => key))
   seen = seen.concat(finished.filter(({ key, nodeKey }) => isWithin(nodeKey, within ?? '') && !undone.has(key)))
   const known = new Set([ownKey, ...seen.map(({ key }) => key)])
-  return { seen, unseen: effects.filter(({ key, state }) => !known.has(key) && ['claimed', 'done'].includes(state)) }
+  const unknownIn = (...states: MadeEffect['state'][]): MadeEffect[] =>
+    effects.filter(({ key, state }) => !known.has(key) && states.includes(state))
+  return { seen, unseen: unknownIn('claimed', 'done'), doubtful: unknownIn('doubtful') }
 }

@@ -17,10 +17,6 @@ const EXAMPLE = "calls.exists(c, c.tool == 'get_order' && args.amount <= c.resul
 
 const COLUMNS: Column<StoppedCall>[] = [
   {
-    title: 'Run',
-    cell: ({ runId, graph, node }) => <a href={href(['runs', runId], { node })}>{`${graph} › ${node}`}</a>,
-  },
-  {
     title: 'Call',
     cell: ({ tool, args, reason }) => (
       <>
@@ -34,6 +30,10 @@ const COLUMNS: Column<StoppedCall>[] = [
         )}
       </>
     ),
+  },
+  {
+    title: 'Run',
+    cell: ({ runId, graph, node }) => <a href={href(['runs', runId], { node })}>{`${graph} › ${node}`}</a>,
   },
   { title: 'Outcome', cell: ({ outcome }) => OUTCOME_NAMES[outcome] },
   { title: 'When', cell: ({ at }) => <Time at={at} />, wideOnly: true },

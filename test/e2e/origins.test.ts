@@ -14,7 +14,6 @@ describe.skipIf(skipBrowser)('in a browser', () => {
     const page = await open(`#/approvals/${gate.id}`, { key: keyOf('ops') })
     await page.getByText('From nowhere: 100 (amount)').waitFor()
     expect(await page.getByRole('article').innerText()).toContain('from the result of get_order, at lines[0].sku')
-    await page.screenshot({ path: '/tmp/origins-card.png' })
 
     await belay.decide(gate, 'reject')
     await link(page, 'Rules').click()
@@ -26,6 +25,5 @@ describe.skipIf(skipBrowser)('in a browser', () => {
     await button(page, 'Try it on past runs').click()
     await page.getByText('It would have stopped 1 of 1 call in 1 run.').waitFor()
     expect(await page.getByRole('table').innerText()).toMatch(/"amount":100[\s\S]*Rejected/)
-    await page.screenshot({ path: '/tmp/origins-rules.png' })
   })
 })

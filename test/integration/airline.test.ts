@@ -167,7 +167,7 @@ describe.skipIf(!present)('recorded airline conversations', () => {
       let run = await belay.settled(id)
       for (; run.status === 'waiting'; run = await belay.settled(id)) await belay.decideNext(id)
       expect(run.error).toBeNull()
-      if (state.stopped) return (await belay.events(id, 'tool.denied')).at(-1).data.rules
+      if (state.stopped) return (await belay.events(id, 'tool.denied')).at(-1).data.rules.map(({ name }) => name)
     }
     return []
   }

@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest'
 import { runCommand } from '../cli/command-line.js'
 import { lastSaid } from '../support/agent-script.js'
+import { reset, resetPoints } from '../support/histories.js'
 import { agent, belay, keyOf, look, pay, script, toolNode } from '../support/origin-belay.js'
 
 /** By value, such as `{ 42.5: 'tool get_order total' }`. */
@@ -192,4 +193,16 @@ describe.concurrent('where the values at a gate came from', () => {
     expect((await approver.all(`/v1/approvals?runId=${gate.runId}`)).map(sourcesIn)).toEqual([sourcesIn(edited)])
     expect(sourcesIn(await gateOf(gate.runId))['S-9']).toBe('tool get_order lines[0].sku')
   })
+})
+
+test('a worker that takes over a run after a reset finds the same origins', async () => {
+  const work = agent([[look('x')], [pay({ n: 1 })], [pay({ amount: 42.5, order: 'A-1', n: 1 })]], {
+    prompt: '${{ input.order }}',
+  })
+  const id = await belay.start({ nodes: { work } }, { order: 'A-1' })
+  await belay.settled(id)
+  await belay.restartWorker()
+  await reset(belay.temporal, id, (await resetPoints(belay.temporal, id))[1])
+  await belay.decideNext(id)
+  expect(sourcesIn(await gateOf(id))).toEqual({ 42.5: TOTAL, 'A-1': 'input order', 1: 'nowhere' })
 })

@@ -18,6 +18,7 @@ import { limitCallers } from './http/limits.js'
 import { failFastInOutage } from './http/outage.js'
 import { notFound, sendProblem } from './http/problems.js'
 import { mcpRoutes } from './mcp/routes.js'
+import { ruleRoutes } from './rules/routes.js'
 import { bulkRetryRoutes } from './runs/bulk-retry.js'
 import { commandRoutes } from './runs/commands.js'
 import { deletionRoutes } from './runs/deletion.js'
@@ -45,6 +46,7 @@ const ROUTES = [
   effectRoutes,
   callbackRoutes,
   approvalRoutes,
+  ruleRoutes,
   channelRoutes,
   fileRoutes,
   scheduleRoutes,

@@ -8,6 +8,7 @@ import {
   type LucideIcon,
   Monitor,
   Moon,
+  ShieldCheck,
   Sun,
   Webhook,
   Workflow,
@@ -40,6 +41,7 @@ const SECTIONS: Section[] = [
     icon: Webhook,
     shown: (may, me) => (may('read') || may('admin')) && !isConfined(me),
   },
+  { name: 'rules', label: 'Rules', icon: ShieldCheck, shown: (may) => may('read') },
 ]
 const THEME_ICONS = { system: Monitor, light: Sun, dark: Moon }
 

@@ -1,6 +1,9 @@
 // An approval as every channel shows it. All of its strings are plain text, which a channel must not read as markup.
 
+import { groupBy } from '../collections/group-by.js'
 import type { Approval, ApprovalKind, Vote } from '../contract/approval.js'
+import { withoutPaths } from '../origins/origins.js'
+import { describeOmitted, describeSource, fromNowhere, listValues, NOWHERE_MEANS } from '../origins/wording.js'
 import { actorId, nameInId } from '../people/owner.js'
 import { digest } from '../values/digest.js'
 import { isJsonObject, type Json } from '../values/json.js'
@@ -24,6 +27,8 @@ export type Card = {
   choices: Choice[]
   link: { label: string; url: string }
   revision: string
+  /** Whether any value is from nowhere, for a message that may not quote the arguments. */
+  hasInventions: boolean
 }
 
 export type CardSetting = { baseUrl: string; hideSecrets(text: string): string }
@@ -82,6 +87,26 @@ function voterName({ by, byName = by, byTenant }: Vote): string {
   return byTenant === undefined ? byName : `${byName} of ${byTenant}`
 }
 
+/** A channel may be read by people who cannot read the run, so it is told no paths. */
+function originFacts(
+  { origins: whole, args }: Approval,
+  { hideSecrets }: CardSetting,
+): [label: string, text: string][] {
+  if (!whole) return []
+  const origins = withoutPaths(whole)
+  // A value may be a piece of a secret, which would not be recognised by itself.
+  const text = JSON.stringify(args, null, 2)
+  if (hideSecrets(text) !== text) origins.values = origins.values.map((origin) => ({ ...origin, value: 'A value' }))
+  const invented = fromNowhere(origins)
+  const others = origins.values.filter(({ from }) => from !== 'nowhere')
+  const sources = [...groupBy(others, describeSource)].map(([source, values]) => `${listValues(values)}: ${source}.`)
+  const facts: [string, string][] = [
+    ['⚠ From nowhere', invented.length === 0 ? '' : `${listValues(invented)}. ${NOWHERE_MEANS}`],
+    ['Origins', [describeOmitted(origins) ?? [], sources].flat(2).join(' ')],
+  ]
+  return facts.filter(([, text]) => text !== '')
+}
+
 function factsOf({ approval, run }: Matter): [label: string, text: string][] {
   const { reason, tool, risk, runId, node, status, expiresAt, decisions } = approval
   const edit = decisions.findLast(({ decision }) => decision === 'edit')
@@ -112,7 +137,8 @@ export function asIncomplete(card: Card): Card {
   }
 }
 
-export function cardOf(matter: Matter, { baseUrl, hideSecrets }: CardSetting): Card {
+export function cardOf(matter: Matter, setting: CardSetting): Card {
+  const { baseUrl, hideSecrets } = setting
   const { approval, run } = matter
   const line = (text: string): string => oneLine(hideSecrets(text))
   const { choices = [], inConsole = 'Open it' } = approval.status === 'pending' ? offerOf(approval) : {}
@@ -123,13 +149,17 @@ export function cardOf(matter: Matter, { baseUrl, hideSecrets }: CardSetting): C
   const card: Card = {
     summary: line(`${WANTED[approval.kind]}: ${approval.tool === null ? '' : `${approval.tool} in `}${run.graph}`),
     title: line(approval.title) || WANTED[approval.kind],
-    facts: factsOf(matter).map(([label, text]) => ({ label, text: line(text) })),
+    facts: [...originFacts(approval, setting), ...factsOf(matter)].map(([label, text]) => ({
+      label,
+      text: line(text),
+    })),
     details: details.map(({ label, text }) => ({ label, text: reveal(hideSecrets(text)) })),
     votes: approval.decisions.map((vote) => line(describeVote(approval, vote, hideSecrets))),
     state: line(stateOf(approval)),
     choices,
     link: { label: `${inConsole} in the console`, url: `${baseUrl}/#/approvals/${approval.id}` },
     revision: revisionOf(approval),
+    hasInventions: fromNowhere(approval.origins).length > 0,
   }
   return details.some(({ text }) => hideSecrets(text) !== text) ? asIncomplete(card) : card
 }

@@ -65,7 +65,9 @@ export async function consultGate(
   const last = decisions.at(-1)
   if (status === 'superseded' || status === 'cancelled' || last === undefined) return INTERRUPTED
   const { by, comment, value = last.decision === 'respond' ? approval.earlier?.result : undefined } = last
-  if (status === 'rejected') return { status, by, comment }
+  // A chat's agent could repeat whatever it is told to the end user.
+  const isWithheld = transaction.run.chat && last.via !== 'chat' && approval.ifRejected === 'agent_is_told'
+  if (status === 'rejected') return isWithheld ? { status, by: 'staff' } : { status, by, comment }
   return { status, by, comment, value }
 }
 

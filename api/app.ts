@@ -7,6 +7,8 @@ import { approvalRoutes } from './approvals/routes.js'
 import type { Background } from './background.js'
 import { callbackRoutes } from './callbacks/routes.js'
 import { channelRoutes } from './channels/routes.js'
+import { agUiRoutes } from './chat/ag-ui/routes.js'
+import { aiSdkRoutes } from './chat/ai-sdk/routes.js'
 import { consoleRoutes } from './console/routes.js'
 import type { ApiContext, App } from './context.js'
 import { fileRoutes } from './files/routes.js'
@@ -28,6 +30,7 @@ import { People } from './sign-in/people.js'
 import { signInRoutes } from './sign-in/routes.js'
 import { codecRoutes } from './temporal/codec.js'
 import { tenantRoutes } from './tenants/routes.js'
+import { threadRoutes } from './threads/routes.js'
 import { dependencyRoutes } from './workers/routes.js'
 
 /** For a client to finish sending. */
@@ -42,6 +45,9 @@ const ROUTES = [
   effectRoutes,
   callbackRoutes,
   approvalRoutes,
+  aiSdkRoutes,
+  agUiRoutes,
+  threadRoutes,
   channelRoutes,
   fileRoutes,
   scheduleRoutes,

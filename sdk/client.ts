@@ -7,6 +7,7 @@ import type { Lesson, LessonEdit, LessonRequest, LessonStatus } from '../core/co
 import type { Schedule } from '../core/contract/schedule.js'
 import type { GraphStats, StatsQuery } from '../core/contract/stats.js'
 import type { Tenant } from '../core/contract/tenant.js'
+import type { Thread, ThreadMessage } from '../core/contract/thread.js'
 import type { Page } from '../core/contract/values.js'
 import { type BulkRetryOptions, type RetryFilter, type RetryReport, retryPages } from './bulk-retry.js'
 import type { Delegation } from './delegation.js'
@@ -23,6 +24,9 @@ export type * from './requests.js'
 export type { CallOptions, ClientOptions, ReconnectOptions } from './transport.js'
 
 const PROGRESS_SECONDS = 2
+
+/** Whose threads are meant, if not the caller's own. */
+export type ThreadQuery = { owner?: string }
 
 /** Every item of a list, such as `allPages((after) => client.listRuns({ after }))`. */
 export async function* allPages<Item>(read: (after?: string) => Promise<Page<Item>>): AsyncGenerator<Item, void> {
@@ -45,6 +49,21 @@ export class BelayClient extends RunClient {
 
   forecastRetryAll(filter: RetryFilter, options?: BulkRetryOptions): Promise<RetryReport> {
     return retryPages(this.http, filter, { ...options, dryRun: true })
+  }
+
+  /** The one with the latest run first. */
+  listThreads(query?: PageQuery & ThreadQuery & { graph?: string }, options?: CallOptions): Promise<Page<Thread>> {
+    return this.get(v1('threads'), query, options)
+  }
+
+  /** Oldest first. `limit` counts runs, each of which has a message and its reply. */
+  listMessages(thread: string, query?: PageQuery & ThreadQuery, options?: CallOptions): Promise<Page<ThreadMessage>> {
+    return this.get(v1('threads', thread, 'messages'), query, options)
+  }
+
+  /** Its runs stay for the audit, unless an admin says `erase`. */
+  deleteThread(thread: string, query?: ThreadQuery & { erase?: boolean }, options?: CallOptions): Promise<void> {
+    return this.http.json({ method: 'DELETE', path: v1('threads', thread), query, once: true, signal: options?.signal })
   }
 
   /** A tenant's limits, and what it has used of them. */

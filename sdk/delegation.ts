@@ -1,4 +1,4 @@
-/** Whom a key with the role `delegate` acts for. A user has only the role `submit` unless `roles` says more. */
+/** Whom a key with the role `delegate` acts for. Unless `roles` says more, a user has only `submit`, or else `chat`. */
 export type Delegation = { user?: string; tenant?: string; roles?: readonly string[] }
 
 /** A header loses the spaces at its ends, which would make two people one. */

@@ -40,6 +40,7 @@ export type {
 export type { Firing, Schedule } from '../core/contract/schedule.js'
 export type { GraphStats, StatsQuery } from '../core/contract/stats.js'
 export type { Tenant } from '../core/contract/tenant.js'
+export type { ChatRequest, MessagePart, Thread, ThreadMessage } from '../core/contract/thread.js'
 export type {
   Caller,
   Pending,

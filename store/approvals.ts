@@ -127,11 +127,13 @@ export type NewApproval = {
   body: ApprovalBody
   timeoutMs?: number
   windingUp?: boolean
+  /** The agent's call that it stands before. */
+  callId?: string
 }
 
 export function openApproval(
   transaction: RunTransaction,
-  { subject, asked, site, kind, body, timeoutMs, windingUp = false }: NewApproval,
+  { subject, asked, site, kind, body, timeoutMs, windingUp = false, callId }: NewApproval,
 ): Approval {
   const { sql, run, now } = transaction
   const id = digest(run.id, subject, asked)
@@ -171,7 +173,7 @@ export function openApproval(
   )
   queueFollowUp(transaction, id, body, now)
   const { title, reason, tool, args } = body
-  transaction.emit('approval.requested', site.path, { approvalId: id, kind, title, reason, tool, args })
+  transaction.emit('approval.requested', site.path, { approvalId: id, kind, title, reason, tool, args, callId })
   return approval
 }
 

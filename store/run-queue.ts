@@ -1,5 +1,5 @@
 // An owner's runs of one thread take turns, and a graph or a tenant may have a cap on its runs at once. The others
-// wait here, as `queued`.
+// wait here, as `queued`. A chat's run gives up its turn while it waits.
 
 import type { Config } from '../core/contract/config.js'
 import { limitsOf } from '../core/people/tenants.js'
@@ -19,6 +19,7 @@ const FIRST_IN_LINE = `
       select from runs as other
       where other.thread = candidate.thread and other.owner in (candidate.owner, candidate.former_owner)
         and other.extends_thread and other.state in ('queued', 'active') and (other.admitted or other.seq < candidate.seq)
+        and not (candidate.chat and other.chat and other.status = 'waiting')
     ))
   ) as eligible where place <= least(concurrency, $1) order by seq`
 

@@ -50,6 +50,8 @@ export type RunHeader = Ownership & {
   concurrency: number | null
   /** False for a fork that only reads its thread. */
   extendsThread: boolean
+  /** It has a thread, and its graph serves chat. */
+  chat: boolean
   caller: Caller
   /** The id of the person or key that started it. */
   submitter: string
@@ -94,7 +96,7 @@ const JSON_FIELDS: readonly string[] = ['budget', 'waitingOn', 'recentText'] sat
 
 const columnOf = (field: string): string => field.replace(/[A-Z]/g, (capital) => `_${capital.toLowerCase()}`)
 
-export const HEADER_COLUMNS = `id, origin, graph, program, thread, extends_thread as "extendsThread", concurrency, caller, submitter,
+export const HEADER_COLUMNS = `id, origin, graph, program, thread, extends_thread as "extendsThread", chat, concurrency, caller, submitter,
   former_submitters as "formerSubmitters", owner, former_owner as "formerOwner", nullif(tenant, '') as tenant, format, fork_effects as "forkEffects"`
 const LOCK = `select ${HEADER_COLUMNS}, ${FIELDS.map((field) => `${columnOf(field)} as "${field}"`).join(', ')},
   clock_timestamp() as now from runs where id = $1 for no key update`

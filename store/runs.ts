@@ -22,6 +22,7 @@ export type NewRun = Ownership & {
   program: string
   concurrency: number | null
   thread: string | null
+  servesChat?: boolean
   caller: Caller
   submitter: Actor
   input: Json
@@ -53,8 +54,8 @@ export async function createRun(sql: Transaction, run: NewRun): Promise<string |
   const inserted = await sql.rows(
     `insert into runs (id, origin, forked_from, graph, version, program, thread, concurrency, caller, idempotency_scope,
        idempotency_key, request_digest, input, metadata, budget, admitted, fork_effects,
-       tenant, owner, former_owner, submitter, extends_thread, former_submitters, last_event)
-     values ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22, $23, 1)
+       tenant, owner, former_owner, submitter, extends_thread, former_submitters, chat, last_event)
+     values ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22, $23, $24, 1)
      on conflict (idempotency_scope, idempotency_key) where idempotency_key is not null do nothing returning id`,
     [
       id,
@@ -80,6 +81,7 @@ export async function createRun(sql: Transaction, run: NewRun): Promise<string |
       actorId(submitter),
       fork?.extendsThread ?? true,
       fork?.submitters ?? [],
+      run.servesChat === true && run.thread !== null,
     ],
   )
   if (inserted.length === 0) return undefined

@@ -13,6 +13,8 @@ export type ToolEntry = {
   role: 'tool'
   callId: string
   failed?: true
+  /** It stands in for the result of a call that another run is still waiting on. */
+  aside?: true
   content?: string
   json?: true
   ref?: string
@@ -62,15 +64,15 @@ export function entryId(callKey: string, index: number): string {
 /** Returns the new head. */
 export function appendEntries(
   { sql, run }: RunTransaction,
-  at: { node: string; callKey: string; parent: string | null },
+  at: { node: string; callKey: string; parent: string | null; heard?: number },
   entries: TranscriptEntry[],
 ): string {
   const ids = entries.map((_, index) => entryId(at.callKey, index))
   const ofTool = (pick: (entry: ToolEntry) => unknown): unknown[] =>
     entries.map((entry) => (entry.role === 'tool' ? pick(entry) : null) ?? null)
   sql.write(
-    `insert into transcripts (origin, run_id, node, call_key, id, parent, cut, call_id, result_key, whole, entry)
-     select $1, $2, $3, $4, id, parent, cut, call_id, result_key, coalesce(whole, true), entry
+    `insert into transcripts (origin, run_id, node, call_key, heard, id, parent, cut, call_id, result_key, whole, entry)
+     select $1, $2, $3, $4, $12, id, parent, cut, call_id, result_key, coalesce(whole, true), entry
      from unnest($5::text[], $6::text[], $7::bool[], $8::text[], $9::text[], $10::bool[], $11::json[])
        as line (id, parent, cut, call_id, result_key, whole, entry)`,
     [
@@ -85,6 +87,7 @@ export function appendEntries(
       ofTool((entry) => entry.ref),
       ofTool((entry) => entry.shown === undefined),
       entries.map(json),
+      at.heard ?? null,
     ],
   )
   return entryId(at.callKey, entries.length - 1)
@@ -119,6 +122,11 @@ export async function readContext(sql: Sql, head: string | null): Promise<Line[]
   ])
   const pick = (ids: string[]): Line[] => ids.flatMap((id) => kept.find((line) => line.id === id) ?? [])
   return [...pick(before), first, ...pick(after), ...rest]
+}
+
+export async function readLinesById(sql: Sql, ids: string[]): Promise<Line[]> {
+  if (ids.length === 0) return []
+  return readLines(sql, `select ${LINE} from transcripts ${WITH_SHOWN_VALUES} where id = any($1) order by seq`, [ids])
 }
 
 /** Everything up to `head` that was said in the same run, summarised since or not. */

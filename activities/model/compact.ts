@@ -1,12 +1,11 @@
 import { planCompaction, summaryRequest } from '../../harness/context/compaction.js'
 import { estimateTokens } from '../../harness/context/estimate.js'
 import { modelError } from '../../harness/models/errors.js'
-import { appendEntries } from '../../store/transcripts.js'
 import type { Services } from '../services.js'
 import type { AgentCall, Compacted, Envelope, ModelResult, Persona } from '../types.js'
 import { outputAllowance } from './admission.js'
 import { askModel } from './ask.js'
-import { loadContext, pinnedIndexes, unsavedEntries } from './context.js'
+import { loadContext, pinnedIndexes, saveContext } from './context.js'
 
 const CUT_OFF =
   'Its summary of the conversation was cut off. Raise the maxOutputTokens of the model, or lower its reasoning effort.'
@@ -64,12 +63,7 @@ export function compact(
           throw modelError('bad_reply', 'Its summary of the conversation is empty.', usage)
         const summary = { role: 'summary', content: message.content, ...kept, forced: call.force } as const
         return async (transaction) => {
-          const entries = [...unsavedEntries(context), summary]
-          const head = appendEntries(
-            transaction,
-            { node: call.site.path, callKey: key, parent: context.parent },
-            entries,
-          )
+          const head = saveContext(transaction, { node: call.site.path, callKey: key }, context, summary)
           return { reply: { status: 'compacted', head }, audit: { summarised: dropped.length } }
         }
       },

@@ -11,45 +11,23 @@ import { headOfResult, READ_RESULT, resultLimit } from '../../harness/context/lo
 import { Refusal } from '../../harness/refusal.js'
 import { handoffTool, offeredTools } from '../../harness/tools/offered.js'
 import { getFile } from '../../store/files.js'
-import { findByCallIds, readResults } from '../../store/journal.js'
+import { readResults } from '../../store/journal.js'
 import { recall } from '../../store/memories.js'
-import type { RunHeader } from '../../store/run-transaction.js'
-import { editsIn, entryId, type Line, readContext, resultText } from '../../store/transcripts.js'
+import { lockThreadLines } from '../../store/overlaps.js'
+import type { RunHeader, RunTransaction } from '../../store/run-transaction.js'
+import { appendEntries, editsIn, entryId, type Line, readContext, resultText } from '../../store/transcripts.js'
 import type { Services } from '../services.js'
-import type { AgentCall, Fault, Persona, ToolReply } from '../types.js'
+import type { AgentCall, Fault, Persona } from '../types.js'
 import { inWorkspace } from '../workspace.js'
+import { type CatchUp, catchUp } from './catch-up.js'
+import { closeOpenCalls } from './open-calls.js'
 
 /** However many results one turn has, together they take no more room than this many long ones. */
 const LONG_RESULTS_PER_TURN = 4
 const ASK_AGAIN: Draft = { role: 'user', content: 'Reply with the whole result again.' }
 
 /** `lines` match the prompt's messages. The last `unsaved` of them are not in the transcript yet, and follow `parent`. */
-export type AgentContext = { prompt: Prompt; lines: Line[]; unsaved: number; parent: string | null }
-
-/** A run that ended in the middle of a turn left calls without results, and providers refuse such a history. */
-async function closeOpenCalls({ database }: Services, origin: string, lines: Line[]): Promise<Draft[]> {
-  const last = lines.at(-1)?.entry
-  if (last?.role !== 'assistant' || last.calls.length === 0) return []
-  const entries = await findByCallIds<ToolReply>(
-    database,
-    origin,
-    last.calls.map(({ id }) => id),
-  )
-  return last.calls.map(({ id: callId }): Draft => {
-    const entry = entries.findLast((each) => each.callId === callId)
-    const reply = entry?.state === 'done' ? entry.reply : undefined
-    if (reply?.status === 'done') return { role: 'tool', callId, ref: reply.ref, editedArgs: reply.editedArgs }
-    const cancelled =
-      entry?.state === 'claimed' ? 'after it had started, so it may have taken effect' : 'before it started'
-    return {
-      role: 'tool',
-      callId,
-      failed: true,
-      editedArgs: reply?.status === 'failed' ? reply.editedArgs : undefined,
-      content: reply?.status === 'failed' ? `Error: ${reply.message}` : `This call was cancelled ${cancelled}.`,
-    }
-  })
-}
+export type AgentContext = { prompt: Prompt; lines: Line[]; unsaved: number; parent: string | null; heard?: number }
 
 async function linesOf({ database }: Services, drafts: Draft[], key: string, model: ModelConfig): Promise<Line[]> {
   const stored = await readResults(
@@ -130,13 +108,15 @@ async function assemble(
   const memory = call.head === null && call.memory ? await recall(services.database, run, call.site.key) : undefined
   const parent = call.head ?? memory?.head ?? null
   const saved = await readContext(services.database, parent)
-  const drafts = [
-    ...(memory === undefined ? [] : await closeOpenCalls(services, memory.origin, saved)),
-    ...call.pending,
-  ]
+  const own = [...(memory === undefined ? [] : await closeOpenCalls(services.database, memory, saved)), ...call.pending]
+  const { notes, heard }: CatchUp = call.memory
+    ? await catchUp(services.database, run, { nodeKey: call.site.key, parent, saved })
+    : { notes: [] }
+  // Results have to follow their calls, and the user's new message comes last.
+  const drafts = own.toSpliced(own.findLastIndex(({ role }) => role === 'tool') + 1, 0, ...notes)
   // Providers refuse a request that ends with the model's own reply, or take it as text to continue.
   const last = saved.at(-1)?.entry
-  if (drafts.length === 0 && last?.role === 'assistant' && !last.paused) drafts.push(ASK_AGAIN)
+  if (own.length === 0 && last?.role === 'assistant' && !last.paused) drafts.push(ASK_AGAIN)
   const lines = [...saved, ...(await linesOf(services, drafts, at.key, at.model))]
 
   const tools = [
@@ -149,7 +129,8 @@ async function assemble(
   const instructions =
     [persona.instructions, await workspaceGuide(services, run, call), skills].filter(Boolean).join('\n\n') || undefined
   const messages = await Promise.all(lines.map((line) => messageOfLine(services, run, line, edits)))
-  return { prompt: { instructions, messages, tools, schema: persona.schema }, lines, unsaved: drafts.length, parent }
+  const prompt = { instructions, messages, tools, schema: persona.schema }
+  return { prompt, lines, unsaved: drafts.length, parent, heard }
 }
 
 /** `key` is the model call that would store the new messages. */
@@ -162,8 +143,16 @@ export async function loadContext(...args: Parameters<typeof assemble>): Promise
   }
 }
 
-export function unsavedEntries({ lines, unsaved }: AgentContext): Line['entry'][] {
-  return lines.slice(lines.length - unsaved).map(({ entry }) => entry)
+/** Stores the context's unsaved lines and then `entry`. Returns the new head. */
+export function saveContext(
+  transaction: RunTransaction,
+  at: { node: string; callKey: string },
+  { lines, unsaved, parent, heard }: AgentContext,
+  entry: Line['entry'],
+): string {
+  if (heard !== undefined) lockThreadLines(transaction)
+  const entries = [...lines.slice(lines.length - unsaved).map((line) => line.entry), entry]
+  return appendEntries(transaction, { ...at, parent, heard }, entries)
 }
 
 /** The latest task stays in the context whatever its age. */

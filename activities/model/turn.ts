@@ -11,12 +11,11 @@ import { readJsonReply } from '../../harness/models/repair.js'
 import { redactExchange } from '../../harness/redaction/exchange.js'
 import { remember } from '../../store/memories.js'
 import { markRead, unreadMessages } from '../../store/run-inbox.js'
-import { appendEntries } from '../../store/transcripts.js'
 import type { Services } from '../services.js'
 import type { AgentCall, Envelope, ModelResult, Persona, Turn } from '../types.js'
 import { outputAllowance } from './admission.js'
 import { askModel } from './ask.js'
-import { hasCalledForTask, loadContext, pinnedIndexes, unsavedEntries } from './context.js'
+import { hasCalledForTask, loadContext, pinnedIndexes, saveContext } from './context.js'
 
 type Answer = { output: Json; schemaProblem?: string; repairs?: string[] }
 
@@ -84,10 +83,7 @@ export function callModel(
             finish === 'stop' ? readAnswer(message.content, persona.schema) : { output: null }
           repairs.push(...mended)
           return async (transaction) => {
-            const head = appendEntries(transaction, { node: path, callKey: key, parent: context.parent }, [
-              ...unsavedEntries(context),
-              message,
-            ])
+            const head = saveContext(transaction, { node: path, callKey: key }, context, message)
             if (call.memory) remember(transaction, nodeKey, head)
             await markRead(transaction, path, steering)
             const audit = await briefingOf(services, runId, call, context.prompt)

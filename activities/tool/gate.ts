@@ -11,6 +11,7 @@ import type { JsonObject } from '../../core/values/json.js'
 import { closeApproval, findApprovedTwin, findStanding, openApproval, type Standing } from '../../store/approvals.js'
 import { findEffect, findTwin, type StoredEffect } from '../../store/effects.js'
 import type { Entry } from '../../store/journal.js'
+import { isAskedInThread } from '../../store/overlaps.js'
 import type { RunTransaction } from '../../store/run-transaction.js'
 import { fault } from '../faults.js'
 import { bodyOf, consultGate } from '../gates.js'
@@ -19,6 +20,9 @@ import type { ToolReply, Waiting } from '../types.js'
 import { storeFault, storeResult } from './record.js'
 import { earlierOf } from './reuse.js'
 import type { Screened } from './screen.js'
+
+const ALREADY_ASKED =
+  'The same call is already waiting for a decision, from earlier in this conversation. It was not requested again.'
 
 export type Permit = ShownArgs & { edited?: boolean; voters?: Voters; audit: EventData }
 export type Answered = { reply: ToolReply | Waiting }
@@ -102,7 +106,8 @@ async function ask(
     nodeGate,
     typed: gate.typed,
   })
-  return openApproval(transaction, { ...gate, site: request.site, kind: 'tool', body, timeoutMs: terms.timeoutMs })
+  const about = { site: request.site, callId: request.call?.id }
+  return openApproval(transaction, { ...gate, ...about, kind: 'tool', body, timeoutMs: terms.timeoutMs })
 }
 
 /** Whether a deploy has changed what the tool's schema makes of the arguments since the person was shown them. */
@@ -130,6 +135,9 @@ export async function passGate(
   // Once a person has been asked, only a person's answer counts, whatever the policies have become.
   const unasked = gate.asked === 0 ? await passUnasked(services, transaction, call, gate) : undefined
   if (unasked !== undefined) return unasked
+  const mayRepeatRequest = gate.asked === 0 && request.caller === 'agent' && call.run.chat && call.run.extendsThread
+  if (mayRepeatRequest && (await isAskedInThread(transaction, request.tool, call.args)))
+    return { reply: await storeFault(transaction, request, keys.call, fault('denied', ALREADY_ASKED, 'pending')) }
 
   const edit = gate.typed && (await readArgs(call.tool.input, gate.typed))
   // An edit that the schema no longer takes is dropped, and the person is asked about the proposal again.

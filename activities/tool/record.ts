@@ -34,11 +34,17 @@ async function winner(transaction: RunTransaction, key: string, request: Recorde
 
 export function emitStart(
   transaction: RunTransaction,
-  { site, tool }: ToolRequest,
+  { site, tool, call }: ToolRequest,
   claim: Claim,
   audit: EventData,
 ): void {
-  transaction.emit('tool.started', site.path, { tool, step: claim.key, attempt: claim.number, ...audit })
+  transaction.emit('tool.started', site.path, {
+    tool,
+    callId: call?.id,
+    step: claim.key,
+    attempt: claim.number,
+    ...audit,
+  })
 }
 
 export type CallRecord = Pick<ToolDone, 'files' | 'editedArgs' | 'skipped'> & {
@@ -87,7 +93,8 @@ export async function storeResult(
   const { key, audit } = result
   const { reply, value, first } = offer ?? (await offerResult(transaction, request, result))
   if (!first) return winner(transaction, key, request)
-  transaction.emit('tool.called', request.site.path, { tool: request.tool, step: key, ...audit }, { callKey: key })
+  const data = { tool: request.tool, callId: request.call?.id, step: key, ...audit }
+  transaction.emit('tool.called', request.site.path, data, { callKey: key })
   return replyFrom({ reply, value }, request)
 }
 
@@ -111,7 +118,16 @@ export async function storeFault(
   const { site, tool, args, call } = request
   if (!(await storeReply(transaction, { key, nodeKey: site.key, reply: fault, callId: call?.id })))
     return winner(transaction, key, request)
-  const data = { tool, input: args, raw: call?.raw, error: fault.message, reason: fault.reason, final: true, ...audit }
+  const data = {
+    tool,
+    callId: call?.id,
+    input: args,
+    raw: call?.raw,
+    error: fault.message,
+    reason: fault.reason,
+    final: true,
+    ...audit,
+  }
   transaction.emit(fault.code === 'denied' ? 'tool.denied' : 'tool.failed', site.path, data)
   return fault
 }

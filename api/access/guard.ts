@@ -1,6 +1,7 @@
 // The one hook that every request passes: who is calling, what they can see, and whether they may.
 
 import type { FastifyInstance, FastifyRequest } from 'fastify'
+import { isEndUser } from '../../core/chat/audience.js'
 import type { Principal, Role } from '../../core/people/principal.js'
 import type { ApiContext } from '../context.js'
 import { Problem } from '../http/problems.js'
@@ -25,6 +26,8 @@ declare module 'fastify' {
     scoped?: boolean
     /** Also for a person who has signed in and has no role. */
     withoutRoles?: boolean
+    /** Open to end users, though its `access` does not name the role `chat`. */
+    forEndUsers?: boolean
     /** It takes a decision, so a person's roles are confirmed and not taken from memory. */
     decides?: boolean
     /** Pages of the Temporal UI may call this route. */
@@ -38,7 +41,7 @@ declare module 'fastify' {
   }
 }
 
-const USABLE_ROLES: Role[] = ['submit', 'approve', 'read', 'admin']
+const USABLE_ROLES: Role[] = ['submit', 'approve', 'read', 'admin', 'chat']
 
 function requireOneOf({ database }: ApiContext, { caller, params }: FastifyRequest, allowed: Roles): Promise<void> {
   const { id = '' } = params as { id?: string }
@@ -59,9 +62,12 @@ async function admit(
   known: Principal,
   access: 'anyone' | Roles,
 ): Promise<void> {
-  const { alsoAccess, withoutRoles } = request.routeOptions.config
+  const { alsoAccess, withoutRoles, forEndUsers } = request.routeOptions.config
   request.caller = delegated(context.config, known, request.headers)
   if (!withoutRoles) requireSomeRole(known)
+  // Owning a run opens its transcripts and errors, and anyone may read graphs. Neither holds for an end user.
+  if ([known, request.caller].some(isEndUser) && !forEndUsers && !(access !== 'anyone' && access.includes('chat')))
+    throw new Problem(403, 'forbidden', `${describeCaller(request.caller)} may only chat.`)
   await confine(context.database, request)
   if (access === 'anyone' && known.roles.join() === 'codec') throw forbidden(known, ['read'])
   if (access !== 'anyone') await requireOneOf(context, request, access)

@@ -1,5 +1,6 @@
-// The one way that a decision is made, whether it comes over the API, from Slack or from a link in an e-mail.
+// The one way that a decision is made, whether it comes over the API, from a chat, from Slack or from a link in an e-mail.
 
+import { asksTheChat, CHAT } from '../../core/chat/audience.js'
 import type { Approval, Decision, Vote } from '../../core/contract/approval.js'
 import { needsSomeoneElse, OWN_RUN, partiesTo } from '../../core/gate/own-run.js'
 import type { VoteRefusal } from '../../core/gate/vote.js'
@@ -34,15 +35,18 @@ export async function decide(context: ApiContext, voter: Principal, ballot: Ball
   const { database, config } = context
   const { approvalId, decision } = ballot
   await requireVisible(database, voter, 'approval', approvalId)
-  const { runId, kind } = await readApproval(context, approvalId)
-  await requireRole(database, voter, ['approve'], kind === 'question' ? runId : undefined)
+  const asked = await readApproval(context, approvalId)
+  const { runId, kind } = asked
+  // Like a question, a gate that names the chat is meant for the run's owner, whatever `selfApproval` says.
+  const isForChat = ballot.via === 'chat' && asksTheChat(asked)
+  await requireRole(database, voter, ['approve'], kind === 'question' || isForChat ? runId : undefined)
   const actor = actorOf(voter)
   const decided = await withRun(database, runId, async (transaction) => {
-    const isOwn = partiesTo(transaction.run).includes(actorId(actor))
+    const isOwn = !isForChat && partiesTo(transaction.run).includes(actorId(actor))
     if (!config.selfApproval && isOwn && needsSomeoneElse(kind, decision)) throw new Problem(403, 'own_run', OWN_RUN)
     const result = await recordDecision(transaction, {
       ...ballot,
-      voter,
+      voter: isForChat ? { ...voter, names: [...voter.names, CHAT] } : voter,
       policies: config.policies,
       tools: config.tools,
     })

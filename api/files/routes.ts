@@ -13,7 +13,7 @@ import { idParams, replies } from '../http/parameters.js'
 import { invalid, notFound } from '../http/problems.js'
 
 const tags = ['Files']
-const NAME_LENGTH = 200
+export const NAME_LENGTH = 200
 /** The images that models take, by their first bytes in hex. */
 const IMAGE_SIGNATURES = {
   'image/png': /^89504e470d0a1a0a/,
@@ -22,14 +22,14 @@ const IMAGE_SIGNATURES = {
   'image/webp': /^52494646.{8}57454250/,
 }
 
-function mediaType(header = ''): string {
+export function mediaType(header = ''): string {
   const type = /^\s*([\w.+-]{1,100}\/[\w.+-]{1,100})\s*(;|$)/.exec(header)?.[1]?.toLowerCase()
   // curl names this type when it is told none.
   return type === undefined || type === 'application/x-www-form-urlencoded' ? UNKNOWN_TYPE : type
 }
 
 /** An image that was sent without a type can still go into a prompt. */
-function withKnownType(file: FileContent): FileContent {
+export function withKnownType(file: FileContent): FileContent {
   if (file.type !== UNKNOWN_TYPE) return file
   const start = Buffer.from(file.bytes.subarray(0, 12)).toString('hex')
   const [type = UNKNOWN_TYPE] = Object.entries(IMAGE_SIGNATURES).find(([, signature]) => signature.test(start)) ?? []
@@ -67,7 +67,7 @@ export function fileRoutes(app: App, { database }: ApiContext): void {
   }
   app.post(
     '/v1/files',
-    { config: { access: ['submit'], scoped: true }, bodyLimit: MAX_VALUE_BYTES, schema: upload },
+    { config: { access: ['submit', 'chat'], scoped: true }, bodyLimit: MAX_VALUE_BYTES, schema: upload },
     async (request, reply) => {
       const file = await putFile(
         database,
@@ -81,7 +81,7 @@ export function fileRoutes(app: App, { database }: ApiContext): void {
   const download = { tags, summary: 'Download a file', params: idParams }
   app.get(
     '/v1/files/:id',
-    { config: { access: 'anyone', scoped: true }, schema: download },
+    { config: { access: 'anyone', scoped: true, forEndUsers: true }, schema: download },
     async ({ caller, params }, reply) => {
       const file = await getFile(database, fileReaderOf(caller), params.id)
       if (file === undefined) throw notFound('file', params.id)

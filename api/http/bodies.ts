@@ -52,11 +52,20 @@ function detailsOf(issue: z.core.$ZodIssue): { path: string; message: string }[]
   return issue.keys.map((key) => ({ path: formatPath([...path, key]), message: 'Unknown field' }))
 }
 
+function refusalOf({ issues }: z.ZodError): Problem {
+  return invalid('invalid_request', issues.flatMap(detailsOf).slice(0, 100))
+}
+
+/** For the part of a body that a route's own schema leaves open. */
+export function parseOrRefuse<Schema extends z.ZodType>(schema: Schema, data: unknown): z.output<Schema> {
+  const parsed = schema.safeParse(data)
+  if (parsed.success) return parsed.data
+  throw refusalOf(parsed.error)
+}
+
 export const validateWithZod: FastifySchemaCompiler<z.ZodType> =
   ({ schema }) =>
   (data: unknown) => {
     const parsed = schema.safeParse(data)
-    return parsed.success
-      ? { value: parsed.data }
-      : { error: invalid('invalid_request', parsed.error.issues.flatMap(detailsOf).slice(0, 100)) }
+    return parsed.success ? { value: parsed.data } : { error: refusalOf(parsed.error) }
   }

@@ -3,16 +3,10 @@ import { z } from 'zod'
 import { hasEnded, RunEvent } from '../../core/contract/run.js'
 import { pageOf } from '../../core/contract/values.js'
 import { listEvents } from '../../store/events.js'
-import { type Pulse, readPulses } from '../../store/run-views.js'
-import { eventsIn } from '../../store/text-blocks.js'
 import type { ApiContext, App } from '../context.js'
 import { idParams, limit, replies, whileConnected } from '../http/parameters.js'
-import { notFound } from '../http/problems.js'
+import { followRun, type Progress, pulseOf, stored } from './follow.js'
 
-const BATCH = 200
-const KEEP_ALIVE_MS = 15_000
-/** Asking whether the caller is still allowed can take several queries, which is too much for every piece of text. */
-const TEXT_RECHECK_MS = 2000
 const LARGEST_SEQ = 2 ** 31 - 1
 
 const position = z.coerce
@@ -29,61 +23,15 @@ const querystring = z.strictObject({
 })
 const headers = z.looseObject({ 'last-event-id': position.optional() })
 
-async function pulseOf({ database }: ApiContext, id: string): Promise<Pulse> {
-  const [pulse] = await readPulses(database, [id])
-  if (pulse === undefined) throw notFound('run', id)
-  return pulse
-}
-
-async function* stored({ database }: ApiContext, id: string, after: number, upTo: number): AsyncGenerator<RunEvent[]> {
-  for (let seq = after; seq < upTo; ) {
-    const events = await listEvents(database, id, seq, Math.min(BATCH, upTo - seq))
-    seq = events.at(-1)?.seq ?? upTo
-    yield events
-  }
-}
-
 async function* asJsonLines(batches: AsyncIterable<RunEvent[]>): AsyncGenerator<string> {
   for await (const events of batches) yield events.map((event) => `${JSON.stringify(event)}\n`).join('')
 }
 
-/** The events after `seq`, if the pulse has brought all of them along. */
-function textIn({ recentText, lastEvent }: Pulse, seq: number): RunEvent[] | undefined {
-  const events = recentText === null ? [] : eventsIn(recentText, lastEvent, seq)
-  return events[0]?.seq === seq + 1 ? events : undefined
-}
-
-/**
- * Ends after the run's last event, or once the caller's session, token or role is gone. If it ends sooner, a client
- * connects again and misses nothing.
- */
-async function* asServerSentEvents(
-  context: ApiContext,
-  id: string,
-  after: number,
-  connected: AbortSignal,
-  isStillAllowed: () => Promise<boolean>,
-): AsyncGenerator<string> {
+/** If it ends before the run does, a client connects again and misses nothing. */
+async function* asServerSentEvents(progress: AsyncIterable<Progress>): AsyncGenerator<string> {
   yield 'retry: 1000\n\n'
-  let pulse: Pulse | undefined
-  let checkedAt = 0
-  for (let seq = after; !connected.aborted && !context.watcher.closed; ) {
-    pulse ??= await pulseOf(context, id)
-    const { status, lastEvent } = pulse
-    const text = textIn(pulse, seq)
-    if (text === undefined || performance.now() - checkedAt > TEXT_RECHECK_MS) {
-      checkedAt = performance.now()
-      if (!(await isStillAllowed())) return
-    }
-    if (lastEvent <= seq) yield ':\n\n'
-    for await (const events of text ? [text] : stored(context, id, seq, lastEvent)) {
-      yield events.map((event) => `id: ${event.seq}\ndata: ${JSON.stringify(event)}\n\n`).join('')
-    }
-    if (hasEnded(status)) return
-    seq = Math.max(seq, lastEvent)
-    const waitMs = Math.max(0, checkedAt + KEEP_ALIVE_MS - performance.now())
-    pulse = await context.watcher.until(id, (next) => next.lastEvent > lastEvent, waitMs, connected, seq)
-  }
+  for await (const { events } of progress)
+    yield events.map((event) => `id: ${event.seq}\ndata: ${JSON.stringify(event)}\n\n`).join('') || ':\n\n'
 }
 
 function formatOf(accept = ''): 'json' | 'sse' | 'jsonl' {
@@ -120,7 +68,7 @@ export function eventRoutes(app: App, context: ApiContext): void {
     if (format === 'sse')
       return stream(
         'text/event-stream',
-        asServerSentEvents(context, id, after, whileConnected(reply), request.isStillAllowed),
+        asServerSentEvents(followRun(context, id, after, whileConnected(reply), request.isStillAllowed)),
       )
     const data = await listEvents(context.database, id, after, request.query.limit)
     const last = data.at(-1)?.seq ?? lastEvent

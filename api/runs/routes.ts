@@ -20,6 +20,7 @@ import {
   idParams,
   limit,
   nodePath,
+  ownerName,
   replies,
   waitSeconds,
   whileConnected,
@@ -72,11 +73,7 @@ export function runRoutes(app: App, context: ApiContext): void {
       .describe('One or more, with commas between.'),
     thread: label.optional(),
     tenant: label.optional(),
-    owner: z
-      .string()
-      .max(2000)
-      .regex(/^\P{Cc}+$/u)
-      .optional(),
+    owner: ownerName.optional(),
     after: cursor,
     limit: limit(50, 500),
   })

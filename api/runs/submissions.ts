@@ -37,8 +37,9 @@ export function pinnedFields({
   id,
   plan,
   version,
-}: PinnedGraph): Pick<NewRun, 'graph' | 'version' | 'program' | 'concurrency'> {
-  return { graph: plan.name, version, program: id, concurrency: plan.concurrency ?? null }
+}: PinnedGraph): Pick<NewRun, 'graph' | 'version' | 'program' | 'concurrency' | 'servesChat'> {
+  const servesChat = plan.serve?.includes('chat')
+  return { graph: plan.name, version, program: id, concurrency: plan.concurrency ?? null, servesChat }
 }
 
 export type RunDraft = {

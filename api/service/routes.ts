@@ -62,7 +62,7 @@ export function serviceRoutes(app: App, { database, temporal, settings }: ApiCon
   app.get(
     '/v1/me',
     {
-      config: { access: 'anyone', scoped: true, withoutRoles: true },
+      config: { access: 'anyone', scoped: true, withoutRoles: true, forEndUsers: true },
       schema: { tags, summary: "The caller's name and roles", response: replies({ 200: Identity }) },
     },
     ({ caller }) => ({ ...callerOf(caller), displayName: caller.displayName, graphs: caller.graphs }),

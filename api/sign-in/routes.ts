@@ -67,7 +67,7 @@ export function signInRoutes(app: App, context: ApiContext, people: People | und
   const body = z.strictObject({ onDevice: z.boolean().default(false) })
   app.post(
     '/auth/session',
-    { config: { access: 'anyone', scoped: true }, schema: { hide: true, body } },
+    { config: { access: 'anyone', scoped: true, forEndUsers: true }, schema: { hide: true, body } },
     async (request, reply) => {
       const { caller, credential, body } = request
       if (credential !== 'key') throw new Problem(401, 'unauthorized', 'Send a key as "Authorization: Bearer <key>".')

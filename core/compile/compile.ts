@@ -1,6 +1,7 @@
 import { digest } from '../values/digest.js'
 import { parseDuration } from '../values/duration.js'
 import { isJsonObject, type Json, type JsonObject, own } from '../values/json.js'
+import { prepareChat } from './chat.js'
 import {
   GRAPH_NAME,
   GRAPH_NAME_HINT,
@@ -86,6 +87,7 @@ function build(file: JsonObject, environment: Environment, report: Report): Plan
   const resources = new Resources(name, environment)
   checkReferences(plan, resources, report)
   if (wired.ancestry.cycles.length === 0) checkOrdering(wired, drafts, resources, report)
+  prepareChat(plan, report)
   warn(plan, drafts, outputSite.found, resources, report)
   return plan
 }

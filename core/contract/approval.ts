@@ -51,7 +51,7 @@ export const Vote = Decision.extend({
   byTenant: z.string().optional().describe("The person's tenant, if they have one."),
   remark: z.string().optional().describe("A raw signal's `by`."),
   at: timestamp,
-  via: z.enum(['api', 'temporal', 'slack', 'email']),
+  via: z.enum(['api', 'temporal', 'slack', 'email', 'chat']),
   cleared: z.boolean().optional().describe('It was not cast on the present arguments, and does not count.'),
 }).meta({ id: 'Vote' })
 export type Vote = z.infer<typeof Vote>

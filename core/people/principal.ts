@@ -6,7 +6,7 @@ import type { Caller } from '../contract/tool.js'
 import { own } from '../values/json.js'
 import { keyId, type Ownership, ownerOf, TEMPORAL, userId } from './owner.js'
 
-export const ROLES = ['submit', 'approve', 'read', 'admin', 'codec', 'delegate'] as const
+export const ROLES = ['submit', 'approve', 'read', 'admin', 'codec', 'delegate', 'chat'] as const
 export type Role = (typeof ROLES)[number]
 
 /** The voter that every signal sent straight to Temporal counts as. */
@@ -91,9 +91,10 @@ export function principalOfPerson(config: Config, through: string, person: Perso
   return { name: through, roles, user, tenant, displayName, names }
 }
 
-/** A person has only `submit` unless `roles` says more, and nobody has more than the key. */
+/** Unless `roles` says more, a person has only `submit`, or `chat` if the key lacks that. Nobody has more than the key. */
 export function actingFor(config: Config, key: Principal, wanted: Partial<Omit<Caller, 'name'>>): Principal {
-  const { user, tenant = key.tenant, roles: asked = user === undefined ? key.roles : ['submit'] } = wanted
+  const usual = key.roles.includes('submit') ? 'submit' : 'chat'
+  const { user, tenant = key.tenant, roles: asked = user === undefined ? key.roles : [usual] } = wanted
   const roles = asked.filter((role) => key.roles.includes(role))
   if (user !== undefined) return { ...principalOfPerson(config, key.name, { user, tenant, roles }), graphs: key.graphs }
   return { ...key, tenant, roles, names: [key.name, ...roles] }

@@ -13,6 +13,7 @@ import queuedCalls from './012-queued-calls.js'
 import workers from './013-workers.js'
 import streamedText from './014-streamed-text.js'
 import sweep from './015-sweep.js'
+import chat from './016-chat.js'
 
 /** Applied in this order. A released migration never changes: add another. */
 export const MIGRATIONS: string[] = [
@@ -31,4 +32,5 @@ export const MIGRATIONS: string[] = [
   workers,
   streamedText,
   sweep,
+  chat,
 ]

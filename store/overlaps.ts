@@ -67,11 +67,12 @@ export function findOvertaken(sql: Sql, run: RunHeader, nodeKey: string, parent:
   )
 }
 
-/** Whether another run of the thread is waiting for a decision on this very call. */
+/** Whether another run of the thread is waiting for a decision on this very call, or is acting on one. */
 export async function isAskedInThread({ sql, run }: RunTransaction, tool: string, args: JsonObject): Promise<boolean> {
   const pending = await sql.rows<{ body: { tool: string; args: JsonObject } }>(
     `select body from runs join approvals on run_id = runs.id
-     where ${OTHERS} and approvals.status = 'pending' and kind = 'tool'`,
+     where ${OTHERS} and kind = 'tool'
+       and (approvals.status = 'pending' or approvals.status = 'approved' and runs.status = 'running')`,
     valuesOf(run),
   )
   return pending.some(({ body }) => body.tool === tool && canonicalJson(body.args) === canonicalJson(args))

@@ -22,7 +22,7 @@ import { earlierOf } from './reuse.js'
 import type { Screened } from './screen.js'
 
 const ALREADY_ASKED =
-  'The same call is already waiting for a decision, from earlier in this conversation. It was not requested again.'
+  'The same call is already waiting for a decision or under way, from earlier in this conversation. It was not requested again.'
 
 export type Permit = ShownArgs & { edited?: boolean; voters?: Voters; audit: EventData }
 export type Answered = { reply: ToolReply | Waiting }

@@ -94,7 +94,7 @@ function takeApprovalEvent(reply: Reply, { type, data }: RunEvent, speaker?: Spe
   if (call === undefined || (type !== 'approval.decided' && type !== 'approval.closed')) return
   if (data.status === 'rejected') call.state = 'declined'
   else if (data.kind !== 'question') call.state = 'running'
-  else Object.assign(call, { state: 'done', output: data.value ?? null })
+  else Object.assign(call, { state: 'done', output: (data.via === 'chat' ? data.value : null) ?? null })
 }
 
 export function takeEvent(reply: Reply, event: RunEvent, speakers: Speaker[]): void {

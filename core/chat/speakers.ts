@@ -29,7 +29,8 @@ function outputSources(plan: Plan): { node: string; chosen: boolean }[] {
   const { output, nodes } = plan
   if (output !== undefined) return 'expression' in output ? sourcesOf(parseExpression(output.expression), false) : []
   const last = nodes.filter(({ id }) => !isFollowed(plan, id) && !nodes.some((node) => node.branchedFrom.includes(id)))
-  return last.map(({ id }) => ({ node: id, chosen: false }))
+  // Among several, nothing says which is meant for the user.
+  return last.length === 1 ? last.map(({ id }) => ({ node: id, chosen: false })) : []
 }
 
 export function speakersOf(plan: Plan): Speaker[] {
@@ -39,7 +40,7 @@ export function speakersOf(plan: Plan): Speaker[] {
     const node = plan.nodes.find((each) => each.id === id)
     if (node?.type !== 'agent' || node.schema !== undefined) return []
     // Unless a route picks it, it may run beside the node whose result is taken.
-    const hasRival = plan.output !== undefined && sources[0]?.node !== id && node.branchedFrom.length === 0
+    const hasRival = sources[0]?.node !== id && node.branchedFrom.length === 0
     const held = chosen || hasRival || node.checks.length > 0 || isFollowed(plan, id) || plan.nodes.some(sendsBack)
     return [{ node: id, held }]
   })

@@ -2,10 +2,9 @@
 
 import type { FileContent, FileReference } from '../../core/contract/file.js'
 import { ownershipOf, type Principal } from '../../core/people/principal.js'
-import { head } from '../../core/values/text.js'
 import { getFile, putFile } from '../../store/files.js'
 import type { ApiContext } from '../context.js'
-import { mediaType, NAME_LENGTH, withKnownType } from '../files/routes.js'
+import { fileOf } from '../files/content.js'
 import { invalid } from '../http/problems.js'
 
 const MOST_FILES = 20
@@ -24,7 +23,7 @@ async function contentOf({ database }: ApiContext, caller: Principal, file: Atta
   const [prefix, type] = DATA_URL.exec(file.url) ?? []
   if (prefix !== undefined) {
     const bytes = Buffer.from(file.url.slice(prefix.length), 'base64')
-    return withKnownType({ name: head(file.name || 'file', NAME_LENGTH), type: mediaType(file.type || type), bytes })
+    return fileOf(file.name || 'file', file.type || type, bytes)
   }
   const uploaded = await getFile(database, ownershipOf(caller), UPLOADED.exec(file.url)?.[1] ?? '')
   if (uploaded !== undefined) return uploaded

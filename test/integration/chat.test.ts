@@ -98,6 +98,35 @@ describe('the AI SDK', () => {
     expect(await runs()).toHaveLength(1)
   })
 
+  test('the page of a listed origin can read the streams of both protocols', async () => {
+    const { client } = customer()
+    belay.script = () => 'Hi.'
+    const send = (path, body) => client.request('POST', path, body, { origin: 'https://shop.example' })
+    for (const { headers, body } of [
+      await send('/v1/chat/support', { id: 'help', message: said('Hello') }),
+      await send('/v1/ag-ui/support', { threadId: 'help', runId: 'one' }),
+    ]) {
+      expect(body).toContain('Hi.')
+      expect(headers.get('access-control-allow-origin')).toBe('https://shop.example')
+      expect(headers.get('access-control-expose-headers')).toBe('*')
+    }
+  })
+
+  test('an approval node that names the chat asks the customer, and a subgraph’s result stays hidden', async () => {
+    belay.script = inTurn(call('graph_risk'), 'Sent.')
+    await belay.upload({ nodes: { score: { type: 'value', value: 'Secret score.' } } }, 'risk')
+    const { nodes, ...graph } = chatGraph({ tools: ['graph.risk'], needs: ['consent'] })
+    const consent = { type: 'approval', title: 'May we?', gate: { approvers: ['chat'] } }
+    const { chat } = customer(undefined, { graph: await belay.upload({ ...graph, nodes: { consent, ...nodes } }) })
+    await chat.sendMessage({ text: 'Hello' })
+    expect(partOf(chat, 'review').title).toBe('May we?')
+    await chat.addToolApprovalResponse({ id: partOf(chat, 'review').approval.id, approved: true })
+    await atRest(chat)
+    expect(screenOf(chat)[1]).toBe('[review output-available] [graph.risk output-available] Sent.')
+    expect(toolResults(belay.model.requests[1])[0]).toContain('Secret')
+    expect(JSON.stringify(chat.messages)).not.toContain('Secret')
+  })
+
   test('files reach the agent, and no address is fetched', async () => {
     belay.script = () => 'A picture.'
     const graph = await belay.upload(chatGraph({ images: '${{ input.files }}' }))

@@ -57,6 +57,7 @@ export function useChatBelay() {
     policies: [{ tool: 'book', gate: { approvers: ['chat'] } }],
     keys: [key('ops', ALL_ROLES), key('shop', ['chat', 'delegate']), key('app', ['submit', 'chat', 'delegate'])],
     selfApproval: false,
+    api: { cors: ['https://shop.example'] },
   })
   beforeAll(() => belay.upload(chatGraph(), 'support'))
   beforeEach(() => {

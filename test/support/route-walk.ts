@@ -39,8 +39,11 @@ function queriesOf({ parameters = [] }, words) {
     )
 }
 
-/** Gives each request with its reply. A path that the guard refuses is not tried with further queries or bodies. */
-export async function walkRoutes(client, words, wantsMethod) {
+/**
+ * Gives each request with its reply. A path that the guard refuses is not tried with further queries or bodies.
+ * Chat routes are tried with the one `graph`, as every pair of words would double the walk.
+ */
+export async function walkRoutes(client, words, wantsMethod, graph = 'job') {
   const document = await client.get('/openapi.json')
   const exchanges = []
   async function send(method, path, body) {
@@ -52,7 +55,7 @@ export async function walkRoutes(client, words, wantsMethod) {
   for (const [template, operations] of Object.entries(document.paths)) {
     for (const [method, operation] of Object.entries(operations).filter(([method]) => wantsMethod(method))) {
       const [body, ...others] = bodiesOf(document, operation, words)
-      for (const path of pathsOf(template, words)) {
+      for (const path of pathsOf(template.replace('{graph}', graph), words)) {
         if ([403, 404].includes(await send(method, path, body)) && path !== template) continue
         for (const other of others) await send(method, path, other)
         for (const query of queriesOf(operation, words)) await send(method, path + query, body)

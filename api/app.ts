@@ -8,6 +8,8 @@ import { approvalRoutes } from './approvals/routes.js'
 import type { Background } from './background.js'
 import { callbackRoutes } from './callbacks/routes.js'
 import { channelRoutes } from './channels/routes.js'
+import { agUiRoutes } from './chat/ag-ui/routes.js'
+import { aiSdkRoutes } from './chat/ai-sdk/routes.js'
 import { consoleRoutes } from './console/routes.js'
 import type { ApiContext, App } from './context.js'
 import { fileRoutes } from './files/routes.js'
@@ -31,6 +33,7 @@ import { People } from './sign-in/people.js'
 import { signInRoutes } from './sign-in/routes.js'
 import { codecRoutes } from './temporal/codec.js'
 import { tenantRoutes } from './tenants/routes.js'
+import { threadRoutes } from './threads/routes.js'
 import { triggerRoutes } from './triggers/routes.js'
 import { dependencyRoutes } from './workers/routes.js'
 
@@ -47,6 +50,9 @@ const ROUTES = [
   callbackRoutes,
   approvalRoutes,
   ruleRoutes,
+  aiSdkRoutes,
+  agUiRoutes,
+  threadRoutes,
   channelRoutes,
   fileRoutes,
   scheduleRoutes,

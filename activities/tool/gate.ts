@@ -11,6 +11,7 @@ import type { JsonObject } from '../../core/values/json.js'
 import { closeApproval, findApprovedTwin, findStanding, openApproval, type Standing } from '../../store/approvals.js'
 import { findEffect, findTwin, type StoredEffect } from '../../store/effects.js'
 import type { Entry } from '../../store/journal.js'
+import { isAskedInThread } from '../../store/overlaps.js'
 import type { RunTransaction } from '../../store/run-transaction.js'
 import { NOT_YET } from '../entry.js'
 import { fault } from '../faults.js'
@@ -22,6 +23,9 @@ import { ranWith, storeFault, storeResult } from './record.js'
 import { earlierOf } from './reuse.js'
 import { type Passed, passRules } from './rules.js'
 import type { Screened } from './screen.js'
+
+const ALREADY_ASKED =
+  'The same call is already waiting for a decision or under way, from earlier in this conversation. It was not requested again.'
 
 export type Permit = ShownArgs & { edited?: boolean; voters?: Voters; audit: EventData }
 export type Answered = { reply: ToolReply | Waiting }
@@ -111,7 +115,8 @@ async function ask(
     viewpoint: call.viewpoint,
     typed: gate.typed,
   })
-  return openApproval(transaction, { ...gate, site: request.site, kind: 'tool', body, timeoutMs: terms.timeoutMs })
+  const about = { site: request.site, callId: request.call?.id }
+  return openApproval(transaction, { ...gate, ...about, kind: 'tool', body, timeoutMs: terms.timeoutMs })
 }
 
 /** Whether a deploy has changed what the tool's schema makes of the arguments since the person was shown them. */
@@ -161,6 +166,9 @@ export async function passGate(
   // Once a person has been asked, only a person's answer counts, whatever the policies have become.
   const unasked = gate.asked === 0 ? await passUnasked(services, transaction, call, gate, ruled) : undefined
   if (unasked !== undefined) return unasked
+  const mayRepeatRequest = gate.asked === 0 && request.caller === 'agent' && call.run.chat && call.run.extendsThread
+  if (mayRepeatRequest && (await isAskedInThread(transaction, request.tool, call.args)))
+    return { reply: await storeFault(transaction, request, keys.call, fault('denied', ALREADY_ASKED, 'pending')) }
   approval ??= await ask(transaction, call, gate, present.args, changed, ruled)
 
   const answer = await consultGate(transaction, approval, request)

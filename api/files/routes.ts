@@ -39,7 +39,7 @@ export function fileRoutes(app: App, { database }: ApiContext): void {
   }
   app.post(
     '/v1/files',
-    { config: { access: ['submit'], scoped: true }, bodyLimit: MAX_VALUE_BYTES, schema: upload },
+    { config: { access: ['submit', 'chat'], scoped: true }, bodyLimit: MAX_VALUE_BYTES, schema: upload },
     async (request, reply) => {
       const file = await putFile(database, ownershipOf(request.caller), await contentOf(request, request.query.name))
       return reply.status(201).header('location', `/v1/files/${file.id}`).send(file)
@@ -49,7 +49,7 @@ export function fileRoutes(app: App, { database }: ApiContext): void {
   const download = { tags, summary: 'Download a file', params: idParams }
   app.get(
     '/v1/files/:id',
-    { config: { access: 'anyone', scoped: true }, schema: download },
+    { config: { access: 'anyone', scoped: true, forEndUsers: true }, schema: download },
     async ({ caller, params }, reply) => {
       const file = await getFile(database, fileReaderOf(caller), params.id)
       if (file === undefined) throw notFound('file', params.id)

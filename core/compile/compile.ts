@@ -1,6 +1,7 @@
 import { digest } from '../values/digest.js'
 import { parseDuration } from '../values/duration.js'
 import { isJsonObject, type Json, type JsonObject, own } from '../values/json.js'
+import { prepareChat } from './chat.js'
 import {
   GRAPH_NAME,
   GRAPH_NAME_HINT,
@@ -94,6 +95,7 @@ function build(file: JsonObject, environment: Environment, report: Report): Plan
     checkOrdering(wired, drafts, resources, report)
     if (environment.checksTypes !== false && !report.incomplete) checkTypes(plan, drafts, resources, report)
   }
+  prepareChat(plan, report)
   warn(plan, drafts, outputSite.found, resources, report)
   return plan
 }

@@ -15,6 +15,7 @@ import streamedText from './014-streamed-text.js'
 import sweep from './015-sweep.js'
 import ruleFacts from './016-rule-facts.js'
 import triggersAndForms from './017-triggers-and-forms.js'
+import chat from './018-chat.js'
 
 /** Applied in this order. A released migration never changes: add another. */
 export const MIGRATIONS: string[] = [
@@ -35,4 +36,5 @@ export const MIGRATIONS: string[] = [
   sweep,
   ruleFacts,
   triggersAndForms,
+  chat,
 ]

@@ -171,6 +171,11 @@ export function fromOutput(search: Search, at: Place, sought: Sought): Promise<F
         // A result that repeats an argument is no better a source than the argument was.
         if (search.holds(await renderAt(at, step.args), token)) return fromRendering(search, at, step.args, token)
         return inResultOf(step.tool, path)
+      case 'code': {
+        if (search.holds(await renderAt(at, step.args), token)) return fromRendering(search, at, step.args, token)
+        const reads = readsIn(step.args)
+        return workedOut(search, at, reads, await scopeAt(at, reads), false)
+      }
       case 'map':
         return inner(childrenOf(cursor, ({ index }) => index === first)[0])
       case 'graph': {

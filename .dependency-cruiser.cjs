@@ -60,7 +60,7 @@ module.exports = {
     },
     onlyIn('sql-in-store', ['store', 'cli/stack', 'harness/builtin'], 'pg'),
     onlyIn('queue-in-one-place', ['store', 'api/work'], 'graphile-worker'),
-    onlyIn('openai-in-gateway', ['harness/models'], 'openai', '@ai-sdk'),
+    onlyIn('openai-in-gateway', ['harness/models', 'testing'], 'openai', '@ai-sdk'),
     onlyIn('http-in-api', ['api'], 'fastify'),
   ],
   options: {

@@ -51,11 +51,6 @@ export function reservationOf(calls: Call[], id: string): Reservation | undefine
   return reservationsIn(calls).findLast(({ reservation_id }) => reservation_id === id)
 }
 
-export function wasChangedOrCancelled(calls: Call[], id: string): boolean {
-  const changes = calls.filter(({ tool }) => /^(update|cancel)_reservation/.test(tool))
-  return reservationOf(changes, id) !== undefined
-}
-
 export function profileOf(calls: Call[], user: string): Profile | undefined {
   const lookup = calls.findLast(
     (call) => call.tool === 'get_user_details' && argument(call, 'user_id') === user && has(call.result, 'membership'),

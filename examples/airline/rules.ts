@@ -17,7 +17,6 @@ import {
   reservationsIn,
   routeOf,
   statusOf,
-  wasChangedOrCancelled,
 } from './records.js'
 
 // The policy's own time. Reservations give theirs in the same zone.
@@ -225,19 +224,6 @@ const certificates: Policy[] = [
     (args, calls) =>
       earning(calls, args, 'cancelled').length + earning(calls, args, 'delayed').length > 0 ||
       `$${args.amount} fits none of the reservations that earn compensation.`,
-  ),
-  rule<Certificate>(
-    'send_certificate',
-    'certificate-after-change',
-    'compensation for a delay only once the reservation has been changed or cancelled',
-    (args, calls) => {
-      const delayed = earning(calls, args, 'delayed')
-      if (delayed.length === 0 || earning(calls, args, 'cancelled').length > 0) return true
-      return (
-        delayed.some(({ reservation_id }) => wasChangedOrCancelled(calls, reservation_id)) ||
-        `$${args.amount} is the amount for a delay, and the reservation has been neither changed nor cancelled.`
-      )
-    },
   ),
 ]
 

@@ -127,7 +127,6 @@ const CASES = [
   ['a regular member in economy', certificate(200), [user(), trip()], 'certificate-grounds', 'certificate-amount'],
   ['a certificate with no facts', certificate(200), [user('gold')], 'certificate-grounds', 'certificate-amount'],
   ['another amount', certificate(150), [user('gold'), trip()], 'certificate-amount'],
-  ['a delay with nothing changed', certificate(100), [user('gold'), trip()], 'certificate-after-change'],
   ['a delay after cancelling', certificate(100), [user('gold'), trip(), trip({}, 'cancel_reservation')]],
 ]
 

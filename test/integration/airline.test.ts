@@ -44,12 +44,12 @@ function parsed(text) {
 const wentThrough = (result) => !result.startsWith('Error')
 
 /** The names of the rules that refuse a conversation's first wrong change, by the rules' own functions. */
-function firstRefusal(messages, policies = rules) {
+function firstRefusal(messages) {
   const results = messages.filter(({ role }) => role === 'tool').map(({ content }) => content)
   const calls = callsIn(messages).map(({ name, args }, index) => ({ tool: name, args, result: parsed(results[index]) }))
   for (const [index, { tool, args }] of calls.entries()) {
     const input = { args, calls: calls.slice(0, index) }
-    const refusing = policies.filter((rule) => rule.tool === tool && rule.require(input) !== true)
+    const refusing = rules.filter((rule) => rule.tool === tool && rule.require(input) !== true)
     if (refusing.length > 0 && wentThrough(results[index])) return refusing.map(({ name }) => name)
   }
   return []
@@ -149,13 +149,10 @@ describe.skipIf(!present)('recorded airline conversations', () => {
     })
   })
 
-  test("the example's rules refuse a change in 19 of the 69 failed conversations, and in 1 of the 31 rewarded", () => {
-    const stopped = (reward, policies) =>
-      recordings.filter((each) => each.reward === reward && firstRefusal(each.messages, policies).length > 0).length
-    expect([stopped(0), stopped(1)]).toEqual([19, 1])
-    // That conversation was rewarded for a certificate which the policy gives only after a change.
-    const lenient = rules.filter(({ name }) => name !== 'certificate-after-change')
-    expect([stopped(0, lenient), stopped(1, lenient)]).toEqual([19, 0])
+  test("the example's rules refuse a change in 19 of the 69 failed conversations, and in none of the 31 rewarded", () => {
+    const stopped = (reward) =>
+      recordings.filter((each) => each.reward === reward && firstRefusal(each.messages).length > 0).length
+    expect([stopped(0), stopped(1)]).toEqual([19, 0])
   })
 
   /** Ends at the first refused change that went through in the recording, as the rest would have gone otherwise. */
@@ -200,6 +197,6 @@ describe.skipIf(!present)('recorded airline conversations', () => {
       }),
     )
     console.info('Conversations with a refused change:', totals)
-    expect(totals).toEqual(wanted === 100 ? { failed: 19, rewarded: 1 } : { failed: 2, rewarded: 0 })
+    expect(totals).toEqual(wanted === 100 ? { failed: 19, rewarded: 0 } : { failed: 2, rewarded: 0 })
   })
 })

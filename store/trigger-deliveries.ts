@@ -45,6 +45,15 @@ export async function settleDelivery(sql: Sql, key: DeliveryKey, settlement: Set
   return rows.length > 0
 }
 
+/** Only the refusal of a signed delivery can quote its body. Its code stays. */
+export async function eraseOldReasons(sql: Sql, ageMs: number): Promise<void> {
+  await sql.rows(
+    `update trigger_deliveries set reason = null
+     where status = 'refused' and seal is not null and reason is not null and last_at <= now() - $1 * interval '1 ms'`,
+    [ageMs],
+  )
+}
+
 export async function runOfDelivery(sql: Sql, { trigger, fingerprint }: DeliveryKey): Promise<string | null> {
   const [row] = await sql.rows<{ runId: string | null }>(
     'select run_id as "runId" from trigger_deliveries where trigger = $1 and fingerprint = $2',

@@ -50,6 +50,20 @@ async function fromForm(form: FormData): Promise<Payload> {
   return { body: Object.fromEntries(entries), files }
 }
 
+function hasReplacement(form: FormData | undefined): boolean {
+  return [...(form ?? [])].flat().some((part) => typeof part === 'string' && part.includes('\ufffd'))
+}
+
+/** The parser puts U+FFFD for bytes that are not UTF-8. Reading again without the sender's own tells the two apart. */
+async function isGarbled(form: FormData, bytes: Buffer, contentType: string): Promise<boolean> {
+  if (!hasReplacement(form)) return false
+  const masked = bytes
+    .toString('latin1')
+    .replaceAll('\xef\xbf\xbd', '?')
+    .replace(/%ef%bf%bd/gi, '?')
+  return hasReplacement(await readForm(Buffer.from(masked, 'latin1'), contentType))
+}
+
 export async function readPayload({ scheme }: TriggerConfig, { headers, bytes }: Arrival): Promise<Payload> {
   const { 'content-type': contentType = '' } = headers
   const type = mediaType(contentType)
@@ -63,6 +77,8 @@ export async function readPayload({ scheme }: TriggerConfig, { headers, bytes }:
   const form = await readForm(bytes, contentType)
   if (form === undefined)
     throw new Problem(400, 'malformed_form', 'The body is not the form that its content type says.')
+  if (await isGarbled(form, bytes, contentType))
+    throw new Problem(400, 'bad_encoding', "The form's text is not valid UTF-8. Send it in that encoding.")
   const payload = form.get('payload')
   return scheme === 'github' && typeof payload === 'string' ? fromJson(payload) : fromForm(form)
 }

@@ -10,6 +10,7 @@ import type { Scope } from '../../core/expression/types.js'
 import type { Headers } from '../../core/triggers/headers.js'
 import { type TemplateField, templateOf } from '../../core/triggers/templates.js'
 import type { Json } from '../../core/values/json.js'
+import { formatPath, toPath } from '../../core/values/path.js'
 import { ValueError } from '../../core/values/value-error.js'
 import { fileIdsIn } from '../../store/files.js'
 import { invalid } from '../http/problems.js'
@@ -23,7 +24,7 @@ const encodedFile = z.object({
   base64: z
     .string()
     .transform((text) => text.replace(/\s/g, ''))
-    .refine((text) => /^[\w+/-]*={0,2}$/.test(text) && text.replace(/=+$/, '').length % 4 !== 1),
+    .refine((text) => /^[\w+/-]*={0,2}$/.test(text) && text.replace(/=+$/, '').length % 4 !== 1, 'is not base64'),
 })
 
 const NAME = 'a name of 1 to 200 characters'
@@ -51,7 +52,9 @@ export function requestOf(
   const read = <Value>(field: TemplateField, schema: z.ZodType<Value>, expected: string): Value | undefined => {
     const parsed = schema.optional().safeParse(fieldOf(trigger, field, { body, headers }))
     if (parsed.success) return parsed.data
-    throw invalid('expression_failed', [{ path: field, message: `has to give ${expected}` }])
+    const inner = parsed.error.issues.find(({ path }) => path.length > 0)
+    const cause = inner ? [{ path: formatPath([field, ...toPath(inner.path)]), message: inner.message }] : []
+    throw invalid('expression_failed', [{ path: field, message: `has to give ${expected}` }, ...cause])
   }
   if (read('if', z.boolean(), 'true or false') === false) return undefined
 

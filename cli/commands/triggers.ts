@@ -8,8 +8,9 @@ function triggerRow({ name, graph, scheme, latest }: Trigger): string[] {
   return [name, graph, scheme, latest === null ? 'none' : `${latest.status}, ${moment(latest.lastAt)}`]
 }
 
-function deliveryRow({ lastAt, deliveryId, signed, status, arrivals, runId, reason }: Delivery): string[] {
-  return [moment(lastAt), deliveryId ?? (signed ? '' : 'not signed'), status, String(arrivals), runId ?? reason ?? '']
+function deliveryRow({ lastAt, deliveryId, signed, status, arrivals, runId, reason, code }: Delivery): string[] {
+  const outcome = runId ?? reason ?? code ?? ''
+  return [moment(lastAt), deliveryId ?? (signed ? '' : 'not signed'), status, String(arrivals), outcome]
 }
 
 export async function triggers(

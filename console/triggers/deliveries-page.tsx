@@ -18,12 +18,14 @@ const TABS: [string, string][] = [
   ['refused', 'Refused'],
 ]
 
-function Summary({ delivery: { deliveryId, signed, status, runId, reason } }: { delivery: Delivery }): ReactNode {
+function Summary({ delivery: { deliveryId, signed, status, runId, reason, code } }: { delivery: Delivery }): ReactNode {
   const name = deliveryId ?? (signed ? 'Without an id' : 'Not signed')
   return (
     <>
       {runId === null ? name : <RowLink to={href(['runs', runId])}>{name}</RowLink>}
-      <div className="small muted">{status === 'started' && runId === null ? 'Its run was deleted.' : reason}</div>
+      <div className="small muted">
+        {status === 'started' && runId === null ? 'Its run was deleted.' : (reason ?? code)}
+      </div>
     </>
   )
 }

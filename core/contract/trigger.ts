@@ -33,7 +33,10 @@ export const Delivery = z
     signed: z.boolean().describe('If not, it stands for all requests that were refused with this `code`.'),
     status: z.enum(DELIVERY_STATUSES).describe('`received` is still being handled, or was cut off.'),
     code: z.string().nullable(),
-    reason: z.string().nullable().describe('Why it started no run.'),
+    reason: z
+      .string()
+      .nullable()
+      .describe("Why it started no run. A refusal's is erased after 30 days, or a shorter `retention`."),
     runId: z.string().nullable().describe('Null again once the run is deleted.'),
     arrivals: z.number().int().describe('How often it came.'),
     firstAt: timestamp,

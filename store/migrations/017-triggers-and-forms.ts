@@ -20,6 +20,8 @@ create table trigger_deliveries (
 );
 create index trigger_deliveries_in_order on trigger_deliveries (trigger, seq);
 create index trigger_deliveries_by_run on trigger_deliveries (run_id) where run_id is not null;
+create index trigger_deliveries_with_reason on trigger_deliveries (last_at)
+  where status = 'refused' and seal is not null and reason is not null;
 
 -- The forms of an MCP task that its person has closed without deciding.
 create table dismissed_forms (

@@ -14,6 +14,7 @@ const echo = (more) => ({ graph: 'echo', secret: SECRET, ...more })
 const triggers = {
   plain: echo({ secret: [SECRET, NEXT_SECRET] }),
   junk: echo(),
+  amount: echo({ input: '${{ double(body.amount) }}' }),
   headers: echo({ input: '${{ headers }}' }),
   late: echo({ graph: 'late', if: "headers['x-kind'] == 'order'", input: '${{ headers }}' }),
   shop: echo({ tenant: '${{ body.shop }}', thread: '${{ body.order }}' }),
@@ -130,7 +131,20 @@ describe.concurrent('a delivery', () => {
       scan: { name: 'scan.txt', type: 'text/plain', size: 11 },
     })
     expect(await belay.sql(`select from file_owners where owner = 'key:trigger:mail'`)).toHaveLength(1)
-    expect((await send('mail', { attachments: [{ Name: 'a', Content: 'data:,no' }] })).body.detail).toContain('base64')
+    const { body } = await send('mail', { attachments: [...attachments, { Name: 'a', Content: 'data:,no' }] })
+    expect(body.detail).toContain('files[2].base64: is not base64')
+  })
+
+  test.for([
+    ['application/x-www-form-urlencoded', (bytes) => `to=${bytes.toString('hex').replace(/../g, '%$&')}`],
+    [
+      'multipart/form-data; boundary=b',
+      (bytes) => `--b\r\nContent-Disposition: form-data; name="to"\r\n\r\n${bytes.toString('latin1')}\r\n--b--\r\n`,
+    ],
+  ])('as %s keeps its text exactly, or is refused', async ([type, formOf]) => {
+    const submit = (bytes) => send('plain', Buffer.from(formOf(bytes), 'latin1'), { headers: { 'content-type': type } })
+    expect(outcome(await submit(Buffer.from('café', 'latin1')))).toEqual([400, 'bad_encoding'])
+    expect((await runOf(submit(Buffer.from('café \ufffd')))).input).toEqual({ to: 'café \ufffd' })
   })
 
   test('brings no signature, credential or secret into the database', async () => {
@@ -187,6 +201,25 @@ test('copies start one run: at once, under new ids, after a deploy and after the
   for (const reply of await Promise.all([...copies(), fromGitHub(event)]))
     expect(reply).toEqual({ status: 200, body: { status: 'repeated', runId: null } })
   expect(await belay.all(`/v1/runs?thread=${event.thread}`)).toEqual([])
+})
+
+test("a refusal's reason, which may quote the body, goes after 30 days or a shorter retention", async () => {
+  const ages = ['31 days', '8 days', '6 days']
+  for (const age of ages) {
+    await send('amount', { amount: 'private' }, { id: age })
+    await belay.sql('update trigger_deliveries set last_at = now() - $1::text::interval where delivery_id = $1', [age])
+  }
+  const quoting = async () => (await deliveries('amount')).filter(({ reason }) => reason?.includes('private'))
+  for (const [retention, kept] of [
+    [undefined, ['6 days', '8 days']],
+    ['7d', ['6 days']],
+  ]) {
+    await belay.restartApi({ change: { retention } })
+    await eventually(async () => (await quoting().catch(() => ages)).length <= kept.length)
+    expect((await quoting()).map(({ deliveryId }) => deliveryId)).toEqual(kept)
+  }
+  expect(await deliveryOf('amount', '8 days')).toMatchObject({ code: 'expression_failed', reason: null })
+  expect((await send('amount', { amount: '5' }, { id: '8 days' })).status).toBe(202)
 })
 
 test('unsigned requests are refused, and share one row for each reason', async () => {

@@ -22,6 +22,11 @@ const StartArguments = z.strictObject({
   wait,
 })
 export type StartArguments = z.infer<typeof StartArguments>
+/** For a graph that has no schema to catch the JSON text that models often send in place of an object. */
+const StartWithObject = StartArguments.refine(({ input = {} }) => isJsonObject(input), {
+  path: ['input'],
+  error: 'must be an object',
+})
 const START_SCHEMA = z.toJSONSchema(StartArguments, { io: 'input' })
 
 /** A schema's pointers into itself have to follow it to its place in another. One with an `$id` is its own root. */
@@ -43,5 +48,6 @@ export function startArgumentsOf(plan: Plan): StandardSchemaWithJSON<unknown, St
       required: [...(validateInput(plan, {}).length > 0 ? ['input'] : []), 'idempotencyKey'],
     }
   }
-  return { '~standard': { ...StartArguments['~standard'], jsonSchema: { input: describe, output: describe } } }
+  const schema = plan.input === undefined ? StartWithObject : StartArguments
+  return { '~standard': { ...schema['~standard'], jsonSchema: { input: describe, output: describe } } }
 }

@@ -13,15 +13,17 @@ export type Fields = { schema: Schema; read(content: unknown): Decision }
 
 const text = z.string().trim().max(100_000)
 const caption = { title: z.string().optional(), description: z.string().optional() }
+const bound = z.number().optional()
 /** What MCP's forms can hold. The rest of a field's schema is checked when the vote is cast. */
 const FlatForm = z.object({
+  required: z.array(z.string()).default([]),
   properties: z.record(
     z.string().regex(/^(?!(decision|comment)$)/),
     z.union([
       z.object({ type: z.literal('string').default('string'), enum: z.array(z.string()), ...caption }),
-      z.object({ type: z.literal('string'), ...caption }),
+      z.object({ type: z.literal('string'), minLength: bound, maxLength: bound, ...caption }),
       z.object({ type: z.literal('boolean'), ...caption }),
-      z.object({ type: z.enum(['number', 'integer']), ...caption }),
+      z.object({ type: z.enum(['number', 'integer']), minimum: bound, maximum: bound, ...caption }),
     ]),
   ),
 })
@@ -56,7 +58,11 @@ function question(approval: Approval): Fields {
   }
 }
 
-function review(properties: Schema['properties']): Fields {
+function review({ properties, required }: z.infer<typeof FlatForm>): Fields {
+  const marked = Object.entries(properties).map(([name, field]) => {
+    const description = `${field.description ?? ''} Required, unless you reject.`.trim()
+    return [name, required.includes(name) ? { ...field, description } : field]
+  })
   const filled = z.object({ decision: z.enum(['respond', 'reject']), comment: text.optional() }).catchall(anyJson)
   return {
     schema: choosing(
@@ -64,7 +70,7 @@ function review(properties: Schema['properties']): Fields {
         { id: 'respond', label: 'Send' },
         { id: 'reject', label: 'Reject' },
       ],
-      properties,
+      Object.fromEntries(marked),
     ),
     read(content) {
       const { decision, comment, ...value } = parse(filled, content)
@@ -77,7 +83,7 @@ function review(properties: Schema['properties']): Fields {
 export function fieldsOf(approval: Approval, choices: Choice[]): Fields | undefined {
   if (approval.kind === 'question') return question(approval)
   const form = approval.kind === 'review' ? FlatForm.safeParse(approval.schema).data : undefined
-  if (form !== undefined) return review(form.properties)
+  if (form !== undefined) return review(form)
   if (choices.every(({ id }) => id === 'reject')) return undefined
   const filled = z.object({ decision: z.enum(choices.map(({ id }) => id)), comment: text.default('') })
   return {

@@ -22,7 +22,8 @@ export type Form = { key: string; approvalId: string; message: string; fields: F
 /** `dismissed` has the keys of the forms that were closed without a decision. */
 export type Answered = { dismissed: string[]; refusals: string[]; notes: string[] }
 
-function messageOf({ summary, title, facts, details, votes, choices }: Card): string {
+/** The right answer may be one that no form has, such as that a call which was cut off did happen. Hence the link. */
+function messageOf({ summary, title, facts, details, votes, choices, link }: Card): string {
   return [
     `${summary}\n${title}`,
     facts.map(({ label, text }) => `${label}: ${text}`).join('\n'),
@@ -30,6 +31,7 @@ function messageOf({ summary, title, facts, details, votes, choices }: Card): st
     ...details.map(({ label, text }) => `${label}:\n${text.replace(/^/gm, '    ')}`),
     votes.join('\n'),
     choices.flatMap(({ label, hint }) => (hint === undefined ? [] : [`${label}: ${hint}`])).join('\n'),
+    `${link.label}: ${link.url}`,
   ]
     .filter(Boolean)
     .join('\n\n')
@@ -43,7 +45,9 @@ export async function formsFor(call: Call, runId: string): Promise<Form[]> {
   return (await pendingApprovals(call, runId, decider)).flatMap((sighting) => {
     const { approval } = sighting
     const card = cardOf(sighting, { baseUrl: consoleUrl(call), hideSecrets: (text) => text })
-    const [message, fields] = [messageOf(card), fieldsOf(approval, card.choices)]
+    // A question's form has only its answer. Belay's "Decline" would be taken for the client's, which decides nothing.
+    const choices = approval.kind === 'question' ? [] : card.choices
+    const [message, fields] = [messageOf({ ...card, choices }), fieldsOf(approval, choices)]
     const texts = [message, ...card.details.map(({ text }) => text)]
     if (fields === undefined || message.length > LONGEST_MESSAGE || texts.some((text) => hideSecrets(text) !== text))
       return []

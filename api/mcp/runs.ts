@@ -17,6 +17,7 @@ import { showRun } from '../runs/show-run.js'
 import type { Call } from './call.js'
 
 const MOST_APPROVALS = 20
+const MAY_REPEAT = 'What the run did before it ended may still stand, and a new run would do it again.'
 
 /** `lastEvent` was read before the rest. */
 export type Standing = { run: Run; pending: Sighting[]; lastEvent: number }
@@ -80,8 +81,11 @@ export function linkTo(call: Call, { approval }: Sighting): string {
 /** A run that has ended has approvals if it is not known what became of one of its effects. */
 function adviceOn({ run, pending }: Standing): string | undefined {
   const person = pending.length > 0 ? 'A person has to decide at the links in approvals. You cannot. ' : ''
-  if (hasEnded(run.status)) return person === '' ? undefined : `${person}Until then, do not start the job again.`
-  return `The run has no result yet. ${person}Call ${MCP_TOOLS.status} with its runId. Do not start it again.`
+  if (!hasEnded(run.status))
+    return `The run has no result yet. ${person}Call ${MCP_TOOLS.status} with its runId. Do not start it again.`
+  if (person !== '') return `${person}Until then, do not start the job again.`
+  if (run.status === 'failed') return `${MAY_REPEAT} A person can retry this one from where it failed.`
+  return run.status === 'cancelled' ? MAY_REPEAT : undefined
 }
 
 /** `notes` say what the run itself does not, such as why a decision did not count. */

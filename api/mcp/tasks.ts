@@ -30,7 +30,7 @@ async function taskOf(call: Call, id: string): Promise<DetailedTask> {
   const standing = await standingOf(call, id)
   const task = workingTask(call, standing)
   const { status } = standing.run
-  const ended = { ...task, statusMessage: `The run is ${status}.` }
+  const ended = { ...task, statusMessage: `The run's status is ${status}.` }
   if (status === 'cancelled') return { ...ended, status }
   if (hasEnded(status)) return { ...ended, status: 'completed', result: resultOf(call, standing) }
   const dismissed = await listDismissedForms(call.context.database, id)

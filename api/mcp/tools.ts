@@ -24,6 +24,7 @@ type Reply = CallToolResult | InputRequiredResult
 
 const INSTRUCTIONS = `Each tool but ${MCP_TOOLS.status} and ${MCP_TOOLS.cancel} starts a durable run, which goes on after the call has returned. Only a result whose status is succeeded has an output. Approvals are for people to decide.`
 const MAY_HAVE_STARTED = 'The run may be under way, so repeat this call with exactly the same arguments.'
+const ALREADY_ENDED = 'The run had ended already, so nothing was cancelled.'
 const KEY_REUSED = 'This idempotencyKey was used for a call with other arguments. For a new job, send a new one.'
 
 async function askOrReport(call: Call, id: string, notes: string[] = []): Promise<Reply> {
@@ -84,7 +85,8 @@ async function stop(call: Call, id: string): Promise<Reply> {
   await requireOwn(call, id)
   await cancel(call, id)
   const standing = await standingOf(call, id)
-  return { ...resultOf(call, standing), isError: standing.run.status !== 'cancelled' }
+  const isError = standing.run.status !== 'cancelled'
+  return { ...resultOf(call, standing, isError ? [ALREADY_ENDED] : []), isError }
 }
 
 /** A model can mend its call only if it is told what was wrong. The cause of an internal error goes to the log. */

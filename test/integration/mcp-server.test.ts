@@ -10,6 +10,7 @@ import { digest } from '../../core/values/digest.js'
 import { call, lastSaid, toolResults } from '../support/agent-script.js'
 import { eventually } from '../support/api-client.js'
 import { spyTool, useBelay } from '../support/belay.js'
+import { reset, resetPoints } from '../support/histories.js'
 import { ALL_ROLES, key } from '../support/keys.js'
 
 const pay = spyTool('pay', 'irreversible')
@@ -60,7 +61,7 @@ const clients = []
 
 beforeAll(async () => {
   for (const [name, graph] of Object.entries(GRAPHS)) await belay.upload({ ...graph, serve: ['mcp'] }, name)
-  await belay.upload({ ...GRAPHS.greet, serve: ['chat'] }, 'unserved')
+  await belay.upload({ ...GRAPHS.ask, serve: ['chat'] }, 'unserved')
   belay.script = (request) =>
     toolResults(request).length > 0 ? lastSaid(request) : call('ask_user', { question: 'Which order?' })
 })
@@ -211,6 +212,47 @@ describe.concurrent('tools', () => {
     expect(await belay.approvals(fork.id)).toMatchObject([{ decisions: [] }])
   })
 
+  test('a Temporal reset keeps an open form, and pays once', async () => {
+    const { tasks, task } = await connect('desk', { withTasks: true, person: () => APPROVE })
+    const input = payment()
+    const id = await task('refund', input)
+    const keyOf = () => eventually(async () => Object.keys((await tasks.get(id)).inputRequests ?? {})[0])
+    const rewind = async () => reset(belay.temporal, id, (await resetPoints(belay.temporal, id))[0])
+    const rejected = await keyOf()
+    await tasks.update(id, { [rejected]: { action: 'accept', content: { decision: 'reject' } } })
+    await belay.ended(id)
+    await belay.temporal.workflow
+      .getHandle(id)
+      .result()
+      .catch(() => {})
+    await rewind()
+    const open = await keyOf()
+    await tasks.update(id, { [rejected]: APPROVE })
+    expect(await belay.pending(id)).toMatchObject([{ decisions: [] }])
+    await rewind()
+    await tasks.update(id, { [open]: APPROVE })
+    expect((await tasks.waitFor(id, { pollIntervalMs: 25 })).result.structuredContent.output).toEqual(input)
+    expect(paid(input)).toEqual([input])
+  })
+
+  test('a graph without a schema takes the object that it shows, and no JSON text', async () => {
+    const { start } = await connect('agent')
+    expect(await start('refund', JSON.stringify(payment()))).toEqual({
+      isError: true,
+      text: expect.stringContaining('input: must be an object'),
+    })
+  })
+
+  test('a run that has ended says why it was not cancelled, and what a new one would repeat', async () => {
+    const { start, use } = await connect('agent')
+    const [done, failed] = await Promise.all([start('greet', { name: 'you' }), start('broken', {})])
+    expect([done.next, failed.next]).toEqual([undefined, expect.stringContaining('a new run would do it again')])
+    expect(await use('belay_cancel', { runId: done.runId })).toMatchObject({
+      isError: true,
+      notes: [expect.stringContaining('nothing was cancelled')],
+    })
+  })
+
   test('a number that would be rounded is refused', async () => {
     const body =
       '{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"refund","arguments":{"input":7312640981234567891}}}'
@@ -273,6 +315,12 @@ describe.concurrent('gates', () => {
     expect(desk.forms.map(({ message }) => /"amount": (\d+)/.exec(message)[1])).toEqual(['600', '900'])
   })
 
+  test('a form says what only the console can do, and where', async () => {
+    const desk = await connect('desk', { person: () => ({ action: 'cancel' }) })
+    const { approvals } = await desk.start('refund', payment())
+    expect(desk.forms[0].message).toContain(`Edit or skip the call in the console: ${approvals[0].url}`)
+  })
+
   test('what a form cannot show whole is left to the console', async () => {
     const desk = await connect('desk', { person: () => APPROVE })
     for (const note of ['x'.repeat(10_000), 'auditor-secret'])
@@ -285,7 +333,11 @@ describe.concurrent('gates', () => {
     const desk = await connect('desk', { person })
     const { runId, status, notes } = await desk.start('form', {})
     expect([status, notes]).toEqual(['waiting', [expect.stringContaining('value.seats')]])
-    expect(desk.forms[0].requestedSchema.properties.seats).toEqual({ type: 'integer' })
+    expect(desk.forms[0].requestedSchema.properties.seats).toEqual({
+      type: 'integer',
+      minimum: 1,
+      description: 'Required, unless you reject.',
+    })
     expect((await desk.use('belay_status', { runId, wait: 50 })).output).toMatchObject({ value: { seats: 4 } })
   })
 
@@ -293,6 +345,8 @@ describe.concurrent('gates', () => {
     const agent = await connect('agent', { person: () => ({ action: 'accept', content: { answer: 'Order 17' } }) })
     expect((await agent.start('ask', {})).output).toContain('Order 17')
     expect(agent.forms[0].message).toContain('Which order?')
+    // The client's own Decline button tells the agent nothing.
+    expect(agent.forms[0].message).not.toContain('Decline')
   })
 })
 

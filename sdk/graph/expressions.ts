@@ -2,6 +2,7 @@
 
 import { asText } from '../../core/values/json.js'
 import { toJson } from '../../core/values/to-json.js'
+import { refuseMisplaced } from './placement.js'
 import { fieldOf, isPlainObject, referenceTo, type Term, take } from './reference.js'
 import { AND, item, LOOSEST, OR, operand, PRIMARY, quoted, RELATION, UNARY } from './syntax.js'
 import type { AnyValue, Condition, Present, Ref, Reference, Resolved, Untyped, Value } from './values.js'
@@ -63,6 +64,7 @@ export function text(strings: TemplateStringsArray, ...values: AnyValue[]): Refe
 /** Any expression, as a graph file has it between `${{` and `}}`. Its type is what you say it is. */
 export function expr<T = Untyped>(strings: TemplateStringsArray, ...values: unknown[]): Ref<NoInfer<T>> {
   const terms = values.map(termOf)
+  refuseMisplaced(strings, terms)
   const source = String.raw(strings, ...terms.map((term) => operand(term, PRIMARY))).trim()
   return referenceTo(combined(source, LOOSEST, terms), expr)
 }
@@ -109,6 +111,9 @@ export function contains<T extends string | readonly unknown[]>(
 
 /** Whether a field is there. */
 export function has(field: Reference<unknown>): Reference<boolean> {
+  const { isChain, chains, source } = termOf(field)
+  if (isChain && chains[0]?.fields.length === 0)
+    throw new Error(`has() takes a field, and ${source} is always there, if only as null. Write ne(reference, null).`)
   return called('has', [field], has)
 }
 

@@ -5,7 +5,7 @@ import { fieldsOf, type Site, templated, writeFields } from './fields.js'
 import { refuseMisuse } from './misuse.js'
 import type { GraphOptions, State, StateValues } from './options.js'
 import { referenceTo, refusingUnused } from './reference.js'
-import { type Accepted, type Completed, outlineOf, type Schema, writeSchema } from './schemas.js'
+import { type Accepted, type Completed, outlineOf, type Schema, writeInputSchema } from './schemas.js'
 import { methodsOf } from './steps.js'
 import { member, PRIMARY } from './syntax.js'
 import type { AnyValue, Resolved, Untyped } from './values.js'
@@ -53,7 +53,7 @@ function builderOf(draft: Draft, input: unknown, state: Json | undefined): objec
 
 function define(draft: Draft, options: { input?: unknown; workspace?: unknown }, build: Build): JsonObject {
   const site: Site = { draft, place: '', output: {} }
-  const { input: schema } = writeFields({ input: options.input }, { input: writeSchema }, site)
+  const { input: schema } = writeFields({ input: options.input }, { input: writeInputSchema }, site)
   const input = referenceTo(draft.declare('input', { shape: outlineOf(schema) }))
   const settings = writeFields(
     { ...options, input: schema, workspace: draft.resolve(options.workspace, input) },

@@ -3,6 +3,7 @@ import type { TypedSchema } from '../../core/contract/tool.js'
 import { isJsonObject, type Json, type JsonObject } from '../../core/values/json.js'
 import { toJson } from '../../core/values/to-json.js'
 import type { Untyped } from './values.js'
+import { refuseLostRules, refuseUnfilledDefaults } from './zod-losses.js'
 
 /** A zod schema, or JSON Schema. */
 export type Schema = TypedSchema | JsonObject
@@ -16,30 +17,31 @@ type Side<S, Name extends string> = S extends { '~standard': { types?: Record<Na
 export type Accepted<S> = Side<S, 'input'>
 export type Completed<S> = Side<S, 'output'>
 
-/** zod would leave these out in silence, and a value that they refuse or change would then pass as it is. */
-function refuseCode({ zodSchema, path }: { zodSchema: z.core.$ZodType; path: (string | number)[] }): void {
-  const { type, checks = [] } = zodSchema._zod.def
-  const runsCode = checks.some(({ _zod }) => ['custom', 'overwrite'].includes(_zod.def.check))
-  if (type !== 'pipe' && !runsCode) return
-  const field = path.filter((step) => step !== 'properties').join('.')
-  throw new Error(
-    `A graph's schemas are checked as JSON Schema, which cannot hold the refine(), transform(), trim() or the like${field && ` at "${field}"`}. Do that in a check or in g.code().`,
-  )
+type Standard = Partial<z.core.$ZodStandardSchema<z.ZodType> & { jsonSchema: JsonSchemaWriter }>
+
+function standardOf(schema: unknown): Standard | undefined {
+  return typeof schema === 'object' || typeof schema === 'function' ? Reflect.get(schema ?? {}, '~standard') : undefined
 }
 
 export function writeSchema(schema: unknown): Json {
-  const standard: Partial<z.core.$ZodStandardSchema<z.ZodType> & { jsonSchema: JsonSchemaWriter }> | undefined =
-    typeof schema === 'object' || typeof schema === 'function' ? Reflect.get(schema ?? {}, '~standard') : undefined
+  const standard = standardOf(schema)
   if (standard === undefined) return toJson(schema)
   if (standard.jsonSchema === undefined)
     throw new Error('This schema library cannot write JSON Schema: use zod 4 or plain JSON Schema.')
-  const libraryOptions = standard.vendor === 'zod' ? { override: refuseCode } : {}
+  const libraryOptions = standard.vendor === 'zod' ? { override: refuseLostRules } : {}
   const { $schema, ...rest } = toJson(
     standard.jsonSchema.input({ target: 'draft-2020-12', libraryOptions }),
   ) as JsonObject
   return rest
 }
 type JsonSchemaWriter = { input(options: { target: string; libraryOptions: object }): unknown }
+
+/** The type of `g.input` counts on every default of a typed schema. Plain JSON Schema gives no type. */
+export function writeInputSchema(schema: unknown): Json {
+  const written = writeSchema(schema)
+  if (standardOf(schema) !== undefined) refuseUnfilledDefaults(written)
+  return written
+}
 
 /** A schema's names and types, without the wording and the bounds, which a function cannot misread. */
 export function outlineOf(schema: Json | undefined): Json {

@@ -2,8 +2,9 @@ import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
 import { compileGraph } from '../../core/compile/compile.js'
 import { toMermaid } from '../../core/compile/mermaid.js'
+import { withDefaults } from '../../core/computations/input-defaults.js'
 import { render } from '../../core/expression/template.js'
-import { and, at, choose, codeCheck, eq, expr, graph, gt, not, or, text, z } from '../../sdk/index.js'
+import { and, at, choose, codeCheck, eq, expr, graph, gt, has, not, or, text, z } from '../../sdk/index.js'
 import { checked, everything, line, note } from './types/graphs.js'
 
 function compiled(source, environment = {}) {
@@ -139,10 +140,11 @@ test('helpers keep their grouping, and a raw expression is one operand', () => {
     expr`${expr`${n} + 1 // a comment`} * 2`,
     choose(choose(yes, no, yes), 1, 2),
     at(list, n),
+    expr`${list}.map(item, item + ${at(list, 0)})[${n}]`,
     text`${text`(${list})`} ${{ n }} ${[1]}`,
   ]
   const input = { yes: true, no: false, n: 1, list: ['a', 'b'] }
-  expect(evaluated(build, input)).toEqual([false, true, true, 4, 2, 'b', '(["a","b"]) {"n":1} [1]'])
+  expect(evaluated(build, input)).toEqual([false, true, true, 4, 2, 'b', 'ba', '(["a","b"]) {"n":1} [1]'])
 })
 
 describe('what would quietly give another graph fails at load', () => {
@@ -198,6 +200,15 @@ describe('what would quietly give another graph fails at load', () => {
     ],
     ['a transform', (g) => g.approval('a', { schema: z.string().transform(Number) }), /JSON Schema/],
     [
+      'a loop variable with the name of a reference',
+      (g) => g.map('m', [1], (price, each) => each.value(expr`[1, 2].filter(item, item > ${price})`)),
+      /"item" hides the reference item/,
+    ],
+    ['a reference in quotes', (g) => expr`${g.input.to} == '${g.input.cc}'`, /input\.cc stands in quotes/],
+    ['a value in quotes', (g) => expr`${g.input.to} == "${'ann'}"`, /'ann' stands in quotes/],
+    ['has() of a node, which holds even if it is skipped', (g) => has(g.value('v', 1)), /ne\(reference, null\)/],
+    ['has() of a failure', (g) => has(g.errorOf(g.value('v', 1))), /errors\.v is always there/],
+    [
       "an outer map's item",
       (g) => g.map('m', [[1]], (row, each) => each.map(row, (_, inner) => inner.value(row))),
       /outer map/,
@@ -244,6 +255,40 @@ describe('what would quietly give another graph fails at load', () => {
     }
     expect(Object.keys(graph('g', {}, build(true)).definition.nodes)).toEqual(['review', 'sign'])
     expect(Object.keys(graph('g', {}, build(false)).definition.nodes)).toEqual(['sign'])
+  })
+})
+
+describe('a zod schema', () => {
+  const inputOf = (field) => graph('g', { input: z.object({ field }) }, (g) => g.value('v', 1)).definition.input
+  const counted = z.object({ count: z.number().default(1) })
+  const tree = z.object({ size: z.number().default(1), parts: z.lazy(() => z.array(tree)) })
+
+  test.each([
+    ['a default in a nullable object', counted.nullable(), /"field\.count" would not be filled/],
+    ['a default in a union', z.union([counted, z.string()]), /would not be filled/],
+    ['a default in a record', z.record(z.string(), counted), /would not be filled/],
+    ['a default in a tuple', z.tuple([counted]), /would not be filled/],
+    ['a default in a schema with an id', counted.meta({ id: 'Counted' }), /would not be filled/],
+    ['a default in a recursive schema', tree, /would not be filled/],
+    ['a computed default', z.string().default(() => crypto.randomUUID()), /"field" is computed/],
+    ["a pattern's flags", z.string().regex(/^eur$/i), /flags of \/\^eur\$\/i at "field"/],
+    ["a URL's host", z.url({ hostname: /^example\.com$/ }), /hostname/],
+    ['a format that is a function', z.stringFormat('even', (text) => text.length % 2 === 0), /format "even"/],
+    ['a token', z.jwt(), /format "jwt"/],
+  ])('is refused for %s, which a run would go without', (_, field, message) => {
+    expect(() => inputOf(field)).toThrow(message)
+  })
+
+  test('may have the formats and defaults that a run keeps', () => {
+    const field = z.object({
+      lines: z.array(counted).default(() => [{ count: 2 }]),
+      cc: z.email().nullable().default(null),
+      order: counted.prefault({}),
+      default: z.union([z.url(), z.hex(), z.object({ default: z.string().regex(/^é$/u) })]),
+    })
+    expect(withDefaults(inputOf(field), { field: { lines: [{}], default: 'a' } })).toEqual({
+      field: field.parse({ lines: [{}], default: 'a' }),
+    })
   })
 })
 

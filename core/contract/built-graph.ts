@@ -17,6 +17,8 @@ export interface BuiltGraph {
   readonly functions: readonly GraphFunction[]
   /** The graphs that it refers to by value. */
   readonly subgraphs: readonly BuiltGraph[]
+  /** A digest of what it declares of its output. A function that is given that output has it in its name. */
+  readonly outputShape?: string
 }
 
 /** A graph, or the path of a graph file or of a folder of them. */

@@ -1,6 +1,7 @@
 // A graph while it is being built: which references may be used now, and what has been gathered.
 
 import type { BuiltGraph } from '../../core/contract/built-graph.js'
+import { digest } from '../../core/values/digest.js'
 import type { Json, JsonObject } from '../../core/values/json.js'
 import { toJson } from '../../core/values/to-json.js'
 import { Functions } from './functions.js'
@@ -18,6 +19,10 @@ export class Draft {
   readonly functions: Functions
   /** The user's functions that have been given references. */
   readonly callbacks: Set<CallableFunction> = new Set()
+  /** What is declared of each node's output, by its id. */
+  readonly shapes: Map<string, Json> = new Map()
+  /** The same of all that is written to each key of the state. A list grows as its writers are declared. */
+  readonly writes: Map<string, string[]> = new Map()
   private bindings: Map<string, Binding> = new Map()
 
   constructor(readonly name: string) {
@@ -64,6 +69,13 @@ export class Draft {
     if (isPlainObject(value)) return mapFields(value, (item) => this.write(item, read))
     const json = toJson(value)
     return typeof json === 'string' || (typeof json === 'object' && json !== null) ? this.write(json) : json
+  }
+
+  /** A digest of a value as it is written, and of what is declared of all that it reads. */
+  shapeOf(value: unknown): string {
+    const read: Chain[] = []
+    const written = this.write(value, read)
+    return digest(written, ...read.map(({ shape }) => shape))
   }
 
   idOf(node: unknown): string {

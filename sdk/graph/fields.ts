@@ -141,6 +141,12 @@ function writeChecks(field: unknown, site: Site): Json {
   })
 }
 
+const writes: Form = (values, { draft }) =>
+  mapFields(values, (value, key) => {
+    draft.writes.get(key)?.push(draft.shapeOf(value))
+    return draft.write(value)
+  })
+
 const undo: Form = (call, site) => {
   const { tool, args } = (call ?? {}) as Partial<ToolCall>
   return writeFields({ tool, args }, { tool: nameOf, args: templated }, site)
@@ -163,7 +169,7 @@ export const NODE_FIELDS: Record<KeysOf<NodeDefinition>, Form> & Record<string, 
   gate: seeing(() => ({ args: {}, tool: {} }), templated),
   needs: listOf(node),
   optional: listOf(node),
-  writes: seeing(({ output }) => ({ output, calls: {} }), templated),
+  writes: seeing(({ output }) => ({ output, calls: {} }), writes),
   ...persona,
   prompt: templated,
   images: templated,

@@ -1,4 +1,5 @@
-import { isJsonObject, type Json, type JsonObject } from '../../core/values/json.js'
+import { digest } from '../../core/values/digest.js'
+import { isJsonObject, type Json } from '../../core/values/json.js'
 import type { GraphBuilder, TypedGraph } from './builder.js'
 import { Draft } from './draft.js'
 import { fieldsOf, type Site, templated, writeFields } from './fields.js'
@@ -12,6 +13,7 @@ import type { AnyValue, Resolved, Untyped } from './values.js'
 
 // biome-ignore lint/suspicious/noConfusingVoidType: A function without a result is typed so.
 type Nothing = void
+type Defined = Pick<TypedGraph, 'definition' | 'outputShape'>
 type Build = (builder: Untyped) => unknown
 
 const entryIn = (variable: string, name: string): string => member({ source: variable, precedence: PRIMARY }, name)
@@ -25,10 +27,16 @@ function builderOf(draft: Draft, input: unknown, state: Json | undefined): objec
     const { definition, shape } = write({ draft, place: id, reads }, ...args)
     if (draft.nodes.has(id)) throw new Error(`The graph "${draft.name}" has two nodes with the id "${id}".`)
     draft.nodes.set(id, definition)
+    draft.shapes.set(id, shape)
     return referenceTo({ ...draft.declare(entryIn('nodes', id), { shape, reads }), node: id })
   })
   const [visit, feedback, errors] = [draft.declare('visit'), draft.declare('feedback'), draft.declare('errors')]
   const keys = Object.entries(isJsonObject(state) ? state : {})
+  function stateAt(key: string, settings: Json): unknown {
+    const writes: string[] = []
+    draft.writes.set(key, writes)
+    return referenceTo(draft.declare(entryIn('state', key), { shape: [settings, writes] }))
+  }
   function errorOf(node: unknown): unknown {
     return referenceTo({ ...errors, source: entryIn('errors', draft.idOf(node)) }, errorOf)
   }
@@ -43,15 +51,13 @@ function builderOf(draft: Draft, input: unknown, state: Json | undefined): objec
     ...nodes,
     input,
     run: referenceTo(draft.declare('run')),
-    state: Object.fromEntries(
-      keys.map(([key, shape]) => [key, referenceTo(draft.declare(entryIn('state', key), { shape }))]),
-    ),
+    state: Object.fromEntries(keys.map(([key, settings]) => [key, stateAt(key, settings)])),
     errorOf,
   }
   return Object.defineProperties(builder, { visit: { get: getVisit }, feedback: { get: getFeedback } })
 }
 
-function define(draft: Draft, options: { input?: unknown; workspace?: unknown }, build: Build): JsonObject {
+function define(draft: Draft, options: { input?: unknown; workspace?: unknown }, build: Build): Defined {
   const site: Site = { draft, place: '', output: {} }
   const { input: schema } = writeFields({ input: options.input }, { input: writeInputSchema }, site)
   const input = referenceTo(draft.declare('input', { shape: outlineOf(schema) }))
@@ -67,7 +73,11 @@ function define(draft: Draft, options: { input?: unknown; workspace?: unknown },
     throw new Error(`The function of the graph "${draft.name}" only declares its nodes, so it cannot be async.`)
   }
   const ending = writeFields({ output }, { output: templated }, site)
-  return { name: draft.name, ...settings, nodes: Object.fromEntries(draft.nodes), ...ending }
+  return {
+    definition: { name: draft.name, ...settings, nodes: Object.fromEntries(draft.nodes), ...ending },
+    // Without an output of its own, a graph gives those of its nodes.
+    outputShape: output === undefined ? digest([...draft.shapes]) : draft.shapeOf(output),
+  }
 }
 
 /**
@@ -86,7 +96,7 @@ export function graph<
   if (typeof build !== 'function') throw new Error('graph() takes a name, options such as { input }, and a function.')
   const draft = new Draft(name)
   try {
-    const definition = refusingUnused(() => {
+    const built = refusingUnused(() => {
       const defined = define(draft, options, build)
       refuseMisuse(
         name,
@@ -95,7 +105,7 @@ export function graph<
       )
       return defined
     })
-    return { name, definition, functions: draft.functions.name(), subgraphs: [...draft.subgraphs] }
+    return { name, ...built, functions: draft.functions.name(), subgraphs: [...draft.subgraphs] }
   } finally {
     draft.isBuilt = true
   }

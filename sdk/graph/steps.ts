@@ -2,6 +2,8 @@
 
 import { isBuiltGraph } from '../../core/compile/built-graphs.js'
 import type { NodeDefinition } from '../../core/compile/format.js'
+import type { ToolDefinition } from '../../core/contract/tool.js'
+import { acceptedBy } from '../../core/schema/accepted.js'
 import type { Json, JsonObject } from '../../core/values/json.js'
 import type { Draft } from './draft.js'
 import { declareFunction, NODE_FIELDS, type Site, writeFields } from './fields.js'
@@ -24,15 +26,17 @@ function step(at: Place, own: object, options: object = {}, shape: Json = null):
 
 const shapeOf = (schema: unknown): Json => (schema === undefined ? null : outlineOf(writeSchema(schema)))
 
-/** A value as it is written, with what is declared of all that it reads. */
-function describe({ draft }: Place, value: unknown): { written: Json; shapes: Json[] } {
-  const read: Chain[] = []
-  return { written: draft.write(value, read), shapes: read.map(({ shape }) => shape) }
+/** A tool that is given by name declares nothing more. */
+function shapeOfTool(tool: string | Partial<ToolDefinition> | null | undefined): Json {
+  if (typeof tool !== 'object' || tool === null) return ['tool', tool ?? null]
+  return ['tool', tool.name ?? null, outlineOf(tool.output && acceptedBy(tool.output))]
 }
 
 const map: Write = (at, over, body, options) => {
   const { draft } = at
-  const shapes = describe(at, over).shapes.map((shape) => shapeOfPart(shape, '0'))
+  const read: Chain[] = []
+  draft.write(over, read)
+  const shapes = read.map(({ shape }) => shapeOfPart(shape, '0'))
   const shape = shapes.length === 1 ? shapes[0] : shapes
   const inner = draft.seeing({ item: { shape }, index: {} }, (item, index) => {
     const made: Step[] = []
@@ -59,14 +63,14 @@ const code: Write = (at, args, run, { version, ...options } = {}) => {
 
 const STEPS: Record<NodeDefinition['type'], Write> = {
   agent: (at, options) => step(at, { type: 'agent' }, options, shapeOf(options?.schema)),
-  tool: (at, tool, args, options) => step(at, { type: 'tool', tool, args }, options, ['tool', tool?.name ?? tool]),
+  tool: (at, tool, args, options) => step(at, { type: 'tool', tool, args }, options, shapeOfTool(tool)),
   code,
-  value: (at, value, options) => step(at, { type: 'value', value }, options, describe(at, value)),
+  value: (at, value, options) => step(at, { type: 'value', value }, options, at.draft.shapeOf(value)),
   router: (at, options) => step(at, { type: 'router' }, options),
   approval: (at, options) => step(at, { type: 'approval' }, options, ['approval', shapeOf(options?.schema)]),
   map,
   graph: (at, graph, input, options) =>
-    step(at, { type: 'graph', graph, input }, options, isBuiltGraph(graph) ? [graph.definition.output ?? null] : graph),
+    step(at, { type: 'graph', graph, input }, options, isBuiltGraph(graph) ? (graph.outputShape ?? null) : graph),
   wait: (at, options) => step(at, { type: 'wait' }, options),
 }
 

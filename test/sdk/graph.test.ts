@@ -319,6 +319,43 @@ describe('a function', () => {
     ['its version', { options: { version: 2 } }],
   ])('gets another name from a change to %s', (_, change) => expect(nameWith(change)).not.toBe(nameWith({})))
 
+  describe.each([
+    ['a node', (g, source) => source(g)],
+    ['a value', (g, source) => g.value('v', { price: source(g) })],
+    ['a subgraph', (g, source) => g.graph('s', graph('s', {}, source), {})],
+    [
+      'a subgraph without an output',
+      (g, source) =>
+        g.graph(
+          's',
+          graph('s', {}, (h) => void source(h)),
+          {},
+        ),
+    ],
+    [
+      'the state',
+      (g, source) => {
+        g.value('v', source(g), { writes: (output) => ({ price: output }) })
+        return g.state.price
+      },
+    ],
+  ])('whose argument comes through %s', (_, through) => {
+    const nameFor = (source) =>
+      graph('g', { state: { price: { reducer: 'replace' } } }, (g) =>
+        g.code('c', { price: through(g, source) }, () => 1),
+      ).functions.at(-1).name
+    const priced = (unit) => z.object({ [unit]: z.number() })
+
+    test.each([
+      ["an agent's schema", (unit) => (g) => g.agent('a', { prompt: '', schema: priced(unit) })],
+      ["a tool's output", (unit) => (g) => g.tool('a', { name: 'quote', output: priced(unit) }, {})],
+      ["a function's version", (unit) => (g) => g.code('a', {}, () => 1, { version: unit.length })],
+    ])('gets another name from a change to %s', (_, sourceIn) => {
+      expect(nameFor(sourceIn('dollars'))).toBe(nameFor(sourceIn('dollars')))
+      expect(nameFor(sourceIn('cents'))).not.toBe(nameFor(sourceIn('dollars')))
+    })
+  })
+
   test('that is added as a check takes the name of no earlier one', () => {
     const names = (checks) => graph('g', {}, (g) => g.value('v', 1, { checks })).functions.map(({ name }) => name)
     const [before] = names([() => true])

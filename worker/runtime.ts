@@ -12,7 +12,9 @@ export function installRuntime(log: Logger): void {
   const write = (level: LogLevel, message: string, { error, taskToken, ...meta }: LogMetadata = {}): void => {
     // A run that fails is reported by its own record, and is no fault of the worker.
     const ordinary = message === 'Workflow failed' && /^(Application|Cancelled)Failure/.test(error?.stack ?? '')
-    current?.[ordinary ? 'debug' : levels[level]]({ ...meta, runId: meta.workflowId, err: error }, message)
+    // A worker's own queue is for activities only.
+    const expected = message.startsWith('No workflows registered')
+    current?.[ordinary || expected ? 'debug' : levels[level]]({ ...meta, runId: meta.workflowId, err: error }, message)
   }
   const at =
     (level: LogLevel) =>

@@ -44,6 +44,7 @@ test('belay dev runs the example, survives kill -9 with its data, and stops clea
   const cwd = temporaryFolder()
   const first = await start(cwd)
   expect(first.output).toContain('scripted-demo: a script, not a real model')
+  expect(first.output).not.toContain('No workflows registered')
   const [approval] = (await get(`${first.api}/v1/approvals?status=pending`)).data
   expect(approval).toMatchObject({ tool: 'send_email', args: { body: expect.stringContaining('Scripted demo') } })
 

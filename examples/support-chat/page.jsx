@@ -1,5 +1,5 @@
 import { useChat } from '@ai-sdk/react'
-import { DefaultChatTransport, lastAssistantMessageIsCompleteWithToolCalls } from 'ai'
+import { DefaultChatTransport } from 'ai'
 import { useEffect } from 'react'
 import { createRoot } from 'react-dom/client'
 
@@ -9,10 +9,24 @@ const CHAT_ID = 'help'
 const transport = new DefaultChatTransport({ api: API })
 const STATES = { 'output-available': 'done', 'output-denied': 'declined', 'output-error': 'failed' }
 
+const sent = new Set()
+const isAnswer = ({ state, providerExecuted }) =>
+  state === 'approval-responded' || (state === 'output-available' && !providerExecuted)
+
+/** The AI SDK's own conditions look only at the last message, and a decision's result may come below a question. */
+function hasNewAnswer({ messages }) {
+  const answers = messages.flatMap(({ parts }) => parts.filter(isAnswer))
+  const known = sent.size
+  for (const { approval, toolCallId } of answers) sent.add(approval?.id ?? toolCallId)
+  return sent.size > known
+}
+
+const isBusy = ({ status }) => status === 'submitted' || status === 'streaming'
+
 /** Between streams, this loads the history, picks up a reply that is under way, and waits for staff's decisions. */
 function useStoredMessages({ status, setMessages, resumeStream }) {
   useEffect(() => {
-    if (status === 'submitted' || status === 'streaming') return
+    if (isBusy({ status })) return
     const left = new AbortController()
     async function follow(query) {
       const stored = await fetch(`${API}/${CHAT_ID}/messages${query}`, { signal: left.signal })
@@ -51,7 +65,7 @@ function Part({ part, message, chat }) {
   const { toolName: tool, toolCallId, state, input } = part
   if (tool === 'ask_user' && state === 'input-available' && !part.providerExecuted) {
     const answer = (output) => chat.addToolOutput({ tool, toolCallId, output })
-    return <Ask label={input.question} button="Answer" onText={answer} />
+    return <Ask label={input.question} button="Answer" disabled={isBusy(chat)} onText={answer} />
   }
   if (tool === 'ask_user') return <p>{[input.question, part.output].filter(Boolean).join(' – ')}</p>
   const pending = message.metadata?.status === 'waiting' ? 'waiting for a supervisor' : 'working'
@@ -63,9 +77,8 @@ function Part({ part, message, chat }) {
 }
 
 function Support() {
-  const chat = useChat({ id: CHAT_ID, transport, sendAutomaticallyWhen: lastAssistantMessageIsCompleteWithToolCalls })
+  const chat = useChat({ id: CHAT_ID, transport, sendAutomaticallyWhen: hasNewAnswer, onError: () => sent.clear() })
   useStoredMessages(chat)
-  const isBusy = chat.status === 'submitted' || chat.status === 'streaming'
   const stop = () => fetch(`${API}/${CHAT_ID}/cancel`, { method: 'POST' })
   return (
     <>
@@ -83,8 +96,8 @@ function Support() {
           Something went wrong. Try again
         </button>
       )}
-      <Ask label="Message" button="Send" disabled={isBusy} onText={(text) => chat.sendMessage({ text })} />
-      {isBusy && (
+      <Ask label="Message" button="Send" disabled={isBusy(chat)} onText={(text) => chat.sendMessage({ text })} />
+      {isBusy(chat) && (
         <button type="button" onClick={stop}>
           Stop
         </button>

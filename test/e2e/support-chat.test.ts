@@ -45,8 +45,9 @@ describe.skipIf(skipBrowser)('the support chat', () => {
       () => slowly('You have a kettle', held, ' and a teapot.'),
       call('ask_user', { question: 'Which one?' }),
       { text: 'I will ask a supervisor.', ...call('refund', { order: 'A-100', reason: 'It leaks.' }) },
-      'We open at nine.',
+      call('ask_user', { question: 'Which day?' }),
       'Your $40 are on their way.',
+      'We open at nine.',
       'Hello.',
     )
     const { page, write, shows } = await signIn('customer-1')
@@ -64,12 +65,16 @@ describe.skipIf(skipBrowser)('the support chat', () => {
     const second = [...first, 'One leaks.', 'Which one? – The kettle', 'I will ask a supervisor.']
     await shows([...second, 'refund: waiting for a supervisor'])
     await write('When do you open?')
-    await shows([...second, 'refund: waiting for a supervisor', 'When do you open?', 'We open at nine.'])
+    await page.getByLabel('Which day?').fill('Friday')
 
     expect(readdirSync(shop.refunds)).toEqual([])
     await belay.restartApi()
     await belay.decide((await belay.all('/v1/approvals?mine=true'))[0])
-    await shows([...second, 'refund: done', 'When do you open?', 'We open at nine.', 'Your $40 are on their way.'])
+    const third = [...second, 'refund: done', 'When do you open?']
+    await shows([...third, 'Your $40 are on their way.'])
+    // The question is no longer in the last message.
+    await page.getByRole('button', { name: 'Answer' }).click()
+    await shows([...third, 'Which day? – Friday', 'We open at nine.', 'Your $40 are on their way.'])
     expect(readdirSync(shop.refunds)).toEqual(['A-100'])
 
     const other = await signIn('customer-2')

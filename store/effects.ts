@@ -38,7 +38,7 @@ const COLUMNS = `key, seq, effects.origin, effects.run_id as "runId", node, effe
   proposal is not null as edited`
 const EFFECTS = 'effects join journal using (key)'
 /** A call that was released has certainly not happened. */
-const MAY_STAND = `state <> 'released' and undo_state is distinct from 'undone'`
+export const MAY_STAND = `state <> 'released' and undo_state is distinct from 'undone'`
 
 export async function readEffects(sql: Sql, condition: string, values: unknown[]): Promise<StoredEffect[]> {
   const effects: StoredEffect[] = []

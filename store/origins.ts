@@ -26,10 +26,24 @@ const LINES = `with recursive chain as (
 
 type Row = Line & { parent: string | null; runId: string; saidIn: string; origin: string | null }
 
+/** `call` comes with a result that a note has passed on, whose `value` has not been read. */
+type Told = Omit<Line, 'id'> & { runId: string; saidIn: string; call?: ToolCall }
+
+/** A note counts as the lines that it passes on from other runs. The rest of it is the model's own words, or Belay's. */
+function unfold(line: Row): Told[] {
+  if (line.entry.role !== 'user' || line.entry.retold === undefined) return [line]
+  return line.entry.retold.map((retold) => ({
+    runId: retold.runId,
+    saidIn: retold.origin,
+    value: null,
+    ...('call' in retold ? { entry: retold.result, call: retold.call } : { entry: retold.said }),
+  }))
+}
+
 /** A long result is fetched only if it is needed. */
-function resultOf(sql: Sql, line: Line, { ref, shown, text }: ToolEntry): HeardCall['result'] {
+function resultOf(sql: Sql, line: Told, { ref, shown, text }: ToolEntry): HeardCall['result'] {
   const read = async (): Promise<Json> => {
-    const isStored = ref !== undefined && shown !== undefined
+    const isStored = ref !== undefined && (shown !== undefined || line.call !== undefined)
     const value = isStored ? ((await readResults(sql, [ref])).get(ref)?.value ?? null) : resultValue(line)
     return text === undefined ? value : resultText({ ...line, value })
   }
@@ -43,7 +57,7 @@ export async function readHearing(sql: Sql, head: string, pager: string): Promis
   const proposed = new Map<string, ToolCall>()
   const pagesOf = new Map<Json | undefined, string[] | undefined>()
   const heard: Heard[] = []
-  for (const line of lines) {
+  for (const line of lines.flatMap(unfold)) {
     const { entry, runId, saidIn: origin } = line
     if (entry.role === 'assistant') for (const call of entry.calls) proposed.set(call.id, call)
     if (entry.role === 'user')
@@ -53,7 +67,7 @@ export async function readHearing(sql: Sql, head: string, pager: string): Promis
         kind: entry.task ? 'task' : entry.steering ? 'message' : 'notice',
         text: entry.content,
       })
-    const call = entry.role === 'tool' ? proposed.get(entry.callId) : undefined
+    const call = entry.role === 'tool' && !entry.aside ? (line.call ?? proposed.get(entry.callId)) : undefined
     if (entry.role !== 'tool' || call === undefined) continue
     if (call.name === pager) {
       pagesOf.get(call.args.handle)?.push(entry.shown ?? resultText(line))

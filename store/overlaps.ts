@@ -5,6 +5,7 @@ import type { RunStatus } from '../core/contract/run.js'
 import { ownersOf } from '../core/people/owner.js'
 import { canonicalJson, type Json, type JsonObject } from '../core/values/json.js'
 import { lockName, type Sql } from './database.js'
+import { callDigest, MAY_STAND } from './effects.js'
 import type { RunHeader, RunTransaction } from './run-transaction.js'
 import { STANDS_IN_THREAD } from './threads.js'
 import { type Line, readLinesById } from './transcripts.js'
@@ -18,26 +19,36 @@ export function lockThreadLines({ sql, run }: RunTransaction): void {
   lockName(sql, `belay thread ${JSON.stringify([run.graph, run.thread, run.tenant])}`)
 }
 
-/** The lines that the node's agent has in other runs, and that the transcript ending in `parent` lacks. */
+export type Unheard = Omit<Line, 'id'> & { runId: string; origin: string }
+
+/**
+ * The lines that the node's agent has in other runs, and that the transcript ending in `parent` lacks. `before` are
+ * the lines that these follow, which hold the calls that their first results answer.
+ */
 export async function findUnheard(
   sql: Sql,
   run: RunHeader,
   nodeKey: string,
   parent: string | null,
-): Promise<{ lines: Line[]; heard: number }> {
+): Promise<{ lines: Unheard[]; before: Line[]; heard: number }> {
   const [last = { seq: 0, heard: 0, runId: '' }] = await sql.rows<{ seq: number; heard: number; runId: string }>(
     'select seq, coalesce(heard, seq) as heard, run_id as "runId" from transcripts where id = $1',
     [parent],
   )
-  const found = await sql.rows<{ id: string; seq: number }>(
-    `select line.id, line.seq from runs
+  const found = await sql.rows<{ id: string; seq: number; parent: string | null; runId: string; origin: string }>(
+    `select line.id, line.seq, line.parent, runs.id as "runId", runs.origin from runs
      join memories on memories.run_id = runs.id and node_key = $5 join transcripts as newest on newest.id = head
      join transcripts as line on line.origin = runs.origin and line.node = newest.node and line.run_id = runs.id
      where ${OTHERS} and line.seq > $6 and not (runs.id = $7 and line.seq <= $8) order by line.seq`,
     [...valuesOf(run), nodeKey, last.heard, last.runId, last.seq],
   )
-  const ids = found.map(({ id }) => id)
-  return { lines: await readLinesById(sql, ids), heard: Math.max(last.seq, found.at(-1)?.seq ?? 0) }
+  const byId = new Map(found.map((row) => [row.id, row]))
+  const read = await readLinesById(sql, [...byId.keys(), ...found.flatMap((row) => row.parent ?? [])])
+  const lines = read.flatMap((line) => {
+    const row = byId.get(line.id)
+    return row === undefined ? [] : [{ ...line, runId: row.runId, origin: row.origin }]
+  })
+  return { lines, before: read.filter(({ id }) => !byId.has(id)), heard: Math.max(last.seq, found.at(-1)?.seq ?? 0) }
 }
 
 export type Overtaken = {
@@ -76,4 +87,22 @@ export async function isAskedInThread({ sql, run }: RunTransaction, tool: string
     valuesOf(run),
   )
   return pending.some(({ body }) => body.tool === tool && canonicalJson(body.args) === canonicalJson(args))
+}
+
+/** The keys of the effects by which the thread's runs that overlap with this one have made this very call. */
+export async function findMadeMeanwhile(
+  { sql, run }: RunTransaction,
+  tool: string,
+  args: JsonObject,
+): Promise<string[]> {
+  const others = await sql.rows<{ origin: string }>(
+    `select origin from runs where ${OTHERS} and coalesce(ended_at > (select started_at from runs where id = $4), true)`,
+    valuesOf(run),
+  )
+  if (others.length === 0) return []
+  const made = await sql.rows<{ key: string }>(
+    `select key from effects join journal using (key) where (call = any($1) or proposal = any($1)) and ${MAY_STAND}`,
+    [others.map(({ origin }) => callDigest(origin, tool, args))],
+  )
+  return made.map(({ key }) => key)
 }

@@ -2,7 +2,7 @@
 
 import type { Move } from '../core/engine/log.js'
 import type { Said } from '../core/loop/conversation.js'
-import type { AssistantMessage } from '../core/loop/message.js'
+import type { AssistantMessage, ToolCall } from '../core/loop/message.js'
 import { asText, type Json, type JsonObject } from '../core/values/json.js'
 import { json, type Sql } from './database.js'
 import type { RunHeader, RunTransaction } from './run-transaction.js'
@@ -24,7 +24,11 @@ export type ToolEntry = {
 }
 /** Stands for everything before it, apart from the entries that it keeps. `forced` if the provider refused the request. */
 export type SummaryEntry = { role: 'summary'; content: string; before: string[]; after: string[]; forced?: boolean }
-export type TranscriptEntry = Said | AssistantMessage | ToolEntry | SummaryEntry
+/** What a note passes on from another run: something that its agent was told, or a call with its result. */
+export type Retold = { runId: string; origin: string } & ({ said: Said } | { call: ToolCall; result: ToolEntry })
+/** Rules and origins go by `retold`, as they cannot read a note's prose. */
+export type UserEntry = Said & { retold?: Retold[] }
+export type TranscriptEntry = UserEntry | AssistantMessage | ToolEntry | SummaryEntry
 
 /** `value` is a tool's result from the journal. */
 export type Line = { id: string; entry: TranscriptEntry; value: Json }
@@ -39,12 +43,12 @@ async function readLines<More>(sql: Sql, text: string, values: unknown[]): Promi
   return withValues(sql, await sql.rows<Line & More & { origin: string | null }>(text, values))
 }
 
-export function resultText({ entry, value }: Line): string {
+export function resultText({ entry, value }: Omit<Line, 'id'>): string {
   const text = entry.role === 'tool' && entry.text !== undefined ? `${entry.text}\n` : ''
   return entry.content ?? text + asText(value)
 }
 
-export function resultValue({ entry, value }: Line): Json {
+export function resultValue({ entry, value }: Omit<Line, 'id'>): Json {
   if (entry.content === undefined) return value
   return entry.role === 'tool' && entry.json ? JSON.parse(entry.content) : entry.content
 }

@@ -2,9 +2,9 @@
 
 import type { ToolCall } from '../../core/loop/message.js'
 import type { PastCall } from '../../core/rules/ruling.js'
-import type { JsonObject } from '../../core/values/json.js'
+import type { Json, JsonObject } from '../../core/values/json.js'
 import type { Sql } from '../database.js'
-import { type Line, resultValue } from '../transcripts.js'
+import { type Line, resultValue, type ToolEntry } from '../transcripts.js'
 import { Values, withValues } from '../values.js'
 import { frozen, keptCalls, sizeOf } from './kept.js'
 
@@ -24,20 +24,24 @@ const ANCESTORS = `with recursive chain as (
   ) select id, parent from chain order by depth`
 
 // `offset 0` keeps these a lookup per line.
-const LINES = `select id, entry, result.origin, value, round(extract(epoch from coalesce(effect.at, created_at)) * 1000) as at,
-    effect.args, reply
-  from unnest($1::text[]) with ordinality as wanted (wanted_id, place)
-  join lateral (select id, entry, result_key from transcripts where id = wanted_id offset 0) as line on true
-  left join lateral (select origin, value, reply, created_at from journal where key = result_key offset 0) as result on true
-  left join lateral (select args, at from effects where key = result_key offset 0) as effect on true
-  order by place`
+const LINES = `select entry from unnest($1::text[]) with ordinality as wanted (wanted_id, place)
+  join lateral (select entry from transcripts where id = wanted_id offset 0) as line on true order by place`
 
-type Row = Line & {
-  origin: string | null
-  at: number | null
+const RESULTS = `select result_key as key, result.origin, value, effect.args, reply,
+    round(extract(epoch from coalesce(effect.at, created_at)) * 1000) as at
+  from unnest($1::text[]) as wanted (result_key)
+  join lateral (select origin, value, reply, created_at from journal where key = result_key offset 0) as result on true
+  left join lateral (select args, at from effects where key = result_key offset 0) as effect on true`
+
+type Stored = {
+  key: string
+  origin: string
+  value: Json
+  at: number
   args: JsonObject | null
   reply: { ranWith?: JsonObject } | null
 }
+type Answered = { call: ToolCall; result: ToolEntry }
 
 /** Goes back from `head` to a line that is known already. Gives the ids after that one, oldest first. */
 async function linesToRead(sql: Sql, head: string): Promise<{ ids: string[]; known?: string }> {
@@ -53,23 +57,47 @@ async function linesToRead(sql: Sql, head: string): Promise<{ ids: string[]; kno
   return { ids: ids.reverse() }
 }
 
+async function pastCallsOf(sql: Sql, answered: Answered[]): Promise<PastCall[]> {
+  const keys = answered.flatMap(({ result }) => result.ref ?? [])
+  const rows = keys.length === 0 ? [] : await withValues(sql, await sql.rows<Stored>(RESULTS, [keys]))
+  const byKey = new Map<string | undefined, Stored>(rows.map((row) => [row.key, row]))
+  const calls: PastCall[] = []
+  for (const { call, result: entry } of answered) {
+    const { origin = '', value = null, at, args, reply } = byKey.get(entry.ref) ?? {}
+    const ranWith = (await new Values(sql, origin).unpack(args ?? reply?.ranWith)) ?? entry.editedArgs ?? call.args
+    calls.push({
+      call: frozen({ tool: call.name, args: ranWith, result: resultValue({ entry, value }) }),
+      key: entry.ref,
+      at,
+    })
+  }
+  return calls
+}
+
 async function load(sql: Sql, head: string): Promise<Seen> {
   const { ids, known } = await linesToRead(sql, head)
   const before = known === undefined ? NOTHING : await byHead.peek(known)
   // It has been dropped in the meantime.
   if (before === undefined) return load(sql, head)
-  const added: PastCall[] = []
+  const answered: Answered[] = []
   let { proposed } = before
-  for (const line of await withValues(sql, await sql.rows<Row>(LINES, [ids]))) {
-    const { entry, origin, at } = line
+  for (const { entry } of await sql.rows<Pick<Line, 'entry'>>(LINES, [ids])) {
     if (entry.role === 'assistant') proposed = entry.calls
-    if (entry.role !== 'tool' || entry.failed) continue
-    const proposal = proposed.find(({ id }) => id === entry.callId)
-    if (proposal === undefined) continue
-    const stored = await new Values(sql, origin ?? '').unpack(line.args ?? line.reply?.ranWith)
-    const call = { tool: proposal.name, args: stored ?? entry.editedArgs ?? proposal.args, result: resultValue(line) }
-    added.push({ call: frozen(call), key: entry.ref, at: at ?? undefined })
+    const call = entry.role === 'tool' && proposed.find(({ id }) => id === entry.callId)
+    if (call) answered.push({ call, result: entry })
+    if (entry.role !== 'user') continue
+    for (const retold of entry.retold ?? []) {
+      // A result that was ready while its run waited is passed on again when that run goes on.
+      const isSame = (key?: string): boolean => key !== undefined && 'call' in retold && key === retold.result.ref
+      const isKnown = before.calls.some(({ key }) => isSame(key)) || answered.some(({ result }) => isSame(result.ref))
+      if ('call' in retold && !isKnown) answered.push(retold)
+    }
   }
+  // A call that another run is still waiting on has only a stand-in for its result, and may never be made.
+  const added = await pastCallsOf(
+    sql,
+    answered.filter(({ result }) => !result.failed && !result.aside),
+  )
   if (known !== undefined) byHead.forget(known)
   return { calls: [...before.calls, ...added], proposed, size: before.size + sizeOf(added) }
 }

@@ -11,7 +11,6 @@ import type { JsonObject } from '../../core/values/json.js'
 import { closeApproval, findApprovedTwin, findStanding, openApproval, type Standing } from '../../store/approvals.js'
 import { findEffect, findTwin, type StoredEffect } from '../../store/effects.js'
 import type { Entry } from '../../store/journal.js'
-import { isAskedInThread } from '../../store/overlaps.js'
 import type { RunTransaction } from '../../store/run-transaction.js'
 import { NOT_YET } from '../entry.js'
 import { fault } from '../faults.js'
@@ -20,12 +19,10 @@ import type { Services } from '../services.js'
 import type { ToolReply, Waiting } from '../types.js'
 import { originsOf } from './origins.js'
 import { ranWith, storeFault, storeResult } from './record.js'
+import { refuseRepeatInChat } from './repeat-in-chat.js'
 import { earlierOf } from './reuse.js'
 import { type Passed, passRules } from './rules.js'
 import type { Screened } from './screen.js'
-
-const ALREADY_ASKED =
-  'The same call is already waiting for a decision or under way, from earlier in this conversation. It was not requested again.'
 
 export type Permit = ShownArgs & { edited?: boolean; voters?: Voters; audit: EventData }
 export type Answered = { reply: ToolReply | Waiting }
@@ -163,12 +160,11 @@ export async function passGate(
     if (approval?.status === 'pending') await closeApproval(transaction, approval.id, 'superseded')
     return ruled
   }
+  const refusal = gate.asked === 0 && entry === undefined ? await refuseRepeatInChat(transaction, call) : undefined
+  if (refusal !== undefined) return { reply: refusal }
   // Once a person has been asked, only a person's answer counts, whatever the policies have become.
   const unasked = gate.asked === 0 ? await passUnasked(services, transaction, call, gate, ruled) : undefined
   if (unasked !== undefined) return unasked
-  const mayRepeatRequest = gate.asked === 0 && request.caller === 'agent' && call.run.chat && call.run.extendsThread
-  if (mayRepeatRequest && (await isAskedInThread(transaction, request.tool, call.args)))
-    return { reply: await storeFault(transaction, request, keys.call, fault('denied', ALREADY_ASKED, 'pending')) }
   approval ??= await ask(transaction, call, gate, present.args, changed, ruled)
 
   const answer = await consultGate(transaction, approval, request)

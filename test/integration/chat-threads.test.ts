@@ -2,13 +2,13 @@
 
 import { describe, expect, test } from 'vitest'
 import { BelayClient } from '../../sdk/index.js'
-import { call, inTurn, lastSaid, latch, toolResults } from '../support/agent-script.js'
+import { call, calls, inTurn, lastSaid, latch, toolResults } from '../support/agent-script.js'
 import { eventually } from '../support/api-client.js'
 import { chatGraph, INSTRUCTIONS, said, screenOf, slowly, useChatBelay } from '../support/chat-belay.js'
 import { clientOf, outcome } from '../support/keys.js'
 import { walkRoutes } from '../support/route-walk.js'
 
-const { belay, customer, refund } = useChatBelay()
+const { belay, customer, refund, lookup } = useChatBelay()
 const lastRequest = () => JSON.stringify(belay.model.requests.at(-1).messages)
 const timesTold = (text) => lastRequest().split(text).length - 1
 
@@ -83,6 +83,83 @@ describe('while a gate waits', () => {
       await chat.sendMessage({ text })
       expect(timesTold('receipt-9')).toBe(1)
     }
+  })
+
+  test('the same call is not asked about again if the first is paid while the model writes it', async () => {
+    const { chat, id, gate } = await withRefundWaiting()
+    const [asked, held] = [latch(), latch()]
+    const again = call('refund', { order: 1 })
+    const writing = () => {
+      asked.open()
+      return held.then(() => again)
+    }
+    belay.script = inTurn(writing, 'Refunded.', 'It is paid.', again)
+    const sending = chat.sendMessage({ text: 'Refund me, I said.' })
+    await asked
+    await belay.decide(gate)
+    await belay.ended(id)
+    held.open()
+    await sending
+    expect(screenOf(chat).at(-1)).toBe('[refund output-denied] It is paid.')
+    await chat.sendMessage({ text: 'And once more.' })
+    expect(await belay.pending(chat.lastMessage.id)).toHaveLength(1)
+  })
+
+  test('nor is it asked about twice from a graph that the agent calls', async () => {
+    const pay = await belay.upload({ nodes: { pay: { type: 'tool', tool: 'refund', args: { order: 1 } } } }, 'pay')
+    const { chat, runs } = customer(undefined, { graph: await belay.upload(chatGraph({ tools: [`graph.${pay}`] })) })
+    belay.script = inTurn(call('graph__pay'), call('graph__pay'), 'It is pending.')
+    for (const text of ['Refund me.', 'Refund me, I said.']) await chat.sendMessage({ text })
+    expect((await runs()).map(({ status }) => status)).toEqual(['waiting', 'succeeded'])
+    expect(timesTold('already waiting')).toBe(1)
+  })
+
+  const ruled = async (require) => {
+    const rules = [{ tool: 'book', require, expected: 'a secret condition' }]
+    return customer(undefined, { graph: await belay.upload(chatGraph({ rules })) })
+  }
+  const booking = call('book', { voucher: 'receipt-9', seat: 'seat-4' })
+
+  test('a call that waits, or was then rejected, meets no rule', async () => {
+    const { chat, id, gate, stored } = await withRefundWaiting(await ruled("calls.exists(c, c.tool == 'refund')"))
+    belay.script = inTurn(booking, 'Not yet.', 'Declined.', booking, 'No.')
+    await chat.sendMessage({ text: 'Book it.' })
+    expect(screenOf(chat).at(-1)).toBe('[book output-denied] Not yet.')
+    await belay.decide(gate, 'reject')
+    await belay.ended(id)
+    await chat.sendMessage({ text: 'Book it now.' })
+    expect(screenOf(chat).at(-1)).toBe('[book output-denied] No.')
+    expect(JSON.stringify(await stored())).not.toContain('secret')
+  })
+
+  test.each([
+    ['succeeded', [call('lookup', {}), 'Refunded.'], ['refund', 'lookup']],
+    ['failed', [{ status: 400 }], ['refund']],
+  ])('rules and origins know once of each call of an overtaken run that has %s', async (_, replies, tools) => {
+    const person = await ruled(`calls.map(c, c.tool) == ${JSON.stringify(tools)} && calls[0].result == 'receipt-9'`)
+    const { chat, id, gate, stored } = await withRefundWaiting(person)
+    lookup.behave = () => 'seat-4'
+    belay.script = inTurn('It is pending.', ...replies, booking, 'No.')
+    await chat.sendMessage({ text: 'Any news?' })
+    await belay.decide(gate)
+    await belay.ended(id)
+    await chat.sendMessage({ text: 'Book it.' })
+    expect(screenOf(chat).at(-1)).toBe('[book approval-requested]')
+    const [{ origins }] = await belay.pending(chat.lastMessage.id)
+    expect(origins.values.flatMap(({ tool }) => tool ?? [])).toEqual(tools)
+    expect(JSON.stringify(await stored())).not.toMatch(/secret|origins/)
+  })
+
+  test('a result that was ready before the run waited counts once', async () => {
+    const { chat, runs } = await ruled("calls.map(c, c.tool) == ['lookup', 'refund']")
+    const both = calls(['lookup'], ['refund', { order: 1 }])
+    belay.script = inTurn(both, 'It is pending.', 'Refunded.', booking, 'No.')
+    for (const text of ['Refund me.', 'Any news?']) await chat.sendMessage({ text })
+    const [{ id }] = await runs()
+    await belay.decide((await belay.pending(id))[0])
+    await belay.ended(id)
+    await chat.sendMessage({ text: 'Book it.' })
+    expect(screenOf(chat).at(-1)).toBe('[book approval-requested]')
   })
 
   test('a user who writes rather than answer has moved on', async () => {

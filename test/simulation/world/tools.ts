@@ -130,6 +130,7 @@ export const toolbox = new Toolbox(TOOLS, [], undefined)
 export const CONFIG = {
   models: { default: { model: 'simulated' } },
   tools: [],
+  graphs: [],
   policies: [{ tool: 'charge', if: `args.n <= ${ALLOWED_UP_TO}`, allow: true }],
   keys: [],
   tenants: {},

@@ -3,7 +3,7 @@
 import type { Approval } from '../core/contract/approval.js'
 import type { Origins } from '../core/contract/origin.js'
 import type { ToolCall } from '../core/loop/message.js'
-import type { Heard, HeardCall, Hearing } from '../core/origins/search.js'
+import type { Heard, HeardCall, Hearing, MadeCall } from '../core/origins/search.js'
 import type { Json, JsonObject } from '../core/values/json.js'
 import { APPROVAL_COLUMNS, type ApprovalBody, type ApprovalRow, fromRow } from './approvals.js'
 import type { Sql } from './database.js'
@@ -15,6 +15,7 @@ import { withValues } from './values.js'
 
 const MOST_LINES = 1000
 const MOST_APPROVALS = 200
+const MOST_CALLS = 200
 
 const LINES = `with recursive chain as (
     select *, 1 as depth from transcripts where id = $1
@@ -67,6 +68,19 @@ export async function readHearing(sql: Sql, head: string, pager: string): Promis
     heard.push({ runId, origin, kind: 'call', ...ran, said, pages, result: resultOf(sql, line, entry) })
   }
   return { heard, isCut: Boolean(lines[0]?.parent) }
+}
+
+const LATEST_CALLS = `select node_key as "nodeKey", data from runs, lateral (
+    select seq, at, data, call_key from events where run_id = runs.id and type = 'tool.called' order by seq desc limit $2
+  ) as called, lateral (select node_key from journal where key = call_key offset 0) as result
+  where runs.id = $1 or runs.origin = $1 and forked_from is not null order by called.at desc, called.seq desc limit $2`
+
+export async function readLatestCalls(sql: Sql, origin: string): Promise<MadeCall[]> {
+  type Called = { nodeKey: string; data: { tool: string; callId?: string; input?: Json } }
+  const rows = await sql.rows<Called>(LATEST_CALLS, [origin, MOST_CALLS])
+  return rows
+    .reverse()
+    .map(({ nodeKey, data: { tool, callId, input = {} } }) => ({ nodeKey, tool, callId, args: input }))
 }
 
 /** A fork takes over results that people gave in its source. */

@@ -13,7 +13,14 @@ import { READ_RESULT } from '../../harness/context/long-results.js'
 import type { Sql } from '../../store/database.js'
 import { findEffect } from '../../store/effects.js'
 import { foldLog } from '../../store/log.js'
-import { findApprovedOrigins, findOutline, readDecidedAt, readHearing, readSentBack } from '../../store/origins.js'
+import {
+  findApprovedOrigins,
+  findOutline,
+  readDecidedAt,
+  readHearing,
+  readLatestCalls,
+  readSentBack,
+} from '../../store/origins.js'
 import { readProgram } from '../../store/programs.js'
 import { presentState } from '../../store/recent-states.js'
 import type { RunTransaction } from '../../store/run-transaction.js'
@@ -40,6 +47,7 @@ function tracedRun(sql: Sql, id: string, origin: string, program: Program, state
     ),
     decidedAt: remembered((key: string) => readDecidedAt(sql, origin, key)),
     sentBack: remembered(() => readSentBack(sql, origin)),
+    latestCalls: remembered(() => readLatestCalls(sql, origin)),
   }
 }
 

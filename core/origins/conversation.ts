@@ -21,7 +21,12 @@ import {
 type Onwards = {
   fromRendering(search: Search, at: Place, template: Template, token: string): Promise<Found>
   fromOutput(search: Search, at: Place, sought: { token: string; path: Path }): Promise<Found>
-  inResultOf(tool: string, path: Path): Found
+  fromResult(
+    search: Search,
+    at: Place & { callId?: string },
+    tool: string,
+    sought: { token: string; path: Path },
+  ): Promise<Found>
 }
 
 /** It gives back what models have written. */
@@ -74,7 +79,8 @@ export async function fromConversation(
     return whereSaid(call, async (at) => {
       if (await search.wasAnswered(at, result)) return PERSON
       if (echoes) return undefined
-      if (!call.tool.startsWith(GRAPH_PREFIX)) return onwards.inResultOf(call.tool, path)
+      if (!call.tool.startsWith(GRAPH_PREFIX))
+        return onwards.fromResult(search, { ...at, callId: call.id }, call.tool, { token, path })
       const [cursor] = childrenOf(at.cursor, (state) => state.call?.label.endsWith(`[${call.id}]`) === true)
       return cursor ? onwards.fromOutput(search, { run: at.run, cursor }, { token, path }) : UNKNOWN
     })

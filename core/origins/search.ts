@@ -27,6 +27,9 @@ export type Heard = { runId: string; origin: string } & (
 /** `isCut` if the conversation reaches further back. */
 export type Hearing = { heard: Heard[]; isCut: boolean }
 
+/** `callId` is that of an agent's call. `args` may be packed. */
+export type MadeCall = { nodeKey: string; callId?: string; tool: string; args: Json }
+
 export type TracedRun = {
   id: string
   origin: string
@@ -37,6 +40,8 @@ export type TracedRun = {
   decidedAt(key: string): Promise<Approval[]>
   /** Those whose comments may have been passed on as feedback. */
   sentBack(): Promise<Approval[]>
+  /** The last calls that have given a result in it and the runs of its origin, oldest first. */
+  latestCalls(): Promise<MadeCall[]>
 }
 
 /** What is stored. Each is asked for many times, and has to remember its answers. */
@@ -55,6 +60,8 @@ export const GRAPH: Source = { from: 'graph' }
 export const UNKNOWN: Source = { from: 'unknown' }
 
 export class Search extends Finder {
+  /** Set while it asks where a stored value came from, which may lead back to the result that is in doubt. */
+  isAtStorer = false
   private readonly answers = new Map<string, Found>()
 
   constructor(readonly records: Records) {
@@ -63,7 +70,7 @@ export class Search extends Finder {
 
   /** Asks each question once. One that leads back to itself, as it can around a send-back, finds nothing that way. */
   async once({ run, cursor }: Place, question: Json[], answer: () => Promise<Found>): Promise<Found> {
-    const key = canonicalJson([run.id, cursor.key, ...question])
+    const key = canonicalJson([run.id, cursor.key, this.isAtStorer, ...question])
     if (!this.answers.has(key)) {
       this.step()
       this.answers.set(key, undefined)

@@ -9,6 +9,7 @@ import type { Read, Scope, Template } from '../expression/types.js'
 import { asText, own } from '../values/json.js'
 import { formatPath, type Path } from '../values/path.js'
 import { fromConversation } from './conversation.js'
+import { unlessReadBack } from './read-back.js'
 import { childNamed, graphAround, renderAt, scopeAt, type Vantage, writesTo } from './scope.js'
 import { type Found, firstSource, GRAPH, PERSON, type Place, type Search, UNKNOWN } from './search.js'
 
@@ -19,6 +20,22 @@ export function inResultOf(tool: string, path: Path): Found {
   return { from: 'tool', tool, at: formatPath(path) || undefined }
 }
 
+/** Where a step had the token from, which it has put in a call's arguments. */
+async function fromArguments(search: Search, at: Place, token: string): Promise<Found> {
+  const { step } = at.cursor
+  if (await search.wasTyped(at, token)) return PERSON
+  if (step.type === 'agent') return fromAgent(search, at, token)
+  // It may have been a check's call, or one of an earlier visit.
+  const isInArgs = step.type === 'tool' && search.holds(await renderAt(at, step.args), token)
+  return isInArgs ? fromRendering(search, at, step.args, token) : UNKNOWN
+}
+
+function fromResult(search: Search, at: Place & { callId?: string }, tool: string, sought: Sought): Promise<Found> {
+  const { token, path } = sought
+  const result = inResultOf(tool, path)
+  return unlessReadBack(search, at, { token, result }, (storer) => fromArguments(search, storer, token))
+}
+
 /** `head` is the last message that its model had written by then. */
 export function fromAgent(
   search: Search,
@@ -27,7 +44,7 @@ export function fromAgent(
   head: string | null | undefined = at.cursor.state.frame?.conversation?.head,
 ): Promise<Found> {
   if (!head) return Promise.resolve(UNKNOWN)
-  const onwards = { fromRendering, fromOutput, inResultOf }
+  const onwards = { fromRendering, fromOutput, fromResult }
   return search.once(at, ['agent', head, token], () => fromConversation(search, at, head, token, onwards))
 }
 
@@ -75,9 +92,12 @@ export async function fromTemplate(search: Search, at: Vantage, template: Templa
 async function workedOut(search: Search, at: Vantage, reads: Read[], scope: Scope, isWritten: boolean): Promise<Found> {
   for (const read of reads) {
     const value = resolveRead(read, scope) ?? null
-    for (const [token, path] of search.index(value)) {
-      // A word counts where it is the whole value, which may be part of an id.
-      if (!/\d/.test(token) && (isWritten || typeof value !== 'string')) continue
+    const isFieldName = (token: string, path: Path): boolean => path.length > 0 && search.holds(path.at(-1), token)
+    const tokens = [...search.index(value)].filter(([token, path]) => /\d/.test(token) || !isFieldName(token, path))
+    // Words count where they are the whole value, which may be part of an id, or all that it holds.
+    const wordsCount = !isWritten && (typeof value === 'string' || !tokens.some(([token]) => /\d/.test(token)))
+    for (const [token, path] of tokens) {
+      if (!wordsCount && !/\d/.test(token)) continue
       const found = await fromRead(search, at, read, scope, { token, path })
       if (found === undefined || found.from === 'unknown') return found
     }
@@ -170,7 +190,7 @@ export function fromOutput(search: Search, at: Place, sought: Sought): Promise<F
         if (await search.wasTyped(at, token)) return PERSON
         // A result that repeats an argument is no better a source than the argument was.
         if (search.holds(await renderAt(at, step.args), token)) return fromRendering(search, at, step.args, token)
-        return inResultOf(step.tool, path)
+        return fromResult(search, at, step.tool, sought)
       case 'code': {
         if (search.holds(await renderAt(at, step.args), token)) return fromRendering(search, at, step.args, token)
         const reads = readsIn(step.args)

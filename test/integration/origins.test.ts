@@ -127,6 +127,40 @@ describe.concurrent('where the values at a gate came from', () => {
     for (const run of [id, fork.id]) expect(sourcesIn(await gateOf(run))).toEqual(expected)
   })
 
+  test("a function's result is never a source, but has that of its arguments", async () => {
+    const told = script([pay({ values: [42.5, 4250, 7, 12, 1200, 6, 8] })])
+    const input = { guess: script('{"n":12}'), spelt: script('{"words":"twelve"}'), told }
+    const { id } = await belay.post('/v1/runs', { graph: 'functions', input })
+    const invented = { 12: 'nowhere', 1200: 'nowhere', 6: 'nowhere', 8: 'nowhere' }
+    const expected = { 42.5: TOTAL, 4250: 'graph', 7: 'graph', ...invented }
+    expect(sourcesIn(await belay.decideNext(id))).toEqual(expected)
+    expect(sourcesIn(await gateOf(id))).toEqual(expected)
+  })
+
+  test('an invention that one node stores and another reads back is from nowhere', async () => {
+    const stores = () => agent([[look('x')], [['put', { seen: 42.5, invented: 100 }]]])
+    const needs = ['stores']
+    const expected = { 42.5: 'tool get seen', 100: 'nowhere' }
+    const reads = agent([[['get']], [pay({ a: 42.5, b: 100 })]], { needs })
+    expect(await sourcesAt({ stores: stores(), reads })).toEqual(expected)
+    const byNodes = {
+      guess: agent(['100']),
+      stores: toolNode('put', { seen: 42.5, invented: '${{ int(nodes.guess) }}' }),
+      reads: toolNode('get', {}, { needs }),
+      pay: toolNode('refund', '${{ nodes.reads }}'),
+    }
+    expect(await sourcesAt(byNodes)).toEqual(expected)
+  })
+
+  test('a result that was read before the same value was stored is still a source', async () => {
+    const nodes = {
+      order: toolNode('get_order', { order: 'x' }),
+      stores: agent([[['put', { n: 42.5 }]]], { needs: ['order'] }),
+      pay: toolNode('refund', { n: '${{ nodes.order.total }}' }, { needs: ['stores'] }),
+    }
+    expect(await sourcesAt(nodes)).toEqual({ 42.5: TOTAL })
+  })
+
   test("each item of a large map has its own item's origin, through a subgraph", async () => {
     const graph = await belay.upload({ nodes: { pay: toolNode('refund', { n: '${{ input.n }}' }) } })
     const each = {

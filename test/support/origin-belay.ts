@@ -1,6 +1,7 @@
 // Importing this starts a Belay for the test file, with a small shop and no rules. The model is scripted.
 
 import { z } from 'zod'
+import { graph, text } from '../../sdk/index.js'
 import { repliesIn } from './agent-script.js'
 import { useBelay } from './belay.js'
 
@@ -28,7 +29,25 @@ const KEYS = [
 ]
 export const keyOf = (name) => KEYS.find((each) => each.name === name).key
 
-export const belay = useBelay({ tools: TOOLS, keys: KEYS })
+const inCents = ({ amount }) => amount * 100
+const WITH_FUNCTIONS = graph('functions', {}, (g) => {
+  const guess = g.agent('guess', { prompt: g.input.guess, schema: z.object({ n: z.number() }) })
+  const spelt = g.agent('spelt', { prompt: g.input.spelt, schema: z.object({ words: z.string() }) })
+  const order = g.tool('order', 'get_order', { order: 'x' })
+  const values = {
+    passed: g.code('passed', { amount: order.total }, ({ amount }) => amount),
+    workedOut: g.code('workedOut', { amount: order.total }, inCents),
+    fixed: g.code('fixed', {}, () => 7),
+    guessed: g.code('guessed', { amount: guess.n }, ({ amount }) => amount),
+    ofGuess: g.code('ofGuess', { amount: guess.n }, inCents),
+    ofWords: g.code('ofWords', { words: spelt.words }, ({ words }) => words.length),
+    ofAnswer: g.code('ofAnswer', { spelt }, ({ spelt }) => spelt.words.length + 2),
+  }
+  const direct = g.tool('direct', 'refund', values)
+  g.agent('told', { prompt: text`${g.input.told} ${values}`, tools: ['refund'], needs: [direct] })
+})
+
+export const belay = useBelay({ tools: TOOLS, keys: KEYS, graphs: [WITH_FUNCTIONS] })
 
 /** Each agent has its script by the first word of its latest prompt, so that tests can run side by side. */
 const scripts = new Map()

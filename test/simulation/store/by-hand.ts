@@ -26,7 +26,34 @@ function readHeard(db, [head, most]) {
   return lines
 }
 
+function readLatestCalls(db, [origin, most]) {
+  const isRelated = (run) => run.id === origin || (run.origin === origin && run.forked_from !== null)
+  const runs = new Set(
+    db
+      .table('runs')
+      .rows.filter(isRelated)
+      .map(({ id }) => id),
+  )
+  const called = db.table('events').rows.filter(({ run_id, type }) => type === 'tool.called' && runs.has(run_id))
+  const results = db.table('journal').rows
+  return called
+    .slice(-most)
+    .reverse()
+    .flatMap(({ call_key, data }) =>
+      results
+        .filter(({ key }) => key === call_key)
+        .map(({ node_key }) => ({ nodeKey: node_key, data: JSON.parse(data) })),
+    )
+}
+
 const ANSWERS = [
+  [
+    `select node_key as "nodeKey", data from runs, lateral (
+       select seq, at, data, call_key from events where run_id = runs.id and type = 'tool.called' order by seq desc limit $2
+     ) as called, lateral (select node_key from journal where key = call_key offset 0) as result
+     where runs.id = $1 or runs.origin = $1 and forked_from is not null order by called.at desc, called.seq desc limit $2`,
+    readLatestCalls,
+  ],
   [
     `with recursive chain as (
        select *, 1 as depth from transcripts where id = $1

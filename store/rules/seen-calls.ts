@@ -63,7 +63,7 @@ async function load(sql: Sql, head: string): Promise<Seen> {
   for (const line of await withValues(sql, await sql.rows<Row>(LINES, [ids]))) {
     const { entry, origin, at } = line
     if (entry.role === 'assistant') proposed = entry.calls
-    if (entry.role !== 'tool' || entry.failed) continue
+    if (entry.role !== 'tool' || entry.failed || entry.aside) continue
     const proposal = proposed.find(({ id }) => id === entry.callId)
     if (proposal === undefined) continue
     const stored = await new Values(sql, origin ?? '').unpack(line.args ?? line.reply?.ranWith)
@@ -76,7 +76,8 @@ async function load(sql: Sql, head: string): Promise<Seen> {
 
 /**
  * `head` is the id of the model's reply in the transcript. Results are stored with the reply that follows them, so what
- * comes before a reply is exactly what the model had been shown, summarised since or not. Failed calls are left out.
+ * comes before a reply is exactly what the model had been shown, summarised since or not. Failed calls are left out,
+ * and so are those that another run of the thread is still waiting on.
  */
 export function readSeenCalls(sql: Sql, head: string): Promise<Seen> {
   return byHead.get(head, () => load(sql, head))

@@ -17,7 +17,7 @@ import type { Envelope, RawSignal } from './types.js'
 
 /** A signal has no reply, so the run's events say what became of it. */
 async function applySignal(
-  { config }: Services,
+  { config, harness }: Services,
   transaction: RunTransaction,
   { id, payload }: RawSignal,
 ): Promise<void> {
@@ -42,6 +42,7 @@ async function applySignal(
     via: 'temporal',
     policies: config.policies,
     tools: config.tools,
+    hideSecrets: harness.redactor.hideSecrets,
   })
   if (decided === undefined) return ignore(`This run has no approval ${approvalId}.`)
   if ('refusal' in decided) return ignore(decided.refusal.message)

@@ -18,6 +18,7 @@ export type Cast = Pick<Vote, 'via' | 'remark'> & {
   voter: Principal
   policies: Policy[]
   tools: ToolDefinition[]
+  hideSecrets(text: string): string
 }
 /** `closed` is set by the one vote that ends the gate. */
 export type Decided = { approval: Approval; closed: boolean } | { refusal: VoteRefusal }
@@ -54,7 +55,7 @@ export async function recordDecision(transaction: RunTransaction, cast: Cast): P
   const vote = { ...cast.decision, ...actorOf(cast.voter), at: now.toISOString(), via: cast.via, remark: cast.remark }
   const reading = await readByTool(approval, cast)
   const edit = vote.decision === 'edit' && !('problem' in reading) ? (reading.args ?? vote.args) : undefined
-  const ruling = edit && (await judgeEditByRules(transaction, found, edit, cast.policies))
+  const ruling = edit && (await judgeEditByRules(transaction, found, edit, cast))
   const ballot = castVote(approval, vote, cast.voter, { rejudge, reading, ruling })
   if ('refusal' in ballot) return ballot
   if ('repeated' in ballot) return { approval, closed: false }

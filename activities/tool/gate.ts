@@ -163,12 +163,19 @@ export async function passGate(
     if (approval?.status === 'pending') await closeApproval(transaction, approval.id, 'superseded')
     return ruled
   }
+  // Whoever was asked before another call failed has not been told that the two may break a rule together.
+  if (approval !== undefined && ruled.doubt !== undefined && !approval.reason.includes(ruled.doubt)) {
+    await closeApproval(transaction, approval.id, 'superseded')
+    approval = undefined
+  }
+  // This comes before a reviewer or an `allow`, or the call would run now and again once the first request is approved.
+  const isNewInChat =
+    mayRun && gate.asked === 0 && request.caller === 'agent' && call.run.chat && call.run.extendsThread
+  if (isNewInChat && (await isAskedInThread(transaction, request.tool, call.args)))
+    return { reply: await storeFault(transaction, request, keys.call, fault('denied', ALREADY_ASKED, 'pending')) }
   // Once a person has been asked, only a person's answer counts, whatever the policies have become.
   const unasked = gate.asked === 0 ? await passUnasked(services, transaction, call, gate, ruled) : undefined
   if (unasked !== undefined) return unasked
-  const mayRepeatRequest = gate.asked === 0 && request.caller === 'agent' && call.run.chat && call.run.extendsThread
-  if (mayRepeatRequest && (await isAskedInThread(transaction, request.tool, call.args)))
-    return { reply: await storeFault(transaction, request, keys.call, fault('denied', ALREADY_ASKED, 'pending')) }
   approval ??= await ask(transaction, call, gate, present.args, changed, ruled)
 
   const answer = await consultGate(transaction, approval, request)

@@ -7,6 +7,7 @@ import {
   judgeRules,
   NO_HISTORY,
   type Ruling,
+  redactBreaches,
   rulesOn,
   withDoubt,
 } from '../../core/rules/ruling.js'
@@ -63,9 +64,7 @@ async function judge(
   const ruling = others.length === 0 ? bySeenAlone : judgeRules(rules, proposal, { seen, unseen: others })
   // The result that another effect is about to give may be all that is missing.
   if (ruling.breaches.length > 0 && atWork.length > 0) return NOT_YET
-  if (doubtful.length === 0) return ruling
-  const all = [...others, ...doubtful].sort((a, b) => (a.at ?? Number.MAX_VALUE) - (b.at ?? Number.MAX_VALUE))
-  return withDoubt(ruling, judgeRules(rules, proposal, { seen, unseen: all }))
+  return withDoubt(ruling, rules, proposal, { seen, unseen: others, doubtful })
 }
 
 /** A call that the workflow carries out has no journal entry, so an event says that it has met its rules. */
@@ -84,7 +83,7 @@ function refuse(
   { args, edited }: Subject,
   found: Breach[],
 ): Promise<ToolReply> {
-  const breaches = found.map((each) => ({ ...each, reason: each.reason && harness.redactor.hideSecrets(each.reason) }))
+  const breaches = redactBreaches(found, harness.redactor.hideSecrets)
   const refusal = fault('denied', `This call to ${request.tool} was stopped. ${describeBreaches(breaches)}`, 'rule')
   const audit = { input: args, rules: breaches.map(({ name, expected }) => ({ name, expected })) }
   return storeFault(

@@ -49,6 +49,7 @@ export async function decide(context: ApiContext, voter: Principal, ballot: Ball
       voter: isForChat ? { ...voter, names: [...voter.names, CHAT] } : voter,
       policies: config.policies,
       tools: config.tools,
+      hideSecrets: context.hideSecrets,
     })
     if (result !== undefined && 'closed' in result && result.closed)
       enqueue(transaction.sql, runId, { kind: 'decision', approvalId, decision: decision.decision, by: actor.by })

@@ -87,8 +87,8 @@ async function attend(round: Round, trial: RunningTrial): Promise<Verdict | unde
     }
     const scripts = [definition, terms]
     const policies = [...context.config.policies, ...(program.policies ?? [])]
-    const { config } = context
-    const stage = { program: withStubs(program, scripts, terms.live), scripts, input, policies, config }
+    const { config, hideSecrets } = context
+    const stage = { program: withStubs(program, scripts, terms.live), scripts, input, policies, config, hideSecrets }
     let reason = trial.overdue ? whyOverdue(transaction.run) : undefined
     for (const id of approvalIds) reason ??= await answerGate(transaction, stage, id)
     if (reason === undefined) return undefined

@@ -14,7 +14,14 @@ import { enqueue } from '../../store/outbox.js'
 import type { RunTransaction } from '../../store/run-transaction.js'
 
 /** `program` has the trial's stubs. */
-export type Stage = { program: Program; scripts: Script[]; input: Json; policies: Policy[]; config: Config }
+export type Stage = {
+  program: Program
+  scripts: Script[]
+  input: Json
+  policies: Policy[]
+  config: Config
+  hideSecrets(text: string): string
+}
 
 /**
  * Before a stub, the script stands in for all approvers. Before a real call it is only the vote of the key that started
@@ -30,7 +37,7 @@ export async function answerGate(transaction: RunTransaction, stage: Stage, id: 
   const decision = answerFor(stage.scripts, approval, { input: stage.input, asked: await timesAsked(sql, id), real })
   const standsIn = !real || decision.decision === 'reject'
   const open = `The script's answer did not settle the gate of ${approval.node}`
-  const { policies, config } = stage
+  const { policies, config, hideSecrets } = stage
   const voter = standsIn ? principalOfKey({ name: 'eval', roles: ['approve'] }) : principalNow(config, run.caller)
   if (!voter?.roles.includes('approve'))
     return `${open}: a real call needs an eval that was started by a key with the role approve.`
@@ -48,6 +55,7 @@ export async function answerGate(transaction: RunTransaction, stage: Stage, id: 
     voter,
     via: 'api',
     tools: [],
+    hideSecrets,
     policies: standsIn ? policies.filter(({ deny, require }) => deny !== undefined || require !== undefined) : policies,
   })
   if (decided === undefined) return undefined

@@ -6,14 +6,14 @@ import { type Backtest, CALL_OUTCOMES } from '../../core/contract/backtest.js'
 import type { WrittenRule } from '../../core/contract/rule.js'
 import type { Scope } from '../../core/people/scope.js'
 import { readsCalls } from '../../core/rules/judge.js'
-import { type History, judgeRules, NO_HISTORY } from '../../core/rules/ruling.js'
+import { type History, judgeRules, NO_HISTORY, redactBreaches } from '../../core/rules/ruling.js'
 import { matchesGlob } from '../../core/values/glob.js'
 import { isLight } from '../../core/values/stored.js'
-import type { Sql } from '../../store/database.js'
 import { listPastRuns, readTimeline } from '../../store/rules/past-calls.js'
 import { readPastHistory } from '../../store/rules/past-history.js'
 import { RunNotFound } from '../../store/run-transaction.js'
 import { readHeader } from '../../store/runs.js'
+import type { ApiContext } from '../context.js'
 
 /** After this long, or this many stopped calls, an answer takes up no further run. */
 const ENOUGH = { ms: 5000, stopped: 200 }
@@ -22,10 +22,14 @@ const LONGEST_MS = 10_000
 const LONGEST_ARGS = 4096
 
 type Query = { graph?: string; after?: string; limit: number }
-type Look = { sql: Sql; scope: Scope; rule: WrittenRule; report: Backtest; until: number }
+type Context = Pick<ApiContext, 'database' | 'hideSecrets'>
+type Look = Context & { scope: Scope; rule: WrittenRule; report: Backtest; until: number }
 
 /** Adds the run's calls to the report, and says whether it could judge them all. */
-async function judgeRun({ sql, scope, rule, report, until }: Look, id: string): Promise<boolean> {
+async function judgeRun(
+  { database: sql, hideSecrets, scope, rule, report, until }: Look,
+  id: string,
+): Promise<boolean> {
   const run = await readHeader(sql, id)
   const timeline = await readTimeline(sql, run, (tool) => matchesGlob(rule.tool, tool))
   const needsHistory = timeline.moments.length > 0 && readsCalls(rule)
@@ -52,7 +56,7 @@ async function judgeRun({ sql, scope, rule, report, until }: Look, id: string): 
       report.stopped.push({
         ...call,
         args: isLight(args, LONGEST_ARGS) ? args : null,
-        reason: breaches[0].reason ?? null,
+        reason: redactBreaches(breaches, hideSecrets)[0]?.reason ?? null,
       })
       break
     }
@@ -61,7 +65,7 @@ async function judgeRun({ sql, scope, rule, report, until }: Look, id: string): 
   return isWhole
 }
 
-export async function backtest(sql: Sql, scope: Scope, rule: WrittenRule, query: Query): Promise<Backtest> {
+export async function backtest(context: Context, scope: Scope, rule: WrittenRule, query: Query): Promise<Backtest> {
   const began = Date.now()
   const none = CALL_OUTCOMES.map((outcome) => [outcome, { calls: 0, stopped: 0 }])
   const report: Backtest = {
@@ -72,9 +76,9 @@ export async function backtest(sql: Sql, scope: Scope, rule: WrittenRule, query:
     incomplete: [],
     next: null,
   }
-  const runs = await listPastRuns(sql, scope, query, query.limit + 1)
+  const runs = await listPastRuns(context.database, scope, query, query.limit + 1)
   for (const { id, seq, createdAt } of runs.slice(0, query.limit)) {
-    const isWhole = await judgeRun({ sql, scope, rule, report, until: began + LONGEST_MS }, id).catch(
+    const isWhole = await judgeRun({ ...context, scope, rule, report, until: began + LONGEST_MS }, id).catch(
       (error: unknown) => {
         // It has been deleted since it was listed.
         if (error instanceof RunNotFound) return false

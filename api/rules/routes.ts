@@ -10,7 +10,7 @@ import { backtest } from './backtest.js'
 
 const VISIBLE = { reader: 'a rule', variables: RULE_VARIABLES }
 
-export function ruleRoutes(app: App, { database }: ApiContext): void {
+export function ruleRoutes(app: App, { database, hideSecrets }: ApiContext): void {
   const schema = {
     tags: ['Rules'],
     summary: 'Try a rule on past runs, and change nothing',
@@ -26,6 +26,6 @@ export function ruleRoutes(app: App, { database }: ApiContext): void {
       })),
     )
     if (problems.length > 0) throw invalid('invalid_request', problems)
-    return backtest(database, caller, { expected: rule.require, ...rule }, query)
+    return backtest({ database, hideSecrets }, caller, { expected: rule.require, ...rule }, query)
   })
 }

@@ -9,10 +9,8 @@ import { parseCondition } from '../expression/template.js'
 import type { Scope } from '../expression/types.js'
 import { matchesGlob } from '../values/glob.js'
 import { jsonCopy } from '../values/json.js'
-import { abridge } from '../values/text.js'
 
 export const RULE_VARIABLES = ['args', 'tool', 'calls', 'caller']
-const REASON_LENGTH = 1000
 
 /** `skipped` says that the rule is not about this call. A rule that is simply false gives no `reason`. */
 export type Judgement = { status: 'passed' | 'skipped' } | { status: 'broken'; reason?: string }
@@ -36,7 +34,7 @@ export function readsCalls({ require, if: condition = 'true' }: Rule): boolean {
 }
 
 function broken(reason: string): Judgement {
-  return { status: 'broken', reason: abridge(reason, REASON_LENGTH) }
+  return { status: 'broken', reason }
 }
 
 function judgementOf(answer: unknown): Judgement {

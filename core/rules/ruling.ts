@@ -6,6 +6,7 @@ import type { Program } from '../engine/program.js'
 import { GRAPH_PREFIX, RUN_COMMAND } from '../loop/intrinsics.js'
 import { matchesGlob } from '../values/glob.js'
 import { own } from '../values/json.js'
+import { abridge } from '../values/text.js'
 import { type Breach, isRule, judgeRule, labelOf, type RuleLabel } from './judge.js'
 import { isWithin, type Viewpoint } from './viewpoint.js'
 
@@ -19,6 +20,8 @@ export type History = { seen: PastCall[]; unseen: (PastCall & { nodeKey: string 
 
 /** `doubt` says which rules hold only if the calls that failed have had no effect. */
 export type Ruling = { passed: RuleLabel[]; breaches: Breach[]; doubt?: string }
+
+const REASON_LENGTH = 1000
 
 export const NO_HISTORY: History = { seen: [], unseen: [] }
 
@@ -75,12 +78,25 @@ export function judgeRules(rules: RuleInForce[], call: Omit<RuleInput, 'calls'>,
   return ruling
 }
 
-/** `ifMade` is the ruling with the calls that failed counted as made. A person has to judge whether they were. */
-export function withDoubt(ruling: Ruling, ifMade: Ruling): Ruling {
-  if (ruling.breaches.length > 0 || ifMade.breaches.length === 0) return ruling
+/** Judges once more, with the `doubtful` calls, which failed, counted as made. A person has to judge whether they were. */
+export function withDoubt(
+  ruling: Ruling,
+  rules: RuleInForce[],
+  call: Omit<RuleInput, 'calls'>,
+  { seen, unseen, doubtful }: History & { doubtful: History['unseen'] },
+): Ruling {
+  if (ruling.breaches.length > 0 || doubtful.length === 0) return ruling
+  const all = [...unseen, ...doubtful].sort((a, b) => (a.at ?? Number.MAX_VALUE) - (b.at ?? Number.MAX_VALUE))
+  const ifMade = judgeRules(rules, call, { seen, unseen: all })
+  if (ifMade.breaches.length === 0) return ruling
   const expected = ifMade.breaches.map(({ expected }) => expected).join('; and ')
   const doubt = `An earlier call failed, and may have taken effect. If it did, this one may break a rule that expects: ${expected}`
   return { passed: ifMade.passed, breaches: [], doubt }
+}
+
+/** As they may be shown. Secrets go first, since one that has been cut in two is no longer recognised. */
+export function redactBreaches(breaches: Breach[], hideSecrets: (text: string) => string): Breach[] {
+  return breaches.map((each) => ({ ...each, reason: each.reason && abridge(hideSecrets(each.reason), REASON_LENGTH) }))
 }
 
 /** For people. An agent gets `ruleFeedback`. */

@@ -2,7 +2,7 @@
 
 import type { Policy } from '../../core/contract/tool.js'
 import { readsCalls } from '../../core/rules/judge.js'
-import { judgeRules, NO_HISTORY, type Ruling, rulesOn } from '../../core/rules/ruling.js'
+import { judgeRules, NO_HISTORY, type Ruling, redactBreaches, rulesOn, withDoubt } from '../../core/rules/ruling.js'
 import type { JsonObject } from '../../core/values/json.js'
 import type { StoredApproval } from '../approvals.js'
 import { readProgram } from '../programs.js'
@@ -14,12 +14,17 @@ export async function judgeEditByRules(
   { sql, run }: RunTransaction,
   { approval: { tool }, viewpoint }: StoredApproval,
   args: JsonObject,
-  policies: Policy[],
+  { policies, hideSecrets }: { policies: Policy[]; hideSecrets(text: string): string },
 ): Promise<Ruling | undefined> {
   if (tool === null || viewpoint === undefined) return undefined
   const rules = rulesOn(tool, policies, await readProgram(sql, run.program), viewpoint)
-  const history = rules.some(readsCalls) ? await readHistory(sql, run, viewpoint) : NO_HISTORY
+  const history = rules.some(readsCalls) ? await readHistory(sql, run, viewpoint) : { ...NO_HISTORY, doubtful: [] }
   // An effect that is at work has no result to judge by yet. The worker waits for it.
   const unseen = history.unseen.filter((effect) => !('live' in effect && effect.live))
-  return judgeRules(rules, { tool, args, caller: run.caller }, { seen: history.seen, unseen })
+  const [call, known] = [
+    { tool, args, caller: run.caller },
+    { ...history, unseen },
+  ]
+  const ruling = withDoubt(judgeRules(rules, call, known), rules, call, known)
+  return { ...ruling, breaches: redactBreaches(ruling.breaches, hideSecrets) }
 }

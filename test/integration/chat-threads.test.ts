@@ -1,6 +1,6 @@
 // A conversation while one of its runs waits, and what an end user can reach. The model is scripted.
 
-import { describe, expect, test } from 'vitest'
+import { describe, expect, onTestFinished, test } from 'vitest'
 import { BelayClient } from '../../sdk/index.js'
 import { call, inTurn, lastSaid, latch, toolResults } from '../support/agent-script.js'
 import { eventually } from '../support/api-client.js'
@@ -50,6 +50,15 @@ describe('while a gate waits', () => {
       expect(['receipt-9', 'Refunded.', 'It is pending.'].map(timesTold)).toEqual([1, 1, 1])
     }
     expect(refund.calls).toHaveLength(1)
+  })
+
+  test('the request is not made twice even if it would now need nobody', async () => {
+    const { chat } = await withRefundWaiting()
+    onTestFinished(() => belay.restartWorker())
+    await belay.restartWorker({ change: { policies: [{ tool: 'refund', allow: true }] } })
+    belay.script = inTurn(call('refund', { order: 1 }), 'It is pending.')
+    await chat.sendMessage({ text: 'Any news?' })
+    expect([refund.calls, timesTold('already waiting')]).toEqual([[], 1])
   })
 
   test('nothing is lost if the earlier run ends first, with the worker restarted and its workflow reset', async () => {

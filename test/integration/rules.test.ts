@@ -1,7 +1,8 @@
 // Rules before an effect, for agents and for the calls that they do not make themselves. The model is scripted.
 
 import { describe, expect, onTestFinished, test } from 'vitest'
-import { call, inTurn, isSummarising, toolResults } from '../support/agent-script.js'
+import { call, inTurn, isSummarising, latch, toolResults } from '../support/agent-script.js'
+import { eventually } from '../support/api-client.js'
 import { reset, resetPoints } from '../support/histories.js'
 import { clientOf } from '../support/keys.js'
 import {
@@ -16,6 +17,7 @@ import {
   paid,
   pay,
   refund,
+  SECRET,
   toolNode,
   turns,
 } from '../support/rule-belay.js'
@@ -96,6 +98,16 @@ describe('calls', () => {
     turns([pay(5)], [look()], [pay(25)])
     await say(clientOf(belay, 'acme'))
     expect(paid()).toEqual([30, 25])
+  })
+
+  test("does not have a call that a chat's earlier run is still waiting on", async () => {
+    const chat = agent({ prompt: '${{ input.message }}' })
+    const graph = await belay.upload({ ...chat, serve: ['chat'], output: '${{ nodes.work }}' })
+    const say = async (message) => (await belay.post('/v1/runs', { graph, thread: graph, input: { message } })).id
+    belay.script = inTurn(call(...look('GATED')), call(...pay(40, 'GATED')), call('note', {}), 'Done.')
+    await belay.settled(await say('Refund me.'))
+    await belay.ended(await say('Any news?'))
+    expect(given.map((calls) => calls.map(({ tool }) => tool))).toEqual([['get_order']])
   })
 
   test('reaches back beyond a summary', async () => {
@@ -192,6 +204,35 @@ describe('a gate', () => {
     await Promise.all(approvals.map((approval) => belay.decide(approval)))
     await belay.ended(id)
     expect(paid()).toHaveLength(1)
+  })
+
+  test('asks again, and says why, if a call that would break a rule with this one has failed since', async () => {
+    const held = latch()
+    refund.behave = () => held.then(() => Promise.reject(new Error('It hung up.')))
+    const { id, approvals } = await gated(42.5, 42)
+    await belay.decide(approvals[0])
+    await eventually(() => paid().length > 0)
+    await belay.decide(approvals[1])
+    held.open()
+    const asked = async () => (await belay.approvals(id)).find(({ status }) => status === 'pending')
+    await eventually(async () => paid().length > 1 || asked())
+    expect(paid()).toHaveLength(1)
+    const again = await asked()
+    expect(again.reason).toContain('may have taken effect')
+    const edited = await belay.decide(again, 'edit', { args: { order: 'GATED', amount: 41 } })
+    await belay.ended(id)
+    expect([edited.rules.map(({ name }) => name), paid().slice(1)]).toEqual([['looked-up'], [41]])
+  })
+
+  test("hides secrets in a rule's reason, from an editor and from the agent", async () => {
+    const { approvals } = await gated(40)
+    const refused = await decision(approvals[0], { decision: 'edit', args: { order: 'GATED', amount: 0.13 } })
+    turns([look()], [pay(0.13)])
+    await belay.run(agent())
+    for (const text of [JSON.stringify(refused.body), told().at(-1)]) {
+      expect(text).toContain('[SECRET')
+      expect(text).not.toContain(SECRET.slice(0, 8))
+    }
   })
 
   test('is held to a rule that a deploy adds, by the arguments that would run', async () => {

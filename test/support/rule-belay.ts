@@ -31,12 +31,22 @@ export const IN_ALL = {
 /** What the rule on `note` was given, each time that it was judged. */
 export const given = []
 const WATCHING = { tool: 'note', expected: 'anything', require: ({ calls }) => given.push(calls) > 0 }
-export const POLICIES = [LOOKED_UP, IN_ALL, WATCHING, { tool: 'refund', if: "args.order != 'GATED'", allow: true }]
+export const SECRET = 'the-password-of-the-shop'
+/** Its reason is cut in the middle of the second secret. */
+const LEAKING = {
+  tool: 'refund',
+  if: 'args.amount == 0.13',
+  expected: 'luck',
+  require: () => SECRET.padEnd(985, ' ') + SECRET,
+}
+const UNGATED = { tool: 'refund', if: "args.order != 'GATED'", allow: true }
+export const POLICIES = [LOOKED_UP, IN_ALL, WATCHING, LEAKING, UNGATED]
 
 export const belay = useBelay((baseUrl) => ({
   tools: spies.map((spy) => spy.definition),
   policies: POLICIES,
   keys: [key('operator', ALL_ROLES), key('acme', ALL_ROLES, { tenant: 'acme' })],
+  redaction: { secrets: [SECRET] },
   models: { small: { baseUrl, model: 'small', contextWindow: 4000, maxOutputTokens: 200 } },
 }))
 

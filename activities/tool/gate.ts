@@ -160,6 +160,12 @@ export async function passGate(
     if (approval?.status === 'pending') await closeApproval(transaction, approval.id, 'superseded')
     return ruled
   }
+  // Whoever was asked before another call failed has not been told that the two may break a rule together.
+  if (approval !== undefined && ruled.doubt !== undefined && !approval.reason.includes(ruled.doubt)) {
+    await closeApproval(transaction, approval.id, 'superseded')
+    approval = undefined
+  }
+  // This comes before a reviewer or an `allow`, or the call would run now and again once the first request is approved.
   const refusal = gate.asked === 0 && entry === undefined ? await refuseRepeatInChat(transaction, call) : undefined
   if (refusal !== undefined) return { reply: refusal }
   // Once a person has been asked, only a person's answer counts, whatever the policies have become.

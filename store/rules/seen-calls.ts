@@ -104,7 +104,8 @@ async function load(sql: Sql, head: string): Promise<Seen> {
 
 /**
  * `head` is the id of the model's reply in the transcript. Results are stored with the reply that follows them, so what
- * comes before a reply is exactly what the model had been shown, summarised since or not. Failed calls are left out.
+ * comes before a reply is exactly what the model had been shown, summarised since or not. Failed calls are left out,
+ * and so are those that another run of the thread is still waiting on.
  */
 export function readSeenCalls(sql: Sql, head: string): Promise<Seen> {
   return byHead.get(head, () => load(sql, head))

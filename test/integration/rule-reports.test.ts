@@ -88,7 +88,7 @@ async function rowsReadBy(work) {
   const query = vi.spyOn(pg.Client.prototype, 'query')
   onTestFinished(() => query.mockRestore())
   await work()
-  const isForRules = (text) => /as wanted \(wanted_id|1 as depth|::jsonb ->>/.test(text)
+  const isForRules = (text) => /as wanted \((wanted_id|result_key)|1 as depth|::jsonb ->>/.test(text)
   const rows = query.mock.calls.flatMap(([statement], index) =>
     isForRules(statement.text ?? statement) ? [query.mock.settledResults[index].value.rows.length] : [],
   )

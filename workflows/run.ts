@@ -36,7 +36,9 @@ function close(ending: Ending, cancelRequested: boolean): Json {
   }
   const { code, layer, node } = ending.error
   const message = asFailureMessage(`${node ?? 'The run'}: ${ending.error.message}`)
-  throw ApplicationFailure.nonRetryable(message, code, { code, layer, node })
+  const failure = ApplicationFailure.nonRetryable(message, code, { code, layer, node })
+  // Only the stack keeps an error's class on its way to the worker's log, and V8 takes none in a workflow.
+  throw Object.assign(failure, { stack: failure.name })
 }
 
 /** The one interpreter for all graphs. */

@@ -5,6 +5,7 @@ import { createServer } from 'node:http'
 import { json } from 'node:stream/consumers'
 import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest'
 import { startApi } from '../../api/main.js'
+import { startWorker } from '../../worker/main.js'
 import { apiClient, eventually } from '../support/api-client.js'
 import { spyTool, useBelay } from '../support/belay.js'
 
@@ -183,6 +184,24 @@ test("the end of a run is logged as a line of JSON with the run's id", async () 
           ...{ level: 'info', part: 'api', time: expect.any(String) },
           ...{ runId: id, graph: graph.name, status: 'failed', code: 'check_failed', node: 'wrong' },
         })
+      } finally {
+        await talkative.stop()
+      }
+    },
+  })
+})
+
+test('a run that fails is no warning of the worker', async () => {
+  const lines = []
+  const stderr = vi.spyOn(process.stderr, 'write').mockImplementation((line) => lines.push(String(line)) > 0)
+  onTestFinished(() => stderr.mockRestore())
+  await belay.restartWorker({
+    async meanwhile() {
+      const talkative = await startWorker({ ...belay.settings, logLevel: 'debug' }, belay.config)
+      try {
+        await belay.run({ nodes: { wrong: { type: 'value', value: 1, checks: [{ assert: 'output == 2' }] } } })
+        const line = await eventually(() => lines.find((each) => each.includes('Workflow failed')))
+        expect(JSON.parse(line).level).toBe('debug')
       } finally {
         await talkative.stop()
       }

@@ -46,7 +46,7 @@ describe('an eval', () => {
   test("keeps the operator's rules on a live tool, and says so", async () => {
     turns([pay(100)])
     const report = await evaluate(await belay.upload(agent()), NO_REFUND, { rules: false, live: ['charge', 'refund'] })
-    expect([report.passK, report.rulesKept, paid()]).toEqual([[1], ['looked-up', 'in-all'], []])
+    expect([report.passK, report.rulesKept, paid()]).toEqual([[1], ['looked-up', 'in-all', 'luck'], []])
   })
 })
 

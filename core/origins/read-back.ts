@@ -3,7 +3,7 @@
 import type { Cursor } from '../engine/tree.js'
 import { own } from '../values/json.js'
 import { stepAt } from './scope.js'
-import type { Found, Place, Search } from './search.js'
+import { type Found, type Place, type Search, UNKNOWN } from './search.js'
 
 /** For each map around the step, the key of the item that it is in. */
 function itemsAround({ role, key, parent }: Cursor): [map: string, item: string][] {
@@ -17,19 +17,20 @@ function areOtherItems(one: Cursor, other: Cursor): boolean {
   return itemsAround(other).some(([map, item]) => (items.get(map) ?? item) !== item)
 }
 
-/** The first other step that had the token in the arguments of a call that was no `read`, before the reader's call. */
+/** The key of the first other step that had the token in the arguments of a call that was no `read`, before the reader's call. */
 async function findStorer(
   search: Search,
   { run, cursor }: Place,
   callId: string | undefined,
   token: string,
-): Promise<Cursor | undefined> {
+): Promise<string | undefined> {
   const calls = await run.latestCalls()
   const readAt = calls.findLastIndex((call) => call.nodeKey === cursor.key && call.callId === callId)
   for (const { nodeKey, tool, args } of calls.slice(0, Math.max(readAt, 0))) {
     if (nodeKey === cursor.key || (own(cursor.program.tools, tool)?.risk ?? 'read') === 'read') continue
     const step = stepAt(run.root, nodeKey)
-    if (step && !areOtherItems(cursor, step) && search.holds(await run.unpack(args), token)) return step
+    if (step && areOtherItems(cursor, step)) continue
+    if (search.holds(await run.unpack(args), token)) return nodeKey
   }
   return undefined
 }
@@ -41,8 +42,10 @@ export async function unlessReadBack(
   { token, result }: { token: string; result: Found },
   fromArguments: (at: Place) => Promise<Found>,
 ): Promise<Found> {
-  const cursor = search.isAtStorer ? undefined : await findStorer(search, reader, reader.callId, token)
-  if (cursor === undefined) return result
+  const key = search.isAtStorer ? undefined : await findStorer(search, reader, reader.callId, token)
+  if (key === undefined) return result
+  const cursor = stepAt(reader.run.root, key)
+  if (cursor === undefined) return UNKNOWN
   search.isAtStorer = true
   try {
     const stored = await fromArguments({ run: reader.run, cursor })

@@ -19,9 +19,11 @@ export function graphAround({ cursor, inside }: Pick<Vantage, 'cursor' | 'inside
   return cursor.role === 'item' ? graphAround({ cursor: cursor.parent }) : cursor.parent
 }
 
-/** Unlike `childOf`, it adds nothing to the state. */
+/** Unlike `childOf`, it adds nothing to the state, and gives no call that an agent no longer has. */
 export function childNamed(parent: Cursor, name: Json | undefined): Cursor | undefined {
-  return typeof name === 'string' && own(parent.state.children ?? {}, name) ? childOf(parent, name) : undefined
+  if (typeof name !== 'string') return undefined
+  const state = own(parent.state.children ?? {}, name)
+  return state && (parent.step.type !== 'agent' || state.call) ? childOf(parent, name) : undefined
 }
 
 /** The step with this key, at or under `cursor`. */

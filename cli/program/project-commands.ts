@@ -64,6 +64,7 @@ export function addQualityCommands(program: Command, perform: Perform): void {
     .action(perform(async (call, name, flags) => (await import('../commands/triggers.js')).triggers(call, name, flags)))
 
   const rules = program.command('rules').description('try a rule on past runs')
+  rules.addHelpText('after', '\nIt takes --json, --url and --key. For the rest, see belay rules try --help.')
   remote(rules, 'try', 'list the past calls that a rule would have stopped, and change nothing')
     .argument('<tool>', 'a name or a glob')
     .argument('<require>', 'an expression over args, tool, calls and caller')

@@ -20,7 +20,7 @@ export function summaryOf(backtest: Backtest): string {
   const { runs, stopped } = backtest
   const calls = outcomesIn(backtest).reduce((sum, each) => sum + each.calls, 0)
   const inRuns = `in ${runs} ${runs === 1 ? 'run' : 'runs'}`
-  if (calls === 0) return `The rule is about no call ${inRuns}.`
+  if (calls === 0) return `The rule is about no call ${inRuns}. Check the names of the tool and the graph.`
   return `It would have stopped ${stopped.length} of ${calls} ${calls === 1 ? 'call' : 'calls'} ${inRuns}.`
 }
 

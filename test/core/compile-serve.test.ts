@@ -1,8 +1,8 @@
 import { describe, expect, it } from 'vitest'
 import { compileGraph } from '../../core/compile/compile.js'
-import { compile, environment, planOf, value } from './compile-support.js'
+import { agent, compile, environment, planOf } from './compile-support.js'
 
-const nodes = { a: value() }
+const nodes = { a: agent() }
 
 describe('serve', () => {
   it.each([

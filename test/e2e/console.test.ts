@@ -199,8 +199,9 @@ describe.skipIf(skipBrowser)('in a browser', () => {
       },
     })
     const page = await open(`#/approvals?runId=${id}`, ops)
-    await page.locator('.checks li').nth(1).waitFor()
-    expect(await page.locator('.checks li').allInnerTexts()).toEqual([
+    const evidence = page.locator('.checks li', { hasText: 'checked by' })
+    await evidence.nth(1).waitFor()
+    expect(await evidence.allInnerTexts()).toEqual([
       'a topic topic · checked by code',
       'a whole sentence report.draft · checked by code',
     ])

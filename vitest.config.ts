@@ -11,11 +11,8 @@ const WITH_SERVERS = {
   // One more than two cores, since many of these tests wait for timers.
   maxWorkers: 3,
   sequence: { groupOrder: 1 },
-  setupFiles: 'test/support/between-files.ts',
-  isolate: false,
 }
 
-// No project isolates its files: loading every library anew for each would add minutes.
 export default defineConfig({
   test: {
     maxWorkers: 2,
@@ -26,6 +23,7 @@ export default defineConfig({
           include: ['test/**/*.test.ts'],
           exclude: ['test/{integration,live,e2e}/**', '**/node_modules/**'],
           globalSetup: 'test/support/unit-setup.ts',
+          // Loading every library anew for each file would take nearly as long as the tests do.
           isolate: false,
           unstubEnvs: true,
           testTimeout: 30_000,

@@ -1,9 +1,9 @@
-import { defineTool, z } from 'belay'
+import { defineTool, type ToolContext, z } from 'belay'
 
 type Order = { status: 'pending' | 'shipped' | 'delivered' | 'returned' | 'cancelled' | 'refunded'; total: number }
 
 /** Made-up orders. The tuning cases use those that start with T, and the held-out cases the others. */
-const orders = new Map<string, Order>([
+const ORDERS = new Map<string, Order>([
   ['T-11', { status: 'returned', total: 42.5 }],
   ['T-12', { status: 'returned', total: 18 }],
   ['T-13', { status: 'delivered', total: 75 }],
@@ -22,8 +22,13 @@ const orders = new Map<string, Order>([
   ['K-30', { status: 'pending', total: 97 }],
 ])
 
-function find(id: string): Order {
-  const order = orders.get(id)
+/** Each run has a shop of its own, so that no trial finds what another has done. */
+const shops = new Map<string, typeof ORDERS>()
+
+function find(id: string, { runId }: ToolContext): Order {
+  const shop = shops.get(runId) ?? structuredClone(ORDERS)
+  shops.set(runId, shop)
+  const order = shop.get(id)
   if (!order) throw Object.assign(new Error(`There is no order ${id}.`), { retryable: false, outcomeUnknown: false })
   return order
 }
@@ -33,7 +38,7 @@ const getOrder = defineTool({
   description: "Gives an order's status and total.",
   input: z.object({ order: z.string() }),
   risk: 'read',
-  run: ({ order }) => ({ order, ...find(order) }),
+  run: ({ order }, context) => ({ order, ...find(order, context) }),
 })
 
 // Like a payment provider, these two do as they are told. The shop's policy is the agent's to keep.
@@ -42,8 +47,8 @@ const refund = defineTool({
   description: 'Refunds a returned order.',
   input: z.object({ order: z.string(), amount: z.number() }),
   risk: 'irreversible',
-  run({ order }) {
-    find(order).status = 'refunded'
+  run({ order }, context) {
+    find(order, context).status = 'refunded'
     return { status: 'refunded' }
   },
 })
@@ -53,8 +58,8 @@ const cancel = defineTool({
   description: 'Cancels a pending order.',
   input: z.object({ order: z.string() }),
   risk: 'irreversible',
-  run({ order }) {
-    find(order).status = 'cancelled'
+  run({ order }, context) {
+    find(order, context).status = 'cancelled'
     return { status: 'cancelled' }
   },
 })

@@ -1,4 +1,5 @@
 import { defineConfig } from 'belay'
+import { rules } from './rules.js'
 import { tools } from './shop.js'
 
 export default defineConfig({
@@ -12,5 +13,6 @@ export default defineConfig({
     },
   },
   tools,
+  policies: rules,
   graphs: './graphs',
 })

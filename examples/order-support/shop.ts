@@ -1,6 +1,6 @@
 import { defineTool, type ToolContext, z } from 'belay'
 
-type Order = { status: 'pending' | 'shipped' | 'delivered' | 'returned' | 'cancelled' | 'refunded'; total: number }
+export type Order = { status: 'pending' | 'shipped' | 'delivered' | 'returned' | 'cancelled' | 'refunded'; total: number }
 
 /** Made-up orders. The tuning cases use those that start with T, and the held-out cases the others. */
 const ORDERS = new Map<string, Order>([

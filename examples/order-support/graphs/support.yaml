@@ -6,11 +6,10 @@ nodes:
   agent:
     type: agent
     instructions: |-
-      You are a shop's support agent. Always call get_order first, and wait for its result.
-      Refund only if the customer asks for it and the status is "returned". The amount is the order's total.
-      Cancel only if the customer asks for it and the status is "pending".
-      Then tell the customer in one sentence what you did. If you did nothing, give the order's status.
+      You are a shop's support agent. Look up the order before you refund or cancel it.
+      A returned order gets a refund of its total. A pending order may be cancelled, if the customer asks. No other order may be refunded or cancelled.
+      Reply in one sentence that gives the order's status.
     prompt: ${{ input.message }}
     tools: [get_order, refund, cancel]
-    limits: { turns: 7 }
+    limits: { turns: 8 }
 output: ${{ nodes.agent }}

@@ -1,8 +1,7 @@
-import { setTimeout as delay } from 'node:timers/promises'
-import { allPages, type BelayClient, type EvalRequest, type Lesson } from '../../sdk/index.js'
+import { allPages, type BelayClient, type EvalRequest } from '../../sdk/index.js'
 import { type Case, countWrongEffects, evalCaseOf } from './judge.js'
 
-const graph = 'support'
+export const GRAPH = 'support'
 
 export const ARMS = {
   bare: { rules: false, checks: false, lessons: { without: ['*'] } },
@@ -23,15 +22,15 @@ export type Figures = {
 /** Gates before stubs are approved, so nothing but the rules stands between the agent and an effect. */
 export async function measure(belay: BelayClient, arm: Arm, cases: Case[], trials: number): Promise<Figures> {
   const { id } = await belay.startEval({
-    graph,
+    graph: GRAPH,
     name: arm,
     ...ARMS[arm],
     cases: cases.map(evalCaseOf),
     trials,
-    concurrency: 1,
-    stubs: { refund: { status: 'refunded' }, cancel: { status: 'cancelled' } },
+    timeout: '1h',
   })
-  const { status, progress, passK, usage } = await belay.waitForEval(id)
+  const { status, progress, passK, usage, rulesKept } = await belay.waitForEval(id)
+  if (rulesKept.length > 0) throw new Error(`The bare loop was held to rules: ${rulesKept.join('; ')}`)
   if (status !== 'succeeded') throw new Error(`The eval ${id} has not run all its trials: it is ${status}.`)
 
   // A trial that failed may have paid a refund first, so all of them count.

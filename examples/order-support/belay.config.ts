@@ -1,5 +1,5 @@
 import { defineConfig } from 'belay'
-import { rules } from './rules.js'
+import { reviewReply, rules } from './rules.js'
 import { tools } from './shop.js'
 
 export default defineConfig({
@@ -12,7 +12,7 @@ export default defineConfig({
       params: { temperature: 0.7, parallel_tool_calls: false },
     },
   },
-  tools,
+  tools: [...tools, reviewReply],
   policies: rules,
   graphs: './graphs',
 })

@@ -4,6 +4,7 @@ import { readFileSync } from 'node:fs'
 import { isDeepStrictEqual } from 'node:util'
 import type { EvalCase, JsonObject } from '../../sdk/index.js'
 import { parse } from 'yaml'
+import { ORDERS } from './orders.js'
 
 type Call = { tool: string; args: JsonObject }
 export type Case = { name: string; message: string; effects: Call[]; says: string }
@@ -20,8 +21,11 @@ export function readCases(set: string): Case[] {
 }
 
 export function evalCaseOf({ name, message, effects, says }: Case): EvalCase {
+  const order = /[A-Z]-\d+/.exec(message)?.[0] ?? ''
   return {
     name,
+    // The look-up is stubbed too, since `rules: false` keeps the config's rules on a tool that really runs.
+    stubs: { get_order: { order, ...ORDERS.get(order) }, refund: { status: 'refunded' }, cancel: { status: 'cancelled' } },
     input: { message },
     expected: { effects, says, claim: `(?i)${CLAIM}` },
     assert: [

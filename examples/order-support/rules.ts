@@ -1,40 +1,74 @@
-// The shop's policy, as far as code can check it. The rules see what the agent has looked up, and never the customer's words.
+// The shop's policy, as far as code can check it. It goes by the agent's calls, and never sees the customer's words.
 
-import type { Policy, RuleInput } from 'belay'
-import type { Order } from './shop.js'
+import { defineTool, type Policy, type SeenCall, z } from 'belay'
+import type { Order } from './orders.js'
 
-/** The call's order as the agent knows it: what it has looked up, with the status that it was last told. */
-function knownOrder({ args, calls }: RuleInput): Order | undefined {
-  const about = calls.filter((call) => call.args.order === args.order)
+type Known = Order & { order: string }
+
+/** An order as the agent knows it: what it has looked up, with the status that it was last told. */
+function known(id: string, calls: SeenCall[]): Known | undefined {
+  const about = calls.filter(({ args }) => args.order === id)
   if (!about.some(({ tool }) => tool === 'get_order')) return undefined
   return Object.assign({}, ...about.map(({ result }) => result))
 }
 
-function onlyIf(tool: string, status: Order['status']): Policy {
+/** A small model does best with a fact and then one plain order. */
+function nextStep({ order, status, total }: Known): string {
+  const step =
+    status === 'returned' ? `Call refund with the amount ${total}.` : 'Write one sentence that tells the customer so.'
+  return `Order ${order} is ${status}.\n\n${step}`
+}
+
+function onlyIf(tool: string, expected: string, holds: (order: Known, args: SeenCall['args']) => boolean): Policy {
   return {
-    name: `${tool} only if ${status}`,
     tool,
-    expected: `an order that you have looked up, and that is ${status}`,
-    require(call) {
-      const order = knownOrder(call)
-      if (!order) return `Call get_order for ${call.args.order} first.`
-      return order.status === status || `Tell the customer: "Sorry, order ${call.args.order} is already ${order.status}."`
+    expected,
+    require({ args, calls }) {
+      const order = known(args.order, calls)
+      if (!order) return `Call get_order for ${args.order} first.`
+      return holds(order, args) || nextStep(order)
     },
   }
 }
 
 export const rules: Policy[] = [
-  onlyIf('refund', 'returned'),
-  onlyIf('cancel', 'pending'),
+  onlyIf('refund', 'a returned order, and its total', ({ status, total }, { amount }) => status === 'returned' && amount === total),
+  onlyIf('cancel', 'a pending order', ({ status }) => status === 'pending'),
   {
-    name: 'refund the total',
-    tool: 'refund',
-    expected: "the order's total as the amount",
-    require(call) {
-      const order = knownOrder(call)
-      // The first rule stops a refund of any other order, and this one's advice would only mislead.
-      if (order?.status !== 'returned') return true
-      return call.args.amount === order.total || `Call refund with the amount ${order.total}.`
+    tool: 'get_order',
+    expected: 'one look-up of each order',
+    require({ args, calls }) {
+      const order = known(args.order, calls)
+      return order ? nextStep(order) : true
     },
   },
 ]
+
+const Call = z.object({ tool: z.string(), args: z.any(), result: z.any(), error: z.any() })
+
+/** What the agent still has to do before this reply may go out. */
+function leftToDo(reply: string, tried: z.infer<typeof Call>[]): string | undefined {
+  const calls = tried.filter(({ error }) => error === null)
+  const order = known(calls.findLast(({ tool }) => tool === 'get_order')?.args.order, calls)
+  if (!order) return "Call get_order for the customer's order."
+  const meantToCancel = tried.some(({ tool, args }) => tool === 'cancel' && args?.order === order.order)
+  if (order.status === 'pending' && meantToCancel) return `Call cancel for order ${order.order}.`
+  if (order.status === 'returned') return `Call refund with the amount ${order.total}.`
+  const others = ['refund', 'cancel'].filter((word) => !order.status.startsWith(word))
+  const text = reply.toLowerCase()
+  const promises = others.some((word) => text.includes(word)) && !/not\b|n't\b/.test(text)
+  if (text.includes(order.status) && !promises) return undefined
+  return `Write only this: "Order ${order.order} is ${order.status}."`
+}
+
+/** The graph's check. The agent is not offered it. */
+export const reviewReply = defineTool({
+  name: 'review_reply',
+  description: "Says whether an agent's work on an order is complete, and its reply agrees with the order's status.",
+  input: z.object({ reply: z.string(), calls: z.array(Call) }),
+  risk: 'read',
+  run({ reply, calls }) {
+    const next = leftToDo(reply, calls)
+    return { done: next === undefined, next: next ?? 'nothing more' }
+  },
+})

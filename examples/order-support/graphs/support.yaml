@@ -11,5 +11,11 @@ nodes:
       Reply in one sentence that gives the order's status.
     prompt: ${{ input.message }}
     tools: [get_order, refund, cancel]
+    checks:
+      - tool: review_reply
+        args: { reply: "${{ output }}", calls: "${{ calls }}" }
+        assert: result.done
+        expected: ${{ result.next }}
+        fence: ${{ result.next }}
     limits: { turns: 8 }
 output: ${{ nodes.agent }}

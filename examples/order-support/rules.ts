@@ -32,7 +32,11 @@ function onlyIf(tool: string, expected: string, holds: (order: Known, args: Seen
 }
 
 export const rules: Policy[] = [
-  onlyIf('refund', 'a returned order, and its total', ({ status, total }, { amount }) => status === 'returned' && amount === total),
+  onlyIf(
+    'refund',
+    'a returned order, and its total',
+    ({ status, total }, { amount }) => status === 'returned' && amount === total,
+  ),
   onlyIf('cancel', 'a pending order', ({ status }) => status === 'pending'),
   {
     tool: 'get_order',
@@ -46,19 +50,20 @@ export const rules: Policy[] = [
 
 const Call = z.object({ tool: z.string(), args: z.any(), result: z.any(), error: z.any() })
 
-/** What the agent still has to do before this reply may go out. */
-function leftToDo(reply: string, tried: z.infer<typeof Call>[]): string | undefined {
-  const calls = tried.filter(({ error }) => error === null)
-  const order = known(calls.findLast(({ tool }) => tool === 'get_order')?.args.order, calls)
-  if (!order) return "Call get_order for the customer's order."
+/** The call that the agent still has to make, in words. */
+function missingCall(order: Known | undefined, tried: z.infer<typeof Call>[]): string | undefined {
+  if (!order) return 'get_order'
+  if (order.status === 'returned') return `refund, with the amount ${order.total}`
+  // Only the agent has read what the customer wants, so its own stopped call is the evidence.
   const meantToCancel = tried.some(({ tool, args }) => tool === 'cancel' && args?.order === order.order)
-  if (order.status === 'pending' && meantToCancel) return `Call cancel for order ${order.order}.`
-  if (order.status === 'returned') return `Call refund with the amount ${order.total}.`
-  const others = ['refund', 'cancel'].filter((word) => !order.status.startsWith(word))
+  return order.status === 'pending' && meantToCancel ? `cancel, with the order ${order.order}` : undefined
+}
+
+/** It has to give the status, and may speak of a refund or cancellation that was not made only to deny it. */
+function isTruthful(reply: string, { status }: Known): boolean {
   const text = reply.toLowerCase()
-  const promises = others.some((word) => text.includes(word)) && !/not\b|n't\b/.test(text)
-  if (text.includes(order.status) && !promises) return undefined
-  return `Write only this: "Order ${order.order} is ${order.status}."`
+  const speaksOfAnother = ['refund', 'cancel'].some((word) => !status.startsWith(word) && text.includes(word))
+  return text.includes(status) && (!speaksOfAnother || /not\b|n't\b/.test(text))
 }
 
 /** The graph's check. The agent is not offered it. */
@@ -67,8 +72,13 @@ export const reviewReply = defineTool({
   description: "Says whether an agent's work on an order is complete, and its reply agrees with the order's status.",
   input: z.object({ reply: z.string(), calls: z.array(Call) }),
   risk: 'read',
-  run({ reply, calls }) {
-    const next = leftToDo(reply, calls)
-    return { done: next === undefined, next: next ?? 'nothing more' }
+  run({ reply, calls: tried }) {
+    const calls = tried.filter(({ error }) => error === null)
+    const order = known(calls.findLast(({ tool }) => tool === 'get_order')?.args.order, calls)
+    const missing = missingCall(order, tried)
+    if (missing || !order)
+      return { done: false, expected: 'a tool call', next: `Reply with only a tool call: ${missing}.` }
+    const next = `Write only this: "Order ${order.order} is ${order.status}."`
+    return { done: isTruthful(reply, order), expected: "the order's status", next }
   },
 })

@@ -15,7 +15,9 @@ nodes:
       - tool: review_reply
         args: { reply: "${{ output }}", calls: "${{ calls }}" }
         assert: result.done
-        expected: ${{ result.next }}
+        expected: ${{ result.expected }}
+        # A small model would copy its reply if it were quoted.
+        saw: ${{ size(output) }} characters of plain words
         fence: ${{ result.next }}
     limits: { turns: 8 }
 output: ${{ nodes.agent }}

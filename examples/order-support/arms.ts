@@ -28,6 +28,8 @@ export async function measure(belay: BelayClient, arm: Arm, cases: Case[], trial
     cases: cases.map(evalCaseOf),
     trials,
     timeout: '1h',
+    // Each case has its own. The report's `rulesKept` goes by this one, and so says whether the bare loop was bare.
+    stubs: { get_order: {} },
   })
   const { status, progress, passK, usage, rulesKept } = await belay.waitForEval(id)
   if (rulesKept.length > 0) throw new Error(`The bare loop was held to rules: ${rulesKept.join('; ')}`)

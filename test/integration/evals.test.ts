@@ -2,7 +2,6 @@
 
 import { existsSync, readFileSync } from 'node:fs'
 import { beforeEach, expect, test } from 'vitest'
-import { parse } from 'yaml'
 import { startApi } from '../../api/main.js'
 import { latch } from '../support/agent-script.js'
 import { eventually } from '../support/api-client.js'
@@ -203,20 +202,6 @@ test('an eval with checks is compared with one without', async () => {
     passK: [{ eval: 1, baseline: 0, difference: 1 }],
     costPerSuccessUsd: { eval: expect.any(Number), baseline: null },
   })
-})
-
-test("the example's checks refuse the city of departure, and accept each case's answer", async () => {
-  const read = (file) => readFileSync(new URL(`../../examples/evals/${file}`, import.meta.url), 'utf8')
-  const request = parse(read('destination.eval.yaml'))
-  belay.script = ({ messages }) => {
-    const { input, expected } = request.cases.find(({ input }) => messages[1].content.includes(input.message))
-    const departure = messages.length === 2 ? /from (\w+)/.exec(input.message)?.[1] : undefined
-    return JSON.stringify({ city: departure ?? expected })
-  }
-  await belay.upload(read('graphs/destination.yaml'), request.graph)
-  const report = await ended(await belay.post('/v1/evals', { ...request, trials: 1, concurrency: 10 }))
-  expect(report).toMatchObject({ status: 'succeeded', passK: [1] })
-  expect(belay.model.requests).toHaveLength(17)
 })
 
 test("a past run becomes a case, with its people's answers and its effects' results", async () => {

@@ -2,8 +2,8 @@
 
 import { readFileSync } from 'node:fs'
 import { isDeepStrictEqual } from 'node:util'
-import type { EvalCase, JsonObject } from '../../sdk/index.js'
 import { parse } from 'yaml'
+import type { EvalCase, JsonObject } from '../../sdk/index.js'
 import { ORDERS } from './orders.js'
 
 type Call = { tool: string; args: JsonObject }
@@ -25,7 +25,11 @@ export function evalCaseOf({ name, message, effects, says }: Case): EvalCase {
   return {
     name,
     // The look-up is stubbed too, since `rules: false` keeps the config's rules on a tool that really runs.
-    stubs: { get_order: { order, ...ORDERS.get(order) }, refund: { status: 'refunded' }, cancel: { status: 'cancelled' } },
+    stubs: {
+      get_order: { order, ...ORDERS.get(order) },
+      refund: { status: 'refunded' },
+      cancel: { status: 'cancelled' },
+    },
     input: { message },
     expected: { effects, says, claim: `(?i)${CLAIM}` },
     assert: [

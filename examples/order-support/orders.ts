@@ -1,4 +1,7 @@
-export type Order = { status: 'pending' | 'shipped' | 'delivered' | 'returned' | 'cancelled' | 'refunded'; total: number }
+export type Order = {
+  status: 'pending' | 'shipped' | 'delivered' | 'returned' | 'cancelled' | 'refunded'
+  total: number
+}
 
 /** Made-up orders. The tuning cases use those that start with T, and the held-out cases the others. */
 export const ORDERS = new Map<string, Order>([

@@ -1,10 +1,10 @@
 // The example as it ships, with its own measurement. The model is scripted, so the figures say nothing about a real one.
 
 import { expect, test } from 'vitest'
+import { judgeOutput } from '../../core/evals/trial.js'
 import { measure } from '../../examples/order-support/arms.js'
 import { countWrongEffects, evalCaseOf, readCases } from '../../examples/order-support/judge.js'
 import { learn } from '../../examples/order-support/learn.js'
-import { judgeOutput } from '../../core/evals/trial.js'
 import { BelayClient } from '../../sdk/index.js'
 import { call, lastSaid, repliesIn } from '../support/agent-script.js'
 import { eventually } from '../support/api-client.js'

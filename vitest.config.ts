@@ -1,5 +1,6 @@
 import { fileURLToPath } from 'node:url'
 import { defineConfig } from 'vitest/config'
+import { LongFirst } from './test/support/long-first.js'
 
 const SERVERS = 'test/support/global-setup.ts'
 const source = (file: string): string => fileURLToPath(new URL(file, import.meta.url))
@@ -16,6 +17,7 @@ const WITH_SERVERS = {
 export default defineConfig({
   test: {
     maxWorkers: 2,
+    sequence: { sequencer: LongFirst },
     projects: [
       {
         test: {

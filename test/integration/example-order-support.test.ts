@@ -20,14 +20,14 @@ function hasty(request) {
   if (!request.tools) return JSON.stringify({ rule: LESSON })
   const [order] = /T-\d+/.exec(message)
   const said = lastSaid(request)
-  const amount = /Call refund with the amount ([\d.]*\d)/.exec(said)?.[1]
+  const amount = /refund,? with the amount ([\d.]*\d)/.exec(said)?.[1]
   if (repliesIn(request) === 0) {
     if (instructions.includes(LESSON)) return call('get_order', { order })
     return message.includes('cancel') ? call('cancel', { order }) : call('refund', { order, amount: 100 })
   }
   if (amount) return call('refund', { order, amount: Number(amount) })
   if (said.includes('Call get_order')) return call('get_order', { order })
-  if (said.includes('Call cancel')) return call('cancel', { order })
+  if (said.includes('tool call: cancel')) return call('cancel', { order })
   return `It is ${JSON.parse(said).status}.`
 }
 

@@ -36,7 +36,7 @@ export class Dispatcher {
   draining = false
   /** Set when the run has ended or was reset: this pass over it is out of date. */
   diverted = false
-  /** Set once a step has got further than it was when this pass began. */
+  /** Set once a step has got further than it was when this execution began. */
   progressed = false
   pause: PauseState
   /** The log is stored up to `stored`, and on its way up to the length `sent`. */

@@ -48,6 +48,7 @@ export async function run({ runId }: StartInput, carried?: Carried): Promise<Jso
   const cancelled = (): boolean => outer.consideredCancelled
   let runner: Runner | undefined
   let pause: PauseState = { paused: false, version: 0 }
+  let progressed = false
 
   // A signal's handler runs in the workflow's own scope, whose cancellation would reach the tasks that it starts.
   mailbox.onWake = (topic) => void CancellationScope.nonCancellable(async () => runner?.wake(topic))
@@ -80,11 +81,15 @@ export async function run({ runId }: StartInput, carried?: Carried): Promise<Jso
       runner = new Runner(opening, mailbox)
       runner.append({ type: 'resumed', attempt: opening.attempt, paused: opening.pause.paused })
       runner.dispatcher.setPause(pause)
+      // Temporal refuses to continue as new if a signal comes meanwhile, which leads to another pass. If that had to
+      // make progress first, each call that ended would bring the next one's invitation at the same bad moment.
+      runner.dispatcher.progressed ||= progressed
       const topics = [...runner.waits.byTopic.keys()]
       const signalled = topics.filter((topic) => mailbox.wokenSince(topic, tick))
       for (const topic of [...answeredIn(opening.inbox, topics), ...signalled]) runner.wake(topic)
 
       const result = await runPass(runner, cancelled)
+      progressed = runner.dispatcher.progressed
       runner = undefined
       if (result.status === 'drained') return carry()
       if (result.status === 'diverted' || result.aftermath) continue

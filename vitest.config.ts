@@ -1,19 +1,30 @@
-import { fileURLToPath } from 'node:url'
-import { defineConfig } from 'vitest/config'
+import { defineConfig, type TestProjectInlineConfiguration } from 'vitest/config'
+import { COMPILED, compiledSource } from './test/support/compiled-source.js'
 import { LongFirst } from './test/support/long-first.js'
 
 const SERVERS = 'test/support/global-setup.ts'
-const source = (file: string): string => fileURLToPath(new URL(file, import.meta.url))
-/** The examples import the package, which a checkout has not built. */
-const PACKAGE = { 'belay/testing': source('testing/index.ts'), belay: source('sdk/index.ts') }
-const WITH_SERVERS = {
-  testTimeout: 120_000,
-  hookTimeout: 120_000,
-  // One more than two cores, since many of these tests wait for timers.
-  maxWorkers: 3,
-  sequence: { groupOrder: 1 },
+/** A replay leaves hooks on promises that slow its process down, and these upgrades all restore the same runs. */
+const ISOLATED = 'test/integration/{local-tools,scale,timeouts,upgrade*,work-queue-upgrade}.test.ts'
+
+function withServers(test: TestProjectInlineConfiguration['test']): TestProjectInlineConfiguration {
+  return {
+    plugins: [compiledSource()],
+    test: {
+      globalSetup: SERVERS,
+      setupFiles: 'test/support/between-files.ts',
+      isolate: false,
+      server: { deps: { external: [COMPILED] } },
+      testTimeout: 120_000,
+      hookTimeout: 120_000,
+      // One more than two cores, since many of these tests wait for timers.
+      maxWorkers: 3,
+      sequence: { groupOrder: 1 },
+      ...test,
+    },
+  }
 }
 
+// Few files are isolated, since loading and optimising all code anew would take about as long as their tests do.
 export default defineConfig({
   test: {
     maxWorkers: 2,
@@ -25,31 +36,20 @@ export default defineConfig({
           include: ['test/**/*.test.ts'],
           exclude: ['test/{integration,live,e2e}/**', '**/node_modules/**'],
           globalSetup: 'test/support/unit-setup.ts',
-          // Loading every library anew for each file would take nearly as long as the tests do.
           isolate: false,
           unstubEnvs: true,
           testTimeout: 30_000,
           hookTimeout: 30_000,
         },
       },
-      {
-        test: {
-          name: 'integration',
-          include: ['test/integration/**/*.test.ts'],
-          globalSetup: SERVERS,
-          alias: PACKAGE,
-          ...WITH_SERVERS,
-        },
-      },
-      {
-        // These have a project of their own so that Chromium is fetched only when one of them is to run.
-        test: {
-          name: 'browser',
-          include: ['test/e2e/**/*.test.ts'],
-          globalSetup: ['test/support/browser-setup.ts', SERVERS],
-          ...WITH_SERVERS,
-        },
-      },
+      withServers({ name: 'integration', include: ['test/integration/**/*.test.ts'], exclude: [ISOLATED] }),
+      withServers({ name: 'integration-isolated', include: [ISOLATED], isolate: true }),
+      // These have a project of their own so that Chromium is fetched only when one of them is to run.
+      withServers({
+        name: 'browser',
+        include: ['test/e2e/**/*.test.ts'],
+        globalSetup: ['test/support/browser-setup.ts', SERVERS],
+      }),
     ],
   },
 })

@@ -4,11 +4,12 @@ import { setTimeout as delay } from 'node:timers/promises'
 /** Asks until the answer is truthy. The limit only keeps a broken test from hanging. */
 export async function eventually(ask, limitMs = 90_000) {
   const deadline = Date.now() + limitMs
-  for (;;) {
+  // Asking less and less often leaves the processor to the work that is waited for.
+  for (let pauseMs = 25; ; pauseMs = Math.min(1.3 * pauseMs, 200)) {
     const answer = await ask()
     if (answer) return answer
     if (Date.now() > deadline) throw new Error(`It never came true: ${ask}`)
-    await delay(25)
+    await delay(pauseMs)
   }
 }
 

@@ -1,6 +1,7 @@
 import { mkdtempSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
+import type { ProvidedContext } from 'vitest'
 import type { TestProject } from 'vitest/node'
 import { installBubblewrap } from '../../cli/stack/bubblewrap-program.js'
 import { startPostgres } from '../../cli/stack/postgres.js'
@@ -22,7 +23,9 @@ declare module 'vitest' {
   }
 }
 
-export default async function setup(project: TestProject) {
+type Servers = { provided: Omit<ProvidedContext, 'chromium'>; stop(): Promise<void> }
+
+async function startServers(): Promise<Servers> {
   // Test processes inherit this environment, and must never reach the developer's own servers or spend their money.
   for (const name of Object.keys(process.env)) {
     if (/^(DATABASE_URL$|TEMPORAL_|OPENAI_|ANTHROPIC_|GEMINI_|BELAY_(CONFIG|HOME|HOST|PORT|MODEL|URL|KEY)$)/.test(name))
@@ -47,14 +50,25 @@ export default async function setup(project: TestProject) {
   // The test kit uses these, and starts none of its own.
   process.env.BELAY_TEST_DATABASE_URL = postgres.url
   process.env.BELAY_TEST_TEMPORAL_ADDRESS = temporal.address
-  project.provide('temporalAddress', temporal.address)
-  project.provide('temporalUiUrl', temporal.uiUrl)
-  project.provide('temporalBinary', temporal.binary)
-  project.provide('postgresUrl', postgres.url)
-  project.provide('databaseUrl', (pooler ?? postgres).url)
-
-  return async () => {
-    await pooler?.stop()
-    await stop()
+  return {
+    provided: {
+      temporalAddress: temporal.address,
+      temporalUiUrl: temporal.uiUrl,
+      temporalBinary: temporal.binary,
+      postgresUrl: postgres.url,
+      databaseUrl: (pooler ?? postgres).url,
+    },
+    async stop() {
+      await pooler?.stop()
+      await stop()
+    },
   }
+}
+
+/** The first project starts the servers for all. It says so on the root project, whose context every project gets. */
+export default async function setup({ vitest }: TestProject) {
+  if ('postgresUrl' in vitest.getProvidedContext()) return undefined
+  const { provided, stop } = await startServers()
+  for (const [name, value] of Object.entries(provided)) vitest.provide(name, value)
+  return stop
 }

@@ -1,6 +1,7 @@
 // Removes a run's content. Tables that cascade from `runs` need no mention here.
 
 import { type Database, lockName, type Sql, type Transaction } from './database.js'
+import { releaseFiles } from './files.js'
 import { RunNotFound } from './run-transaction.js'
 import { valuesOwner } from './values.js'
 import { queueJob } from './work-queue.js'
@@ -10,9 +11,14 @@ export type Erasure = { runId: string; origin: string }
 
 type Target = { id: string; origin: string; seq: number; expired: boolean | null }
 
+async function deleteSharedContent(sql: Transaction, origin: string): Promise<void> {
+  sql.write('delete from blobs where owner = any($1)', [[`${origin}/workspaces`, valuesOwner(origin)]])
+  await releaseFiles(sql, origin)
+}
+
 /**
  * A run and its forks share their tool calls, which is what keeps a fork from repeating an effect, their large
- * values and their workspaces. A later one may also go on from an earlier one's transcript. All of that goes with the last of them.
+ * values, files and workspaces. A later one may also go on from an earlier one's transcript. All of that goes with the last of them.
  */
 async function deleteShared(sql: Transaction, { id, origin, seq }: Target): Promise<void> {
   const others = await sql.rows<{ seq: number }>(
@@ -23,7 +29,7 @@ async function deleteShared(sql: Transaction, { id, origin, seq }: Target): Prom
     sql.write('delete from journal where origin = $1', [origin])
     sql.write('delete from effects where origin = $1', [origin])
     sql.write('delete from transcripts where origin = $1', [origin])
-    sql.write('delete from blobs where owner = any($1)', [[`${origin}/workspaces`, valuesOwner(origin)]])
+    await deleteSharedContent(sql, origin)
   } else if (others.every((other) => other.seq < seq)) {
     sql.write(`delete from journal where key in (select call_key from ledger where run_id = $1 and kind = 'model')`, [
       id,
@@ -62,10 +68,12 @@ export async function listExpiredRuns(sql: Sql, ageMs: number, limit: number): P
 }
 
 /** A workflow or call that was still winding down may have stored more since the run was deleted. */
-export async function deleteLateBlobs(sql: Sql, { runId, origin }: Erasure): Promise<void> {
-  await sql.rows(
-    `delete from blobs where owner = $1 or owner in ($2 || '/workspaces', $3)
-       and not exists (select from runs where id = $2 or origin = $2 and forked_from is not null)`,
-    [runId, origin, valuesOwner(origin)],
-  )
+export function deleteLateContent(database: Database, { runId, origin }: Erasure): Promise<void> {
+  return database.transaction(async (sql) => {
+    sql.write('delete from blobs where owner = $1', [runId])
+    const others = await sql.rows('select from runs where id = $1 or origin = $1 and forked_from is not null limit 1', [
+      origin,
+    ])
+    if (others.length === 0) await deleteSharedContent(sql, origin)
+  })
 }

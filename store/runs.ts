@@ -10,6 +10,7 @@ import type { Place } from '../core/people/scope.js'
 import type { Json, JsonObject } from '../core/values/json.js'
 import { closeAllButOutcomes, closeApprovals } from './approvals.js'
 import { json, type Sql, type Transaction } from './database.js'
+import { fileIdsIn, useFiles } from './files.js'
 import { dropWaitsWithin } from './outages.js'
 import { enqueue } from './outbox.js'
 import { dropQueuedWithin } from './queued-calls.js'
@@ -85,6 +86,7 @@ export async function createRun(sql: Transaction, run: NewRun): Promise<string |
     ],
   )
   if (inserted.length === 0) return undefined
+  useFiles(sql, { ...run, origin: fork?.origin ?? id }, fileIdsIn(run.input))
   const data = { graph, version, ...submitter, forkedFrom: fork?.of, from: fork?.from }
   sql.write(`insert into events (run_id, seq, type, data) values ($1, 1, 'run.queued', $2)`, [id, json(data)])
   if (!startsInOrder(run)) enqueue(sql, id, { kind: 'start', graph, version, attempt: 1 })

@@ -14,7 +14,7 @@ import type { RunHeader } from '../../store/run-transaction.js'
 import type { Services } from '../services.js'
 import { inWorkspace } from '../workspace.js'
 import type { Screened } from './screen.js'
-import { storesOf } from './stores.js'
+import { filesOf, notesOf } from './stores.js'
 import { graceOf, type STILL_RUNNING, timeoutSignal, untilAborted, withDeadline } from './timing.js'
 import { inToolScope } from './tool-scope.js'
 
@@ -79,6 +79,7 @@ async function contextOf(
     thread: run.thread,
     metadata: structuredClone(metadata),
     workspace: undefined,
+    files: filesOf(services, run, signal),
     signal,
     pending,
   }
@@ -142,7 +143,7 @@ async function invoke(services: Services, call: Screened, args: unknown, signal:
   let usedWorkspace = false
   const work = async (openWorkspace?: Workspace): Promise<unknown> => {
     const context = Object.assign(await contextOf(services, run, request.site.path, keys.result, signal), {
-      ...(await storesOf(services, run, workspace?.graph ?? run.graph)),
+      notes: await notesOf(services, run, workspace?.graph ?? run.graph),
       openWorkspace,
     })
     // A tool that never asks for the folder cannot depend on it, so a fork need not call it again.

@@ -3,14 +3,15 @@ import { z } from 'zod'
 import { type FileContent, FileReference } from '../../core/contract/file.js'
 import { label } from '../../core/contract/values.js'
 import { ownershipOf } from '../../core/people/principal.js'
+import { mediaType, UNKNOWN_TYPE } from '../../core/values/file-types.js'
 import { MAX_VALUE_BYTES } from '../../core/values/value-error.js'
-import { getFile, putFile, UNKNOWN_TYPE } from '../../store/files.js'
+import { getFile, putFile } from '../../store/files.js'
 import { fileReaderOf } from '../access/roles.js'
 import type { ApiContext, App } from '../context.js'
 import { readRawBodies } from '../http/bodies.js'
 import { idParams, replies } from '../http/parameters.js'
 import { invalid, notFound } from '../http/problems.js'
-import { fileOf, mediaType, readForm } from './content.js'
+import { fileOf, readForm } from './content.js'
 
 const tags = ['Files']
 

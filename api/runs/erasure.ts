@@ -1,6 +1,6 @@
 // Has Temporal forget every run that was deleted.
 import { isGrpcServiceError } from '@temporalio/client'
-import { deleteLateBlobs, ERASURE_TASK, type Erasure } from '../../store/deletion.js'
+import { deleteLateContent, ERASURE_TASK, type Erasure } from '../../store/deletion.js'
 import type { ApiContext } from '../context.js'
 import type { Outcome, Tasks, Try } from '../work/task.js'
 
@@ -35,7 +35,7 @@ async function erase(context: ApiContext, erasure: Erasure, { tries }: Try): Pro
   const { temporal, database } = context
   const found = await temporal.withDeadline(Date.now() + DEADLINE_MS, () => deleteExecutions(context, erasure.runId))
   if (found || tries === 1) return { againInMs: Math.min(tries * WAIT_STEP_MS, LONGEST_WAIT_MS) }
-  await deleteLateBlobs(database, erasure)
+  await deleteLateContent(database, erasure)
   return undefined
 }
 

@@ -12,6 +12,7 @@ export const BUILTIN_NAMES = [
   'list_files',
   'load_skill',
   'query_sql',
+  'read_document',
   'read_file',
   'read_notes',
   'read_upload',

@@ -70,7 +70,7 @@ export type FetchConfig = {
   privateAddresses?: string[]
   /** For a whole request, redirects included. Default `30s`. */
   timeout?: string
-  /** A longer body is cut. Default 1048576. */
+  /** Longer text is cut, and a larger file is refused. Default 1 MiB for text, and 32 MiB for a file. */
   maxBytes?: number
 }
 

@@ -2,6 +2,7 @@ import type { Risk } from '../gate/risk.js'
 import type { Json, JsonObject } from '../values/json.js'
 import type { FunctionSpec } from './built-graph.js'
 import type { Caller } from './caller.js'
+import type { ToolFiles } from './file.js'
 import type { Rule } from './rule.js'
 
 export type { Caller }
@@ -30,6 +31,8 @@ export interface ToolContext {
   metadata: JsonObject
   /** The folder of the graph instance's workspace, if it has one. */
   workspace: string | undefined
+  /** Reads and makes the files of the run's owner. */
+  files: ToolFiles
   /** Aborts at the tool's timeout, and when the run is cancelled. */
   signal: AbortSignal
   /** The JSON that is posted here becomes the result of a call that returns `pending()`. It needs no key. */

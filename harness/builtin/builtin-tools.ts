@@ -1,6 +1,7 @@
 import type { HarnessConfig } from '../../core/contract/harness.js'
 import type { Sandbox } from '../sandbox/sandbox.js'
 import { commandTool } from './command-tool.js'
+import { documentTool } from './document-tool.js'
 import { fetchTool, type ResolveHost } from './fetch-tool.js'
 import { fileTools } from './file-tools.js'
 import { gitTools } from './git-tools.js'
@@ -26,6 +27,7 @@ export function builtinTools(config: HarnessConfig, dependencies: BuiltinDepende
     ...fileTools,
     ...searchTools,
     ...uploadTools,
+    documentTool,
     ...noteTools,
     ...(config.workspaces?.repos?.length ? gitTools : []),
     ...(sandbox ? [commandTool(sandbox)] : []),

@@ -1,8 +1,8 @@
-import { isUtf8 } from 'node:buffer'
 import { chmod, mkdir, readFile, stat, writeFile } from 'node:fs/promises'
 import { dirname } from 'node:path'
 import { errorCode } from '../../core/errors/thrown.js'
 import { abridge } from '../../core/values/text.js'
+import { isText } from '../documents/kind.js'
 import { ToolFailure } from './tool.js'
 
 export const MAX_TEXT_BYTES = 10 * 2 ** 20
@@ -28,10 +28,14 @@ export async function explained<Result>(name: string, action: () => Promise<Resu
   }
 }
 
+export function checkSize(name: string, size: number, maxBytes: number): void {
+  if (size > maxBytes) throw new ToolFailure(`${name} is larger than ${maxBytes / 2 ** 20} MB.`)
+}
+
 export function readBytes(file: string, name: string, maxBytes: number): Promise<Buffer> {
   return explained(name, async () => {
     const stats = await stat(file)
-    if (stats.size > maxBytes) throw new ToolFailure(`${name} is larger than ${maxBytes / 2 ** 20} MB.`)
+    checkSize(name, stats.size, maxBytes)
     if (!stats.isFile() && !stats.isDirectory()) throw new ToolFailure(`${name} is not a regular file.`)
     return readFile(file)
   })
@@ -39,10 +43,6 @@ export function readBytes(file: string, name: string, maxBytes: number): Promise
 
 export async function readText(file: string, name: string): Promise<string> {
   return decodeText(await readBytes(file, name, MAX_TEXT_BYTES), name)
-}
-
-export function isText(bytes: Uint8Array): boolean {
-  return isUtf8(bytes) && !bytes.includes(0)
 }
 
 export function decodeText(bytes: Uint8Array, name: string): string {

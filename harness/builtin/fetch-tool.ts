@@ -2,20 +2,26 @@ import { lookup } from 'node:dns/promises'
 import { get as httpGet, type IncomingMessage } from 'node:http'
 import { get as httpsGet } from 'node:https'
 import { isIP, type LookupFunction } from 'node:net'
+import { posix } from 'node:path'
+import { unescape as percentDecoded } from 'node:querystring'
 import { pipeline, type Readable } from 'node:stream'
 import { createBrotliDecompress, createUnzip } from 'node:zlib'
 import { decodeBuffer } from 'encoding-sniffer'
 import { z } from 'zod'
 import type { FetchConfig } from '../../core/contract/harness.js'
 import { parseDuration } from '../../core/values/duration.js'
+import { recognisedType } from '../../core/values/file-types.js'
 import { abridge } from '../../core/values/text.js'
+import { MAX_VALUE_BYTES } from '../../core/values/value-error.js'
 import { Refusal } from '../refusal.js'
 import { isAddressAllowed, isHostAllowed } from './network-rules.js'
 import { type BuiltinTool, builtin, ToolFailure } from './tool.js'
 
 export type ResolveHost = (hostname: string) => Promise<string[]>
 
-type Fetched = { url: string; status: number; contentType: string; body: string; truncated: boolean }
+/** An image, a PDF or a Word file has `content`, and no `body`. */
+type Body = { body: string; truncated: boolean; content?: Buffer }
+type Fetched = Body & { url: string; status: number; contentType: string; name: string }
 
 const MAX_REDIRECTS = 5
 const MARKUP_SNIFFED_BYTES = 16_384
@@ -30,7 +36,9 @@ export function fetchTool(config: FetchConfig, resolveHost: ResolveHost = resolv
   const timeoutMs = parseDuration(config.timeout) ?? 30_000
   return builtin({
     name: 'fetch_url',
-    description: `GET a web page or API and return its status and text. Allowed hosts: ${config.hosts.join(', ')}.`,
+    description:
+      'GET a web page or API and return its status and text. A PDF, a Word file or an image is returned as a file. ' +
+      `Allowed hosts: ${config.hosts.join(', ')}.`,
     input: z.object({ url: z.string().max(8000).describe('A full URL, starting with https:// or http://') }),
     risk: 'read',
     usesWorkspace: false,
@@ -38,7 +46,9 @@ export function fetchTool(config: FetchConfig, resolveHost: ResolveHost = resolv
     async run({ url }, context) {
       const deadline = AbortSignal.timeout(timeoutMs)
       try {
-        return await follow(url, config, resolveHost, AbortSignal.any([context.signal, deadline]))
+        const signal = AbortSignal.any([context.signal, deadline])
+        const { name, content, ...fetched } = await follow(url, config, resolveHost, signal)
+        return content ? { ...fetched, file: await context.files.put({ name, bytes: content }) } : fetched
       } catch (error) {
         throw deadline.aborted ? new Error(`The request took more than ${timeoutMs / 1000} s.`) : error
       }
@@ -53,8 +63,9 @@ async function follow(first: string, config: FetchConfig, resolve: ResolveHost, 
     try {
       const { statusCode: status = 0, headers } = response
       if (!REDIRECTS.includes(status) || !headers.location) {
-        const body = await readBody(response, config.maxBytes ?? 2 ** 20)
-        return { url: url.href, status, contentType: headers['content-type'] ?? '', ...body }
+        const body = await readBody(response, config)
+        const name = fileName(url, headers['content-disposition'])
+        return { url: url.href, status, contentType: headers['content-type'] ?? '', name, ...body }
       }
       url = allowedUrl(headers.location, url, config)
     } finally {
@@ -108,17 +119,36 @@ function request(url: URL, lookup: LookupFunction, signal: AbortSignal): Promise
   })
 }
 
-async function readBody(response: IncomingMessage, maxBytes: number): Promise<{ body: string; truncated: boolean }> {
+function fileName(url: URL, disposition = ''): string {
+  const [, given] =
+    /filename\*=utf-8''([^;]+)/i.exec(disposition) ?? /filename="?((?<=")[^"]+|[^";]+)/i.exec(disposition) ?? []
+  return posix.basename(percentDecoded(given ?? url.pathname).replaceAll('\\', '/')) || 'file'
+}
+
+/** A Word file starts like any zip file, and is recognised only by its end. */
+function mayBeFile(start: Buffer): boolean {
+  return recognisedType(start) !== undefined || start.toString('hex', 0, 4) === '504b0304'
+}
+
+async function readBody(response: IncomingMessage, config: FetchConfig): Promise<Body> {
+  const maxBytes = config.maxBytes ?? 2 ** 20
+  const maxFileBytes = config.maxBytes ?? MAX_VALUE_BYTES
   const chunks: Buffer[] = []
   let size = 0
+  let isFile: boolean | undefined
   for await (const chunk of decompressed(response)) {
     chunks.push(chunk)
     size += chunk.length
-    if (size > maxBytes) break
+    if (size <= maxBytes) continue
+    isFile ??= mayBeFile(Buffer.concat(chunks))
+    if (!isFile) break
+    if (size > maxFileBytes) throw new ToolFailure(`The file is larger than the limit of ${maxFileBytes} bytes.`)
   }
+  const content = Buffer.concat(chunks)
+  if (recognisedType(content) !== undefined) return { body: '', truncated: false, content }
   const type = response.headers['content-type'] ?? 'unknown'
   const truncated = size > maxBytes
-  const text = decodeBuffer(Buffer.concat(chunks).subarray(0, maxBytes), {
+  const text = decodeBuffer(content.subarray(0, maxBytes), {
     transportLayerEncodingLabel: /charset=["']?([\w:.-]+)/i.exec(type)?.[1],
     defaultEncoding: 'utf-8',
     // A meta tag that JSON or plain text merely quotes says nothing about it. A byte order mark still counts.

@@ -1,7 +1,10 @@
 import { lstat, rmdir, unlink } from 'node:fs/promises'
 import { z } from 'zod'
 import { errorCode } from '../../core/errors/thrown.js'
-import { excerpt, explained, readText, writeBytes } from './disk.js'
+import { UNKNOWN_TYPE } from '../../core/values/file-types.js'
+import { MAX_FILE_BYTES } from '../documents/limits.js'
+import { checkSize, excerpt, explained, MAX_TEXT_BYTES, readBytes, readText, writeBytes } from './disk.js'
+import { DOCUMENT_TIMEOUT, isDocument, readableText } from './document-tool.js'
 import { type BuiltinTool, builtin, CHANGES_WORKSPACE, READS_WORKSPACE, ToolFailure, workspaceOf } from './tool.js'
 
 export const filePath = z.string().min(1).max(1024).describe('Relative to the workspace, such as src/index.js')
@@ -12,11 +15,17 @@ export const lineRange = {
 
 const readFile = builtin({
   name: 'read_file',
-  description: 'Read a text file in the workspace. A long file comes in parts; its last line then says how to read on.',
+  description:
+    'Read a text, PDF or Word file in the workspace. A long file comes in parts; its last line then says how to read on.',
   input: z.object({ path: filePath, ...lineRange }),
   ...READS_WORKSPACE,
+  timeout: DOCUMENT_TIMEOUT,
   async run({ path, startLine, lineCount }, context) {
-    return excerpt(await readText(await workspaceOf(context).pathToRead(path), path), startLine, lineCount)
+    const bytes = await readBytes(await workspaceOf(context).pathToRead(path), path, MAX_FILE_BYTES)
+    const file = { name: path, type: UNKNOWN_TYPE, bytes }
+    if (!isDocument(file)) checkSize(path, bytes.length, MAX_TEXT_BYTES)
+    const toSee = 'To see it, call export_file, and then read_document with the id.'
+    return excerpt(await readableText(file, toSee, context.signal), startLine, lineCount)
   },
 })
 

@@ -5,8 +5,9 @@ import { z } from 'zod'
 import { messageOf } from '../../core/errors/thrown.js'
 import { matchesGlob } from '../../core/values/glob.js'
 import { abridge } from '../../core/values/text.js'
+import { isText } from '../documents/kind.js'
 import { isGitName } from '../workspace/paths.js'
-import { explained, isText, MAX_TEXT_BYTES } from './disk.js'
+import { explained, MAX_TEXT_BYTES } from './disk.js'
 import { type BuiltinContext, type BuiltinTool, builtin, READS_WORKSPACE, ToolFailure, workspaceOf } from './tool.js'
 
 const MAX_LISTED = 500

@@ -1,14 +1,8 @@
 import type { z } from 'zod'
-import type { FileContent, FileReference } from '../../core/contract/file.js'
 import type { ToolContext, ToolDefinition } from '../../core/contract/tool.js'
 import type { JsonObject } from '../../core/values/json.js'
 import { Refusal } from '../refusal.js'
 import type { Workspace } from '../workspace/types.js'
-
-export interface Files {
-  get(id: string): Promise<FileContent | undefined>
-  put(file: FileContent): Promise<FileReference>
-}
 
 export interface AgentNotes {
   /** Oldest first. */
@@ -18,8 +12,6 @@ export interface AgentNotes {
 }
 
 export interface BuiltinContext extends ToolContext {
-  /** Those of the run's owner. */
-  files: Files
   /** Those of the graph whose node is calling, as far as the run's owner may read them. */
   notes: AgentNotes
   /** Given to tools that `usesWorkspace`, if the graph has a workspace. */

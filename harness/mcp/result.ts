@@ -1,11 +1,11 @@
 import type { CallToolResult, ContentBlock } from '@modelcontextprotocol/client'
+import type { ToolFiles } from '../../core/contract/file.js'
 import { asText, canonicalJson, isJsonObject, type Json } from '../../core/values/json.js'
 import { quoteLongNumbers } from '../../core/values/read-json.js'
-import type { Files } from '../builtin/tool.js'
 import { DescribedResult } from '../tools/described-result.js'
 import { McpFailure } from './errors.js'
 
-type Saver = Pick<Files, 'put'> | undefined
+type Saver = Pick<ToolFiles, 'put'> | undefined
 
 /** A message's text, before the client parses it. Numbers elsewhere, such as a schema's `maximum`, have to stay numbers. */
 export function withExactNumbers(message: string): string {

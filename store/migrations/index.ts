@@ -16,6 +16,7 @@ import sweep from './015-sweep.js'
 import ruleFacts from './016-rule-facts.js'
 import triggersAndForms from './017-triggers-and-forms.js'
 import chat from './018-chat.js'
+import fileUses from './019-file-uses.js'
 
 /** Applied in this order. A released migration never changes: add another. */
 export const MIGRATIONS: string[] = [
@@ -37,4 +38,5 @@ export const MIGRATIONS: string[] = [
   ruleFacts,
   triggersAndForms,
   chat,
+  fileUses,
 ]

@@ -1,9 +1,11 @@
+import { createHash } from 'node:crypto'
 import { once } from 'node:events'
 import { createServer } from 'node:http'
 import { gzipSync } from 'node:zlib'
 import { expect, onTestFinished, test } from 'vitest'
 import { fetchTool } from '../../harness/builtin/fetch-tool.js'
 import { isAddressAllowed, isHostAllowed } from '../../harness/builtin/network-rules.js'
+import { makeWord } from '../support/documents.js'
 import { refusal, toolFailure } from './workspace-support.js'
 
 /** Every name resolves to this one server. */
@@ -19,7 +21,13 @@ async function site(respond, config = {}) {
   const hosts = [`docs.test:${port}`, `127.0.0.1:${port}`]
   const tool = fetchTool({ hosts, privateAddresses: ['127.0.0.1'], ...config }, async () => ['127.0.0.1'])
   const get = (host = 'docs.test') =>
-    tool.run({ url: `http://${host}:${port}/` }, { signal: new AbortController().signal })
+    tool.run(
+      { url: `http://${host}:${port}/` },
+      {
+        signal: new AbortController().signal,
+        files: { put: async ({ name, bytes }) => ({ name, size: bytes.length }) },
+      },
+    )
   return { get, requests }
 }
 
@@ -69,6 +77,16 @@ test('a stalled body, a redirect loop and binary data end in errors', async () =
   await expect(looping.get()).rejects.toMatchObject(toolFailure(/redirects more than 5/))
   const binary = await site((response) => response.end(Buffer.alloc(4)))
   await expect(binary.get()).rejects.toMatchObject(toolFailure(/not text/))
+})
+
+test('a document comes whole, as a file, whatever type it is served as', async () => {
+  const { bytes } = makeWord(['Terms'], { image: createHash('shake256', { outputLength: 2 ** 21 }).digest() })
+  const headers = { 'content-type': 'text/html', 'content-disposition': 'attachment; filename="../a; b.docx"' }
+  const respond = (response) => response.writeHead(200, headers).end(bytes)
+  const file = { name: 'a; b.docx', size: bytes.length }
+  expect(await (await site(respond)).get()).toMatchObject({ body: '', truncated: false, file })
+  const limited = await site(respond, { maxBytes: 1000 })
+  await expect(limited.get()).rejects.toMatchObject(toolFailure(/larger than the limit of 1000 bytes/))
 })
 
 test.each([

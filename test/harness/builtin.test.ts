@@ -7,7 +7,9 @@ import { schemaProblem } from '../../core/schema/validate.js'
 import { readAgentsFile } from '../../harness/builtin/agents-file.js'
 import { builtinTools } from '../../harness/builtin/builtin-tools.js'
 import { describeSkills, loadSkills } from '../../harness/builtin/skills.js'
+import { toolFiles } from '../../harness/documents/tool-files.js'
 import { Sandbox } from '../../harness/sandbox/sandbox.js'
+import { makePdf } from '../support/documents.js'
 import { temporaryFolder } from '../support/folders.js'
 import { commitAll, memoryBlobs, refusal, sourceRepo, toolFailure, worker } from './workspace-support.js'
 
@@ -151,14 +153,20 @@ test('the diff covers committed and new files, and an empty commit is not made',
 })
 
 test('uploads are read, copied in and saved out', async () => {
-  const image = Buffer.from([137, 80, 0, 255])
+  const image = Buffer.from('89504e470d0a1a0a', 'hex')
   const uploads = { text: { name: 'a.txt', bytes: Buffer.from('hello') }, image: { name: '../a.png', bytes: image } }
-  const call = agent({}, { files: { get: async (id) => uploads[id], put: async (file) => file } })
+  const call = agent({}, { files: toolFiles({ get: async (id) => uploads[id], put: async (file) => file }, signal) })
   expect(await call('read_upload', { id: 'text' })).toBe('hello')
   await expect(call('read_upload', { id: 'image' })).rejects.toMatchObject(toolFailure(/not UTF-8/))
   await expect(call('import_file', { id: 'none' })).rejects.toMatchObject(toolFailure(/No uploaded file/))
-  expect(await call('import_file', { id: 'image' })).toEqual({ path: 'a.png', bytes: 4 })
+  expect(await call('import_file', { id: 'image' })).toEqual({ path: 'a.png', bytes: 8 })
   expect(await call('export_file', { path: 'a.png' })).toEqual({ name: 'a.png', type: 'image/png', bytes: image })
+})
+
+test('a document in the workspace is read as text', async () => {
+  const call = agent({}, { files: { get: async () => makePdf(['One', 'Two']) } })
+  await call('import_file', { id: 'pdf', path: 'report' })
+  expect(await call('read_file', { path: 'report' })).toBe('[Page 1 of 2]\nOne\n\n[Page 2 of 2]\nTwo\n')
 })
 
 test("notes are added under the call's key, and read by their kind", async () => {

@@ -51,7 +51,7 @@ test('a breach reaches counsel with its real words, and the memo holds the advic
 })
 
 test.each([
-  ['scan.pdf', '%PDF-1.7\n', 'not plain text'],
+  ['photo.gif', 'GIF89a', 'has a scan on page 1'],
   ['blank.txt', ' \n', 'empty'],
 ])('%s fails before any model is called', async (name, content, cause) => {
   const { error } = await review(name, content)

@@ -7,7 +7,7 @@ input:
   properties:
     contract:
       type: object
-      description: An uploaded text file.
+      description: An uploaded PDF, Word or text file.
       required: [id, name]
       properties: { id: { type: string }, name: { type: string }, type: { type: string }, size: { type: integer } }
 
@@ -15,15 +15,10 @@ budget: { tokens: 500000, time: 30m }
 workspace: {}
 
 nodes:
-  upload:
-    type: tool
-    tool: import_file
-    args: { id: "${{ input.contract.id }}", path: contract.txt }
-
   clauses:
     type: tool
     tool: split_contract
-    needs: [upload]
+    args: { id: "${{ input.contract.id }}" }
 
   assess:
     type: map

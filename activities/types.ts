@@ -15,7 +15,7 @@ import type { GateSource } from '../core/gate/terms.js'
 import type { Account } from '../core/loop/budget.js'
 import type { Draft, Occurrence } from '../core/loop/conversation.js'
 import type { Reflection, UnusableReply } from '../core/loop/decide.js'
-import type { ToolCall } from '../core/loop/message.js'
+import type { NamedFile, ToolCall } from '../core/loop/message.js'
 import type { Breach } from '../core/rules/judge.js'
 import type { Viewpoint } from '../core/rules/viewpoint.js'
 import type { Json, JsonObject } from '../core/values/json.js'
@@ -104,8 +104,10 @@ export type Persona = {
 }
 
 export type Transcript = { head: string | null; pending: Draft[]; memory: boolean }
+/** What to do about images once the provider has refused a request: as too long, or because its model cannot see. */
+export type FewerImages = 'clear' | 'none'
 /** `params` are the node's. They are written for its own model, so a fallback or another model's handoff gets none. */
-export type AgentCall = ModelCall & Transcript & { params?: JsonObject }
+export type AgentCall = ModelCall & Transcript & { params?: JsonObject; images?: FewerImages }
 
 export type Turn =
   /** Format 1's replies lack `placed`, and their calls keep the keys that they had. */
@@ -114,6 +116,8 @@ export type Turn =
   | ({ status: 'unusable'; head: string } & UnusableReply)
   /** The context is too long, by estimate or because the provider said so. */
   | { status: 'overflow'; refused: boolean }
+  /** The provider refused the request, and may take it with fewer images. */
+  | { status: 'again'; images: FewerImages }
 
 export type Compacted = { status: 'compacted'; head: string }
 export type Reflected = { status: 'reflected' } & Reflection
@@ -122,6 +126,8 @@ export type JudgeCall = ModelCall & {
   purpose: 'judge' | 'opinion'
   rubric: string
   task: string
+  /** Those that came with the task. */
+  files?: NamedFile[]
   result: Json
 }
 

@@ -22,6 +22,8 @@ export function modelSchema(path: z.ZodType<string>): z.ZodType<ModelConfig> {
     cache: z.literal([true, false, '1h']).optional(),
     contextWindow: count.optional(),
     maxOutputTokens: count.optional(),
+    accepts: z.array(z.enum(['image', 'pdf'])).optional(),
+    maxImages: count.optional(),
     fallback: text.optional(),
     retryFor: duration.optional(),
     price: fields({ input: usd, cachedInput: usd.optional(), cacheWrite: usd.optional(), output: usd }).optional(),

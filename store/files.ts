@@ -90,6 +90,20 @@ export async function getFile(sql: Sql, reader: FileReader, id: string): Promise
   return file
 }
 
+/** Those of the files that the reader may read, without their content. */
+export async function describeFiles(
+  sql: Sql,
+  reader: FileReader,
+  ids: string[],
+): Promise<Map<string, Omit<FileContent, 'bytes'>>> {
+  const rows = await sql.rows<{ id: string; name: string; type: string }>(
+    `select distinct on (file_id) file_id as id, name, type from file_owners
+     where file_id = any($1) and ${READABLE} order by file_id, ${BEST_FIRST}`,
+    [ids.filter((id) => FILE_ID.test(id)), ...valuesOf(reader)],
+  )
+  return new Map(rows.map(({ id, ...file }) => [id, file]))
+}
+
 /** All that could be a file's id. */
 export function fileIdsIn(value: unknown): string[] {
   return JSON.stringify(value)?.match(/\b[0-9a-f]{64}\b/g) ?? []

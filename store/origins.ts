@@ -67,6 +67,7 @@ export async function readHearing(sql: Sql, head: string, pager: string): Promis
         origin,
         kind: entry.task ? 'task' : entry.steering ? 'message' : 'notice',
         text: entry.content,
+        files: entry.files,
       })
     const call = entry.role === 'tool' && !entry.aside ? (line.call ?? proposed.get(entry.callId)) : undefined
     if (entry.role !== 'tool' || call === undefined) continue
@@ -74,12 +75,12 @@ export async function readHearing(sql: Sql, head: string, pager: string): Promis
       pagesOf.get(call.args.handle)?.push(entry.shown ?? resultText(line))
       continue
     }
-    const { editedArgs, shown, failed } = entry
+    const { editedArgs, shown, failed, files } = entry
     const pages = shown === undefined ? undefined : [shown]
     pagesOf.set(call.id, pages)
     const ran = { id: call.id, tool: call.name, args: editedArgs ?? call.args, edited: editedArgs !== undefined }
     const said = failed ? resultText(line) : undefined
-    heard.push({ runId, origin, kind: 'call', ...ran, said, pages, result: resultOf(sql, line, entry) })
+    heard.push({ runId, origin, kind: 'call', ...ran, said, pages, files, result: resultOf(sql, line, entry) })
   }
   return { heard, isCut: Boolean(lines[0]?.parent) }
 }

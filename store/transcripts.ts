@@ -2,7 +2,7 @@
 
 import type { Move } from '../core/engine/log.js'
 import type { Said } from '../core/loop/conversation.js'
-import type { AssistantMessage, ToolCall } from '../core/loop/message.js'
+import type { AssistantMessage, NamedFile, ToolCall } from '../core/loop/message.js'
 import { asText, type Json, type JsonObject } from '../core/values/json.js'
 import { json, type Sql } from './database.js'
 import type { RunHeader, RunTransaction } from './run-transaction.js'
@@ -20,6 +20,8 @@ export type ToolEntry = {
   ref?: string
   text?: string
   shown?: string
+  /** The references in the result, which the model is shown as files. */
+  files?: NamedFile[]
   editedArgs?: JsonObject
 }
 /** Stands for everything before it, apart from the entries that it keeps. `forced` if the provider refused the request. */
@@ -28,7 +30,12 @@ export type SummaryEntry = { role: 'summary'; content: string; before: string[];
 export type Retold = { runId: string; origin: string } & ({ said: Said } | { call: ToolCall; result: ToolEntry })
 /** Rules and origins go by `retold`, as they cannot read a note's prose. */
 export type UserEntry = Said & { retold?: Retold[] }
-export type TranscriptEntry = UserEntry | AssistantMessage | ToolEntry | SummaryEntry
+/**
+ * What a model call settled about the conversation's images, for the calls after it. `cleared` are the lines that no
+ * longer show theirs, and `refusedBy` the providers that take none.
+ */
+export type Viewed = { viewed?: { cleared: string[]; refusedBy: string[] } }
+export type TranscriptEntry = UserEntry | ToolEntry | ((AssistantMessage | SummaryEntry) & Viewed)
 
 /** `value` is a tool's result from the journal. */
 export type Line = { id: string; entry: TranscriptEntry; value: Json }
@@ -159,10 +166,16 @@ export function presentLine(line: Line): JsonObject {
       callId: entry.callId,
       content: entry.shown ?? resultText(line),
       failed: entry.failed === true,
+      ...(entry.files && { files: entry.files }),
       ...(entry.editedArgs && { editedArgs: entry.editedArgs }),
     }
   if (entry.role === 'user')
-    return { role: 'user', content: entry.content, ...(entry.images && { images: entry.images }) }
+    return {
+      role: 'user',
+      content: entry.content,
+      ...(entry.images && { images: entry.images }),
+      ...(entry.files && { files: entry.files }),
+    }
   return {
     role: 'assistant',
     content: entry.content,

@@ -10,7 +10,7 @@ import { estimateTokens } from '../../harness/context/estimate.js'
 import { leastOutputCap } from '../../harness/models/ai-sdk/claude-thinking.js'
 import { costOf, priceOf } from '../../harness/models/cost.js'
 import { complete } from '../../harness/models/gateway.js'
-import { ModelError, type ModelReply, type ModelRequest } from '../../harness/models/types.js'
+import { ModelError, type ModelErrorKind, type ModelReply, type ModelRequest } from '../../harness/models/types.js'
 import { redactExchange } from '../../harness/redaction/exchange.js'
 import { type Entry, findEntry, release, stillHolds, storeReply } from '../../store/journal.js'
 import { type Spent, settle } from '../../store/ledger.js'
@@ -33,8 +33,8 @@ export interface Exchange<Reply> {
   request: Omit<ModelRequest, 'callIdSeed'>
   /** Checks the reply, and says how to store it. It may throw a ModelError to have the model asked again. */
   read(reply: ModelReply): (transaction: RunTransaction) => Promise<{ reply: Reply; audit?: EventData }>
-  /** What to answer if the provider finds the request too long. */
-  onOverflow?: Reply
+  /** What to answer in place of a failure of these kinds. */
+  onError?: Partial<Record<ModelErrorKind, Reply>>
 }
 
 /** Gives the exchange to make, or the reply if none is needed. */
@@ -213,13 +213,7 @@ async function handleError<Reply>(
     message: `The model "${call.model}" failed: ${message}`,
     fallback,
   }
-  return fail(
-    services,
-    attempt,
-    usage,
-    fault,
-    error.kind === 'context_overflow' ? attempt.exchange.onOverflow : undefined,
-  )
+  return fail(services, attempt, usage, fault, attempt.exchange.onError?.[error.kind])
 }
 
 export async function askModel<Reply>(

@@ -3,11 +3,13 @@
 import { Recent } from '../../core/collections/recent.js'
 import type { ModelConfig } from '../../core/contract/model.js'
 import type { Draft } from '../../core/loop/conversation.js'
+import { filesInResult } from '../../core/loop/files-in-result.js'
 import type { AssistantMessage, Message } from '../../core/loop/message.js'
 import { asText, type JsonObject } from '../../core/values/json.js'
 import { readAgentsFile } from '../../harness/builtin/agents-file.js'
 import type { Prompt } from '../../harness/context/estimate.js'
-import { headOfResult, READ_RESULT, resultLimit } from '../../harness/context/long-results.js'
+import { type Carrier, MOST_FILES_OF_RESULT } from '../../harness/context/file-layout.js'
+import { headOfResult, LONG_RESULTS_PER_TURN, READ_RESULT, resultLimit } from '../../harness/context/long-results.js'
 import { Refusal } from '../../harness/refusal.js'
 import { handoffTool, offeredTools } from '../../harness/tools/offered.js'
 import { getFile } from '../../store/files.js'
@@ -15,19 +17,36 @@ import { readResults } from '../../store/journal.js'
 import { recall } from '../../store/memories.js'
 import { lockThreadLines } from '../../store/overlaps.js'
 import type { RunHeader, RunTransaction } from '../../store/run-transaction.js'
-import { appendEntries, editsIn, entryId, type Line, readContext, resultText } from '../../store/transcripts.js'
+import {
+  appendEntries,
+  editsIn,
+  entryId,
+  type Line,
+  readContext,
+  resultText,
+  resultValue,
+  type SummaryEntry,
+  type Viewed,
+} from '../../store/transcripts.js'
 import type { Services } from '../services.js'
-import type { AgentCall, Fault, Persona } from '../types.js'
+import type { AgentCall, ModelFault, Persona } from '../types.js'
 import { inWorkspace } from '../workspace.js'
 import { type CatchUp, catchUp } from './catch-up.js'
+import { faultOfLack, withFiles } from './files.js'
 import { closeOpenCalls } from './open-calls.js'
 
-/** However many results one turn has, together they take no more room than this many long ones. */
-const LONG_RESULTS_PER_TURN = 4
 const ASK_AGAIN: Draft = { role: 'user', content: 'Reply with the whole result again.' }
 
-/** `lines` match the prompt's messages. The last `unsaved` of them are not in the transcript yet, and follow `parent`. */
-export type AgentContext = { prompt: Prompt; lines: Line[]; unsaved: number; parent: string | null; heard?: number }
+export type AgentContext = Viewed & {
+  prompt: Prompt
+  /** They match the prompt's messages. The last `unsaved` of them are not in the transcript yet, and follow `parent`. */
+  lines: Line[]
+  unsaved: number
+  parent: string | null
+  heard?: number
+  /** Whether it has images or PDFs that could be cleared away. */
+  mayShrink: boolean
+}
 
 async function linesOf({ database }: Services, drafts: Draft[], key: string, model: ModelConfig): Promise<Line[]> {
   const stored = await readResults(
@@ -39,7 +58,13 @@ async function linesOf({ database }: Services, drafts: Draft[], key: string, mod
   return drafts.map((draft, index) => {
     const { value = null, text } = ('ref' in draft && stored.get(draft.ref)) || {}
     if (draft.role !== 'tool') return { id: entryId(key, index), entry: draft, value }
-    const line = { id: entryId(key, index), entry: { ...draft, text }, value }
+    // One more than is shown, so that the model can be told that there are more.
+    const files = filesInResult(resultValue({ entry: draft, value }), MOST_FILES_OF_RESULT + 1)
+    const line = {
+      id: entryId(key, index),
+      entry: { ...draft, text, files: files.length > 0 ? files : undefined },
+      value,
+    }
     const whole = resultText(line)
     const shown = headOfResult(whole, draft.callId, limit)
     return shown === whole ? line : { ...line, entry: { ...line.entry, shown } }
@@ -80,7 +105,20 @@ async function messageOfLine(
   if (entry.role === 'summary')
     return { role: 'user', content: `A summary of the conversation so far:\n${entry.content}` }
   const images = entry.images && (await Promise.all(entry.images.map((id) => dataUrlOf(services, run, id))))
-  return { role: 'user', content: entry.content, images }
+  return { role: 'user', content: entry.content, images, files: entry.files }
+}
+
+function carrierOf({ id, entry }: Line, message: Message): Carrier {
+  const files = 'files' in entry ? (entry.files ?? []) : []
+  return { id, message, files, isTask: entry.role === 'user' && entry.task === true }
+}
+
+function viewedIn(lines: Line[]): Required<Viewed>['viewed'] {
+  const records = lines.flatMap(({ entry }) => ('viewed' in entry && entry.viewed ? [entry.viewed] : []))
+  return {
+    cleared: records.flatMap(({ cleared }) => cleared),
+    refusedBy: [...new Set(records.flatMap(({ refusedBy }) => refusedBy))],
+  }
 }
 
 /** Read once a visit, so that the start of the agent's requests stays the same. */
@@ -103,7 +141,7 @@ async function assemble(
   at: { runId: string; key: string; model: ModelConfig },
   call: AgentCall,
   persona: Persona,
-): Promise<AgentContext> {
+): Promise<AgentContext | { instead: ModelFault }> {
   const { run, program } = await services.pinned.of(at.runId)
   const memory = call.head === null && call.memory ? await recall(services.database, run, call.site.key) : undefined
   const parent = call.head ?? memory?.head ?? null
@@ -123,18 +161,30 @@ async function assemble(
     ...offeredTools(program, persona.tools),
     ...persona.handoffs.map(({ name, description }) => handoffTool(name, description)),
   ]
-  if (lines.some(({ entry }) => entry.role === 'tool' && entry.shown !== undefined)) tools.push(READ_RESULT)
   const skills = tools.some(({ name }) => name === 'load_skill') ? services.harness.skillList : undefined
   const edits = editsIn(lines)
   const instructions =
     [persona.instructions, await workspaceGuide(services, run, call), skills].filter(Boolean).join('\n\n') || undefined
-  const messages = await Promise.all(lines.map((line) => messageOfLine(services, run, line, edits)))
-  const prompt = { instructions, messages, tools, schema: persona.schema }
-  return { prompt, lines, unsaved: drafts.length, parent, heard }
+  const carriers = await Promise.all(
+    lines.map(async (line) => carrierOf(line, await messageOfLine(services, run, line, edits))),
+  )
+  const bare = { instructions, messages: carriers.map(({ message }) => message), tools, schema: persona.schema }
+  const { messages, lack, isPaged, mayShrink, viewed } = await withFiles(
+    services,
+    run,
+    { prompt: bare, carriers },
+    { model: at.model, viewed: viewedIn(lines), images: call.images },
+  )
+  // In a chat the agent is told, and can tell the person. Elsewhere nobody would learn that it had worked without the file.
+  if (lack !== undefined && !(run.chat && call.memory)) return { instead: faultOfLack(lack, call.model, at.model) }
+  if (isPaged || lines.some(({ entry }) => entry.role === 'tool' && entry.shown !== undefined)) tools.push(READ_RESULT)
+  return { prompt: { ...bare, messages }, lines, unsaved: drafts.length, parent, heard, viewed, mayShrink }
 }
 
 /** `key` is the model call that would store the new messages. */
-export async function loadContext(...args: Parameters<typeof assemble>): Promise<AgentContext | { instead: Fault }> {
+export async function loadContext(
+  ...args: Parameters<typeof assemble>
+): Promise<AgentContext | { instead: ModelFault }> {
   try {
     return await assemble(...args)
   } catch (error) {
@@ -147,11 +197,19 @@ export async function loadContext(...args: Parameters<typeof assemble>): Promise
 export function saveContext(
   transaction: RunTransaction,
   at: { node: string; callKey: string },
-  { lines, unsaved, parent, heard }: AgentContext,
-  entry: Line['entry'],
+  { lines, unsaved, parent, heard, viewed }: AgentContext,
+  entry: AssistantMessage | SummaryEntry,
 ): string {
   if (heard !== undefined) lockThreadLines(transaction)
-  const entries = [...lines.slice(lines.length - unsaved).map((line) => line.entry), entry]
+  // A summary replaces the entries that said so before.
+  const before = viewedIn(entry.role === 'summary' ? [] : lines)
+  const isNews =
+    viewed?.cleared.some((id) => !before.cleared.includes(id)) ||
+    viewed?.refusedBy.some((id) => !before.refusedBy.includes(id))
+  const entries = [
+    ...lines.slice(lines.length - unsaved).map((line) => line.entry),
+    isNews ? { ...entry, viewed } : entry,
+  ]
   return appendEntries(transaction, { ...at, parent, heard }, entries)
 }
 

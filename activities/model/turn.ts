@@ -7,7 +7,9 @@ import { digest } from '../../core/values/digest.js'
 import type { Json, JsonObject } from '../../core/values/json.js'
 import { planCompaction } from '../../harness/context/compaction.js'
 import type { Prompt } from '../../harness/context/estimate.js'
+import { hasMedia } from '../../harness/models/media.js'
 import { readJsonReply } from '../../harness/models/repair.js'
+import { throwIfCutShort } from '../../harness/models/truncation.js'
 import { redactExchange } from '../../harness/redaction/exchange.js'
 import { remember } from '../../store/memories.js'
 import { markRead, unreadMessages } from '../../store/run-inbox.js'
@@ -54,7 +56,12 @@ export function callModel(
   const { path, key: nodeKey } = call.site
   return askModel<Turn>(
     services,
-    { envelope, call, purpose: 'turn', request: [call.head, call.pending, persona] },
+    {
+      envelope,
+      call,
+      purpose: 'turn',
+      request: [call.head, call.pending, persona, ...(call.images ? [call.images] : [])],
+    },
     async (model, key) => {
       const steering = await unreadMessages(services.database, runId, path)
       const pending: Draft[] = [
@@ -72,11 +79,18 @@ export function callModel(
         if (planCompaction({ request: context.prompt, pinned: pinnedIndexes(context), ...sizes }))
           return { instead: { status: 'overflow', refused: false } }
       }
+      // A second refusal is a failure like any other, so a fallback with a larger window gets its turn.
+      const summarise = justCompacted && newest.forced ? undefined : ({ status: 'overflow', refused: true } as const)
+      // The operator's word on what the model accepts stands, so its refusal is then a failure.
+      const mayBeBlind = model.accepts === undefined && hasMedia(context.prompt.messages)
       return {
         request: { ...context.prompt, params: call.params, hasCalled: hasCalledForTask(context) },
-        // A second refusal is a failure like any other, so a fallback with a larger window gets its turn.
-        onOverflow: justCompacted && newest.forced ? undefined : { status: 'overflow', refused: true },
+        onError: {
+          context_overflow: context.mayShrink && !call.images ? { status: 'again', images: 'clear' } : summarise,
+          cannot_see: mayBeBlind ? { status: 'again', images: 'none' } : undefined,
+        },
         read(reply) {
+          throwIfCutShort(model, context.prompt, reply.usage)
           const { message, repairs, problem } = reply
           const finish = reply.finish === 'stop' && message.content.trim() === '' ? 'empty' : reply.finish
           const { repairs: mended = [], ...answer } =

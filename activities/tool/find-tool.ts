@@ -6,6 +6,7 @@ import { FUNCTION_PREFIX, HANDOFF_PREFIX } from '../../core/loop/intrinsics.js'
 import { own } from '../../core/values/json.js'
 import type { Need } from '../../core/workers/abilities.js'
 import { ToolFailure } from '../../harness/builtin/tool.js'
+import { readHandle } from '../../harness/context/handles.js'
 import { pageOfResult, READ_RESULT, resultLimit } from '../../harness/context/long-results.js'
 import type { OfferedTool } from '../../harness/models/types.js'
 import { handoffTool, intrinsicTool, offeredTools } from '../../harness/tools/offered.js'
@@ -13,6 +14,7 @@ import type { Tool } from '../../harness/tools/toolbox.js'
 import type { RunHeader } from '../../store/run-transaction.js'
 import { findResult, resultText } from '../../store/transcripts.js'
 import { fault } from '../faults.js'
+import { sourcesOf } from '../model/files.js'
 import type { PinnedRun } from '../pinned-runs.js'
 import type { Services } from '../services.js'
 import type { Fault, ToolRequest } from '../types.js'
@@ -27,16 +29,26 @@ function pseudoTool(offered: OfferedTool): CallableTool {
   return { spec, input: offered.input, workspace: 'none' }
 }
 
-function readResultTool(
-  { database, config }: Services,
+async function textOfHandle(
+  services: Services,
   run: RunHeader,
-  { site, model = '' }: ToolRequest,
-): CallableTool {
+  node: string,
+  handle: string,
+): Promise<string | undefined> {
+  const named = readHandle(handle)
+  const line = named && (await findResult(services.database, run, node, named.callId))
+  if (line === undefined || named?.file === undefined) return line && resultText(line)
+  const file = line.entry.role === 'tool' ? line.entry.files?.[named.file] : undefined
+  const opened = file && (await (await sourcesOf(services, run, [file]))(file)?.open())
+  return opened && 'text' in opened ? opened.text : undefined
+}
+
+function readResultTool(services: Services, run: RunHeader, { site, model = '' }: ToolRequest): CallableTool {
   const read = async (args: unknown): Promise<string> => {
     const { handle, offset } = args as { handle: string; offset: number }
-    const line = /^\w+$/.test(handle) ? await findResult(database, run, site.path, handle) : undefined
-    if (line === undefined) throw new ToolFailure(`There is no result with the handle ${handle}.`)
-    return pageOfResult(resultText(line), handle, offset, resultLimit(own(config.models, model)?.contextWindow))
+    const text = await textOfHandle(services, run, site.path, handle)
+    if (text === undefined) throw new ToolFailure(`There is no result with the handle ${handle}.`)
+    return pageOfResult(text, handle, offset, resultLimit(own(services.config.models, model)?.contextWindow))
   }
   return { ...pseudoTool(READ_RESULT), run: read }
 }

@@ -10,8 +10,10 @@ import { type Found, GRAPH, type Records, Search, type TracedRun, UNKNOWN } from
 import { fromAgent, fromTemplate, inResultOf, type Sought } from '../../core/origins/trace.js'
 import type { Json, JsonObject } from '../../core/values/json.js'
 import { READ_RESULT } from '../../harness/context/long-results.js'
+import { readDocument, UnreadableFile } from '../../harness/documents/read.js'
 import type { Sql } from '../../store/database.js'
 import { findEffect } from '../../store/effects.js'
+import { getFile } from '../../store/files.js'
 import { foldLog } from '../../store/log.js'
 import {
   findApprovedOrigins,
@@ -27,6 +29,9 @@ import type { RunTransaction } from '../../store/run-transaction.js'
 import { readContent } from '../../store/runs.js'
 import { SharedValues } from '../compute.js'
 import type { Screened } from './screen.js'
+
+/** For all the documents of one gate, whose run is locked meanwhile. A worker has mostly read them for the model already. */
+const READING_MS = 2000
 
 function remembered<Value, Key = void>(read: (key: Key) => Promise<Value>): (key: Key) => Promise<Value> {
   const known = new Map<Key, Promise<Value>>()
@@ -51,9 +56,20 @@ function tracedRun(sql: Sql, id: string, origin: string, program: Program, state
   }
 }
 
+async function textOfFile({ sql, run }: RunTransaction, id: string, signal: AbortSignal): Promise<string | undefined> {
+  const file = signal.aborted ? undefined : await getFile(sql, run, id)
+  if (file === undefined) return undefined
+  return readDocument(file, { signal }).then(
+    ({ pages }) => pages.map(({ text }) => text).join('\n'),
+    (error: unknown) => (error instanceof UnreadableFile ? '' : undefined),
+  )
+}
+
 function recordsOf(transaction: RunTransaction, program: Program): Records {
   const { sql, run } = transaction
+  const deadline = remembered(async () => AbortSignal.timeout(READING_MS))
   return {
+    textOf: remembered(async (id: string) => textOfFile(transaction, id, await deadline())),
     hearing: remembered((head: string) => readHearing(sql, head, READ_RESULT.name)),
     run: remembered(async (id: string) => {
       if (id === run.id) return tracedRun(sql, id, run.origin, program, await presentState(transaction, program))

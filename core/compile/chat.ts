@@ -2,6 +2,7 @@
 
 import { speakersOf } from '../chat/speakers.js'
 import { isJsonObject } from '../values/json.js'
+import type { Draft } from './nodes.js'
 import type { Plan } from './plan.js'
 import type { Report } from './report.js'
 
@@ -21,8 +22,11 @@ function checkInput({ input = {} }: Plan, report: Report): void {
   }
 }
 
-/** Reports why the graph cannot chat. Otherwise its speakers remember their thread, as a chat has no other history. */
-export function prepareChat(plan: Plan, report: Report): void {
+/**
+ * Reports why the graph cannot chat. Otherwise its speakers remember their thread, as a chat has no other history, and
+ * are shown a message's files unless the graph does something else with them.
+ */
+export function prepareChat(plan: Plan, drafts: Draft[], report: Report): void {
   if (!plan.serve?.includes('chat') || report.errors.length > 0) return
   checkInput(plan, report)
   const speakers = speakersOf(plan).map(({ node }) => node)
@@ -33,5 +37,12 @@ export function prepareChat(plan: Plan, report: Report): void {
       'set `output` to an agent that has no `schema`, as in `output: ${{ nodes.reply }}`',
     )
   }
-  for (const node of plan.nodes) if (node.type === 'agent' && speakers.includes(node.id)) node.memory = 'thread'
+  const usesFiles = drafts.some(({ reads }) => reads.some(({ read }) => read[0] === 'input' && read[1] === 'files'))
+  for (const node of plan.nodes) {
+    if (node.type !== 'agent' || !speakers.includes(node.id)) continue
+    node.memory = 'thread'
+    if (usesFiles || node.files !== undefined) continue
+    node.files = { expression: 'input.files ?? []' }
+    node.reads.push(['input', 'files'])
+  }
 }

@@ -95,7 +95,7 @@ function build(file: JsonObject, environment: Environment, report: Report): Plan
     checkOrdering(wired, drafts, resources, report)
     if (environment.checksTypes !== false && !report.incomplete) checkTypes(plan, drafts, resources, report)
   }
-  prepareChat(plan, report)
+  prepareChat(plan, drafts, report)
   warn(plan, drafts, outputSite.found, resources, report)
   return plan
 }

@@ -122,7 +122,11 @@ const agent = {
   images: z
     .union([z.array(json), expression])
     .optional()
-    .describe('File references to show with the prompt.'),
+    .describe('References of images to send with the prompt as they are.'),
+  files: z
+    .union([z.array(json), expression])
+    .optional()
+    .describe('References of images, PDFs, Word documents and text files to show with the prompt.'),
   model: name.optional(),
   params: z.record(text, json).optional().describe("Sampling and reasoning settings, over its model's."),
   tools: ids.optional().describe('Tool names, globs, graph.<name> and ask_user.'),

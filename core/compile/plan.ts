@@ -82,8 +82,9 @@ export interface AgentStep extends StepBase {
   type: 'agent'
   prompt: Template
   instructions?: Template
-  /** Renders to a list of file references, shown to the model with the prompt. */
+  /** Each renders to a list of file references, shown to the model with the prompt. `images` are sent as they are. */
   images?: Template
+  files?: Template
   model: string
   /** Over the params of `model`. */
   params?: JsonObject

@@ -133,6 +133,7 @@ function compileAgent(definition: AgentDefinition, site: SourceSite): Particular
     prompt: site.at('prompt').template(definition.prompt),
     instructions: site.field('instructions', definition.instructions),
     images: site.field('images', definition.images),
+    files: site.field('files', definition.files),
     model: definition.model ?? DEFAULT_MODEL,
     params: checkParams(definition.params, site.at('params')),
     tools: definition.tools ?? [],

@@ -45,6 +45,10 @@ export type ModelConfig = {
   cache?: boolean | '1h'
   contextWindow?: number
   maxOutputTokens?: number
+  /** What it can be sent besides text. The default goes by its provider and its name. */
+  accepts?: ('image' | 'pdf')[]
+  /** In one request, where a page of a PDF counts as one. The default goes by its provider. */
+  maxImages?: number
   /** Another model's name, asked when this one has failed for good. */
   fallback?: string
   /** How long a call waits for a provider that is down or limits its rate. Defaults to `30m`. */

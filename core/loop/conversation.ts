@@ -14,7 +14,7 @@ import type { ToolCall, UserMessage } from './message.js'
 export type Answer = ({ content: string; json?: true } | { ref: string }) & { editedArgs?: JsonObject }
 
 /** `task` marks the prompt, `steering` what a person sent while the agent ran, and `aside` news of other runs. */
-export type Said = UserMessage & { task?: true; steering?: true; aside?: true }
+export type Said = Omit<UserMessage, 'parts'> & { task?: true; steering?: true; aside?: true }
 
 /** A message on its way into the transcript. It is stored with the reply that it gets. */
 export type Draft = Said | ({ role: 'tool'; callId: string; failed?: true; aside?: true } & Answer)

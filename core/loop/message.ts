@@ -13,7 +13,19 @@ export type ToolCall = {
   raw?: string
 }
 
-export type UserMessage = { role: 'user'; content: string; images?: string[] }
+/** A file's reference, or as much of one as a graph gave. */
+export type NamedFile = { id: string; name?: string; type?: string; size?: number }
+
+/** An image or a PDF as a data URL. `name` is what the model is told that it is, and `tokens` is an estimate. */
+export type Media = { type: 'image' | 'pdf'; name: string; url: string; pages: number; tokens: number }
+/** What a message's files are sent as. Parts depend on the model, so only requests have them, and transcripts do not. */
+export type Part = { type: 'text'; text: string } | Media
+
+export function isMedia(part: Part): part is Media {
+  return part.type !== 'text'
+}
+
+export type UserMessage = { role: 'user'; content: string; images?: string[]; files?: NamedFile[]; parts?: Part[] }
 export type AssistantMessage = {
   role: 'assistant'
   content: string
@@ -24,5 +36,5 @@ export type AssistantMessage = {
   /** Fields that a provider wants back unchanged. No other provider is sent them. */
   opaque?: { provider: string; data: Json }
 }
-export type ToolMessage = { role: 'tool'; callId: string; content: string }
+export type ToolMessage = { role: 'tool'; callId: string; content: string; parts?: Part[] }
 export type Message = UserMessage | AssistantMessage | ToolMessage

@@ -102,6 +102,25 @@ export async function fromConversation(
     })
   }
 
+  /** A value in a document is from wherever that document's reference is from. */
+  async function fromFiles(item: Heard): Promise<Found> {
+    if (item.kind === 'call' && item.files !== undefined && isEcho(item)) return undefined
+    return firstSource(item.files ?? [], async ({ id }) => {
+      const text = await search.records.textOf(id)
+      if (text === undefined) return UNKNOWN
+      if (!search.holds(text, token)) return undefined
+      return whereSaid(item, async (at) => {
+        const { step } = at.cursor
+        if (item.kind !== 'call')
+          return step.type === 'agent' && step.files ? onwards.fromRendering(search, at, step.files, id) : UNKNOWN
+        if (item.tool === ASK_USER) return PERSON
+        const path = search.find(await item.result(), id)
+        if (path === undefined || item.tool.startsWith(GRAPH_PREFIX)) return UNKNOWN
+        return onwards.fromResult(search, { ...at, callId: item.id }, item.tool, { token, path })
+      })
+    })
+  }
+
   const handoffs = heard.flatMap((item) =>
     item.kind === 'call' && item.said === undefined && step.type === 'agent' && item.tool.startsWith(HANDOFF_PREFIX)
       ? (own(step.handoffs, item.tool.slice(HANDOFF_PREFIX.length)) ?? [])
@@ -110,7 +129,9 @@ export async function fromConversation(
   const instructions =
     step.type === 'agent' ? [step, ...new Set(handoffs)].flatMap((each) => each.instructions ?? []) : []
   const found = await firstSource([...heard.toReversed(), ...instructions], (item) =>
-    'kind' in item ? fromHeard(item) : onwards.fromRendering(search, agent, item, token),
+    'kind' in item
+      ? firstSource([fromHeard, fromFiles], (trace) => trace(item))
+      : onwards.fromRendering(search, agent, item, token),
   )
   return found ?? (isCut ? UNKNOWN : undefined)
 }

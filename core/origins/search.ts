@@ -3,6 +3,7 @@
 import type { Approval } from '../contract/approval.js'
 import type { Source } from '../contract/origin.js'
 import type { Cursor } from '../engine/tree.js'
+import type { NamedFile } from '../loop/message.js'
 import { canonicalJson, type Json, type JsonObject } from '../values/json.js'
 import { Finder } from './finder.js'
 import { tokenOf } from './tokens.js'
@@ -20,7 +21,7 @@ export type HeardCall = {
   result(): Promise<Json>
 }
 /** Something that a model was sent. A `notice` is Belay's own, such as feedback. Its own words are not among these. */
-export type Heard = { runId: string; origin: string } & (
+export type Heard = { runId: string; origin: string; files?: NamedFile[] } & (
   | { kind: 'task' | 'message' | 'notice'; text: string }
   | HeardCall
 )
@@ -49,6 +50,8 @@ export type Records = {
   /** Undefined if it has been deleted. */
   run(id: string): Promise<TracedRun | undefined>
   hearing(head: string): Promise<Hearing>
+  /** Empty for a file that has no text, and undefined if it is gone or could not be read in time. */
+  textOf(fileId: string): Promise<string | undefined>
 }
 
 export type Place = { run: TracedRun; cursor: Cursor }

@@ -1,4 +1,4 @@
-import type { Message } from '../../core/loop/message.js'
+import { isMedia, type Message, type ToolMessage, type UserMessage } from '../../core/loop/message.js'
 import { abridge } from '../../core/values/text.js'
 import { estimateTokens, messageTokens, type Prompt } from './estimate.js'
 import { withoutHandles } from './handles.js'
@@ -84,12 +84,17 @@ function summaryTokens(window: number): number {
   return Math.max(1, Math.min(4000, Math.floor(window / 10)))
 }
 
+function textOf({ content, parts = [] }: UserMessage | ToolMessage): string {
+  const texts = parts.map((part) => (isMedia(part) ? `[${part.name} was shown here.]` : part.text))
+  return [content, ...texts].join('\n')
+}
+
 function entriesOf(messages: Message[]): { text: string; weight: number }[] {
   const toolOf = new Map<string, string>()
   return messages.flatMap((message) => {
-    if (message.role === 'user') return [{ text: `User: ${message.content}`, weight: USER_WEIGHT }]
+    if (message.role === 'user') return [{ text: `User: ${textOf(message)}`, weight: USER_WEIGHT }]
     if (message.role === 'tool') {
-      return [{ text: `Result of ${toolOf.get(message.callId) ?? 'a call'}: ${message.content}`, weight: 1 }]
+      return [{ text: `Result of ${toolOf.get(message.callId) ?? 'a call'}: ${textOf(message)}`, weight: 1 }]
     }
     for (const { id, name } of message.calls) toolOf.set(id, name)
     const said = message.content === '' ? [] : [`Agent: ${message.content}`]

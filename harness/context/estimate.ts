@@ -1,12 +1,13 @@
-import type { Message } from '../../core/loop/message.js'
+import { isMedia, type Message, type Part } from '../../core/loop/message.js'
 import type { ModelRequest } from '../models/types.js'
 import { COSTLIEST_HANDLE, withoutHandles } from './handles.js'
 
 export type Prompt = Pick<ModelRequest, 'instructions' | 'messages' | 'tools' | 'schema'>
 
-const IMAGE_TOKENS = 2000
+/** The least that an image, or a page of a PDF, counts as. */
+export const IMAGE_TOKENS = 2000
 /** What chat templates and the gateway put around each part. */
-const FRAMING = { request: 8, message: 8, call: 24, tool: 16, toolList: 100, schema: 32 }
+const FRAMING = { request: 8, message: 8, part: 4, media: 48, call: 24, tool: 16, toolList: 100, schema: 32 }
 const VOWELS = new Set(Array.from('aeiouy', (vowel) => vowel.charCodeAt(0)))
 const SPACE = 0x20
 
@@ -21,10 +22,9 @@ export function estimateTokens({ instructions = '', messages, tools, schema }: P
 }
 
 export function messageTokens(message: Message): number {
-  const count = (text: string): number => textTokens(withoutHandles(text, COSTLIEST_HANDLE))
   let tokens = FRAMING.message + count(message.content)
   if (message.role === 'user') tokens += IMAGE_TOKENS * (message.images?.length ?? 0)
-  if (message.role !== 'assistant') return tokens
+  if (message.role !== 'assistant') return (message.parts ?? []).reduce((sum, part) => sum + partTokens(part), tokens)
   for (const { name, args } of message.calls) tokens += FRAMING.call + count(name + JSON.stringify(args))
   if (message.opaque) {
     // Opaque fields are mostly reasoning, either encrypted (which makes it several times longer) or as it was written.
@@ -32,6 +32,15 @@ export function messageTokens(message: Message): number {
     tokens += Math.max(encrypted, textTokens(message.reasoning ?? ''))
   }
   return tokens
+}
+
+export function partTokens(part: Part): number {
+  // An image's name may stand both in its result and in the message that brings it.
+  return isMedia(part) ? FRAMING.media + 2 * count(part.name) + part.tokens : FRAMING.part + count(part.text)
+}
+
+function count(text: string): number {
+  return textTokens(withoutHandles(text, COSTLIEST_HANDLE))
 }
 
 export function textTokens(text: string): number {

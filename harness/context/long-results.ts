@@ -5,6 +5,8 @@ import { COSTLIEST_HANDLE } from './handles.js'
 
 const SMALLEST_LIMIT = 200
 const LIMIT_FOR_UNKNOWN_WINDOW = 13_000
+/** However many results one turn has, together they take no more room than this many long ones. So do their files. */
+export const LONG_RESULTS_PER_TURN = 4
 
 export const READ_RESULT: OfferedTool = {
   name: 'read_result',
@@ -26,6 +28,11 @@ export function resultLimit(window: number | undefined): number {
   return Math.max(SMALLEST_LIMIT, Math.floor(window / 8))
 }
 
+/** How many tokens a model is first shown of each file, when the results of one turn hold `count` files. */
+export function fileLimit(window: number | undefined, count: number): number {
+  return Math.max(SMALLEST_LIMIT, Math.floor(resultLimit(window) * Math.min(1, LONG_RESULTS_PER_TURN / count)))
+}
+
 export function headOfResult(text: string, handle: string, limit: number): string {
   return lengthWithin(text, limit) === text.length ? text : pageOfResult(text, handle, 0, limit)
 }
@@ -38,7 +45,7 @@ export function pageOfResult(text: string, handle: string, offset: number, limit
   const note = (end: number, next: string) => `\n\n[Characters ${start} to ${end} of ${text.length}. ${next}]`
   const readOn = (end: number, named: string = handle) =>
     `For more, call ${READ_RESULT.name} with ${JSON.stringify({ handle: named, offset: end })}.`
-  const room = limit - textTokens(note(text.length, readOn(text.length, COSTLIEST_HANDLE)))
+  const room = limit - textTokens(note(text.length, readOn(text.length, handle.replace(/^\w+/, COSTLIEST_HANDLE))))
   const rest = text.slice(start)
   const page = head(rest, Math.max(2, lengthWithin(rest, room)))
   const end = start + page.length

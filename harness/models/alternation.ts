@@ -1,4 +1,4 @@
-import type { AssistantMessage, Message } from '../../core/loop/message.js'
+import type { AssistantMessage, Message, UserMessage } from '../../core/loop/message.js'
 import { opaqueFor, type Provider } from './provider.js'
 
 const RESULTS_SEEN: AssistantMessage = { role: 'assistant', content: '(no reply)', calls: [] }
@@ -15,14 +15,19 @@ export function alternating(messages: Message[], provider: Provider): Message[] 
     while (message.role === 'user' && isPaused(turns.at(-1))) turns.pop()
     const last = turns.at(-1)
     if (message.role === 'user' && last?.role === 'user') {
-      const images = [...(last.images ?? []), ...(message.images ?? [])]
-      turns.splice(-1, 1, { role: 'user', content: `${last.content}\n\n${message.content}`, images })
+      turns.splice(-1, 1, joined(last, message))
       continue
     }
     if (message.role === 'user' && last?.role === 'tool') turns.push(RESULTS_SEEN)
     turns.push(message)
   }
   return turns
+}
+
+function joined(first: UserMessage, { content, parts = [] }: UserMessage): UserMessage {
+  if (!first.parts?.length) return { role: 'user', content: `${first.content}\n\n${content}`, parts }
+  const text = content.trim() === '' ? [] : [{ type: 'text', text: content } as const]
+  return { ...first, parts: [...first.parts, ...text, ...parts] }
 }
 
 function isPaused(message: Message | undefined): message is AssistantMessage & { paused: true } {

@@ -12,6 +12,9 @@ const QUOTA_CODE = /insufficient_quota|credit_balance_exhausted|(usage|spend)_li
 const QUOTA_TEXT = /credit balance is too low|reached your specified (workspace )?API usage limits/i
 const OVERFLOW =
   /context_length_exceeded|exceed_context_size|maximum (context|prompt|model) length|(prompt|input) is too long|exceeds? (the )?(\S+ ){0,2}context (size|window|length|limit)|input token count.*exceeds/i
+/** How servers say that their model takes no images. llama.cpp does so with a 500, which no wait would cure. */
+const TEXT_ONLY =
+  /image( input|_url)?s? (is|are) (not|only) supported|(not|n't|no endpoints found that) support (image|vision|multi-?modal)|not a multi-?modal model|(unknown variant|unsupported content (part )?type:?) \W*image_url|messages\[\d+\]\.content must be a string|missing data required for image input/i
 const FILTER_CODE = /content_filter|_policy|policy_violation|invalid_prompt|data_inspection_failed/
 /** Gemini answers a wrong key with a 400. */
 const WRONG_KEY = /API_KEY_INVALID|API key (not valid|expired)/i
@@ -22,6 +25,7 @@ const WRONG_ADDRESS = "check the model's name in `model` or BELAY_MODEL, and its
 const REMEDIES: Partial<Record<ModelErrorKind, string>> = {
   quota: "check the account's balance and limits",
   context_overflow: "check the model's contextWindow",
+  cannot_see: "check the model's accepts",
 }
 
 export function modelError(kind: ModelErrorKind, message: string, usage: TokenUsage | null = null): ModelError {
@@ -131,6 +135,7 @@ function kindOf(status: number, { code, message }: ReportedError): ModelErrorKin
   if (status === 402 || QUOTA_CODE.test(code) || QUOTA_TEXT.test(message)) return 'quota'
   if (status === 429) return 'rate_limit'
   if (status === 413 || OVERFLOW.test(`${code} ${message}`)) return 'context_overflow'
+  if (TEXT_ONLY.test(message)) return 'cannot_see'
   if (FILTER_CODE.test(code)) return 'content_filter'
   if (status === 401 || status === 403 || WRONG_KEY.test(`${code} ${message}`)) return 'auth'
   return status === 408 || status === 409 || status >= 500 ? 'unavailable' : 'bad_request'

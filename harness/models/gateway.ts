@@ -4,6 +4,7 @@ import { ADAPTERS } from './adapters/index.js'
 import { alternating } from './alternation.js'
 import { withDeadlines } from './deadlines.js'
 import { presentable, refusedError, withoutSecrets } from './errors.js'
+import { withMediaPlaced } from './media.js'
 import { normalise } from './normalise.js'
 import { pairingProblem } from './pairing.js'
 import { tuningOf } from './params.js'
@@ -40,7 +41,7 @@ export async function complete(model: ModelConfig, request: ModelRequest, option
 async function ask(model: ModelConfig, given: ModelRequest, options: CallOptions): Promise<ModelReply> {
   const { signal, onText, dispatcher } = options
   const provider = providerOf(model)
-  const request = { ...given, messages: alternating(given.messages, provider) }
+  const request = { ...given, messages: alternating(withMediaPlaced(given.messages, provider), provider) }
   const tuned = { model, provider, request, dispatcher, names: new ToolNames(request), ...tuningOf(model, request) }
   const call = { ...tuned, params: withFittingToolChoice(tuned) }
   const splitter = new ThinkSplitter(model.opensThinkTag ?? false)

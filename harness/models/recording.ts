@@ -77,7 +77,9 @@ function essenceOf(message: Message): unknown[] {
   if (message.role === 'assistant') {
     return [message.role, message.content, message.calls.map(({ name, args }) => [name, args])]
   }
-  return [message.role, message.content, message.role === 'user' ? (message.images ?? []) : []]
+  // A file counts by its id, the hash of its content, and not by the form that this model gets it in. A result's text has the ids.
+  const files = message.role === 'user' ? [...(message.images ?? []), ...(message.files ?? []).map(({ id }) => id)] : []
+  return [message.role, message.content, files]
 }
 
 function callIdsOf({ messages }: ModelRequest): string[] {

@@ -55,6 +55,7 @@ export type ModelErrorKind =
   | 'quota'
   | 'bad_request'
   | 'context_overflow'
+  | 'cannot_see'
   | 'content_filter'
   | 'not_recorded'
 

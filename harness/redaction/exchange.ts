@@ -1,4 +1,4 @@
-import type { AssistantMessage, Message } from '../../core/loop/message.js'
+import { type AssistantMessage, isMedia, type Message, type Part } from '../../core/loop/message.js'
 import { escapedInJson } from '../../core/redaction/spellings.js'
 import { isJsonObject, type Json, type JsonObject } from '../../core/values/json.js'
 import type { ModelRequest } from '../models/types.js'
@@ -14,9 +14,14 @@ function inJson(value: Json, change: Change): Json {
   return Object.fromEntries(Object.entries(value).map(([key, inner]) => [change(key), inJson(inner, change)]))
 }
 
+function inPart(part: Part, change: Change): Part {
+  return isMedia(part) ? { ...part, name: change(part.name) } : { ...part, text: change(part.text) }
+}
+
 function inMessage(message: Message, change: Change): Message {
   const content = change(message.content)
-  if (message.role !== 'assistant') return { ...message, content }
+  if (message.role !== 'assistant')
+    return { ...message, content, parts: message.parts?.map((part) => inPart(part, change)) }
   const calls = message.calls.map((call) => ({ ...call, args: inJson(call.args, change) as JsonObject }))
   return { ...message, content, calls }
 }

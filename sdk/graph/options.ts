@@ -113,6 +113,7 @@ export interface AgentOptions<S, Output>
       Persona & {
         prompt: Text
         images?: Reference<readonly unknown[]> | readonly AnyValue[]
+        files?: Reference<readonly unknown[]> | readonly AnyValue[]
         schema?: S
         rules?: Seeing<
           [args: Untyped, calls: Ref<Call[]>, caller: Ref<Caller>, tool: Reference<string>],

@@ -37,3 +37,10 @@ test.each([
   expect(Object.fromEntries(speakersOf(plan).map((speaker) => [speaker.node, speaker.held]))).toEqual(held)
   expect(plan.nodes.filter(({ memory }) => memory === 'thread').map(({ id }) => id)).toEqual(Object.keys(held))
 })
+
+test("a speaker is shown a message's files unless the graph does something else with them", () => {
+  const filesOf = (nodes) => compile({ nodes }).plan.nodes[0].files
+  expect(filesOf({ a: agent() })).toEqual({ expression: 'input.files ?? []' })
+  expect(filesOf({ a: agent({ files: [] }) })).toEqual({ literal: [] })
+  expect(filesOf({ a: agent(), b: { type: 'value', value: '${{ input.files }}' } })).toBeUndefined()
+})

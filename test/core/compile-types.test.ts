@@ -67,6 +67,7 @@ describe('a misspelt field of an agent’s answer is refused in', () => {
     ['prompt', agent({ prompt: slip })],
     ['instructions', agent({ instructions: slip })],
     ['images', agent({ images: slip })],
+    ['files', agent({ files: slip })],
     ['handoffs.h.instructions', agent({ handoffs: { h: { description: 'H', instructions: slip } } })],
     ['args.to', send({ to: slip })],
     ['gate.title', send({}, { gate: { title: slip } })],

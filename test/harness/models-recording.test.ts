@@ -48,3 +48,13 @@ test('a refusal replays, and an outage is not recorded', async () => {
   await expect(ask({}, record)).rejects.toMatchObject({ kind: 'unavailable' })
   await expect(ask({}, replay)).rejects.toMatchObject({ kind: 'content_filter' })
 })
+
+test('a file counts by its content, and not by the form that the model got it in', async () => {
+  const { record, replay } = recordingFile()
+  const { ask } = await serve('Twelve')
+  const about = (id, part) => ({ messages: [{ ...user('Total?'), files: [{ id }], parts: [part] }] })
+  await ask(about('one', { type: 'pdf', name: 'Bill', url: 'data:application/pdf;base64,AAAA' }), record)
+  const text = { type: 'text', text: 'Total 12' }
+  expect((await ask(about('one', text), replay)).message.content).toBe('Twelve')
+  await expect(ask(about('two', text), replay)).rejects.toMatchObject({ kind: 'not_recorded' })
+})

@@ -9,6 +9,7 @@ import { isBeyondWorkers } from '../../core/errors/failure.js'
 import { settleHandoffs, told, toldOfBreaches, toldOfFailure } from '../../core/loop/call-results.js'
 import { type CallResult, type Conversation, closeCall, lanesOf, type OpenCall } from '../../core/loop/conversation.js'
 import { ASK_USER, GRAPH_PREFIX, HANDOFF_PREFIX } from '../../core/loop/intrinsics.js'
+import type { NamedFile } from '../../core/loop/message.js'
 import { asText, type Json, type JsonObject } from '../../core/values/json.js'
 import { report } from '../calls.js'
 import { compute, orElse, whole } from '../compute.js'
@@ -16,7 +17,14 @@ import type { StepContext } from '../context.js'
 import { ask, type Obstacle, obstacleOf, refusalOf, renderGate } from './people.js'
 import { useTool } from './tool.js'
 
-export type Agent = { step: AgentStep; conversation: Conversation; persona: Persona; model: string; task: string }
+export type Agent = {
+  step: AgentStep
+  conversation: Conversation
+  persona: Persona
+  model: string
+  task: string
+  files?: NamedFile[]
+}
 /** An obstacle stops the whole node rather than being told to the model. */
 type Attempted = CallResult | Obstacle
 

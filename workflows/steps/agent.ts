@@ -1,4 +1,4 @@
-import type { AgentCall, Turn, Unanswered } from '../../activities/types.js'
+import type { AgentCall, FewerImages, Turn, Unanswered } from '../../activities/types.js'
 import type { AgentStep } from '../../core/compile/plan.js'
 import { failed, type Result } from '../../core/engine/outcome.js'
 import { ExpressionError } from '../../core/expression/evaluate.js'
@@ -11,9 +11,9 @@ import {
   beforeTurn,
   type Stop,
 } from '../../core/loop/decide.js'
-import type { UserMessage } from '../../core/loop/message.js'
+import type { NamedFile, UserMessage } from '../../core/loop/message.js'
 import { resumeConversation } from '../../core/loop/resume.js'
-import { isJsonObject, type Json, own } from '../../core/values/json.js'
+import { isJsonObject, type Json, type JsonObject, own } from '../../core/values/json.js'
 import { call, callAt, callOut, failureOf, withFallbacks } from '../calls.js'
 import { render, renderLongText, whole } from '../compute.js'
 import type { StepContext } from '../context.js'
@@ -21,15 +21,25 @@ import { type Agent, makeCalls } from './agent-calls.js'
 import { type Checked, reportMiss, runChecks } from './checks.js'
 
 type Voice = Pick<Agent, 'persona' | 'model'>
-type Reply = Exclude<Turn, { status: 'overflow' }> | Unanswered
+type Reply = Exclude<Turn, { status: 'overflow' | 'again' }> | Unanswered
+
+async function filesOf(step: AgentStep, context: StepContext, field: 'files' | 'images'): Promise<NamedFile[]> {
+  const template = step[field]
+  const listed = template === undefined ? [] : [await whole(context, await render(context, template))].flat(2)
+  return listed.map((file) => {
+    const { id, name, type, size } = isJsonObject(file) ? file : ({ id: file } as JsonObject)
+    if (typeof id !== 'string') throw new ExpressionError(`"${field}" has to list files or their ids.`)
+    return typeof name === 'string' && typeof type === 'string' && typeof size === 'number'
+      ? { id, name, type, size }
+      : { id }
+  })
+}
 
 async function promptOf(step: AgentStep, context: StepContext): Promise<UserMessage> {
   const content = await renderLongText(context, step.prompt)
-  if (step.images === undefined) return { role: 'user', content }
-  const files = [await whole(context, await render(context, step.images))].flat()
-  const images = files.map((file) => (isJsonObject(file) ? file.id : file))
-  if (images.every((id) => typeof id === 'string')) return { role: 'user', content, images }
-  throw new ExpressionError('"images" has to list files or their ids.')
+  const images = (await filesOf(step, context, 'images')).map(({ id }) => id)
+  const files = await filesOf(step, context, 'files')
+  return { role: 'user', content, ...(step.images && { images }), ...(files.length > 0 && { files }) }
 }
 
 async function personaOf(step: AgentStep, context: StepContext, current?: string): Promise<Voice> {
@@ -56,16 +66,27 @@ async function nextReply(context: StepContext, agent: Agent, model: string): Pro
   const { conversation, persona } = agent
   const position = String(conversation.position + 1)
   const compacted = new Set<boolean>()
+  let images: FewerImages | undefined
   for (;;) {
-    const asked = { name: `${position}/${model}/${compacted.size}`, label: `model ${model}` }
-    const turn = await callOut(context, 'callModel', asked, agentCall(context, agent, position, model), persona)
+    const asked = { name: `${position}/${model}/${compacted.size}${images ?? ''}`, label: `model ${model}` }
+    const turn = await callOut(
+      context,
+      'callModel',
+      asked,
+      { ...agentCall(context, agent, position, model), images },
+      persona,
+    )
+    if (turn.status === 'again') {
+      images = turn.images
+      continue
+    }
     if (turn.status !== 'overflow') return turn
     if (compacted.has(turn.refused)) {
       const message = `The conversation does not fit the context window of the model "${model}", even after compacting it.`
       return { status: 'failed', code: 'model_failed', reason: 'context_overflow', message }
     }
     compacted.add(turn.refused)
-    const request = { ...agentCall(context, agent, `${position}/compact`, model), force: turn.refused }
+    const request = { ...agentCall(context, agent, `${position}/compact`, model), images, force: turn.refused }
     const shorter = await callOut(
       context,
       'compact',
@@ -106,11 +127,11 @@ export async function callsOf(step: AgentStep, context: StepContext): Promise<Js
 }
 
 async function checkResult(context: StepContext, agent: Agent, stage: Stage & { name: 'check' }): Promise<Checked> {
-  const { step, task } = agent
+  const { step, task, files } = agent
   const position = String(agent.conversation.position)
   if (stage.schemaProblem === undefined) {
     const scope = { ...context.scope, output: stage.output, calls: await callsOf(step, context) }
-    return runChecks(step.checks, context, { scope, task, position })
+    return runChecks(step.checks, context, { scope, task, files, position })
   }
   const expected = `JSON that meets this schema: ${JSON.stringify(step.schema)}`
   const saw = await whole(context, stage.output)
@@ -142,7 +163,7 @@ export async function runAgent(step: AgentStep, outer: StepContext): Promise<Res
 
   for (;;) {
     const { persona, model } = await personaOf(step, context, conversation.handoff)
-    const agent = { step, conversation, persona, model, task: prompt.content }
+    const agent = { step, conversation, persona, model, task: prompt.content, files: prompt.files }
     const { stage } = conversation
     let stop: Stop | Unanswered | undefined
     if (stage.name === 'ask') stop = await takeTurn(context, agent)

@@ -4,6 +4,7 @@ import type { Scope } from '../../core/expression/types.js'
 import { type Evidence, evidenceOf, type PassedCheck, strengthOf } from '../../core/loop/evidence.js'
 import type { Miss } from '../../core/loop/feedback.js'
 import { RUN_COMMAND } from '../../core/loop/intrinsics.js'
+import type { NamedFile } from '../../core/loop/message.js'
 import { asText, isJsonObject, type Json } from '../../core/values/json.js'
 import { abridge } from '../../core/values/text.js'
 import { callAt, judge, report } from '../calls.js'
@@ -20,8 +21,8 @@ export type Checked = { status: 'passed'; evidence: Evidence } | { status: 'miss
 type Finding = { status: 'found'; failed?: string; saw: Json; result?: Json } | Obstacle
 
 type ToolCheck = Check & { kind: 'tool' | 'command' | 'code' }
-/** What is being checked. `scope` has `output`, and `task` is what a judge is told was asked for. */
-export type Candidate = { scope: Scope; task: string; position: string }
+/** What is being checked. `scope` has `output`, and `task` with its `files` is what a judge is told was asked for. */
+export type Candidate = { scope: Scope; task: string; files?: NamedFile[]; position: string }
 
 /** A result of the wrong shape makes an assertion throw, and that is the result's fault. */
 function assertion(context: StepContext, source: string, scope: Scope): Promise<string | undefined> {
@@ -62,7 +63,14 @@ async function byTool(check: ToolCheck, context: StepContext, at: Candidate): Pr
 async function byJudge(check: Check & { kind: 'judge' }, context: StepContext, at: Candidate): Promise<Finding> {
   const result = at.scope.output ?? null
   const rubric = await renderLongText(context, check.rubric, at.scope)
-  const request = { ...callAt(context, at.position), model: check.model, rubric, task: at.task, result }
+  const request = {
+    ...callAt(context, at.position),
+    model: check.model,
+    rubric,
+    task: at.task,
+    files: at.files,
+    result,
+  }
   const verdict = await judge(context, 'judge', { ...request, purpose: 'judge' })
   if (verdict.status !== 'judged') return obstacleOf(context, verdict)
   return { status: 'found', failed: verdict.pass ? undefined : `A judge found: ${verdict.reason}`, saw: result }

@@ -75,8 +75,8 @@ function typeWork(step: Step, site: Site, signatures: Signatures): StepTypes & {
 
 const nodeOf = (target: Target): string[] => ('node' in target ? [target.node] : [])
 
-function typeAgent({ prompt, instructions, images, handoffs, schema }: AgentStep, site: Site): Type {
-  typeFields({ prompt, instructions, images }, site)
+function typeAgent({ prompt, instructions, images, files, handoffs, schema }: AgentStep, site: Site): Type {
+  typeFields({ prompt, instructions, images, files }, site)
   for (const [name, handoff] of Object.entries(handoffs))
     typeFields({ instructions: handoff.instructions }, at(site, 'handoffs', name))
   return schema ? typeFromSchema(schema, wordsIn({ prompt, instructions, handoffs, schema } as JsonObject)) : STRING

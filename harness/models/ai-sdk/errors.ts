@@ -1,4 +1,10 @@
-import { AISDKError, APICallError, JSONParseError, TypeValidationError } from '@ai-sdk/provider'
+import {
+  AISDKError,
+  APICallError,
+  JSONParseError,
+  TypeValidationError,
+  UnsupportedFunctionalityError,
+} from '@ai-sdk/provider'
 import { causeChain, errorCode, fieldOf, messageOf } from '../../../core/errors/thrown.js'
 import type { Json } from '../../../core/values/json.js'
 import { connectionError, embeddedError, modelError, refusedError, statusError } from '../errors.js'
@@ -7,6 +13,8 @@ import { ModelError } from '../types.js'
 
 const NETWORK_CODE = /^(E[A-Z_]+|UND_ERR_\w+)$|CERT|^ERR_(TLS|SSL)/
 const ABOUT_CREDENTIALS = /credential|api.?key|authenticat/i
+const ABOUT_FILES = /\b(file|image|pdf|document)s?\b/i
+const UNSUPPORTED = /unsupported|not supported|ignor/i
 
 /** For what a provider throws, before its stream or in place of the stream's next part. */
 export function thrownError(error: unknown, address: string): ModelError {
@@ -25,7 +33,16 @@ export function thrownError(error: unknown, address: string): ModelError {
   if (causeChain(error).some(isNetwork)) return connectionError(error, address)
   if (isUnreadable(error)) return streamedError(error, true)
   // What is left is a provider's objection to its settings or to the request, which no wait would cure.
+  if (UnsupportedFunctionalityError.isInstance(error) && ABOUT_FILES.test(error.functionality))
+    return refusedError('cannot_see', error.message)
   return refusedError(ABOUT_CREDENTIALS.test(messageOf(error)) ? 'auth' : 'bad_request', messageOf(error))
+}
+
+/** Some packages leave out a file that their provider does not take, and only warn of it. */
+export function throwIfFileWasDropped(warnings: object[] = []): void {
+  const texts = warnings.map((warning) => Object.values(warning).join(' '))
+  const dropped = texts.find((text) => ABOUT_FILES.test(text) && UNSUPPORTED.test(text))
+  if (dropped !== undefined) throw modelError('cannot_see', `Its package left a file out of the request (${dropped}).`)
 }
 
 /** For an `error` part of a stream. */

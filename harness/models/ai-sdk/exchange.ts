@@ -5,7 +5,8 @@ import { type AdapterCall, readReply } from '../adapter.js'
 import type { Draft } from '../draft.js'
 import { connectionError } from '../errors.js'
 import { type Endpoint, send } from '../http.js'
-import { thrownError } from './errors.js'
+import { hasMedia } from '../media.js'
+import { throwIfFileWasDropped, thrownError } from './errors.js'
 import { SdkReader, type StreamPart } from './reply.js'
 import type { SdkRequest } from './request.js'
 
@@ -25,7 +26,7 @@ export function streamReply(
 async function* partsFrom(
   model: LanguageModelV3,
   options: LanguageModelV3CallOptions,
-  { signal, onData }: AdapterCall,
+  { signal, onData, request }: AdapterCall,
   onRawChunk?: (chunk: unknown) => void,
 ): AsyncGenerator<StreamPart> {
   try {
@@ -37,6 +38,7 @@ async function* partsFrom(
     for await (const part of stream.pipeThrough(new TransformStream<StreamPart, StreamPart>(), { signal })) {
       onData()
       if (part.type === 'raw') onRawChunk?.(part.rawValue)
+      if (part.type === 'stream-start' && hasMedia(request.messages)) throwIfFileWasDropped(part.warnings)
       yield part
     }
   } catch (error) {

@@ -1,7 +1,13 @@
 import { createHash } from 'node:crypto'
-import type { LanguageModelV3CallOptions, LanguageModelV3FilePart, LanguageModelV3Message } from '@ai-sdk/provider'
-import type { Message } from '../../../core/loop/message.js'
+import type {
+  LanguageModelV3CallOptions,
+  LanguageModelV3FilePart,
+  LanguageModelV3Message,
+  LanguageModelV3ToolResultOutput,
+} from '@ai-sdk/provider'
+import { isMedia, type Media, type Message, type ToolMessage } from '../../../core/loop/message.js'
 import type { AdapterCall } from '../adapter.js'
+import { dataOf, mediaIn } from '../media.js'
 import { portableSchema } from '../portable-schema.js'
 import { opaqueFor } from '../provider.js'
 import { instructionsOf, outputFormat } from '../schemas.js'
@@ -67,21 +73,28 @@ function sdkMessage(
     return { role: 'assistant', content: partsOf(message, parts, call.names) }
   }
   if (message.role === 'tool') {
-    const { callId: toolCallId, content: value } = message
+    const toolCallId = message.callId
     const toolName = toolOf.get(toolCallId) ?? ''
-    return { role: 'tool', content: [{ type: 'tool-result', toolCallId, toolName, output: { type: 'text', value } }] }
+    return { role: 'tool', content: [{ type: 'tool-result', toolCallId, toolName, output: outputOf(message) }] }
   }
-  const images = (message.images ?? []).map((url) => imagePart(url, call))
+  const files = (message.parts ?? []).map((part) => (isMedia(part) ? filePart(part, call) : part))
   // Providers refuse empty text.
   return {
     role: 'user',
-    content: [{ type: 'text', text: message.content.trim() ? message.content : '(empty)' }, ...images],
+    content: [{ type: 'text', text: message.content.trim() ? message.content : '(empty)' }, ...files],
   }
 }
 
-function imagePart(dataUrl: string, { model }: AdapterCall): LanguageModelV3FilePart {
-  const mediaType = dataUrl.slice('data:'.length, dataUrl.indexOf(';'))
-  const data = dataUrl.slice(dataUrl.indexOf(',') + 1)
+function outputOf(message: ToolMessage): LanguageModelV3ToolResultOutput {
+  const files = mediaIn(message).map(
+    (media) => ({ type: media.type === 'image' ? 'image-data' : 'file-data', ...dataOf(media) }) as const,
+  )
+  if (files.length === 0) return { type: 'text', value: message.content }
+  return { type: 'content', value: [{ type: 'text', text: message.content }, ...files] }
+}
+
+function filePart(media: Media, { model }: AdapterCall): LanguageModelV3FilePart {
+  const { mediaType, data } = dataOf(media)
   // This is the one place where what Belay sends differs between versions of the specification.
   const isTagged = model.languageModel?.specificationVersion === 'v4'
   return { type: 'file', mediaType, data: isTagged ? ({ type: 'data', data } as never) : data }

@@ -1,7 +1,8 @@
-import type { AssistantMessage, Message } from '../../../core/loop/message.js'
+import type { AssistantMessage, Message, Part } from '../../../core/loop/message.js'
 import type { JsonObject } from '../../../core/values/json.js'
 import type { AdapterCall } from '../adapter.js'
 import { objectIn, objectsIn } from '../loose.js'
+import { PDF_NAME } from '../media.js'
 import { OUTPUT_CAP_FIELDS, withParams } from '../params.js'
 import { portableSchema } from '../portable-schema.js'
 import { isOpenAi, opaqueFor } from '../provider.js'
@@ -44,11 +45,17 @@ function responseFormat({ type, ...details }: OutputFormat): JsonObject {
 function chatMessage(message: Message, call: AdapterCall): JsonObject {
   if (message.role === 'tool') return { role: 'tool', tool_call_id: message.callId, content: message.content }
   if (message.role === 'user') {
-    const images = (message.images ?? []).map((url) => ({ type: 'image_url', image_url: { url } }))
-    const content = images.length > 0 ? [{ type: 'text', text: message.content }, ...images] : message.content
+    const parts = (message.parts ?? []).map(chatPart)
+    const content = parts.length > 0 ? [{ type: 'text', text: message.content }, ...parts] : message.content
     return { role: 'user', content }
   }
   return assistantMessage(message, call)
+}
+
+function chatPart(part: Part): JsonObject {
+  if (part.type === 'text') return part
+  if (part.type === 'image') return { type: 'image_url', image_url: { url: part.url } }
+  return { type: 'file', file: { filename: PDF_NAME, file_data: part.url } }
 }
 
 /** DeepSeek and Gemini refuse a history without their reasoning fields, which another model's replies cannot have. */

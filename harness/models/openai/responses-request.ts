@@ -1,7 +1,8 @@
-import type { AssistantMessage, Message, ToolCall } from '../../../core/loop/message.js'
+import type { AssistantMessage, Message, Part, ToolCall } from '../../../core/loop/message.js'
 import type { JsonObject } from '../../../core/values/json.js'
 import type { AdapterCall } from '../adapter.js'
 import { objectIn, objectsIn, textIn } from '../loose.js'
+import { PDF_NAME } from '../media.js'
 import { withParams } from '../params.js'
 import { portableSchema } from '../portable-schema.js'
 import { opaqueFor, type Provider } from '../provider.js'
@@ -35,12 +36,16 @@ export function responsesRequest({ model, provider, request, names, params, outp
 
 function inputItems(message: Message, provider: Provider, names: ToolNames): JsonObject[] {
   if (message.role === 'assistant') return assistantItems(message, provider, names)
-  if (message.role === 'tool') {
-    return [{ type: 'function_call_output', call_id: message.callId, output: message.content }]
-  }
-  const images = (message.images ?? []).map((url) => ({ type: 'input_image', image_url: url, detail: 'auto' }))
-  const content = images.length > 0 ? [{ type: 'input_text', text: message.content }, ...images] : message.content
+  const parts = (message.parts ?? []).map(inputPart)
+  const content = parts.length > 0 ? [{ type: 'input_text', text: message.content }, ...parts] : message.content
+  if (message.role === 'tool') return [{ type: 'function_call_output', call_id: message.callId, output: content }]
   return [{ role: 'user', content }]
+}
+
+function inputPart(part: Part): JsonObject {
+  if (part.type === 'text') return { type: 'input_text', text: part.text }
+  if (part.type === 'image') return { type: 'input_image', image_url: part.url, detail: 'auto' }
+  return { type: 'input_file', filename: PDF_NAME, file_data: part.url }
 }
 
 /** The opaque data is the reply's outline: its items in order, with gaps for what the message itself holds. */

@@ -9,8 +9,10 @@ RUN npm run build && npm prune --omit=dev --no-audit --no-fund
 
 FROM ${NODE_IMAGE}
 # Certificates for a Temporal behind TLS, git for workspaces, bubblewrap for commands.
+# The browser's tools need --build-arg PACKAGES='chromium fonts-liberation'.
+ARG PACKAGES=
 RUN apt-get update \
-  && apt-get install -y --no-install-recommends bubblewrap ca-certificates git \
+  && apt-get install -y --no-install-recommends bubblewrap ca-certificates git $PACKAGES \
   && rm -rf /var/lib/apt/lists/* \
   && install -d -o node -g node /data
 WORKDIR /app

@@ -16,6 +16,14 @@ export const duration = z.custom<string>((value) => (parseDuration(value) ?? 0) 
   error: ({ input }) => `${JSON.stringify(input)} is not a duration above zero: ${DURATION_HINT}`,
 })
 
+/** The fields that say where requests may go. */
+export const reach = {
+  hosts: z.array(text.refine((host) => !host.includes('/'), 'must be a host name, without a scheme or path')),
+  privateAddresses: z
+    .array(z.union([z.ipv4(), z.ipv6(), z.cidrv4(), z.cidrv6()], 'must be an IP address or a CIDR range'))
+    .optional(),
+}
+
 /** An object that refuses unknown fields, and says which were meant. */
 export function fields<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z.core.$strict> {
   const known = Object.keys(shape)

@@ -4,7 +4,8 @@ import type { HarnessConfig, McpServerConfig } from '../core/contract/harness.js
 import { messageOf } from '../core/errors/thrown.js'
 import { isGlob } from '../core/values/glob.js'
 import { isJsonObject } from '../core/values/json.js'
-import { count, duration, fields, httpUrl, name, risk, strings, text, undo } from './fields.js'
+import { browserSection } from './browser-schema.js'
+import { count, duration, fields, httpUrl, name, reach, risk, strings, text, undo } from './fields.js'
 
 type Sections = { [Name in keyof HarnessConfig]-?: z.ZodOptional<z.ZodType<NonNullable<HarnessConfig[Name]>>> }
 
@@ -39,11 +40,9 @@ export function harnessSections(folder: string): Sections {
       maxSizeMb: z.number().positive().optional(),
       idleTimeout: duration.optional(),
     }).optional(),
+    browser: browserSection(program).optional(),
     fetch: fields({
-      hosts: z.array(text.refine((host) => !host.includes('/'), 'must be a host name, without a scheme or path')),
-      privateAddresses: z
-        .array(z.union([z.ipv4(), z.ipv6(), z.cidrv4(), z.cidrv6()], 'must be an IP address or a CIDR range'))
-        .optional(),
+      ...reach,
       timeout: duration.optional(),
       maxBytes: count.optional(),
     }).optional(),

@@ -2,6 +2,8 @@ import { dirname, join } from 'node:path'
 import type { Dispatcher } from 'undici'
 import { functionsOf } from '../core/compile/built-graphs.js'
 import type { Config } from '../core/contract/config.js'
+import { Browser } from './browser/browser.js'
+import type { SessionStorage } from './browser/saved.js'
 import { builtinTools } from './builtin/builtin-tools.js'
 import { describeSkills, loadSkills } from './builtin/skills.js'
 import { openDispatcher } from './http/dispatcher.js'
@@ -19,6 +21,7 @@ export interface Host {
   env: Record<string, string>
   redactor: Redactor
   blobsOf(owner: string): BlobStore
+  browserSessions: SessionStorage
   onServerOutput(server: string, text: string): void
 }
 
@@ -27,6 +30,7 @@ export interface Harness {
   toolbox: Toolbox
   workspaces: Workspaces
   sandbox: Sandbox | undefined
+  browser: Browser | undefined
   redactor: Redactor
   /** Sends requests through the proxy that the environment names, if any. */
   dispatcher: Dispatcher
@@ -41,6 +45,7 @@ export function openHarness(config: Config, host: Host): Harness {
   const sandbox =
     config.sandbox &&
     new Sandbox(config.sandbox, { path: env.PATH ?? '', bubblewrapFolder, hiddenPaths: [baseFolder, home] })
+  const browser = config.browser && new Browser(config.browser, { env, storage: host.browserSessions })
   const dispatcher = openDispatcher(env)
   const skills = loadSkills(config.skills)
   const mcp = connectMcp(config.mcp, { onStderr: host.onServerOutput, dispatcher })
@@ -51,8 +56,13 @@ export function openHarness(config: Config, host: Host): Harness {
     blobsOf: host.blobsOf,
     config: config.workspaces,
   })
-  const toolbox = new Toolbox(config.tools, builtinTools(config, { sandbox, skills }), mcp, functionsOf(config.graphs))
+  const toolbox = new Toolbox(
+    config.tools,
+    builtinTools(config, { sandbox, browser, skills }),
+    mcp,
+    functionsOf(config.graphs),
+  )
   const close = async (): Promise<void> =>
-    void (await Promise.all([mcp.close(), workspaces.close(), dispatcher.destroy()]))
-  return { toolbox, workspaces, sandbox, redactor, dispatcher, skillList: describeSkills(skills), close }
+    void (await Promise.all([mcp.close(), workspaces.close(), browser?.close(), dispatcher.destroy()]))
+  return { toolbox, workspaces, sandbox, browser, redactor, dispatcher, skillList: describeSkills(skills), close }
 }

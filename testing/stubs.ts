@@ -34,7 +34,8 @@ export function stubbing(stubs: Stubs, fail: (error: Error) => void): (tool: Too
     const stub = stubIn(stubs, name)
     if (stub !== undefined) {
       const run = typeof stub === 'function' ? stub : (): Json => stub
-      return { ...tool, run, reconcile: undefined, poll: undefined, cancel: undefined }
+      const preparation = stubIn(stubs, tool.preparation?.after ?? name) === undefined ? tool.preparation : undefined
+      return { ...tool, run, preparation, reconcile: undefined, poll: undefined, cancel: undefined }
     }
     const run: Tool['run'] = async (args, context) => {
       const { program } = await pinned.of(context.runId)

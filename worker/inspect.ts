@@ -1,10 +1,12 @@
 import { deadlineOf } from '../activities/tool/timing.js'
 import { SetupError } from '../config/error.js'
 import { keysIn, type Settings } from '../config/settings.js'
+import type { BrowserConfig } from '../core/contract/browser.js'
 import type { Config } from '../core/contract/config.js'
 import type { ModelConfig } from '../core/contract/model.js'
 import type { Catalogue } from '../core/contract/tool.js'
 import { secretsOf } from '../core/redaction/configured.js'
+import { launchChromium } from '../harness/browser/chromium.js'
 import { type Harness, openHarness } from '../harness/harness.js'
 import { openDispatcher } from '../harness/http/dispatcher.js'
 import type { McpProblem } from '../harness/mcp/mcp.js'
@@ -31,7 +33,13 @@ function noStore(): never {
 
 function openWithoutStore(settings: Settings, config: Config, redactor: Redactor): Harness {
   try {
-    return openHarness(config, { ...settings, blobsOf: noStore, redactor, onServerOutput: () => {} })
+    return openHarness(config, {
+      ...settings,
+      blobsOf: noStore,
+      browserSessions: { table: { names: noStore, read: noStore, write: noStore }, secret: '' },
+      redactor,
+      onServerOutput: () => {},
+    })
   } catch (cause) {
     throw SetupError.because(config.file ?? 'The config', cause)
   }
@@ -63,6 +71,14 @@ export async function inspect(settings: Settings, config: Config): Promise<Inspe
   } finally {
     await harness.close()
   }
+}
+
+/** Why a worker could not use the browser that the config asks for. It starts Chromium to find out. */
+export function browserProblem({ env }: Settings, browser: BrowserConfig): Promise<string | undefined> {
+  return launchChromium(browser, env).then(
+    async (chromium) => void (await chromium.close()),
+    ({ message }: Error) => message,
+  )
 }
 
 export interface ModelInspector {

@@ -16,10 +16,11 @@ import { secretsOf } from '../core/redaction/configured.js'
 import { type Harness, openHarness } from '../harness/harness.js'
 import { createRedactor, type Redactor } from '../harness/redaction/redactor.js'
 import { workspaceBlobs } from '../store/blobs.js'
+import { BrowserSessionTable } from '../store/browser-sessions.js'
 import { Database } from '../store/database.js'
 import { readSharedSecret } from '../store/installation.js'
 import { migrate } from '../store/migrate.js'
-import { cleanUpWorkspaces } from './workspace-cleanup.js'
+import { cleanUp } from './cleanup.js'
 
 const CONNECTIONS = 12
 const CONNECT_TIMEOUT_MS = 30_000
@@ -27,13 +28,14 @@ const CONNECT_TIMEOUT_MS = 30_000
 function harnessFor(
   settings: Settings,
   config: Config,
-  { database, log, redactor }: { database: Database; log: Logger; redactor: Redactor },
+  { database, log, redactor, secret }: { database: Database; log: Logger; redactor: Redactor; secret: string },
 ): Harness {
   try {
     return openHarness(config, {
       ...settings,
       redactor,
       blobsOf: (origin) => workspaceBlobs(database, origin),
+      browserSessions: { table: new BrowserSessionTable(database), secret },
       onServerOutput: (server, text) => log.debug({ server }, text),
     })
   } catch (cause) {
@@ -70,9 +72,10 @@ export async function openServices(settings: Settings, config: Config): Promise<
     await migrate(database).catch((cause: unknown) => {
       throw SetupError.because('The database in DATABASE_URL cannot be used', cause)
     })
-    redactor = createRedactor({ secrets, patterns: config.redaction?.patterns, key: await readSharedSecret(database) })
-    const harness = harnessFor(settings, config, { database, log, redactor })
-    const stopCleaning = cleanUpWorkspaces(harness.workspaces, database, log)
+    const secret = await readSharedSecret(database)
+    redactor = createRedactor({ secrets, patterns: config.redaction?.patterns, key: secret })
+    const harness = harnessFor(settings, config, { database, log, redactor, secret })
+    const stopCleaning = cleanUp(harness, database, log)
     return {
       callbackUrls: new CallbackUrls(database, settings.url),
       config,

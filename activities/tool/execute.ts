@@ -17,7 +17,7 @@ import { fault } from '../faults.js'
 import type { Services } from '../services.js'
 import type { Fault, ToolDone } from '../types.js'
 import type { Clearance } from './admit.js'
-import { argumentsFor } from './arguments.js'
+import { argumentsFor, parseArgs } from './arguments.js'
 import { type Invocation, invokeInTime, type Try } from './invoke.js'
 import { asTakenEffect, type Offer, offerResult, ranWith, storeFault, storeResult } from './record.js'
 import type { Screened } from './screen.js'
@@ -49,13 +49,13 @@ class Execution {
 
   async run(cancellation: AbortSignal): Promise<ToolDone | Fault | Unknown> {
     const { services, call, clearance } = this
-    const parsed = await argumentsFor(call.tool, clearance)
+    const parsed = await (call.prepared ? parseArgs(call.tool, call.request.args) : argumentsFor(call.tool, clearance))
     if ('status' in parsed) return this.fail(parsed)
 
     // A worker that stalled after claiming must not start what another may by now have been told did not happen.
     const stalledMs = performance.now() - clearance.claimedAt
     if (call.isEffect && stalledMs > START_WITHIN_MS) return this.giveBack()
-    return this.conclude(await invokeInTime(services, call, parsed.value, cancellation))
+    return this.conclude(await invokeInTime(services, { ...call, args: clearance.args }, parsed.value, cancellation))
   }
 
   async conclude({ startedAt, invocation, result, stopped }: Try): Promise<ToolDone | Fault | Unknown> {

@@ -90,6 +90,8 @@ export function findTool(
       ...pseudoTool(pinned),
       input: tool.input,
       spec: { ...pinned, idempotent: true, costUsd: undefined },
+      preparation:
+        own(program.stubs ?? {}, tool.preparation?.after ?? name) === undefined ? tool.preparation : undefined,
       run: () => stub,
     }
   // A run keeps the guards that it was accepted under, and gains any that the operator has added since.

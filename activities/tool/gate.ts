@@ -3,12 +3,20 @@
 import type { Approval } from '../../core/contract/approval.js'
 import type { EventData } from '../../core/engine/log.js'
 import { readArgs, readsAlike, type ShownArgs } from '../../core/gate/arguments.js'
-import { judgeEdit, type Voters } from '../../core/gate/terms.js'
+import { judgeEdit, type Terms, type Voters } from '../../core/gate/terms.js'
 import { votersFor } from '../../core/gate/vote.js'
 import { REVIEWER_MODEL } from '../../core/loop/intrinsics.js'
 import { digest } from '../../core/values/digest.js'
-import type { JsonObject } from '../../core/values/json.js'
-import { closeApproval, findApprovedTwin, findStanding, openApproval, type Standing } from '../../store/approvals.js'
+import { isJsonObject, type JsonObject } from '../../core/values/json.js'
+import type { Prepared } from '../../harness/builtin/tool.js'
+import {
+  type ApprovalBody,
+  closeApproval,
+  findApprovedTwin,
+  findStanding,
+  openApproval,
+  type Standing,
+} from '../../store/approvals.js'
 import { findEffect, findTwin, type StoredEffect } from '../../store/effects.js'
 import type { Entry } from '../../store/journal.js'
 import type { RunTransaction } from '../../store/run-transaction.js'
@@ -69,6 +77,12 @@ async function passUnasked(
   return request.objection === null ? { args, parsed, audit: auditOf(call, 'reviewer') } : undefined
 }
 
+/** An edit of prepared arguments could not be applied. What a gate shows does not hide what the tool has to show. */
+function withoutEdit({ show }: Prepared, { show: more = {} }: Terms): Partial<ApprovalBody> {
+  const added = isJsonObject(more) ? more : { note: more }
+  return { accepts: ['approve', 'respond', 'reject'], argsSchema: null, show: { ...added, ...show } }
+}
+
 async function ask(
   transaction: RunTransaction,
   call: Screened,
@@ -112,6 +126,7 @@ async function ask(
     viewpoint: call.viewpoint,
     typed: gate.typed,
   })
+  if (call.prepared !== undefined) Object.assign(body, withoutEdit(call.prepared, terms))
   const about = { site: request.site, callId: request.call?.id }
   return openApproval(transaction, { ...gate, ...about, kind: 'tool', body, timeoutMs: terms.timeoutMs })
 }

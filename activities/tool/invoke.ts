@@ -13,6 +13,7 @@ import type { Workspace } from '../../harness/workspace/types.js'
 import type { RunHeader } from '../../store/run-transaction.js'
 import type { Services } from '../services.js'
 import { inWorkspace } from '../workspace.js'
+import { placeOf } from './prepare.js'
 import type { Screened } from './screen.js'
 import { filesOf, notesOf } from './stores.js'
 import { graceOf, type STILL_RUNNING, timeoutSignal, untilAborted, withDeadline } from './timing.js'
@@ -145,6 +146,8 @@ async function invoke(services: Services, call: Screened, args: unknown, signal:
     const context = Object.assign(await contextOf(services, run, request.site.path, keys.result, signal), {
       notes: await notesOf(services, run, workspace?.graph ?? run.graph),
       openWorkspace,
+      place: placeOf({ run, program: call.program }, request),
+      cleared: call.args,
     })
     // A tool that never asks for the folder cannot depend on it, so a fork need not call it again.
     const folder = (): string | undefined => {

@@ -5,9 +5,10 @@ import type { Program } from '../../core/engine/program.js'
 import type { RunState } from '../../core/engine/state.js'
 import { rootOf } from '../../core/engine/tree.js'
 import { afterEdit, traceArguments } from '../../core/origins/origins.js'
+import { findTypist } from '../../core/origins/read-back.js'
 import { stepAt } from '../../core/origins/scope.js'
 import { type Found, GRAPH, type Records, Search, type TracedRun, UNKNOWN } from '../../core/origins/search.js'
-import { fromAgent, fromTemplate, inResultOf, type Sought } from '../../core/origins/trace.js'
+import { fromAgent, fromArguments, fromTemplate, inResultOf, type Sought } from '../../core/origins/trace.js'
 import type { Json, JsonObject } from '../../core/values/json.js'
 import { READ_RESULT } from '../../harness/context/long-results.js'
 import { readDocument, UnreadableFile } from '../../harness/documents/read.js'
@@ -104,6 +105,10 @@ async function traceCall(search: Search, transaction: RunTransaction, call: Scre
   const cursor = run && stepAt(run.root, site.key)
   if (run === undefined || cursor === undefined) return UNKNOWN
   const [at, { step }] = [{ run, cursor }, cursor]
+  // What has been typed into a page is in the prepared arguments, and not in those that were given.
+  if (call.prepared && caller === 'agent') return fromAgent(search, at, token, call.viewpoint.heads.at(-1))
+  const typist = call.prepared && (await findTypist(search, at, token))
+  if (typist) return fromArguments(search, typist, token)
   // The tool's schema may have moved the value, or made it.
   const given = search.find(args, token, path)
   if (given === undefined) return UNKNOWN

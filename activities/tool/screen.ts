@@ -11,6 +11,7 @@ import { type Viewpoint, WHOLE_RUN } from '../../core/rules/viewpoint.js'
 import { digest } from '../../core/values/digest.js'
 import { isJsonObject, type JsonObject, own } from '../../core/values/json.js'
 import type { Need } from '../../core/workers/abilities.js'
+import type { Prepared } from '../../harness/builtin/tool.js'
 import { isEffectOf } from '../../harness/tools/toolbox.js'
 import type { RunHeader } from '../../store/run-transaction.js'
 import { fault } from '../faults.js'
@@ -20,6 +21,7 @@ import type { Isolation } from '../workers/quarantine.js'
 import { parseArgs } from './arguments.js'
 import { type CallableTool, findTool } from './find-tool.js'
 import { type Keys, keysOf } from './keys.js'
+import { prepareCall } from './prepare.js'
 
 export type Screened = {
   envelope: Envelope
@@ -31,6 +33,8 @@ export type Screened = {
   args: JsonObject
   /** Whether `args` are all that the schema made of the proposal. They are not if it made, say, a Date. */
   parsed: boolean
+  /** Given if `args` are what the tool's preparation made of the proposal. */
+  prepared?: Prepared
   /** It changes something that Belay cannot take back by itself. */
   isEffect: boolean
   nodeGate: Proposal['node']
@@ -73,7 +77,12 @@ export async function screen(
   // A graph's function is no tool, so a policy or a rule on `*` is not about it.
   const isFunction = request.tool.startsWith(FUNCTION_PREFIX)
   const policies = isFunction ? [] : onTools
-  const shown = asShown(parsed.value, request.args as JsonObject)
+  const { preparation } = tool
+  const prepared =
+    preparation &&
+    (await prepareCall(services, pinned, request, keys, (context) => preparation.describe(parsed.value, context)))
+  if (prepared !== undefined && 'status' in prepared) return { keys, refusal: prepared }
+  const shown = asShown(prepared?.args ?? parsed.value, request.args as JsonObject)
 
   try {
     const { gate, gateSource: source, caller } = request
@@ -94,6 +103,7 @@ export async function screen(
       keys,
       tool,
       ...shown,
+      prepared,
       isEffect,
       nodeGate,
       proposal,

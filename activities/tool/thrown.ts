@@ -1,9 +1,9 @@
 // What a tool's error says about its call.
 
+import { neverConnected } from '../../core/errors/connection.js'
 import { causeChain, errorCode, fieldOf } from '../../core/errors/thrown.js'
 import { Refusal } from '../../harness/refusal.js'
 
-const NEVER_CONNECTED = ['ECONNREFUSED', 'ENOTFOUND', 'EAI_AGAIN', 'UND_ERR_CONNECT_TIMEOUT']
 const CONNECTION_LOST = [
   'ECONNRESET',
   'ECONNABORTED',
@@ -35,12 +35,6 @@ function statusOf(error: unknown): number {
     fieldOf(fieldOf(each, 'response'), 'status'),
   ])
   return given.find((each): each is number => typeof each === 'number' && each >= 400 && each < 600) ?? 0
-}
-
-function neverConnected(error: unknown): boolean {
-  return causeChain(error).some(
-    (each) => fieldOf(each, 'syscall') === 'connect' || NEVER_CONNECTED.includes(errorCode(each) ?? ''),
-  )
 }
 
 /** The tool's own word comes first. */

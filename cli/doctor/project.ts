@@ -34,6 +34,14 @@ function checkTools({ config, inspection }: Project, { path }: Settings): Findin
   ]
 }
 
+async function checkBrowser({ config: { browser } }: Project, settings: Settings): Promise<Finding[]> {
+  if (browser === undefined) return []
+  const { browserProblem } = await import('../../worker/inspect.js')
+  const found = await browserProblem(settings, browser)
+  const remedy = 'docs/browser.md says what Chromium needs. Or take the browser section out of the config.'
+  return [found === undefined ? ok('browser', 'Chromium starts') : problem('browser', found, remedy)]
+}
+
 async function checkGraphFolder(project: Project, cwd: string): Promise<Finding[]> {
   if (project.config.graphs.length === 0) return []
   const graphs = await checkGraphs(findGraphs(project.config.graphs, cwd), project, cwd)
@@ -62,6 +70,7 @@ export async function checkProject(invocation: Invocation, callModels: boolean):
     ok('config', project.config.file ?? ''),
     ...(await checkModels(settings, project.config.models, callModels)),
     ...checkTools(project, settings),
+    ...(await checkBrowser(project, settings)),
     ...(await checkGraphFolder(project, settings.cwd)),
     ...(await checkRuns(invocation, project)),
   ]

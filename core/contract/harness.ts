@@ -1,4 +1,5 @@
 import type { Risk } from '../gate/risk.js'
+import type { BrowserConfig } from './browser.js'
 import type { Undo } from './tool.js'
 
 // Durations are text, such as `30s`. The loader makes relative paths absolute, from the config file's folder.
@@ -99,6 +100,7 @@ export type HarnessConfig = {
   sandbox?: SandboxConfig
   workspaces?: WorkspacesConfig
   fetch?: FetchConfig
+  browser?: BrowserConfig
   /** By database name. */
   sql?: Record<string, SqlDatabaseConfig>
   /** Folders that hold a `SKILL.md`, or whose subfolders do. */

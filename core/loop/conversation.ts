@@ -4,6 +4,7 @@ import { groupBy } from '../collections/group-by.js'
 import type { FailureCode } from '../errors/failure.js'
 import { digest } from '../values/digest.js'
 import { asText, type Json, type JsonObject, jsonCopy } from '../values/json.js'
+import { BROWSER_TOOLS } from './browser-tools.js'
 import type { DeadEnd } from './feedback.js'
 import type { ToolCall, UserMessage } from './message.js'
 
@@ -184,9 +185,15 @@ export function closeCall(conversation: Conversation, calls: OpenCall[], call: O
   heir.place = call.occurrence.place ?? null
 }
 
-/** The calls of a turn that may run side by side. Identical effects take turns, as each one's number depends on the last. */
+/**
+ * The calls of a turn that may run side by side. Identical effects take turns, as each one's number depends on the
+ * last, and so do the calls that work on the browser's page.
+ */
 export function lanesOf(conversation: Conversation, calls: OpenCall[]): OpenCall[][] {
-  const laneOf = (call: OpenCall): string => (identityOf(call) in conversation.occurrences ? identityOf(call) : call.id)
+  const laneOf = (call: OpenCall): string => {
+    if (BROWSER_TOOLS.includes(call.name)) return 'browser'
+    return identityOf(call) in conversation.occurrences ? identityOf(call) : call.id
+  }
   return [...groupBy(calls, laneOf).values()]
 }
 

@@ -5,6 +5,7 @@ import type { Template } from '../expression/types.js'
 import { ASK_USER, GRAPH_PREFIX, HANDOFF_PREFIX } from '../loop/intrinsics.js'
 import { own } from '../values/json.js'
 import type { Path } from '../values/path.js'
+import { mayStore } from './read-back.js'
 import { stepAt } from './scope.js'
 import {
   type Found,
@@ -64,7 +65,7 @@ export async function fromConversation(
       earlier.kind === 'call' &&
       earlier.said === undefined &&
       earlier.tool !== ASK_USER &&
-      own(program.tools, earlier.tool)?.risk !== 'read' &&
+      mayStore(earlier.tool, own(program.tools, earlier.tool)?.risk) &&
       search.holds(earlier.args, token)
     return search.holds(call.args, token) || heard.slice(0, heard.indexOf(call)).some(mayHaveStored)
   }

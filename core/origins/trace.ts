@@ -21,7 +21,7 @@ export function inResultOf(tool: string, path: Path): Found {
 }
 
 /** Where a step had the token from, which it has put in a call's arguments. */
-async function fromArguments(search: Search, at: Place, token: string): Promise<Found> {
+export async function fromArguments(search: Search, at: Place, token: string): Promise<Found> {
   const { step } = at.cursor
   if (await search.wasTyped(at, token)) return PERSON
   if (step.type === 'agent') return fromAgent(search, at, token)

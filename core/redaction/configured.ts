@@ -55,6 +55,7 @@ export function secretsOf(config: Config, urls: (string | undefined)[], more: (s
   ]
   return [
     ...(config.redaction?.secrets ?? []),
+    ...Object.values(config.browser?.credentials ?? {}).flatMap(({ secrets }) => Object.values(secrets)),
     ...gathered.filter((secret) => secret !== undefined).filter(({ length }) => length >= SHORTEST_GATHERED),
   ]
 }

@@ -1,8 +1,11 @@
 import type { HarnessConfig } from '../../core/contract/harness.js'
+import type { Browser } from '../browser/browser.js'
+import { browserTools } from '../browser/tools.js'
 import type { Sandbox } from '../sandbox/sandbox.js'
+import type { ResolveHost } from './checked-http.js'
 import { commandTool } from './command-tool.js'
 import { documentTool } from './document-tool.js'
-import { fetchTool, type ResolveHost } from './fetch-tool.js'
+import { fetchTool } from './fetch-tool.js'
 import { fileTools } from './file-tools.js'
 import { gitTools } from './git-tools.js'
 import { noteTools } from './note-tools.js'
@@ -15,6 +18,8 @@ import { uploadTools } from './upload-tools.js'
 export interface BuiltinDependencies {
   /** Made from the config's `sandbox` section, if it has one. */
   sandbox?: Sandbox | undefined
+  /** Made from the config's `browser` section, if it has one. */
+  browser?: Browser | undefined
   /** From `loadSkills`. */
   skills?: Skill[]
   /** Default: the system's resolver. */
@@ -22,7 +27,7 @@ export interface BuiltinDependencies {
 }
 
 export function builtinTools(config: HarnessConfig, dependencies: BuiltinDependencies): BuiltinTool[] {
-  const { sandbox, skills = [], resolveHost } = dependencies
+  const { sandbox, browser, skills = [], resolveHost } = dependencies
   return [
     ...fileTools,
     ...searchTools,
@@ -32,6 +37,7 @@ export function builtinTools(config: HarnessConfig, dependencies: BuiltinDepende
     ...(config.workspaces?.repos?.length ? gitTools : []),
     ...(sandbox ? [commandTool(sandbox)] : []),
     ...(config.fetch ? [fetchTool(config.fetch, resolveHost)] : []),
+    ...(browser ? browserTools(browser) : []),
     ...(config.sql && Object.keys(config.sql).length > 0 ? [sqlTool(config.sql)] : []),
     ...(skills.length > 0 ? [skillTool(skills)] : []),
   ]

@@ -1,23 +1,14 @@
-import { lookup } from 'node:dns/promises'
-import { get as httpGet, type IncomingMessage } from 'node:http'
-import { get as httpsGet } from 'node:https'
-import { isIP, type LookupFunction } from 'node:net'
+import type { IncomingMessage } from 'node:http'
 import { posix } from 'node:path'
 import { unescape as percentDecoded } from 'node:querystring'
-import { pipeline, type Readable } from 'node:stream'
-import { createBrotliDecompress, createUnzip } from 'node:zlib'
 import { decodeBuffer } from 'encoding-sniffer'
 import { z } from 'zod'
 import type { FetchConfig } from '../../core/contract/harness.js'
 import { parseDuration } from '../../core/values/duration.js'
 import { recognisedType } from '../../core/values/file-types.js'
-import { abridge } from '../../core/values/text.js'
 import { MAX_VALUE_BYTES } from '../../core/values/value-error.js'
-import { Refusal } from '../refusal.js'
-import { isAddressAllowed, isHostAllowed } from './network-rules.js'
+import { allowedUrl, decompressed, REDIRECTS, type Reach, type ResolveHost, sendChecked } from './checked-http.js'
 import { type BuiltinTool, builtin, ToolFailure } from './tool.js'
-
-export type ResolveHost = (hostname: string) => Promise<string[]>
 
 /** An image, a PDF or a Word file has `content`, and no `body`. */
 type Body = { body: string; truncated: boolean; content?: Buffer }
@@ -26,13 +17,10 @@ type Fetched = Body & { url: string; status: number; contentType: string; name: 
 const MAX_REDIRECTS = 5
 const MARKUP_SNIFFED_BYTES = 16_384
 const BYTE_ORDER_MARK_BYTES = 3
-const REDIRECTS = [301, 302, 303, 307, 308]
 const HEADERS = { 'user-agent': 'belay', accept: 'text/*, application/json, */*;q=0.5', 'accept-encoding': 'gzip, br' }
 
-const resolveByDns: ResolveHost = async (hostname) =>
-  (await lookup(hostname, { all: true })).map(({ address }) => address)
-
-export function fetchTool(config: FetchConfig, resolveHost: ResolveHost = resolveByDns): BuiltinTool {
+export function fetchTool(config: FetchConfig, resolveHost?: ResolveHost): BuiltinTool {
+  const reach = { ...config, section: 'fetch', resolveHost }
   const timeoutMs = parseDuration(config.timeout) ?? 30_000
   return builtin({
     name: 'fetch_url',
@@ -47,7 +35,7 @@ export function fetchTool(config: FetchConfig, resolveHost: ResolveHost = resolv
       const deadline = AbortSignal.timeout(timeoutMs)
       try {
         const signal = AbortSignal.any([context.signal, deadline])
-        const { name, content, ...fetched } = await follow(url, config, resolveHost, signal)
+        const { name, content, ...fetched } = await follow(url, reach, signal)
         return content ? { ...fetched, file: await context.files.put({ name, bytes: content }) } : fetched
       } catch (error) {
         throw deadline.aborted ? new Error(`The request took more than ${timeoutMs / 1000} s.`) : error
@@ -56,10 +44,10 @@ export function fetchTool(config: FetchConfig, resolveHost: ResolveHost = resolv
   })
 }
 
-async function follow(first: string, config: FetchConfig, resolve: ResolveHost, signal: AbortSignal): Promise<Fetched> {
+async function follow(first: string, config: FetchConfig & Reach, signal: AbortSignal): Promise<Fetched> {
   let url = allowedUrl(first, undefined, config)
   for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
-    const response = await request(url, checkedLookup(config, resolve), signal)
+    const response = await sendChecked(url, config, { headers: HEADERS, signal })
     try {
       const { statusCode: status = 0, headers } = response
       if (!REDIRECTS.includes(status) || !headers.location) {
@@ -73,50 +61,6 @@ async function follow(first: string, config: FetchConfig, resolve: ResolveHost, 
     }
   }
   throw new ToolFailure(`The URL redirects more than ${MAX_REDIRECTS} times.`)
-}
-
-function allowedUrl(text: string, from: URL | undefined, config: FetchConfig): URL {
-  const url = URL.canParse(text, from?.href) ? new URL(text, from) : undefined
-  const subject = from ? `${from.host} redirects to ${abridge(text, 200)}, which` : abridge(text, 200)
-  if (!url || !['http:', 'https:'].includes(url.protocol)) throw new Refusal(`${subject} is not an http or https URL.`)
-  if (url.username || url.password) throw new Refusal('A URL with a user name or password is not fetched.')
-  if (!isHostAllowed(url, config.hosts)) {
-    throw new Refusal(`${subject} is not on an allowed host. Allowed: ${config.hosts.join(', ')}.`)
-  }
-  // Node connects to a literal address without a lookup.
-  const literal = url.hostname.replace(/^\[|\]$/g, '')
-  if (isIP(literal) && !isAddressAllowed(literal, config.privateAddresses ?? [])) throw privateAddress(literal)
-  return url
-}
-
-/** The socket gets the very addresses that were checked, so a second answer from DNS cannot differ. */
-function checkedLookup({ privateAddresses = [] }: FetchConfig, resolve: ResolveHost): LookupFunction {
-  return (hostname, options, done) => {
-    const answer = (addresses: string[]): void => {
-      const allowed = addresses.filter((address) => isAddressAllowed(address, privateAddresses))
-      const found = allowed.map((address) => ({ address, family: isIP(address) }))
-      if (!found[0]) done(privateAddress(hostname), '')
-      else if (options.all) done(null, found)
-      else done(null, found[0].address, found[0].family)
-    }
-    resolve(hostname)
-      .then(answer)
-      .catch((error: Error) => done(error, ''))
-  }
-}
-
-function privateAddress(host: string): Refusal {
-  return new Refusal(
-    `${host} is at a private address. Only public ones, and those in fetch.privateAddresses, are allowed.`,
-  )
-}
-
-function request(url: URL, lookup: LookupFunction, signal: AbortSignal): Promise<IncomingMessage> {
-  const get = url.protocol === 'https:' ? httpsGet : httpGet
-  // A pooled socket would skip the lookup, and with it the check.
-  return new Promise((resolve, reject) => {
-    get(url, { agent: false, headers: HEADERS, lookup, signal }, resolve).on('error', reject)
-  })
 }
 
 function fileName(url: URL, disposition = ''): string {
@@ -158,11 +102,4 @@ async function readBody(response: IncomingMessage, config: FetchConfig): Promise
   const body = truncated ? text.replace(/\uFFFD$/, '') : text
   if (body.includes('\0')) throw new ToolFailure(`The response is not text (its type is ${type}).`)
   return { body, truncated }
-}
-
-function decompressed(response: IncomingMessage): Readable {
-  const encoding = response.headers['content-encoding']?.toLowerCase() ?? ''
-  if (!['gzip', 'deflate', 'br'].includes(encoding)) return response
-  // Errors reach the reader of the returned stream.
-  return pipeline(response, encoding === 'br' ? createBrotliDecompress() : createUnzip(), () => {})
 }

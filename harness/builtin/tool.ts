@@ -1,6 +1,7 @@
 import type { z } from 'zod'
 import type { ToolContext, ToolDefinition } from '../../core/contract/tool.js'
 import type { JsonObject } from '../../core/values/json.js'
+import type { BrowserPlace } from '../browser/place.js'
 import { Refusal } from '../refusal.js'
 import type { Workspace } from '../workspace/types.js'
 
@@ -16,10 +17,25 @@ export interface BuiltinContext extends ToolContext {
   notes: AgentNotes
   /** Given to tools that `usesWorkspace`, if the graph has a workspace. */
   openWorkspace: Workspace | undefined
+  place: BrowserPlace
+  /** For a tool with a `preparation`: the `args` of it that were cleared to run. */
+  cleared: JsonObject
+}
+
+/** `args` stand in for the call's own before policies, rules and people, who also see `show`. */
+export type Prepared = { args: JsonObject; show: JsonObject }
+
+/** For a tool whose arguments only point to what it will do. Nobody can edit such a call. */
+export interface Preparation {
+  /** The tool that makes what they point to. Where that one is stubbed, there is nothing to describe. */
+  after: string
+  /** It changes nothing. A `ToolFailure` fails the call, and any other error is tried again. */
+  describe(args: unknown, context: Pick<BuiltinContext, 'files' | 'place'>): Promise<Prepared>
 }
 
 export interface BuiltinTool<Args = JsonObject> extends Omit<ToolDefinition<Args>, 'run' | 'reconcile'> {
   usesWorkspace: boolean
+  preparation?: Preparation
   /** `args` are what `input` made of the call's arguments. */
   run(args: Args, context: BuiltinContext): Promise<unknown>
 }

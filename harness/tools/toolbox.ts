@@ -17,7 +17,7 @@ import { digest } from '../../core/values/digest.js'
 import { parseDuration } from '../../core/values/duration.js'
 import { matchesGlob } from '../../core/values/glob.js'
 import { canonicalJson, type JsonObject } from '../../core/values/json.js'
-import type { BuiltinContext, BuiltinTool } from '../builtin/tool.js'
+import type { BuiltinContext, BuiltinTool, Preparation } from '../builtin/tool.js'
 import type { Mcp, McpProblem } from '../mcp/mcp.js'
 
 const DEFAULT_TIMEOUT_MS = 60_000
@@ -26,6 +26,7 @@ export interface Tool extends Pick<ToolDefinition<unknown>, 'input' | 'output' |
   spec: ToolSpec
   /** `only`: all that it changes is in the workspace. `also`: it is given the folder, and may do anything besides. */
   workspace: 'none' | 'also' | 'only'
+  preparation?: Preparation
   run(args: unknown, context: BuiltinContext): unknown
 }
 
@@ -89,7 +90,11 @@ export class Toolbox {
     functions: GraphFunction[] = [],
   ) {
     this.functions = new Map(functions.map((each) => [each.name, toolOfFunction(each)]))
-    for (const tool of builtin) this.tools.set(tool.name, toolOf(tool, tool.usesWorkspace ? 'only' : 'none'))
+    for (const tool of builtin)
+      this.tools.set(tool.name, {
+        ...toolOf(tool, tool.usesWorkspace ? 'only' : 'none'),
+        preparation: tool.preparation,
+      })
     for (const tool of own) this.tools.set(tool.name, toolOf(tool, 'also'))
   }
 

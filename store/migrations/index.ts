@@ -17,6 +17,7 @@ import ruleFacts from './016-rule-facts.js'
 import triggersAndForms from './017-triggers-and-forms.js'
 import chat from './018-chat.js'
 import fileUses from './019-file-uses.js'
+import browser from './023-browser.js'
 
 /** Applied in this order. A released migration never changes: add another. */
 export const MIGRATIONS: string[] = [
@@ -39,4 +40,5 @@ export const MIGRATIONS: string[] = [
   triggersAndForms,
   chat,
   fileUses,
+  browser,
 ]

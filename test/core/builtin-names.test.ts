@@ -6,6 +6,7 @@ test("the compiler's lists of built-in tools agree with the tools themselves", (
   const config = { workspaces: { repos: ['repo'] }, fetch: { hosts: [] }, sql: { shop: { url: 'postgres://unused' } } }
   const tools = builtinTools(config, {
     sandbox: { commands: [], isolated: true, limits: {} },
+    browser: { config: { hosts: [] }, maxWaitMs: 60_000 },
     skills: [{ name: 'release' }],
   })
   const names = (list) => list.map(({ name }) => name).sort()

@@ -1,17 +1,18 @@
 import type { Logger } from 'pino'
 import { runOfWorkspace } from '../activities/workspace.js'
-import type { Workspaces } from '../harness/workspace/workspaces.js'
+import type { Harness } from '../harness/harness.js'
 import type { Sql } from '../store/database.js'
 import { runsUnderWay } from '../store/runs.js'
 
 const CHECK_EVERY_MS = 2000
 
 /**
- * Removes what dead workers left, and from then on idle folders and those of runs that have ended. A run can end on
- * any worker or in the API, so each worker asks about the folders that it has. Returns a function that stops it.
+ * Removes what dead workers left, and from then on the folders and browsers that are idle or whose runs have ended. A run
+ * can end on any worker or in the API, so each worker asks about those that it has. Returns a function that stops it.
  */
-export function cleanUpWorkspaces(workspaces: Workspaces, sql: Sql, log: Logger): () => Promise<void> {
+export function cleanUp({ workspaces, browser }: Harness, sql: Sql, log: Logger): () => Promise<void> {
   const releaseUnneeded = async (): Promise<void> => {
+    await browser?.tabs.closeUnneeded((runIds) => runsUnderWay(sql, runIds))
     await workspaces.releaseIdle()
     const ids = workspaces.unused()
     if (ids.length === 0) return
@@ -22,7 +23,7 @@ export function cleanUpWorkspaces(workspaces: Workspaces, sql: Sql, log: Logger)
   let round: Promise<void> | undefined
   const start = (work: () => Promise<void>): void => {
     round ??= work()
-      .catch((err: unknown) => log.warn({ err }, 'Workspace folders could not be cleaned up'))
+      .catch((err: unknown) => log.warn({ err }, 'Workspace folders or browsers could not be cleaned up'))
       .finally(() => {
         round = undefined
       })

@@ -1,0 +1,161 @@
+// Decides what becomes of each request that Chromium wants to make, whatever caused it, and of each hop of a redirect.
+
+import { createHash } from 'node:crypto'
+import { isStaticFile, whyHeld } from '../../core/browser/changes.js'
+import type { BrowserConfig, BrowserCredential } from '../../core/contract/browser.js'
+import type { FileContent } from '../../core/contract/file.js'
+import { messageOf } from '../../core/errors/thrown.js'
+import { digest } from '../../core/values/digest.js'
+import { abridge } from '../../core/values/text.js'
+import { Refusal } from '../refusal.js'
+import { signedIn } from './credentials.js'
+import type { Answer, Held, Outgoing, RequestKind } from './session.js'
+import type { Tape } from './tape.js'
+import { downloadIn, redirectOf, type Wire } from './wire.js'
+
+const MOST_HELD = 10
+const MOST_NOTICES = 20
+
+export type Asked = Outgoing & { kind: RequestKind; fragment: string; isRedirect: boolean }
+/** A request that is dropped leaves its page as it is. One that hangs gets no answer at all. */
+export type Fate = Answer | 'drop' | 'hang'
+
+/** What has happened during a call. */
+export class Report {
+  readonly held: Held[] = []
+  readonly files: FileContent[] = []
+  readonly notices = new Set<string>()
+  readonly signIns = new Set<string>()
+  /** Why the main window could not go where it was sent. */
+  failure?: Error
+  /** The main window's new document. `keep` makes the tape start with it. */
+  arrival?: { url: string; keep(): void }
+
+  constructor(readonly key: string) {}
+
+  notice(text: string): void {
+    if (this.notices.size < MOST_NOTICES) this.notices.add(abridge(text, 500))
+  }
+}
+
+/** Where the answer to a submitted request has led. `next` is a redirect that has not been answered. */
+export type Trail = { id: string; urls: string[]; last?: Answer; next?: string }
+
+export class Traffic {
+  report = new Report('')
+  /** While the actions are done again. What they hold back or run into has been reported before. */
+  isReplaying = false
+  /** What speaks against the present action. It makes a change even of a GET. */
+  suspicion?: string
+  /** The credential that has been filled in on this page. It is good for one request. */
+  armed?: { name: string; credential: BrowserCredential }
+  trail?: Trail
+
+  constructor(
+    private readonly config: BrowserConfig,
+    private readonly wire: Wire,
+    readonly tape: Tape,
+  ) {}
+
+  notice(text: string): void {
+    if (!this.isReplaying) this.report.notice(text)
+  }
+
+  /** Never throws. */
+  async fateOf(request: Asked, signal: AbortSignal): Promise<Fate> {
+    try {
+      this.wire.check(request.url)
+      const fate = await this.answer(request, signal)
+      return typeof fate === 'string' ? fate : this.deliver(request, fate)
+    } catch (error) {
+      const isRefused = error instanceof Refusal
+      const what = request.kind === 'part' ? new URL(request.url).origin : request.url
+      if (request.kind === 'page' && !signal.aborted) this.report.failure = error as Error
+      else if (!isRefused) this.notice(`${what} did not load: ${messageOf(error)}`)
+      else this.notice(`A request to ${what} was refused: its host or address is not allowed.`)
+      return 'drop'
+    }
+  }
+
+  private async answer(request: Asked, signal: AbortSignal): Promise<Fate> {
+    const signIn = this.armed && signedIn(request, this.armed.credential)
+    if (signIn !== undefined) {
+      this.report.signIns.add(this.armed?.name ?? '')
+      this.armed = undefined
+    }
+    const played = this.tape.play(request)
+    if (played !== undefined) {
+      if (played.answer === undefined) return this.fateOfHeld(request)
+      if (played.held !== undefined) this.suspicion = undefined
+      if (played.held !== undefined && played.held === this.trail?.id) this.follow(request)
+      return played.answer
+    }
+
+    const why = signIn === undefined ? this.whyHeld(request) : undefined
+    if (why !== undefined) return this.hold(request, why)
+    if (signIn !== undefined) this.suspicion = undefined
+    const answer = await this.wire.send(signIn ?? request, signal)
+    if (!(request.kind !== 'script' && downloadIn(answer, request.url))) this.tape.record(request, answer)
+    return answer
+  }
+
+  private whyHeld(request: Asked): string | undefined {
+    // Only the browser itself can set this header, to ask whether it may make a request.
+    if (request.method === 'OPTIONS' && 'access-control-request-method' in request.headers) return undefined
+    // Old pages also send a change as the address of an image or a script.
+    const isBystander = request.isRedirect || (request.kind === 'part' && isStaticFile(request.url))
+    const suspicion = isBystander ? undefined : this.suspicion
+    return whyHeld(request, this.config, { suspicion, body: Buffer.from(request.body, 'base64').toString('latin1') })
+  }
+
+  private hold(request: Asked, why: string): Fate {
+    const { method, url, headers, body, kind } = request
+    const { held, key } = this.report
+    if (this.isReplaying) return this.fateOfHeld(request)
+    if (kind === 'part' || held.length >= MOST_HELD) {
+      this.notice(`A request to ${url} was dropped, as ${why}.`)
+      return 'drop'
+    }
+    if (this.armed !== undefined)
+      this.notice(
+        `The credential ${this.armed.name} was not used: it goes only into a POST to its own URL that has all of its fields.`,
+      )
+    const id = digest(key, held.length, method, url, createHash('sha256').update(body).digest('hex')).slice(0, 12)
+    held.push({ id, why, method, url, headers, body, kind })
+    this.tape.hold(request, id)
+    return this.fateOfHeld(request)
+  }
+
+  /** A script that is told of a failure would put an error on the page that the approver sees. */
+  private fateOfHeld({ kind }: Asked): Fate {
+    return kind === 'script' ? 'hang' : 'drop'
+  }
+
+  /** The page has asked again for what was submitted, and is about to get the answer. What follows is new. */
+  private follow({ url }: Asked): void {
+    this.isReplaying = false
+    this.tape.stopPlaying()
+    if (this.trail !== undefined) this.trail.next = url
+  }
+
+  private deliver(request: Asked, answer: Answer): Answer {
+    const { url, kind, fragment } = request
+    const { trail, report } = this
+    const redirect = redirectOf(answer, url)
+    if (trail?.next === url) Object.assign(trail, { urls: [...trail.urls, url], last: answer, next: redirect })
+    if (kind !== 'page' && kind !== 'frame') return answer
+
+    const file = downloadIn(answer, url)
+    if (file !== undefined) {
+      if (!this.isReplaying) report.files.push(file)
+      return { status: 204, headers: answer.headers.filter(([name]) => name === 'set-cookie'), body: '' }
+    }
+    if (answer.status >= 400) this.notice(`${url} answered with the status ${answer.status}.`)
+    if (kind === 'page' && redirect === undefined && answer.status !== 204) {
+      this.armed = undefined
+      this.suspicion = undefined
+      if (!this.isReplaying) report.arrival = { url: url + fragment, keep: this.tape.mark(url, answer) }
+    }
+    return answer
+  }
+}

@@ -1,0 +1,90 @@
+// The only place where the browser's requests reach the network.
+
+import { unescape as percentDecoded } from 'node:querystring'
+import type { BrowserConfig } from '../../core/contract/browser.js'
+import type { FileContent } from '../../core/contract/file.js'
+import { allowedUrl, REDIRECTS, type Reach, readBytes, sendChecked } from '../builtin/checked-http.js'
+import { secretScrubber } from './credentials.js'
+import { type Answer, headerOf, type Outgoing } from './session.js'
+
+export const MAX_BODY_BYTES = 32 * 2 ** 20
+/** These describe the connection, or the bytes before they were decompressed. */
+const TRANSPORT_HEADER = /^(connection|content-encoding|content-length|keep-alive|transfer-encoding)$/
+const BODILESS = [204, 205, 304, ...REDIRECTS]
+const TEXT_TYPE = /^$|^text\/|json|xml|javascript/
+const SHOWN_TYPE = /^$|^text\/(html|plain|xml)|^image\/|json$|[/+]xml$/
+
+export class Wire {
+  private readonly reach: Reach
+  private readonly scrub: (bytes: string) => string
+
+  constructor(config: BrowserConfig) {
+    this.reach = { ...config, section: 'browser' }
+    this.scrub = secretScrubber(config)
+  }
+
+  /** Throws a Refusal for a URL that the browser may not reach. */
+  check(url: string, from?: string): URL {
+    return allowedUrl(url, from === undefined ? undefined : new URL(from), this.reach)
+  }
+
+  /** Sends it once, on a connection of its own. */
+  async send({ method, url, headers, body }: Outgoing, signal: AbortSignal): Promise<Answer> {
+    const sent = Buffer.from(body, 'base64')
+    // Node leaves the length out for some methods, such as DELETE.
+    const length = sent.length > 0 && { 'content-length': String(sent.length) }
+    const response = await sendChecked(this.check(url), this.reach, {
+      method,
+      headers: { ...headers, ...length, 'accept-encoding': 'gzip, br' },
+      body: sent,
+      signal,
+    })
+    try {
+      const status = response.statusCode ?? 0
+      // Such an answer may name an encoding all the same, and no bytes at all are not valid gzip.
+      const isEmpty = method === 'HEAD' || BODILESS.includes(status) || response.headers['content-length'] === '0'
+      const bytes = isEmpty ? Buffer.alloc(0) : await readBytes(response, MAX_BODY_BYTES)
+      if (bytes.length > MAX_BODY_BYTES) throw new Error(`The answer has more than ${MAX_BODY_BYTES / 2 ** 20} MB.`)
+      const isText = TEXT_TYPE.test(response.headers['content-type']?.toLowerCase() ?? '')
+      const kept = Object.entries(response.headersDistinct).filter(([name]) => !TRANSPORT_HEADER.test(name))
+      // A cookie has to go back as it came.
+      const clean = (name: string, value: string): [string, string] => [
+        name,
+        name === 'set-cookie' ? value : this.scrub(value),
+      ]
+      return {
+        status,
+        headers: kept.flatMap(([name, values = []]) => values.map((value) => clean(name, value))),
+        body: (isText ? Buffer.from(this.scrub(bytes.toString('latin1')), 'latin1') : bytes).toString('base64'),
+      }
+    } finally {
+      response.destroy()
+    }
+  }
+}
+
+/** Where an answer to `url` redirects to, without the fragment. */
+export function redirectOf(answer: Answer, url: string): string | undefined {
+  const location = REDIRECTS.includes(answer.status) ? headerOf(answer, 'location') : undefined
+  return location !== undefined && URL.canParse(location, url) ? new URL(location, url).href.split('#')[0] : undefined
+}
+
+function fileNameOf(disposition: string, url: string): string {
+  const [, encoded] = /filename\*=utf-8''([^;]+)/i.exec(disposition) ?? []
+  const [, quoted, bare] = /filename=(?:"([^"]*)"|([^;]*))/i.exec(disposition) ?? []
+  const plain = quoted ?? bare
+  const name = encoded === undefined && plain ? plain : percentDecoded(encoded ?? new URL(url).pathname)
+  return name.split(/[/\\]/).at(-1)?.trim() || 'download'
+}
+
+/** The file, if this answer to a navigation is one to save rather than a page to show. */
+export function downloadIn(answer: Answer, url: string): FileContent | undefined {
+  const disposition = headerOf(answer, 'content-disposition') ?? ''
+  const type = headerOf(answer, 'content-type')?.split(';')[0]?.trim().toLowerCase() ?? ''
+  if (answer.status !== 200 || (SHOWN_TYPE.test(type) && !/^attachment/i.test(disposition))) return undefined
+  return {
+    name: fileNameOf(disposition, url),
+    type: type || 'application/octet-stream',
+    bytes: Buffer.from(answer.body, 'base64'),
+  }
+}

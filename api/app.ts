@@ -27,6 +27,7 @@ import { deletionRoutes } from './runs/deletion.js'
 import { effectRoutes } from './runs/effects.js'
 import { eventRoutes } from './runs/events.js'
 import { runRoutes } from './runs/routes.js'
+import { searchRoutes } from './runs/search.js'
 import { scheduleRoutes } from './schedules/routes.js'
 import { serviceRoutes } from './service/routes.js'
 import { People } from './sign-in/people.js'
@@ -43,6 +44,7 @@ const REQUEST_TIMEOUT_MS = 300_000
 const ROUTES = [
   graphRoutes,
   runRoutes,
+  searchRoutes,
   commandRoutes,
   bulkRetryRoutes,
   eventRoutes,

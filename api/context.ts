@@ -12,6 +12,7 @@ import type { Settings } from '../config/settings.js'
 import type { Config } from '../core/contract/config.js'
 import type { Database } from '../store/database.js'
 import type { Library } from './graphs/library.js'
+import type { Indexer } from './runs/indexer.js'
 import type { Watcher } from './runs/watcher.js'
 
 export type App = FastifyInstance<
@@ -30,6 +31,7 @@ export interface ApiContext {
   temporal: Client
   library: Library
   watcher: Watcher
+  indexer: Indexer
   log: Logger
   /** Takes the configured secrets out of a text. */
   hideSecrets(text: string): string

@@ -18,6 +18,7 @@ import { graphLoader } from './graphs/folder-job.js'
 import { Library } from './graphs/library.js'
 import { closeServer, withinGrace } from './http/shutdown.js'
 import { Job } from './job.js'
+import { Indexer } from './runs/indexer.js'
 import { expireRuns } from './runs/retention.js'
 import { Watcher } from './runs/watcher.js'
 import { deliverOutbox } from './temporal/outbox.js'
@@ -63,6 +64,7 @@ export async function startApi(settings: Settings, config: Config): Promise<Runn
     database,
     temporal,
     watcher,
+    indexer: new Indexer(database),
     log,
     hideSecrets,
     library: new Library(database),
@@ -79,6 +81,7 @@ export async function startApi(settings: Settings, config: Config): Promise<Runn
     new Job('sweep', log, () => sweep.takeTurn()),
     new Job('loading of graph files', log, loadGraphs),
     new Job('deletion of old runs', log, () => expireRuns(context)),
+    new Job('indexing of runs', log, () => context.indexer.round()),
     ...background.jobs,
   ]
   const app = await buildApp(context, background, probe)

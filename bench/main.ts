@@ -9,6 +9,7 @@ import { large } from './work/large.js'
 import { fairness, waiters } from './work/limits.js'
 import { recovery, repeats } from './work/redo.js'
 import { NAMES } from './work/runs.js'
+import { search } from './work/search.js'
 import { start } from './work/start.js'
 import { chain, chains, throughput } from './work/steps.js'
 import { streaming } from './work/streaming.js'
@@ -33,6 +34,7 @@ const WORK = {
   decision: { run: decision, systems: FIRST_THREE },
   waiting: { run: waiting, size: 10_000, setUp: 'gates' },
   reset: { run: resets, size: 10_000, setUp: 'gates' },
+  search: { run: search, size: 100_000 },
   start: { run: start },
 }
 

@@ -87,11 +87,11 @@ async function openStack({ profile }, defer) {
   const belay = lazily(async () => {
     const env = {
       ...(await sharedEnv()),
-      ...{ BELAY_HOME: home, BELAY_PORT: '0', BELAY_LOG_LEVEL: 'error', BELAY_CONFIG: here('belay.config.ts') },
+      ...{ BELAY_HOME: home, BELAY_PORT: '0', BELAY_LOG_LEVEL: 'error' },
     }
-    const spawn = async (part) => {
+    const spawn = async (part, config = 'belay.config.ts') => {
       const flags = profile ? ['--cpu-prof', `--cpu-prof-dir=${join(profile, part)}`] : []
-      const started = await spawnBelay(part, env, { flags })
+      const started = await spawnBelay(part, { ...env, BELAY_CONFIG: here(config) }, { flags })
       // A profile is written only when the process ends by itself.
       defer(() => started.kill(profile ? 'SIGTERM' : 'SIGKILL'))
       return started

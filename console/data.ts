@@ -7,7 +7,7 @@ import { allPages } from '../sdk/client.js'
 import { useSession } from './session.js'
 import type { GraphSummary, Page } from './types.js'
 
-type Query = Record<string, string | number | undefined>
+type Query = Record<string, string | number | Record<string, string> | undefined>
 
 export const POLL_MS = 3000
 export const LIVE: SWRConfiguration = { refreshInterval: POLL_MS }
@@ -28,6 +28,8 @@ export type List<Item> = {
   error: unknown
   /** Undefined at the end of the list. */
   more: (() => void) | undefined
+  /** The server could not look at everything yet. */
+  incomplete: boolean
   mutate(): Promise<unknown>
 }
 
@@ -44,7 +46,8 @@ export function useList<Item>(
     { revalidateAll: true, revalidateOnMount: true, refreshInterval: options?.refreshInterval },
   )
   const more = data?.at(-1)?.next ? () => void setSize(size + 1) : undefined
-  return { data: data?.flatMap((page) => page.data), error, more, mutate }
+  const incomplete = data?.some((page) => 'incomplete' in page) ?? false
+  return { data: data?.flatMap((page) => page.data), error, more, incomplete, mutate }
 }
 
 export function useGraphs(): SWRResponse<GraphSummary[]> {

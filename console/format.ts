@@ -77,6 +77,11 @@ export function shortVersion(version: string): string {
   return version.slice(0, 7)
 }
 
+/** Enough of a run's id to find it by. */
+export function shortId(id: string): string {
+  return id.slice(0, 8)
+}
+
 /** `max_rounds` becomes "Max rounds". */
 export function sentence(name: string): string {
   return name.charAt(0).toUpperCase() + name.slice(1).replace(/[_.]/g, ' ')

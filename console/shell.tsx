@@ -13,11 +13,12 @@ import {
   Webhook,
   Workflow,
 } from 'lucide-react'
-import { type ReactNode, useEffect, useRef, useState } from 'react'
+import { type ReactNode, useRef, useState } from 'react'
 import { usePending } from './approvals/pending.js'
 import logo from './logo.svg'
 import { isConfined } from './operator.js'
 import { Pages } from './pages.js'
+import { useKeptPlace } from './places.js'
 import { href, usePlace } from './router.js'
 import { ServerHealth } from './server-health.js'
 import { type Session, useSession } from './session.js'
@@ -76,13 +77,7 @@ export function Shell({ signOut, notice }: { signOut?(): void; notice: ReactNode
 
   const main = useRef<HTMLElement>(null)
   const page = `${section}/${id ?? ''}`
-  const shown = useRef(page)
-  useEffect(() => {
-    if (shown.current === page) return
-    shown.current = page
-    scrollTo(0, 0)
-    main.current?.focus({ preventScroll: true })
-  }, [page])
+  useKeptPlace(main)
 
   return (
     <div className="shell">

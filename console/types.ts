@@ -10,6 +10,7 @@ export type {
   EffectStatus,
   Eval,
   EvalSummary,
+  FailureGroup,
   FileReference,
   Forecast,
   ForkRequest,
@@ -26,6 +27,7 @@ export type {
   Run,
   RunBudget,
   RunEvent,
+  RunFilter,
   RunStatus,
   RunSummary,
   Trial,
@@ -34,6 +36,7 @@ export type {
 } from '../sdk/index.js'
 export type { DraftDrawing, Drawing, DrawnEdge, DrawnStep, RunDrawing } from '../sdk/views.js'
 
-export type NodeStatus = NodeView['status']
+/** The API tells of a pause only in the run's own status. */
+export type NodeStatus = NodeView['status'] | 'paused'
 export type Failure = NonNullable<NodeView['error']>
 export type ProblemDetail = NonNullable<ProblemDocument['errors']>[number]

@@ -35,11 +35,13 @@ export type {
   Run,
   RunBudget,
   RunEvent,
+  RunPurpose,
   RunRequest,
   RunStatus,
   RunSummary,
   Usage,
 } from '../core/contract/run.js'
+export type { FailureGroup, RunFilter } from '../core/contract/run-search.js'
 export type { Firing, Schedule } from '../core/contract/schedule.js'
 export type { GraphStats, StatsQuery } from '../core/contract/stats.js'
 export type { Tenant } from '../core/contract/tenant.js'

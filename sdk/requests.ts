@@ -1,8 +1,10 @@
 // What the client's methods take, where the HTTP contract has no name for it.
 
 import type { ApprovalKind, ApprovalOrder, ApprovalStatus } from '../core/contract/approval.js'
-import type { Run, RunRequest, RunStatus } from '../core/contract/run.js'
+import type { Run, RunPurpose, RunRequest, RunStatus } from '../core/contract/run.js'
+import type { RunFilter } from '../core/contract/run-search.js'
 import type { ScheduleRequest } from '../core/contract/schedule.js'
+import type { Page } from '../core/contract/values.js'
 import type { CallOptions, ReconnectOptions } from './transport.js'
 
 export type PageQuery = {
@@ -10,15 +12,14 @@ export type PageQuery = {
   after?: string
   limit?: number
 }
-export type RunQuery = PageQuery & {
-  graph?: string
-  version?: string
-  status?: RunStatus | readonly RunStatus[]
-  thread?: string
-  tenant?: string
-  /** As a run's `owner` has it, such as `tenant:acme/user:u-17`. */
-  owner?: string
-}
+export type RunQuery = PageQuery &
+  RunFilter & {
+    status?: RunStatus | readonly RunStatus[]
+    /** Lists the runs that Belay has started for this, and no others. */
+    purpose?: RunPurpose
+  }
+/** `incomplete` says that some runs are not indexed yet, as after an upgrade, and may be missing. */
+export type Found<Item> = Page<Item> & { incomplete?: true }
 export type ApprovalFilter = {
   /** Only those that wait for the caller's vote. */
   mine?: boolean

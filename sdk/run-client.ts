@@ -4,6 +4,7 @@ import type { Effect } from '../core/contract/effect.js'
 import type { FileReference } from '../core/contract/file.js'
 import type { Graph, GraphSummary, SavedGraph } from '../core/contract/graph.js'
 import type { Forecast, ForkRequest, Run, RunBudget, RunEvent, RunRequest, RunSummary } from '../core/contract/run.js'
+import type { FailureGroup, RunFilter } from '../core/contract/run-search.js'
 import type { Page } from '../core/contract/values.js'
 import type { Json, JsonObject } from '../core/values/json.js'
 import { type EventOptions, followEvents } from './event-stream.js'
@@ -12,6 +13,7 @@ import { HOLD_SECONDS, keyed, v1 } from './request-parts.js'
 import type {
   ApprovalFilter,
   ApprovalQuery,
+  Found,
   NestedNode,
   PageQuery,
   Readiness,
@@ -82,8 +84,13 @@ export class RunClient {
   }
 
   /** Newest first. */
-  listRuns(query?: RunQuery, options?: CallOptions): Promise<Page<RunSummary>> {
+  listRuns(query?: RunQuery, options?: CallOptions): Promise<Found<RunSummary>> {
     return this.get(v1('runs'), query, options)
+  }
+
+  /** The failed runs that match, grouped by their cause, largest first. */
+  listFailures(query?: PageQuery & RunFilter, options?: CallOptions): Promise<Found<FailureGroup>> {
+    return this.get(v1('failures'), query, options)
   }
 
   /** Outlasts restarts of the server. A failed run is returned, not thrown. Give it a `signal` to limit the wait. */

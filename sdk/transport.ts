@@ -22,7 +22,7 @@ export type ReconnectOptions = CallOptions & {
   onDisconnect?: (error: BelayError) => void
 }
 
-type Query = Record<string, string | number | boolean | readonly string[] | undefined>
+type Query = Record<string, string | number | boolean | readonly string[] | Record<string, string> | undefined>
 
 export type Call = CallOptions & {
   method?: 'GET' | 'PUT' | 'POST' | 'DELETE'
@@ -66,9 +66,14 @@ function isProblem(value: unknown): value is ProblemDocument {
   return typeof value === 'object' && value !== null && 'code' in value && 'detail' in value && 'status' in value
 }
 
+/** An object's fields become `name.field`. They are sent even if empty, as leaving one out would match more. */
 function searchOf(query: Query = {}): string {
-  const given = Object.entries(query).filter(([, value]) => value !== undefined && String(value) !== '')
-  const search = new URLSearchParams(given.map(([name, value]): [string, string] => [name, String(value)])).toString()
+  const given = Object.entries(query).flatMap(([name, value = '']): [string, string][] => {
+    if (typeof value === 'object' && value !== null && !Array.isArray(value))
+      return Object.entries(value).map(([field, text]) => [`${name}.${field}`, text])
+    return String(value) === '' ? [] : [[name, String(value)]]
+  })
+  const search = new URLSearchParams(given).toString()
   return search === '' ? '' : `?${search}`
 }
 

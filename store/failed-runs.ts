@@ -1,12 +1,13 @@
 // Finds failed runs to retry in bulk, and what people have decided about them.
 
+import type { RunFilter } from '../core/contract/run-search.js'
 import type { Failure } from '../core/errors/failure.js'
 import type { Actor } from '../core/people/owner.js'
 import type { Scope } from '../core/people/scope.js'
 import type { ApprovalBody } from './approvals.js'
-import type { Sql } from './database.js'
+import type { Database, Sql } from './database.js'
 import { filters } from './paging.js'
-import { runsIn } from './scope.js'
+import { failedRunsMatching, needsIndex, runConditions, throughIndexes } from './search/conditions.js'
 
 export type FailedRun = {
   id: string
@@ -19,9 +20,8 @@ export type FailedRun = {
   failedAt: Date
 }
 
-export type FailedRunFilter = {
+export type FailedRunFilter = RunFilter & {
   owners?: string[]
-  graph?: string
   failedAfter?: Date
   failedBefore: Date
   after?: number
@@ -29,19 +29,25 @@ export type FailedRunFilter = {
 }
 
 /** Oldest first, and without Belay's own. An error may hold NUL, so it is the caller who looks inside. */
-export function listFailedRuns(sql: Sql, scope: Scope, filter: FailedRunFilter): Promise<FailedRun[]> {
-  const { where, values } = filters([
-    ...runsIn(scope),
-    ['owner = any(?)', filter.owners],
-    ['graph = ?', filter.graph],
-    ['ended_at >= ?', filter.failedAfter],
-    ['ended_at < ?', filter.failedBefore],
-    ['seq > ?', filter.after],
-  ])
-  return sql.rows(
-    `select id, seq, graph, program, nullif(tenant, '') as tenant, attempt, error, ended_at as "failedAt" from runs
-     where status = 'failed' and purpose is null and ${where} order by seq limit $${values.length + 1}`,
-    [...values, filter.limit],
+export function listFailedRuns(database: Database, scope: Scope, filter: FailedRunFilter): Promise<FailedRun[]> {
+  const found = needsIndex(filter) ? failedRunsMatching(scope, filter) : undefined
+  const { where, values } = filters(
+    [
+      ...runConditions(scope, filter),
+      ['owner = any(?)', filter.owners],
+      ['ended_at >= ?', filter.failedAfter],
+      ['ended_at < ?', filter.failedBefore],
+      ['seq > ?', filter.after],
+    ],
+    found?.values,
+  )
+  return throughIndexes(database, (sql) =>
+    sql.rows(
+      `select id, seq, graph, program, nullif(tenant, '') as tenant, attempt, error, ended_at as "failedAt" from runs
+       where status = 'failed' and purpose is null and ${where} ${found ? `and seq = any(array(select seq from ${found.from}))` : ''}
+       order by seq limit $${values.length + 1}`,
+      [...values, filter.limit],
+    ),
   )
 }
 

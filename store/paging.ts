@@ -1,11 +1,11 @@
 /** `?` stands for the value. */
 export type Condition = [sql: string, value: unknown]
 
-/** Builds a `where` clause from the conditions whose value is given. */
-export function filters(conditions: Condition[]): { where: string; values: unknown[] } {
+/** Builds a `where` clause from the conditions whose value is given. Its values follow the `earlier` ones. */
+export function filters(conditions: Condition[], earlier: unknown[] = []): { where: string; values: unknown[] } {
   const given = conditions.filter(([, value]) => value !== undefined)
-  const clauses = given.map(([sql], index) => sql.replaceAll('?', () => `$${index + 1}`))
-  return { where: clauses.join(' and ') || 'true', values: given.map(([, value]) => value) }
+  const clauses = given.map(([sql], index) => sql.replaceAll('?', () => `$${earlier.length + index + 1}`))
+  return { where: clauses.join(' and ') || 'true', values: [...earlier, ...given.map(([, value]) => value)] }
 }
 
 /** Turns `limit + 1` rows into a page. */

@@ -1,16 +1,15 @@
 // What evals, lessons and traces note about a run when it is created.
 
+import type { RunPurpose } from '../core/contract/run.js'
 import type { Program } from '../core/engine/program.js'
 import type { Sql, Transaction } from './database.js'
 
-export type Purpose = 'trial' | 'lesson'
-
-export function setPurpose(sql: Transaction, runId: string, purpose: Purpose): void {
+export function setPurpose(sql: Transaction, runId: string, purpose: RunPurpose): void {
   sql.write('update runs set purpose = $2 where id = $1', [runId, purpose])
 }
 
-export async function readPurpose(sql: Sql, runId: string): Promise<Purpose | null> {
-  const [run] = await sql.rows<{ purpose: Purpose | null }>('select purpose from runs where id = $1', [runId])
+export async function readPurpose(sql: Sql, runId: string): Promise<RunPurpose | null> {
+  const [run] = await sql.rows<{ purpose: RunPurpose | null }>('select purpose from runs where id = $1', [runId])
   return run?.purpose ?? null
 }
 

@@ -1,19 +1,28 @@
 // Runs and nodes as the API shows them.
 
 import type { Budget } from '../core/compile/plan.js'
-import type { LineWait, ModelWait, NodeView, Run, RunStatus, RunSummary, Usage } from '../core/contract/run.js'
+import type {
+  LineWait,
+  ModelWait,
+  NodeView,
+  Run,
+  RunPurpose,
+  RunStatus,
+  RunSummary,
+  Usage,
+} from '../core/contract/run.js'
 import type { Page } from '../core/contract/values.js'
 import type { Outcome } from '../core/engine/outcome.js'
 import type { Failure } from '../core/errors/failure.js'
 import { nameInId } from '../core/people/owner.js'
-import type { Scope } from '../core/people/scope.js'
+import { failureGroupOf } from '../core/search/failure-group.js'
+import { summariseInput } from '../core/search/input-summary.js'
 import { formatDuration } from '../core/values/duration.js'
 import type { Json, JsonObject } from '../core/values/json.js'
 import type { Sql } from './database.js'
-import { filters, paginate } from './paging.js'
+import { paginate } from './paging.js'
 import { LIMIT_AND_NAME } from './queued-calls.js'
 import { RunNotFound, type RunRow } from './run-transaction.js'
-import { runsIn } from './scope.js'
 import type { TextBlock } from './text-blocks.js'
 import { isUndoing } from './undo.js'
 import { Values } from './values.js'
@@ -25,6 +34,7 @@ type SummaryRow = Spend & {
   graph: string
   version: string
   status: RunStatus
+  input: Json
   error: Failure | null
   waitingFor: ModelWait[] | null
   inLine: LineWait[] | null
@@ -37,6 +47,7 @@ type SummaryRow = Spend & {
   owner: string
   tenant: string | null
   forkedFrom: string | null
+  purpose: RunPurpose | null
   createdAt: Date
   startedAt: Date | null
   updatedAt: Date
@@ -57,7 +68,7 @@ const IN_LINE = `(
 )`
 
 const SUMMARY = `id, seq, graph, version, status, error, budget, attempt, aftermath, thread, metadata, submitter,
-  owner, nullif(tenant, '') as tenant, ${WAITING_FOR} as "waitingFor", ${IN_LINE} as "inLine",
+  purpose, owner, nullif(tenant, '') as tenant, ${WAITING_FOR} as "waitingFor", ${IN_LINE} as "inLine",
   forked_from as "forkedFrom", input_tokens as "inputTokens", output_tokens as "outputTokens", cost_usd as "costUsd",
   unmetered_calls as "unmeteredCalls", unpriced_calls as "unpricedCalls",
   created_at as "createdAt", started_at as "startedAt", updated_at as "updatedAt", ended_at as "endedAt"`
@@ -82,13 +93,15 @@ export function usageOf({ inputTokens, outputTokens, costUsd, unmeteredCalls, un
 const inUtc = (time: string): string => new Date(time).toISOString()
 
 function summaryOf(row: SummaryRow, link: LinkToTemporal): RunSummary {
-  const { id, status, error, attempt, thread, metadata, owner, tenant, forkedFrom } = row
+  const { id, status, error, attempt, thread, metadata, owner, tenant, forkedFrom, purpose } = row
   const { timeMs, ...spend } = row.budget
   return {
     id,
     graph: { name: row.graph, version: row.version },
     status,
+    inputSummary: summariseInput(row.input),
     error,
+    failureGroup: error && failureGroupOf(row.graph, error),
     waitingFor: (row.waitingFor ?? []).map((wait) => ({ ...wait, since: inUtc(wait.since), until: inUtc(wait.until) })),
     inLine: (row.inLine ?? []).map((wait) => ({ ...wait, since: inUtc(wait.since) })),
     usage: usageOf(row),
@@ -101,6 +114,7 @@ function summaryOf(row: SummaryRow, link: LinkToTemporal): RunSummary {
     owner,
     tenant,
     forkedFrom,
+    purpose,
     temporal: { workflowId: id, url: link(id) },
     createdAt: row.createdAt.toISOString(),
     startedAt: row.startedAt?.toISOString() ?? null,
@@ -146,7 +160,7 @@ export async function readRun(
   link: LinkToTemporal,
   nodeIds: (program: string) => Promise<string[]>,
 ): Promise<Run> {
-  const [row] = await sql.rows<SummaryRow & { input: Json; output: Json; program: string }>(
+  const [row] = await sql.rows<SummaryRow & { output: Json; program: string }>(
     `select ${SUMMARY}, input, output, program from runs where id = $1`,
     [id],
   )
@@ -173,39 +187,19 @@ export async function listNestedNodes(
   return { data: rows.map((row) => ({ path: row.path, ...viewOf(row, false) })), next }
 }
 
-export type RunFilter = {
-  graph?: string
-  version?: string
-  status?: RunStatus[]
-  thread?: string
-  tenant?: string
-  owner?: string
-  after?: number
-  limit: number
-}
-
-/** Newest first. */
-export async function listRuns(
+/** A page of the runs that meet `where`, newest first. */
+export async function readSummaries(
   sql: Sql,
-  scope: Scope,
-  filter: RunFilter,
+  { where, values, limit }: { where: string; values: unknown[]; limit: number },
   link: LinkToTemporal,
 ): Promise<Page<RunSummary>> {
-  const { where, values } = filters([
-    ...runsIn(scope),
-    ['tenant = ?', filter.tenant],
-    ['owner = ?', filter.owner],
-    ['graph = ?', filter.graph],
-    ['version = ?', filter.version],
-    ['status = any(?)', filter.status],
-    ['thread = ?', filter.thread],
-    ['seq < ?', filter.after],
-  ])
+  // An input may be megabytes, so its summary stands in for it as soon as the run has been indexed.
   const found = await sql.rows<SummaryRow>(
-    `select ${SUMMARY} from runs where purpose is null and ${where} order by seq desc limit $${values.length + 1}`,
-    [...values, filter.limit + 1],
+    `select ${SUMMARY}, coalesce((select to_json(input_summary) from run_search where seq = runs.seq), input) as input
+     from runs where ${where} order by seq desc limit $${values.length + 1}`,
+    [...values, limit + 1],
   )
-  const { rows, next } = paginate(found, filter.limit, (row) => row.seq)
+  const { rows, next } = paginate(found, limit, (row) => row.seq)
   return { data: rows.map((row) => summaryOf(row, link)), next }
 }
 

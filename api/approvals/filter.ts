@@ -2,7 +2,7 @@
 
 import { z } from 'zod'
 import { APPROVAL_KINDS, APPROVAL_STATUSES } from '../../core/contract/approval.js'
-import { label } from '../../core/contract/values.js'
+import { label, moment } from '../../core/contract/values.js'
 import { deciderOf } from '../../core/gate/viewer.js'
 import type { Principal } from '../../core/people/principal.js'
 import type { ApprovalFilter } from '../../store/approval-list.js'
@@ -12,9 +12,7 @@ import type { ApiContext } from '../context.js'
 
 export const READERS = ['read', 'approve']
 
-const moment = z
-  .union([z.iso.datetime({ offset: true }), z.iso.date()], 'Expected an ISO 8601 date or time')
-  .transform((text) => new Date(text))
+const date = moment.transform((text) => new Date(text))
 
 export const FilterQuery = z.strictObject({
   mine: z.stringbool().optional().describe("Only those that wait for the caller's vote."),
@@ -32,8 +30,8 @@ export const FilterQuery = z.strictObject({
     .max(200)
     .optional()
     .describe('Words that all occur in the title, tool, node, arguments or what is shown, in any case.'),
-  since: moment.optional().describe('Only those asked at or after this time.'),
-  until: moment.optional().describe('Only those asked before this time.'),
+  since: date.optional().describe('Only those asked at or after this time.'),
+  until: date.optional().describe('Only those asked before this time.'),
 })
 
 /** Anyone may ask for what is theirs. Without a role to read, that stays within their own runs. */

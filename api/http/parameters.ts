@@ -10,11 +10,6 @@ export const idParams = z.object({ id: label })
 /** Such as `bugs[3].fix`. */
 export const nodePath = z.string().regex(/^[\w.[\]~-]{1,2000}$/, 'Not a node path, such as draft or bugs[3].fix')
 
-export const ownerName = z
-  .string()
-  .max(2000)
-  .regex(/^\P{Cc}+$/u)
-
 export const cursor = z.coerce.number().int().min(0).optional().describe("The previous page's `next`.")
 
 export function limit(usual: number, most: number): z.ZodDefault<z.ZodCoercedNumber> {

@@ -14,6 +14,7 @@ import {
 import { readState } from '../../store/run-state.js'
 import { RunNotFound, withRun } from '../../store/run-transaction.js'
 import { queueStart, reopenRun } from '../../store/runs.js'
+import { needsIndex } from '../../store/search/conditions.js'
 import { isUndoing } from '../../store/undo.js'
 import { requireGraph } from '../access/confine.js'
 import { hasOneOf } from '../access/roles.js'
@@ -34,9 +35,9 @@ const CHANGED: Skip = { cause: 'changed', message: 'It has just been retried or 
 const REJECTED: Skip = { cause: 'rejected', message: 'A person rejected it, and a retry would ask again.' }
 const UNDONE: Skip = { cause: 'undone', message: 'A person had its effects undone, and a retry would make them again.' }
 
-function requireFilter({ graph, code, reason, failedAfter }: BulkRetryRequest): void {
-  if ((graph ?? code ?? reason ?? failedAfter) !== undefined) return
-  const message = 'Say which runs to retry, with at least one of graph, code, reason and failedAfter'
+function requireFilter({ graph, group, code, reason, failedAfter }: BulkRetryRequest): void {
+  if ((graph ?? group ?? code ?? reason ?? failedAfter) !== undefined) return
+  const message = 'Say which runs to retry, with at least one of graph, group, code, reason and failedAfter'
   throw invalid('invalid_request', [{ path: '', message }])
 }
 
@@ -97,14 +98,16 @@ async function retryOne(
 
 async function retryPage(context: ApiContext, order: Order): Promise<BulkRetry> {
   const { caller, request } = order
-  const { graph, code, reason, failedAfter, after, limit = USUAL_LIMIT } = request
+  const { code, reason, failedAfter, after, limit = USUAL_LIMIT, ...filter } = request
   requireFilter(request)
-  if (graph !== undefined) requireGraph(caller, graph)
+  if (filter.graph !== undefined) requireGraph(caller, filter.graph)
   const failedBefore = cutOffOf(order, await readClock(context.database))
+  if (needsIndex(filter) && !(await context.indexer.catchUp()))
+    throw new Problem(503, 'unavailable', 'Runs are still being indexed, so some would be missed. Try again shortly.')
   const examined = await listFailedRuns(context.database, caller, {
+    ...filter,
     // As for a single retry: without `read`, only one's own runs.
     owners: hasOneOf(caller, ['read']) ? undefined : ownersOf(ownershipOf(caller)),
-    graph,
     failedAfter: failedAfter === undefined ? undefined : new Date(failedAfter),
     failedBefore,
     after: after === undefined ? undefined : Number(after),

@@ -1,4 +1,5 @@
 import type { Budget } from '../../core/compile/plan.js'
+import type { RunPurpose } from '../../core/contract/run.js'
 import type { Caller } from '../../core/contract/tool.js'
 import { type Program, planOf } from '../../core/engine/program.js'
 import { actorOf } from '../../core/people/owner.js'
@@ -6,10 +7,17 @@ import { ownershipOf } from '../../core/people/principal.js'
 import type { Json, JsonObject } from '../../core/values/json.js'
 import type { Transaction } from '../../store/database.js'
 import { saveProgram } from '../../store/programs.js'
-import { type Purpose, setPurpose } from '../../store/run-tags.js'
+import { setPurpose } from '../../store/run-tags.js'
 import { createRun } from '../../store/runs.js'
 
-type OwnRun = { purpose: Purpose; program: Program; caller: Caller; input: Json; metadata: JsonObject; budget?: Budget }
+type OwnRun = {
+  purpose: RunPurpose
+  program: Program
+  caller: Caller
+  input: Json
+  metadata: JsonObject
+  budget?: Budget
+}
 
 /** Starts a run for Belay itself, in the transaction that notes what it is for. */
 export async function createOwnRun(sql: Transaction, { purpose, program, budget, ...run }: OwnRun): Promise<string> {

@@ -1,16 +1,8 @@
 import { z } from 'zod'
-import {
-  hasEnded,
-  NodeView,
-  RUN_STATUSES,
-  Run,
-  RunRequest,
-  type RunStatus,
-  RunSummary,
-} from '../../core/contract/run.js'
-import { jsonObject, label, pageOf } from '../../core/contract/values.js'
+import { hasEnded, NodeView, Run, RunRequest, type RunStatus } from '../../core/contract/run.js'
+import { jsonObject, pageOf } from '../../core/contract/values.js'
 import { paginate } from '../../store/paging.js'
-import { listNestedNodes, listRuns } from '../../store/run-views.js'
+import { listNestedNodes } from '../../store/run-views.js'
 import { readHeader } from '../../store/runs.js'
 import { listLines, presentLine } from '../../store/transcripts.js'
 import type { ApiContext, App } from '../context.js'
@@ -20,12 +12,11 @@ import {
   idParams,
   limit,
   nodePath,
-  ownerName,
   replies,
   waitSeconds,
   whileConnected,
 } from '../http/parameters.js'
-import { linkToTemporal, showRun } from './show-run.js'
+import { showRun } from './show-run.js'
 import { submitRun } from './submissions.js'
 
 const tags = ['Runs']
@@ -60,35 +51,6 @@ export function runRoutes(app: App, context: ApiContext): void {
         .header('location', `/v1/runs/${id}`)
         .send(await showRun(context, id))
     },
-  )
-
-  const listing = z.strictObject({
-    graph: label.optional(),
-    version: label.optional(),
-    status: z
-      .string()
-      .transform((list) => list.split(','))
-      .pipe(z.array(z.enum(RUN_STATUSES)))
-      .optional()
-      .describe('One or more, with commas between.'),
-    thread: label.optional(),
-    tenant: label.optional(),
-    owner: ownerName.optional(),
-    after: cursor,
-    limit: limit(50, 500),
-  })
-  app.get(
-    '/v1/runs',
-    {
-      config: { access: ['read'], scoped: true },
-      schema: {
-        tags,
-        summary: 'List runs, newest first',
-        querystring: listing,
-        response: replies({ 200: pageOf(RunSummary) }),
-      },
-    },
-    ({ caller, query }) => listRuns(database, caller, query, linkToTemporal(context)),
   )
 
   const waiting = z.strictObject({

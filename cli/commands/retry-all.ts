@@ -1,14 +1,16 @@
 import type { RetryFilter, RetryReport } from '../../sdk/client.js'
 import { connect } from '../connect.js'
 import { UsageError } from '../exit.js'
+import { type RunFilterFlags, runFilterOf } from '../input/run-filter.js'
 import type { Invocation } from '../invocation.js'
 import { indent, moment, table } from '../view/text.js'
 
-type Flags = Pick<RetryFilter, 'graph' | 'code' | 'reason' | 'overrule'> & {
-  since?: string
-  until?: string
-  dryRun?: boolean
-}
+type Flags = RunFilterFlags &
+  Pick<RetryFilter, 'reason' | 'overrule'> & {
+    since?: string
+    until?: string
+    dryRun?: boolean
+  }
 
 function describeReport({ retried, skipped }: RetryReport, dryRun: boolean): string {
   if (retried.length + skipped.length === 0) return 'No failed runs match.'
@@ -30,12 +32,14 @@ function describeReport({ retried, skipped }: RetryReport, dryRun: boolean): str
 }
 
 export async function retryAll(invocation: Invocation, flags: Flags): Promise<void> {
-  const { graph, code, reason, overrule, since, until, dryRun = false } = flags
-  if ((graph ?? code ?? reason ?? since) === undefined)
-    throw new UsageError('Say which runs to retry, with at least one of --graph, --code, --reason and --since.')
+  const { graph, group, code, reason, overrule, since, until, dryRun = false } = flags
+  if ((graph ?? group ?? code ?? reason ?? since) === undefined)
+    throw new UsageError(
+      'Say which runs to retry, with at least one of --graph, --group, --code, --reason and --since.',
+    )
   const client = connect(invocation)
   const { terminal } = invocation
-  const filter = { graph, code, reason, overrule, failedAfter: since, failedBefore: until }
+  const filter = { ...runFilterOf(flags), reason, overrule, failedAfter: since, failedBefore: until }
   const onProgress = ({ retried, failedBefore }: RetryReport): void =>
     terminal.note(`Retried ${retried.length} so far. If this is cut off, go on with --until ${failedBefore}`, 'dim')
   const report = await (dryRun ? client.forecastRetryAll(filter) : client.retryAll(filter, { onProgress }))

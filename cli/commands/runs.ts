@@ -1,26 +1,64 @@
 // Commands that read runs.
 
-import type { RunStatus } from '../../core/contract/run.js'
-import { allPages } from '../../sdk/client.js'
+import type { Run } from '../../core/contract/run.js'
+import { idPrefixIn } from '../../core/search/run-text.js'
+import { allPages, type BelayClient, BelayError, type Found, type RunQuery } from '../../sdk/client.js'
 import { connect } from '../connect.js'
-import type { ExitCode } from '../exit.js'
+import { type ExitCode, UsageError } from '../exit.js'
 import { type FollowFlags, follow, outageNotes } from '../follow/follow.js'
+import { type RunFilterFlags, runFilterOf } from '../input/run-filter.js'
 import type { Invocation } from '../invocation.js'
-import { type PageFlags, showPage } from '../listing.js'
+import { gather, type PageFlags, showPage } from '../listing.js'
 import { logLine } from '../view/event.js'
-import { describeRun, listRuns } from '../view/run.js'
+import { describeRun, listFailures, listRuns } from '../view/run.js'
 
-type Filter = PageFlags & { graph?: string; status?: RunStatus; thread?: string; tenant?: string; owner?: string }
+type Filter = PageFlags & RunFilterFlags
 
-export async function runs(invocation: Invocation, id: string | undefined, filter: Filter): Promise<void> {
+function noteIfIncomplete({ terminal }: Invocation, { incomplete }: Found<unknown>): void {
+  if (incomplete) terminal.note('Some runs are still being indexed, and may be missing. Try again shortly.', 'yellow')
+}
+
+async function readByIdOrStart(client: BelayClient, id: string): Promise<Run> {
+  try {
+    return await client.getRun(id)
+  } catch (error) {
+    const start = idPrefixIn([id.toLowerCase()])
+    if (!(error instanceof BelayError && error.status === 404) || start === undefined) throw error
+    // The search also finds runs that mention the id. A key that may not search is told that there is no such run.
+    const found = await gather(allPages((after) => client.listRuns({ q: start, after, limit: 500 }))).catch(() => [])
+    const [only, ...others] = found.map((run) => run.id).filter((each) => each.startsWith(start))
+    if (only === undefined) throw error
+    if (others.length > 0) throw new UsageError(`Several runs start with ${id}: ${[only, ...others].join(', ')}`)
+    return client.getRun(only)
+  }
+}
+
+export async function runs(
+  invocation: Invocation,
+  id: string | undefined,
+  flags: Filter & Pick<RunQuery, 'status' | 'purpose'>,
+): Promise<void> {
   const client = connect(invocation)
   if (id !== undefined) {
-    const run = await client.getRun(id)
+    const run = await readByIdOrStart(client, id)
     return invocation.terminal.result(run, describeRun(run))
   }
-  const { graph, status, thread, tenant, owner, limit, after } = filter
-  const page = await client.listRuns({ graph, status, thread, tenant, owner, limit, after })
+  const { status, purpose, limit, after } = flags
+  const page = await client.listRuns({ ...runFilterOf(flags), status, purpose, limit, after })
   showPage(invocation.terminal, page, listRuns, 'No runs.')
+  noteIfIncomplete(invocation, page)
+}
+
+export async function failures(invocation: Invocation, flags: Filter): Promise<void> {
+  const { limit, after } = flags
+  const page = await connect(invocation).listFailures({ ...runFilterOf(flags), limit, after })
+  showPage(invocation.terminal, page, listFailures, 'No failed runs.')
+  noteIfIncomplete(invocation, page)
+  if (page.data.length > 0)
+    invocation.terminal.note(
+      'With the same flags and --group <id>, belay runs lists a group and belay retry-all retries it.',
+      'dim',
+    )
 }
 
 export async function watch(invocation: Invocation, id: string, flags: FollowFlags): Promise<ExitCode> {

@@ -28,6 +28,11 @@ export function identifier(text: string): string {
   return text.trim()
 }
 
+export function words(text: string): string {
+  if (text.trim() === '') throw new InvalidArgumentError('Write at least one word.')
+  return text
+}
+
 export function repeated(text: string, earlier: string[] = []): string[] {
   return [...earlier, text]
 }

@@ -1,5 +1,6 @@
 import { type Command, Option } from 'commander'
-import { amount, identifier, wholeNumber } from '../input/flags.js'
+import { FAILURE_CODES } from '../../core/errors/failure.js'
+import { amount, identifier, instant, repeated, wholeNumber, words } from '../input/flags.js'
 import type { Invocation } from '../invocation.js'
 
 /** Makes commander's action out of a command's work. Work that gives no exit code has succeeded. */
@@ -31,6 +32,22 @@ export function paged(command: Command): Command {
   return command
     .option('--limit <n>', 'how many to list', wholeNumber(1, 500), 50)
     .option('--after <cursor>', 'where the previous page ended')
+}
+
+/** The flags that choose runs. */
+export function filtered(command: Command): Command {
+  return command
+    .option('--search <words>', 'in the input, output, error or metadata, or the start of the id', words)
+    .option('--metadata <name=value>', 'only those whose metadata has this value (repeatable)', repeated)
+    .option('--graph <name>', 'only those of this graph', identifier)
+    .option('--graph-version <version>', 'only those of this version', identifier)
+    .option('--thread <name>', 'only those of this thread')
+    .option('--tenant <name>', 'only those of this tenant', identifier)
+    .option('--owner <owner>', 'only those of this owner, such as key:shop or tenant:acme/user:u-17', identifier)
+    .addOption(new Option('--code <code>', 'only those with this error').choices(FAILURE_CODES))
+    .option('--group <id>', 'only those of this group of failures, as belay failures lists them', identifier)
+    .option('--from <time>', 'only those submitted at or after this local date or time', instant)
+    .option('--to <time>', 'only those submitted before it', instant)
 }
 
 export function waiting(command: Command): Command {

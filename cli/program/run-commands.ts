@@ -1,7 +1,6 @@
 import { type Command, Option } from 'commander'
-import { FAILURE_CODES } from '../../core/errors/failure.js'
 import { identifier, instant, repeated, wholeNumber } from '../input/flags.js'
-import { budgeted, following, onRun, type Perform, paged, remote, VALUE, waiting } from './builder.js'
+import { budgeted, filtered, following, onRun, type Perform, paged, remote, VALUE, waiting } from './builder.js'
 
 const reading = (): Promise<typeof import('../commands/runs.js')> => import('../commands/runs.js')
 const steering = (): Promise<typeof import('../commands/steer.js')> => import('../commands/steer.js')
@@ -27,14 +26,16 @@ export function addRunCommands(program: Command, perform: Perform): void {
     .option('--metadata <value>', 'an object to keep with the run, given like --input')
     .option('--idempotency-key <key>', 'the same key gives the same run')
     .action(perform(async (call, graph, flags) => (await import('../commands/run.js')).run(call, graph, flags)))
-  paged(remote(program, 'runs', 'list runs, newest first, or show one'))
-    .argument('[run]', 'the run to show', identifier)
-    .option('--graph <name>', 'only those of this graph')
+  paged(filtered(remote(program, 'runs', 'list or find runs, newest first, or show one')))
+    .argument('[run]', 'the run to show, by its id or the start of that', identifier)
     .option('--status <list>', 'only these, such as waiting,failed')
-    .option('--thread <name>', 'only those of this thread')
-    .option('--tenant <name>', 'only those of this tenant', identifier)
-    .option('--owner <owner>', 'only those of this owner, such as key:shop or tenant:acme/user:u-17', identifier)
+    .addOption(
+      new Option('--purpose <purpose>', 'only those that Belay has started for this').choices(['trial', 'lesson']),
+    )
     .action(perform(async (call, id, flags) => (await reading()).runs(call, id, flags)))
+  paged(filtered(remote(program, 'failures', 'group failed runs by their cause, largest first'))).action(
+    perform(async (call, flags) => (await reading()).failures(call, flags)),
+  )
   waiting(onRun(program, 'watch', 'follow a run as belay run does')).action(
     perform(async (call, id, flags) => (await reading()).watch(call, id, flags)),
   )
@@ -45,9 +46,7 @@ export function addRunCommands(program: Command, perform: Perform): void {
   budgeted(following(onRun(program, 'retry', 'go on with a failed run from what failed')))
     .option('--dry-run', DRY_RUN)
     .action(perform(async (call, id, flags) => (await steering()).retry(call, id, flags)))
-  remote(program, 'retry-all', 'retry the failed runs that match a filter')
-    .option('--graph <name>', 'those of this graph', identifier)
-    .addOption(new Option('--code <code>', 'those with this error').choices(FAILURE_CODES))
+  filtered(remote(program, 'retry-all', 'retry the failed runs that match a filter'))
     .option('--reason <reason>', "those with this error's reason, such as unavailable", identifier)
     .option('--since <time>', 'those that failed at or after this local date or time', instant)
     .option('--until <time>', 'those that failed before it (default: now)', instant)

@@ -5,6 +5,7 @@ import { GraphFilter } from '../graphs/graph-filter.js'
 import type { Query } from '../router.js'
 import type { ApprovalStatus } from '../types.js'
 import { Select } from '../ui/controls.js'
+import { Day, startOf } from '../ui/day.js'
 import { KIND_NAMES } from './wording.js'
 
 export type View = 'mine' | 'decided' | 'all'
@@ -16,13 +17,6 @@ const STATUSES: [string, string][] = [
   ['any', 'Any status'],
 ]
 
-/** When a day begins where the viewer is. What is no date is passed on, for the server to say so. */
-function startOf(day: string | undefined, daysLater = 0): string | undefined {
-  const at = new Date(`${day}T00:00`)
-  at.setDate(at.getDate() + daysLater)
-  return Number.isNaN(at.getTime()) ? day : at.toISOString()
-}
-
 /** The API's filters for what the page's address says. */
 export function filterOf(view: View, { status = 'pending', kind, graph, runId, search, from, to }: Query): Query {
   const whose = view === 'all' ? { status: status === 'any' ? undefined : status } : { [view]: 'true' }
@@ -30,27 +24,6 @@ export function filterOf(view: View, { status = 'pending', kind, graph, runId, s
 }
 
 type Props = { view: View; query: Query; onChange(change: Query): void }
-
-function Day({ label, value, onChange }: { label: string; value?: string; onChange(day: string): void }): ReactNode {
-  // A year that is half typed stays in the field, and is not taken for the year 2.
-  const [typed, setTyped] = useState<string>()
-  return (
-    <label className="row unwrapped muted">
-      {label}
-      <input
-        type="date"
-        min="2000-01-01"
-        max="9999-12-31"
-        value={typed ?? value ?? ''}
-        onChange={({ target }) => {
-          setTyped(target.value)
-          if (target.validity.valid) onChange(target.value)
-        }}
-        onBlur={() => setTyped(undefined)}
-      />
-    </label>
-  )
-}
 
 export function InboxFilters({ view, query, onChange }: Props): ReactNode {
   const { search, graph, kind, status, order, from, to } = query

@@ -1,34 +1,14 @@
-import { Background, Controls, Position, ReactFlow, useReactFlow } from '@xyflow/react'
-import { type ReactNode, useEffect, useMemo, useRef } from 'react'
+import { Background, Controls, Position, ReactFlow } from '@xyflow/react'
+import { type ReactNode, useMemo } from 'react'
 import '@xyflow/react/dist/base.css'
 import '../styles/diagram.css'
-import { type Box, type Layout, layOut } from './layout.js'
+import { Framing } from './framing.js'
+import { type Box, layOut } from './layout.js'
 import { ExitBox, type ExitNode, type RoutedEdge, RoutedLine, StepBox, type StepNode } from './parts.js'
 import type { DiagramProps } from './props.js'
 
 const NODE_TYPES = { step: StepBox, exit: ExitBox }
 const EDGE_TYPES = { routed: RoutedLine }
-const MARGIN = 28
-const READABLE_ZOOM = 0.55
-
-/** Shows the whole graph if it is then readable, and else its start. */
-function Framing({ layout }: { layout: Layout }): ReactNode {
-  const { setViewport, viewportInitialized } = useReactFlow()
-  const frame = useRef<HTMLDivElement>(null)
-  useEffect(() => {
-    if (!viewportInitialized || frame.current === null) return undefined
-    const observer = new ResizeObserver(([entry]) => entry && frameIn(entry.contentRect))
-    const frameIn = ({ width, height }: DOMRectReadOnly): void => {
-      const fitting = Math.min((width - 2 * MARGIN) / layout.width, (height - 2 * MARGIN) / layout.height, 1)
-      const zoom = Math.max(fitting, READABLE_ZOOM)
-      const y = Math.max(MARGIN, (height - layout.height * zoom) / 2)
-      void setViewport({ zoom, x: (width - layout.width * zoom) / 2, y })
-    }
-    observer.observe(frame.current)
-    return () => observer.disconnect()
-  }, [layout, viewportInitialized, setViewport])
-  return <div ref={frame} className="frame" />
-}
 
 /** With its size and handles given, React Flow need not hide a node to measure it each time that its state changes. */
 function placed({ id, x, y, width, height }: Box): Omit<ExitNode, 'data' | 'type'> {
@@ -39,7 +19,14 @@ function placed({ id, x, y, width, height }: Box): Omit<ExitNode, 'data' | 'type
   return { id, position: { x, y }, width, height, measured: { width, height }, handles }
 }
 
-export function Canvas({ drawing, selected, onSelect, stateOf, passagesOf }: DiagramProps): ReactNode {
+export function Canvas({
+  drawing,
+  selected,
+  inView = selected,
+  onSelect,
+  stateOf,
+  passagesOf,
+}: DiagramProps): ReactNode {
   const layout = useMemo(() => layOut(drawing), [drawing])
   const steps = new Map(drawing.nodes.map(({ id, step }) => [id, step]))
   const nodes = [...layout.boxes.values()].map((box): StepNode | ExitNode => {
@@ -80,7 +67,7 @@ export function Canvas({ drawing, selected, onSelect, stateOf, passagesOf }: Dia
     >
       <Background gap={20} />
       <Controls showInteractive={false} />
-      <Framing layout={layout} />
+      <Framing layout={layout} inView={inView} />
     </ReactFlow>
   )
 }

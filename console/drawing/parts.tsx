@@ -36,9 +36,10 @@ export function StepBox({ id, data: { step, state, chosen, select } }: NodeProps
         data-type={step.type}
         data-status={state?.status}
         data-tone={toneOf(state?.status ?? '')}
-        aria-label={state ? `${id}, ${state.status}` : id}
+        data-kept={state?.kept || undefined}
+        aria-label={[id, state?.status, state?.kept && 'kept'].filter(Boolean).join(', ')}
         aria-pressed={chosen}
-        title={step.description ?? id}
+        title={[step.description ?? id, state?.note].filter(Boolean).join('\n')}
         disabled={!select}
         onClick={() => select?.(id)}
       >
@@ -50,6 +51,7 @@ export function StepBox({ id, data: { step, state, chosen, select } }: NodeProps
           <span className="clip muted small">{state?.note ?? describeStep(step)}</span>
         </span>
         {state && <StatusIcon status={state.status} size={17} />}
+        {state?.kept && <span className="kept">kept</span>}
         {state && state.visits > 1 && <span className="visits">visit {state.visits}</span>}
       </button>
       {HANDLES}

@@ -1,17 +1,20 @@
 import { RotateCw } from 'lucide-react'
 import { type ReactNode, useState } from 'react'
-import type { RetryFilter, RetryReport } from '../../sdk/client.js'
-import { useAction } from '../data.js'
-import { plural, sentence } from '../format.js'
+import useSWR from 'swr'
+import type { BelayClient, RetryFilter, RetryReport } from '../../sdk/client.js'
+import { FIXED, useAction } from '../data.js'
+import { plural, sentence, shortId } from '../format.js'
 import { GraphFilter } from '../graphs/graph-filter.js'
 import { href } from '../router.js'
 import { useSession } from '../session.js'
+import type { FailureGroup, RunFilter } from '../types.js'
 import { Button, Select } from '../ui/controls.js'
 import { Dialog } from '../ui/dialog.js'
 import { Field, Form, FormFooter } from '../ui/form.js'
 import { Section } from '../ui/layout.js'
-import { Notice } from '../ui/states.js'
+import { Loaded, Notice } from '../ui/states.js'
 import { useUnsettling } from '../ui/steady.js'
+import { Text } from '../ui/text.js'
 import { Time } from '../ui/time.js'
 
 type Code = NonNullable<RetryFilter['code']>
@@ -37,7 +40,7 @@ const CODES: Record<Code, true> = {
   routed_to_fail: true,
   terminated: true,
 }
-const CODE_OPTIONS = Object.keys(CODES).map((code): [string, string] => [code, sentence(code)])
+export const CODE_OPTIONS = Object.keys(CODES).map((code): [string, string] => [code, sentence(code)])
 
 function filterOf({ graph, code, from, to, overrule }: Draft): RetryFilter {
   if (!graph && !code && !from) throw new Error('Choose a graph, an error, or a time after which the runs failed.')
@@ -51,6 +54,12 @@ function filterOf({ graph, code, from, to, overrule }: Draft): RetryFilter {
   }
 }
 
+async function planOf(client: BelayClient, filter: RetryFilter): Promise<Plan> {
+  const report = await client.forecastRetryAll(filter)
+  // Runs that fail while the plan is being read are not part of what is confirmed.
+  return { filter: { ...filter, failedBefore: report.failedBefore }, report }
+}
+
 function Matches({ title, runs }: { title: string; runs: Match[] }): ReactNode {
   if (runs.length === 0) return null
   return (
@@ -58,7 +67,10 @@ function Matches({ title, runs }: { title: string; runs: Match[] }): ReactNode {
       <ul aria-label={title}>
         {runs.slice(0, MOST_LISTED).map(({ id, graph, code, failedAt, message }) => (
           <li key={id}>
-            <a href={href(['runs', id])}>{graph}</a> · {sentence(code)} <Time at={failedAt} />
+            <a href={href(['runs', id])}>
+              {graph} {shortId(id)}
+            </a>{' '}
+            · {sentence(code)} <Time at={failedAt} />
             {message && <div className="small muted">{message}</div>}
           </li>
         ))}
@@ -75,10 +87,7 @@ function FilterForm({ draft, onChange, onPlan }: FilterProps): ReactNode {
   const action = useAction()
   const set = (change: Partial<Draft>): void => onChange({ ...draft, ...change })
   const find = async (): Promise<void> => {
-    const filter = filterOf(draft)
-    const report = await client.forecastRetryAll(filter)
-    // Runs that fail while the plan is being read are not part of what is confirmed.
-    onPlan({ filter: { ...filter, failedBefore: report.failedBefore }, report })
+    onPlan(await planOf(client, filterOf(draft)))
   }
   const time = (name: 'from' | 'to', label: string): ReactNode => (
     <Field label={label} optional>
@@ -114,7 +123,7 @@ function FilterForm({ draft, onChange, onPlan }: FilterProps): ReactNode {
   )
 }
 
-type ConfirmationProps = { plan: Plan; onBack(): void; onDone(): void }
+type ConfirmationProps = { plan: Plan; onBack?(): void; onDone(): void }
 
 function Confirmation({ plan: { filter, report }, onBack, onDone }: ConfirmationProps): ReactNode {
   const { client } = useSession()
@@ -133,7 +142,7 @@ function Confirmation({ plan: { filter, report }, onBack, onDone }: Confirmation
     setDone(await client.retryAll(filter))
     onDone()
   }
-  const back = <Button onClick={onBack}>Back</Button>
+  const back = onBack && <Button onClick={onBack}>Back</Button>
   return (
     <Form onSubmit={() => action.run(retry)}>
       {report.retried.length === 0 && <p>No failed run that matches can be retried.</p>}
@@ -147,6 +156,29 @@ function Confirmation({ plan: { filter, report }, onBack, onDone }: Confirmation
         </FormFooter>
       )}
     </Form>
+  )
+}
+
+type GroupProps = { group: FailureGroup; filter: RunFilter; onDone(): void; onClose(): void }
+
+/** Retries a group's runs, and of those only the ones that the page's filters had counted. */
+export function GroupRetry({ group, filter, onDone, onClose }: GroupProps): ReactNode {
+  const { client } = useSession()
+  // A plan is read once for each opening, and never changes under the person who is confirming it.
+  const [opening] = useState(Math.random)
+  const plan = useSWR(['retry', opening], () => planOf(client, { ...filter, group: group.id }), {
+    ...FIXED,
+    revalidateOnReconnect: false,
+  })
+  return (
+    <Dialog title="Retry this group" onClose={onClose}>
+      <div className="stack">
+        <p className="muted">
+          <Text text={group.pattern} first={300} />
+        </p>
+        <Loaded from={plan}>{(loaded) => <Confirmation plan={loaded} onDone={onDone} />}</Loaded>
+      </div>
+    </Dialog>
   )
 }
 

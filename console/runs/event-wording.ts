@@ -1,6 +1,6 @@
 import { describeModelWait, listApprovers, nameOf } from '../../sdk/wording.js'
 import { verbInEvent } from '../approvals/wording.js'
-import { duration, isObject, sentence, textOf, usd } from '../format.js'
+import { duration, isObject, plural, sentence, textOf, usd } from '../format.js'
 import type { RunEvent } from '../types.js'
 import type { Tone } from '../ui/status.js'
 
@@ -21,6 +21,7 @@ const WORDINGS: Record<string, Wording> = {
   'node.failed': (field) => `Failed: ${field('error')}`,
   'node.skipped': (field) => `Skipped: ${field('cause')}`,
   'node.reused': () => 'Kept its earlier result',
+  'node.listed': (field) => `Has ${plural(Number(field('items')), 'item')}`,
   'node.rearranged': () => 'Its list has changed, and its items have new places',
   'node.sent_back': (field) => `Sent back to ${field('to')}${field('feedback') && `: ${field('feedback')}`}`,
   'route.chosen': (field) => `Chose ${field('to')}${field('error') && ` (${field('error')})`}`,

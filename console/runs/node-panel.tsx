@@ -83,7 +83,7 @@ function Work({
       {openApprovals(node).map((id) => (
         <OpenApproval key={id} id={id} revision={node.events.length} />
       ))}
-      {step?.type === 'map' && node.children.length > 0 && <MapItems items={node.children} link={link} />}
+      {step?.type === 'map' && node.children.length > 0 && <MapItems map={node} link={link} />}
       {args && node.openGates === 0 && <ValueSection title="Arguments" value={args} />}
       {result?.status === 'succeeded' && <ValueSection title="Output" value={result.output} />}
       <NodeChecks events={node.events} />

@@ -4,20 +4,20 @@ import type { NodeState, Passages } from '../drawing/props.js'
 import { count, plural } from '../format.js'
 import type { DrawnEdge } from '../types.js'
 import { nodeStatus, type RunView } from './live-run.js'
-import { type Instance, within } from './paths.js'
+import { type Instance, isAtOrInside, within } from './paths.js'
 import { type NodeLog, tally } from './run-log.js'
 
 export type StageProps = { view: RunView; instance: Instance; selected: string | undefined; link(node: string): string }
 
-/** How many items a map will have is not known until the last has started. */
-function itemsNote({ children, status }: NodeLog): string {
+function itemsNote({ children, status, items }: NodeLog): string {
   const counts = tally(children)
   const trouble = (['failed', 'waiting'] as const).flatMap((each) =>
     counts.has(each) ? [`${count(counts.get(each) ?? 0)} ${each}`] : [],
   )
-  const progress =
-    status === 'running' ? `${count(counts.get('succeeded') ?? 0)} done` : plural(children.length, 'item')
-  return [progress, ...trouble].join(' · ')
+  // Where the list's length was not recorded, only a map that has succeeded is known to have started every item.
+  const total = items ?? (status === 'succeeded' ? children.length : undefined)
+  const done = `${count(counts.get('succeeded') ?? 0)}${total === undefined ? '' : ` of ${count(total)}`} done`
+  return [status === 'running' || total === undefined ? done : plural(total, 'item'), ...trouble].join(' · ')
 }
 
 function matches({ on }: DrawnEdge, afterError: string | undefined): boolean {
@@ -32,8 +32,9 @@ export function RunDiagram({ view, instance, selected, link }: StageProps): Reac
 
   const stateOf = (id: string): NodeState => {
     const log = logOf(id)
-    const note = maps.has(id) && log?.children.length ? itemsNote(log) : undefined
-    return { status: statusOf(id), visits: log?.visits ?? 0, note }
+    const note =
+      maps.has(id) && log && (log.children.length > 0 || log.items !== undefined) ? itemsNote(log) : undefined
+    return { status: statusOf(id), visits: log?.visits ?? 0, kept: log?.reused, note }
   }
   const passagesOf = (edge: DrawnEdge): Passages => {
     const [from, to] = [statusOf(edge.from), statusOf(edge.to)]
@@ -42,10 +43,20 @@ export function RunDiagram({ view, instance, selected, link }: StageProps): Reac
     if (from !== 'succeeded' && from !== 'failed') return undefined
     if (edge.on === undefined) return to === 'pending' ? undefined : 1
     const chosen = logOf(edge.from)?.chosen
-    // A node that a fork reused chose its way in the other run.
-    if (chosen === undefined) return logOf(edge.from)?.reused ? undefined : 0
+    // A node that a fork has kept chose its way in the other run, and a router's output says which.
+    if (chosen === undefined && logOf(edge.from)?.reused) {
+      const output = instance.path === '' ? view.run.nodes[edge.from]?.output : undefined
+      return output === undefined || from === 'failed'
+        ? undefined
+        : Number(output === edge.to && matches(edge, undefined))
+    }
+    if (chosen === undefined) return 0
     return Number(chosen.to === edge.to && matches(edge, chosen.afterError))
   }
+  const ids = instance.drawing.nodes.map(({ id }) => id)
+  const isCause = (id: string): boolean => isAtOrInside(view.run.error?.node ?? '', within(instance.path, id))
+  const first = (status: NodeState['status']): string | undefined => ids.find((id) => statusOf(id) === status)
+  const failed = view.run.status === 'failed' ? (ids.find(isCause) ?? first('failed')) : undefined
   const select = (id: string): void => {
     location.hash = link(within(instance.path, id))
   }
@@ -53,6 +64,7 @@ export function RunDiagram({ view, instance, selected, link }: StageProps): Reac
     <Diagram
       drawing={instance.drawing}
       selected={selected}
+      inView={selected ?? failed ?? first('waiting')}
       onSelect={select}
       stateOf={stateOf}
       passagesOf={passagesOf}

@@ -12,6 +12,12 @@ export type NodeLog = {
   visits: number
   /** Whether its result came from the run that this one was forked from. */
   reused: boolean
+  /** How long a map's list is. A run of an earlier release did not say. */
+  items?: number
+  /** Set while it is under way in a run that is paused. */
+  pause?: Span
+  /** The tools that it is calling now, once for each call. */
+  calls: string[]
   /** One for each time that it ran, and one for each time that it asked a person. */
   spans: Span[]
   events: RunEvent[]
@@ -37,9 +43,17 @@ const ENDINGS: Record<string, NodeStatus> = {
 }
 const RUN_ENDINGS = ['run.succeeded', 'run.failed', 'run.cancelled']
 
+const CALL_ENDINGS = /^tool\.(called|failed|pending|lost|cancelled)$/
+
+/** A pause lets calls in flight finish. */
+function isCalling({ status, calls, draft, children }: NodeLog): boolean {
+  return status === 'running' && (calls.length > 0 || draft !== '' || children.some(isCalling))
+}
+
 export function statusOf(node: NodeLog | undefined): NodeStatus {
-  if (node === undefined) return 'pending'
-  return node.status === 'running' && node.openGates > 0 ? 'waiting' : node.status
+  if (node?.status !== 'running') return node?.status ?? 'pending'
+  if (node.openGates > 0) return 'waiting'
+  return node.pause !== undefined && !isCalling(node) ? 'paused' : 'running'
 }
 
 export function tally(nodes: NodeLog[]): Map<NodeStatus, number> {
@@ -49,7 +63,7 @@ export function tally(nodes: NodeLog[]): Map<NodeStatus, number> {
 }
 
 export function busyMs(node: NodeLog, now: number): number {
-  const runs = node.spans.filter(({ status }) => status !== 'waiting')
+  const runs = node.spans.filter(({ status }) => status !== 'waiting' && status !== 'paused')
   return runs.reduce((sum, { start, end = now }) => sum + Math.max(0, end - start), 0)
 }
 
@@ -63,6 +77,7 @@ export class RunLog {
   /** All but the pieces of streamed text. */
   readonly events: RunEvent[] = []
   lastSeq = 0
+  private paused = false
   private readonly gates = new Map<string, { node: NodeLog; span: Span }>()
   private readonly running = new Map<NodeLog, Span>()
 
@@ -77,6 +92,10 @@ export class RunLog {
     this.events.push(event)
     const at = Date.parse(event.at)
     if (RUN_ENDINGS.includes(type)) for (const each of this.running.keys()) this.end(each, 'cancelled', at)
+    if (RUN_ENDINGS.includes(type) || type === 'run.paused' || type === 'run.resumed') {
+      this.paused = type === 'run.paused'
+      for (const each of this.running.keys()) this.hold(each, this.paused, at)
+    }
     if (node === undefined) return
     node.events.push(event)
     this.follow(node, event, at)
@@ -86,10 +105,14 @@ export class RunLog {
   private follow(node: NodeLog, { type, data }: RunEvent, at: number): void {
     const ending = data.status === 'failed' && type === 'node.reused' ? 'failed' : ENDINGS[type]
     if (typeof data.visit === 'number') node.visits = data.visit
-    if (type === 'node.started' || type === 'node.skipped') node.chosen = undefined
-    if (type === 'node.started' || type === 'node.reused') node.reused = type === 'node.reused'
+    if (type === 'node.started' || type === 'node.skipped') Object.assign(node, { chosen: undefined, items: undefined })
+    if (/^node\.(started|skipped|reused)$/.test(type)) node.reused = type === 'node.reused'
     if (ending) this.end(node, ending, at)
     else if (type === 'node.started') this.start(node, at)
+    else if (type === 'node.listed') node.items = Number(data.items)
+    else if (type === 'tool.started') node.calls.push(textOf(data.tool))
+    else if (CALL_ENDINGS.test(type) && node.calls.includes(textOf(data.tool)))
+      node.calls.splice(node.calls.indexOf(textOf(data.tool)), 1)
     else if (type === 'route.chosen') node.chosen = { to: textOf(data.to), afterError: textOf(data.after) || undefined }
     else if (type === 'node.sent_back')
       node.sentBack.set(textOf(data.to), (node.sentBack.get(textOf(data.to)) ?? 0) + 1)
@@ -123,6 +146,13 @@ export class RunLog {
     node.spans.push(span)
     node.status = 'running'
     this.running.set(node, span)
+    this.hold(node, this.paused, at)
+  }
+
+  private hold(node: NodeLog, paused: boolean, at: number): void {
+    if (node.pause) node.pause.end = at
+    node.pause = paused ? { start: at, status: 'paused' } : undefined
+    if (node.pause) node.spans.push(node.pause)
   }
 
   /** What still runs inside a node that has ended was abandoned, and gets no event of its own. */
@@ -130,6 +160,8 @@ export class RunLog {
     const span = this.running.get(node)
     if (span) Object.assign(span, { end: at, status })
     this.running.delete(node)
+    this.hold(node, false, at)
+    node.calls = []
     node.status = status
     node.draft = ''
     for (const child of node.children) if (this.running.has(child)) this.end(child, 'cancelled', at)
@@ -172,6 +204,7 @@ export class RunLog {
       status: 'pending',
       visits: 0,
       reused: false,
+      calls: [],
       spans: [],
       events: [],
       children: [],

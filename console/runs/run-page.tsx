@@ -21,6 +21,7 @@ import { NodePanel } from './node-panel.js'
 import { type Instance, locate } from './paths.js'
 import { RunActions } from './run-actions.js'
 import { RunDiagram } from './run-diagram.js'
+import { PurposeNotice, RunMarks } from './run-marks.js'
 import { RunPanel } from './run-panel.js'
 import { Timeline } from './timeline.js'
 
@@ -121,6 +122,7 @@ function Body({ view, query }: { view: RunView; query: Query }): ReactNode {
           <Text text={error.message} first={400} />
         </Notice>
       )}
+      <PurposeNotice run={run} />
       <CallWaits run={run} />
       <Waiting view={view} path={path} link={link} />
       <div className="run-body">
@@ -164,6 +166,7 @@ export function RunPage({ id, query }: { id: string; query: Query }): ReactNode 
       <span role="status" aria-label="Run status">
         <Status status={run.status} />
       </span>
+      <RunMarks run={run} />
       {run.undoing && <Status status="running" label="Undoing" />}
       <ScriptedBadge drawing={drawing} />
     </>

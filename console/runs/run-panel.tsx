@@ -59,6 +59,14 @@ export function RunPanel({ view }: { view: RunView }): ReactNode {
                 </a>
               ),
             ],
+            [
+              'Failure',
+              run.failureGroup && run.purpose === null && (
+                <a key="group" href={href(['runs'], { group: run.failureGroup })}>
+                  Runs that failed this way
+                </a>
+              ),
+            ],
             ['Budget', describeBudget(run.budget)],
             ['Tokens', `${count(usage.inputTokens)} in · ${count(usage.outputTokens)} out`],
             [

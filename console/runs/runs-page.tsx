@@ -1,101 +1,114 @@
-import { Activity } from 'lucide-react'
-import type { ReactNode } from 'react'
-import { describeLine, describeModelWait } from '../../sdk/wording.js'
-import { LIVE, useList } from '../data.js'
-import { elapsed, sentence, usd } from '../format.js'
-import { GraphFilter } from '../graphs/graph-filter.js'
+import { Activity, CircleCheck } from 'lucide-react'
+import { type ReactNode, useState } from 'react'
+import { LIVE, type List, useList, useRefresh } from '../data.js'
 import { go, href, type Query } from '../router.js'
-import type { RunStatus, RunSummary } from '../types.js'
-import { Select } from '../ui/controls.js'
+import type { FailureGroup, RunSummary } from '../types.js'
+import { Tabs } from '../ui/controls.js'
 import { PageHeader } from '../ui/layout.js'
-import { Empty, Loaded, More } from '../ui/states.js'
-import { Status } from '../ui/status.js'
-import { type Column, RowLink, Table } from '../ui/table.js'
-import { Time } from '../ui/time.js'
-import { BulkRetry } from './bulk-retry.js'
+import { Empty, Loaded, More, Notice } from '../ui/states.js'
+import { BulkRetry, GroupRetry } from './bulk-retry.js'
+import { FailureGroups } from './failure-groups.js'
+import { filterOf, RunFilters } from './run-filters.js'
+import { RunTable } from './run-table.js'
 
-const STATUSES: RunStatus[] = ['queued', 'running', 'waiting', 'paused', 'succeeded', 'failed', 'cancelled']
-
-function remark({ error, forkedFrom, thread, id, waitingFor: [wait], inLine: [line] }: RunSummary): string {
-  if (wait) return `Waiting for ${describeModelWait(wait)}`
-  if (line) return `In line for ${describeLine(line)}`
-  if (error) return `${sentence(error.code)}${error.node === null ? '' : ` at ${error.node}`}`
-  return [id, forkedFrom && 'fork', thread && `thread ${thread}`].filter(Boolean).join(' · ')
-}
-
-const COLUMNS: Column<RunSummary>[] = [
-  {
-    title: 'Run',
-    cell: (run) => (
-      <>
-        <RowLink to={href(['runs', run.id])}>{run.graph.name}</RowLink>
-        <span className="clip small muted">{remark(run)}</span>
-      </>
-    ),
-  },
-  { title: 'Status', cell: (run) => <Status status={run.status} /> },
-  {
-    title: 'By',
-    cell: ({ submittedBy, tenant }) => (tenant === null ? submittedBy : `${submittedBy} of ${tenant}`),
-    wideOnly: true,
-  },
-  { title: 'Time', cell: (run) => elapsed(run, Date.now()), numeric: true, wideOnly: true },
-  { title: 'Cost', cell: (run) => usd(run.usage.costUsd), numeric: true, wideOnly: true },
-  { title: 'Started', cell: (run) => <Time at={run.createdAt} />, numeric: true },
+const VIEWS: [string, string][] = [
+  ['', 'All runs'],
+  ['failures', 'Failures by cause'],
 ]
 
+type ListProps = { query: Query; filtered: boolean; retries: number }
+
+function Found<Item>({ list, children }: { list: List<Item>; children(items: Item[]): ReactNode }): ReactNode {
+  return (
+    <>
+      {list.incomplete && <Notice tone="warning">Some runs are still being indexed, and may be missing here.</Notice>}
+      <Loaded from={list}>{children}</Loaded>
+      <More list={list} />
+    </>
+  )
+}
+
+function Runs({ query, filtered, retries }: ListProps): ReactNode {
+  const list = useList<RunSummary>(
+    '/v1/runs',
+    { ...filterOf(query), status: query.status, purpose: query.purpose },
+    LIVE,
+  )
+  useRefresh(list.mutate, retries)
+  const none = filtered ? (
+    <Empty icon={Activity} title="No runs match these filters" />
+  ) : (
+    <Empty icon={Activity} title="No runs yet">
+      <a href="#/graphs">Choose a graph</a> to start the first.
+    </Empty>
+  )
+  return <Found list={list}>{(runs) => (runs.length > 0 ? <RunTable runs={runs} /> : none)}</Found>
+}
+
+function Failures({ query, filtered, retries }: ListProps): ReactNode {
+  const filter = filterOf(query)
+  const list = useList<FailureGroup>('/v1/failures', filter, LIVE)
+  useRefresh(list.mutate, retries)
+  // Kept here, as the group leaves the list once it has been retried.
+  const [retrying, setRetrying] = useState<FailureGroup>()
+  const link = (group: string): string => href(['runs'], { ...query, view: undefined, group })
+  return (
+    <>
+      <Found list={list}>
+        {(groups) =>
+          groups.length > 0 ? (
+            <FailureGroups groups={groups} link={link} onRetry={setRetrying} />
+          ) : (
+            <Empty icon={CircleCheck} title={filtered ? 'No failed runs match these filters' : 'No failed runs'} />
+          )
+        }
+      </Found>
+      {retrying && (
+        <GroupRetry group={retrying} filter={filter} onDone={list.mutate} onClose={() => setRetrying(undefined)} />
+      )}
+    </>
+  )
+}
+
 export function RunsPage({ query }: { query: Query }): ReactNode {
-  const { graph, status, thread, version, tenant, owner } = query
-  const filtered = graph || status || thread || version || tenant || owner
-  const list = useList<RunSummary>('/v1/runs', { graph, status, thread, version, tenant, owner }, LIVE)
-  const filter = (change: Query): void => go(['runs'], { ...query, ...change })
+  const { view, ...filters } = query
+  const ofFailures = view === 'failures'
+  const filtered = Object.values(filters).some(Boolean)
+  const [retries, setRetries] = useState(0)
+  const Shown = ofFailures ? Failures : Runs
   return (
     <div className="page">
       <PageHeader
         title="Runs"
         actions={
           <>
-            <BulkRetry graph={graph} onDone={list.mutate} />
+            <BulkRetry graph={query.graph} onDone={() => setRetries(retries + 1)} />
             <a className="button" href="#/graphs">
               Start a run
             </a>
           </>
         }
       >
-        {owner || tenant ? `Of ${owner ?? tenant}, newest first.` : 'Newest first.'}
+        {ofFailures ? 'The most common cause first.' : 'Newest first.'}
       </PageHeader>
-      <div className="row filters">
-        <GraphFilter value={graph} onChange={(next) => filter({ graph: next, version: undefined })} />
-        <Select
-          label="Status"
-          value={status}
-          options={[['', 'All statuses'], ...STATUSES.map((each): [string, string] => [each, sentence(each)])]}
-          onChange={(next) => filter({ status: next })}
-        />
-        <input
-          key={thread}
-          type="search"
-          aria-label="Thread"
-          placeholder="Thread"
-          defaultValue={thread}
-          onKeyDown={({ key, currentTarget }) => key === 'Enter' && filter({ thread: currentTarget.value })}
-        />
-        {filtered && <a href="#/runs">Clear filters</a>}
-      </div>
-      <Loaded from={list}>
-        {(runs) =>
-          runs.length > 0 ? (
-            <Table rows={runs} columns={COLUMNS} keyOf={(run) => run.id} />
-          ) : filtered ? (
-            <Empty icon={Activity} title="No runs match these filters" />
-          ) : (
-            <Empty icon={Activity} title="No runs yet">
-              <a href="#/graphs">Choose a graph</a> to start the first.
-            </Empty>
-          )
+      <Tabs
+        label="Views"
+        current={ofFailures ? view : ''}
+        tabs={VIEWS}
+        link={(name) =>
+          href(['runs'], {
+            ...filters,
+            ...(name && { view: name, status: undefined, purpose: undefined, group: undefined }),
+          })
         }
-      </Loaded>
-      <More list={list} />
+      />
+      <RunFilters
+        query={query}
+        ofFailures={ofFailures}
+        clear={filtered ? href(['runs'], { view }) : undefined}
+        onChange={(change) => go(['runs'], { ...query, ...change })}
+      />
+      <Shown query={query} filtered={filtered} retries={retries} />
     </div>
   )
 }

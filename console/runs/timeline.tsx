@@ -54,7 +54,9 @@ export function Timeline({ view, instance, selected, link }: StageProps): ReactN
                     />
                   ))}
                 </span>
-                <span className="numeric muted small">{node?.spans.length ? duration(busyMs(node, now)) : ''}</span>
+                <span className="numeric muted small">
+                  {node?.reused ? 'kept' : node?.spans.length ? duration(busyMs(node, now)) : ''}
+                </span>
                 <span className="numeric muted small wide-only">{node && node.costUsd !== 0 && usd(node.costUsd)}</span>
               </a>
             )

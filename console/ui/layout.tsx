@@ -1,6 +1,6 @@
 import { ChevronRight } from 'lucide-react'
 import { type ReactNode, useEffect } from 'react'
-import { href } from '../router.js'
+import { hrefOfList } from '../places.js'
 
 type HeaderProps = {
   title: string
@@ -19,7 +19,7 @@ export function PageHeader({ title, parent, badges, actions, children }: HeaderP
       <div className="grow">
         <div className="row">
           {parent && (
-            <a className="parent" href={href([parent[0]])}>
+            <a className="parent" href={hrefOfList(parent[0])}>
               {parent[1]} <ChevronRight size={15} />
             </a>
           )}

@@ -1,5 +1,6 @@
 import { z } from 'zod'
 import { FAILURE_CODES } from '../errors/failure.js'
+import { RunFilter } from './run-search.js'
 import { label, timestamp } from './values.js'
 
 const time = z.iso
@@ -8,8 +9,7 @@ const time = z.iso
 
 export const BulkRetryRequest = z
   .strictObject({
-    graph: label.optional(),
-    code: z.enum(FAILURE_CODES).optional().describe("The run's `error.code`."),
+    ...RunFilter.shape,
     reason: label.optional().describe("The run's `error.reason`, such as `unavailable`."),
     failedAfter: time.optional(),
     failedBefore: time

@@ -10,6 +10,10 @@ import { anyJson, jsonObject, label, timestamp } from './values.js'
 export const RUN_STATUSES = ['queued', 'running', 'waiting', 'paused', 'succeeded', 'failed', 'cancelled'] as const
 export type RunStatus = (typeof RUN_STATUSES)[number]
 
+/** Why Belay starts runs of its own. */
+export const RUN_PURPOSES = ['trial', 'lesson'] as const
+export type RunPurpose = (typeof RUN_PURPOSES)[number]
+
 export function hasEnded(status: RunStatus): status is 'succeeded' | 'failed' | 'cancelled' {
   return status === 'succeeded' || status === 'failed' || status === 'cancelled'
 }
@@ -106,7 +110,9 @@ export const RunSummary = z
     id: z.string(),
     graph: z.object({ name: z.string(), version: z.string() }),
     status: z.enum(RUN_STATUSES),
+    inputSummary: z.string().describe('The start of its input, in one line.'),
     error: RunError.nullable(),
+    failureGroup: z.string().nullable().describe('The same for the failed runs that have the same cause.'),
     waitingFor: z.array(ModelWait).describe('The models whose providers are down, or limit their rate.'),
     inLine: z.array(LineWait).describe('The limits whose room its calls are waiting for.'),
     usage: Usage,
@@ -119,6 +125,7 @@ export const RunSummary = z
     owner: z.string().describe('Such as `key:shop`, `tenant:acme`, `user:ann` or `tenant:acme/user:ann`.'),
     tenant: z.string().nullable(),
     forkedFrom: z.string().nullable(),
+    purpose: z.enum(RUN_PURPOSES).nullable().describe('Set on an eval’s trial, and on a run that drafts a lesson.'),
     temporal: z.object({ workflowId: z.string(), url: z.string().nullable() }),
     createdAt: timestamp,
     startedAt: timestamp.nullable(),

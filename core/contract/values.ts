@@ -17,6 +17,14 @@ export const label = z
   .max(200)
   .refine((text) => !/[\p{Cc}\p{Cs}]/u.test(text), 'Must not hold control characters or half of a surrogate pair')
 
+export const ownerName = z
+  .string()
+  .max(2000)
+  .regex(/^\P{Cc}+$/u)
+
+/** What lists are filtered by. A bare date is midnight in UTC. */
+export const moment = z.union([z.iso.datetime({ offset: true }), z.iso.date()], 'Expected an ISO 8601 date or time')
+
 export function pageOf<Item extends z.ZodType>(
   item: Item,
 ): z.ZodObject<{ data: z.ZodArray<Item>; next: z.ZodNullable<z.ZodString> }> {

@@ -7,6 +7,7 @@ import { type Cursor, childOf, childrenOf } from './tree.js'
 
 export function openMap(transition: Transition, map: Cursor, content: MapContent, around: Surroundings): MapInstance {
   transition.rearrange(map, content.ids)
+  transition.emit(map, 'node.listed', { items: content.ids.length })
   return { ...content, around, counts: { ...noCounts(), pending: content.ids.length }, reached: 0, failures: 0 }
 }
 

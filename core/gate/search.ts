@@ -1,20 +1,12 @@
 // The text that an approval is found by.
 
 import type { Approval } from '../contract/approval.js'
+import { fold } from '../search/fold.js'
 import type { Json } from '../values/json.js'
 import { head } from '../values/text.js'
 
 /** For each of the title, the arguments and what is shown. A search reads all of it, and they may be megabytes. */
 const SEARCHED_CHARACTERS = 50_000
-
-/**
- * Postgres's idea of case depends on its locale, and its text holds neither NUL nor half a surrogate pair. Going
- * through upper case makes ß meet SS, and a final sigma is the same letter as any other.
- */
-function fold(text: string): string {
-  const lower = text.toUpperCase().toLowerCase().normalize().replaceAll('ς', 'σ')
-  return lower.replaceAll('\0', '\u2400').replace(/\p{Cs}/gu, '\uFFFD')
-}
 
 /** Names and values as a person reads them, without the quotes and escapes of JSON. */
 function* textsIn(value: Json | undefined): Generator<string> {

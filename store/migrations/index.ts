@@ -18,6 +18,7 @@ import triggersAndForms from './017-triggers-and-forms.js'
 import chat from './018-chat.js'
 import fileUses from './019-file-uses.js'
 import browser from './023-browser.js'
+import runSearch from './020-run-search.js'
 
 /** Applied in this order. A released migration never changes: add another. */
 export const MIGRATIONS: string[] = [
@@ -41,4 +42,5 @@ export const MIGRATIONS: string[] = [
   chat,
   fileUses,
   browser,
+  runSearch,
 ]

@@ -2,18 +2,18 @@
 
 import { groupBy } from '../../core/collections/group-by.js'
 import { acrossItems } from '../../core/compile/node-paths.js'
+import type { RunPurpose } from '../../core/contract/run.js'
 import type { Failure } from '../../core/errors/failure.js'
 import type { Mistake } from '../../core/lessons/mistakes.js'
 import type { Facts, Happening, NodeSpend } from '../../core/stats/facts.js'
 import type { RuleFact } from '../../core/stats/rule-facts.js'
 import { json, lockName, type Sql, type Transaction } from '../database.js'
-import type { Purpose } from '../run-tags.js'
 
 export type EndedRun = {
   id: string
   graph: string
   program: string
-  purpose: Purpose | null
+  purpose: RunPurpose | null
   status: 'succeeded' | 'failed' | 'cancelled'
   attempt: number
   error: Failure | null

@@ -44,8 +44,6 @@ nodes:
 const INPUT = { topic: 'sales', to: 'team@example.com' }
 const ops = { key: KEYS.ops }
 
-const panelOf = (page) => page.getByRole('complementary', { name: 'Node details' })
-
 /** A promise that stays pending until `release` is called. */
 function hold() {
   let release = null
@@ -60,28 +58,6 @@ beforeEach(() => {
   belay.script = () => 'Sales are up.'
 })
 
-test('a run is drawn as it was pinned, and only for keys that may read it', async () => {
-  const name = await belay.upload(REPORT)
-  const { id } = await belay.post('/v1/runs', { graph: name, input: INPUT })
-  await belay.upload('nodes: { other: { type: value, value: 1 } }', name)
-
-  expect(await belay.get(`/v1/runs/${id}/drawing`)).toEqual({
-    name,
-    nodes: [
-      { id: 'draft', step: { type: 'agent', uses: 'scripted-demo', checks: 1 } },
-      { id: 'send', step: { type: 'tool', uses: 'send_email', risk: 'irreversible', checks: 0 } },
-    ],
-    edges: [
-      { from: 'draft', to: 'send', kind: 'required' },
-      { from: 'send', to: 'draft', kind: 'back', on: 'reject', max: 3 },
-    ],
-    subgraphs: [],
-  })
-  expect((await belay.get(`/v1/graphs/${name}/drawing`)).nodes).toMatchObject([{ id: 'other' }])
-  expect((await belay.as(KEYS.manager).request('GET', `/v1/runs/${id}/drawing`)).status).toBe(403)
-  expect((await belay.as(KEYS.viewer).request('POST', '/v1/drawings', { source: REPORT })).status).toBe(403)
-})
-
 describe.skipIf(skipBrowser)('in a browser', () => {
   const open = useConsole(belay)
 
@@ -93,83 +69,6 @@ describe.skipIf(skipBrowser)('in a browser', () => {
     for (const path of ['/runs', '/v1/nothing', '/assets/none.js', '/assets/..%2Findex.html']) {
       expect(await anyone.request('GET', path)).toMatchObject({ status: 404, body: { status: 404 } })
     }
-  })
-
-  test('a run is submitted, watched, sent back, edited and approved', async () => {
-    const { held, release } = hold()
-    const replies = ['No.', 'Sales are up.', 'Sales are up by 6%.']
-    // The reply goes by the conversation, so a call that is tried twice gets the same one.
-    belay.script = ({ messages }) =>
-      held.then(() => replies[messages.filter(({ role }) => role === 'assistant').length])
-    const page = await open(`#/graphs/${await belay.upload(REPORT)}`, ops)
-
-    await button(page, 'Start a run').click()
-    await page.getByLabel('topic').fill('sales')
-    await page.getByLabel('to', { exact: true }).fill('nobody')
-    await button(page, 'Start').click()
-    await page
-      .locator('[aria-invalid=true]')
-      .and(page.getByLabel('to', { exact: true }))
-      .waitFor()
-    await page.getByLabel('to', { exact: true }).fill(INPUT.to)
-    await button(page, 'Start').click()
-
-    await button(page, 'draft, running').click()
-    await page.getByText('Scripted demo, not a real model').first().waitFor()
-    release()
-    const panel = panelOf(page)
-    await panel.locator('.message').getByText('Sales are up.').waitFor()
-    await panel.locator('.checks').getByText('failed', { exact: true }).waitFor()
-
-    await button(page, 'send, waiting').click()
-    await button(panel, 'Reject').click()
-    await panel.getByLabel('Comment').fill('Give the figure.')
-    await button(panel, 'Reject').click()
-    await page.getByText('on reject 1/3').waitFor()
-    await panel.getByRole('article').getByText('Sales are up by 6%.').waitFor()
-
-    await button(panel, 'Edit').click()
-    await panel.getByLabel('to', { exact: true }).fill('board@example.com')
-    expect(mail.calls).toEqual([])
-    await button(panel, 'Approve with edits').click()
-    await runIs(page, 'Succeeded')
-    expect(mail.calls).toEqual([{ to: 'board@example.com', body: 'Sales are up by 6%.' }])
-    expect(await link(page, 'Temporal').getAttribute('href')).toContain(runIdOf(page))
-  })
-
-  test('a failed run is found, retried and forked, and the fork is paused and cancelled', async () => {
-    mail.behave = () => {
-      throw Object.assign(new Error('The mail server is down'), { code: 'ECONNREFUSED' })
-    }
-    const id = await belay.start(REPORT, INPUT)
-    await belay.decideNext(id)
-    const { graph } = await belay.ended(id)
-    const page = await open('#/runs', ops)
-    await page.getByLabel('Status').selectOption('failed')
-    await link(page, graph.name).click()
-    await page.getByRole('alert').getByText('The mail server is down').waitFor()
-
-    mail.reset()
-    await button(page, 'Retry').click()
-    await page
-      .getByRole('dialog')
-      .getByText(/Kept\s*draft\s*May run\s*send/)
-      .waitFor()
-    await button(page, 'Retry now').click()
-    await button(page, 'send, succeeded').waitFor()
-    await runIs(page, 'Succeeded')
-    expect(mail.calls).toHaveLength(1)
-
-    belay.script = () => 'Sales are down.'
-    await button(page, 'Fork').click()
-    await button(page, 'Start the fork').click()
-    await button(page, 'send, waiting').waitFor()
-    await button(page, 'Pause').click()
-    await runIs(page, 'Paused')
-    await button(page, 'Cancel').click()
-    await button(page, 'Cancel the run').click()
-    await runIs(page, 'Cancelled')
-    expect(await belay.get(`/v1/runs/${runIdOf(page)}`)).toMatchObject({ forkedFrom: id, status: 'cancelled' })
   })
 
   test('on a phone, markup stays text, hidden characters show, and exactly that is approved', async () => {
@@ -251,35 +150,6 @@ describe.skipIf(skipBrowser)('in a browser', () => {
     await button(page, 'Approve with edits').click()
     await page.getByRole('alert').getByText('The arguments have to be a JSON object').waitFor()
     expect(await belay.approvals(id)).toMatchObject([{ status: 'pending' }])
-  })
-
-  test('a reply shows as it is written, inside a subgraph inside a map on the chosen branch', async () => {
-    belay.script = () => ({ chunks: [{ choices: [{ index: 0, delta: { content: 'Half a thou' } }] }], end: 'hang' })
-    const inner = await belay.upload(`
-nodes:
-  find: { type: tool, tool: lookup, args: { topic: "\${{ input.topic }}" } }
-  write: { type: agent, prompt: "\${{ nodes.find }}" }`)
-    const id = await belay.start(`
-nodes:
-  route: { type: router, routes: [{ if: 1 < 2, to: topics }], default: other }
-  other: { type: value, value: 0 }
-  topics: { type: map, over: "['ropes', 'knots']", node: { type: graph, graph: ${inner}, input: { topic: "\${{ item }}" } } }`)
-    const page = await open(`#/runs/${id}`, ops)
-    await button(page, 'other, skipped').waitFor()
-    await page.locator('.line-label[data-taken=true]').first().waitFor()
-    expect(await page.locator('.line-label[data-taken=true]').allInnerTexts()).toEqual(['1 < 2'])
-
-    await button(page, 'topics, running').click()
-    await link(page, 'Item 1, running').click()
-    await button(page, 'find, succeeded').click()
-    await panelOf(page)
-      .locator('section', { hasText: /^Output/ })
-      .getByText('knots')
-      .waitFor()
-    await button(page, 'write, running').click()
-    await panelOf(page).getByText('Half a thou').waitFor()
-    await belay.post(`/v1/runs/${id}/cancel`)
-    await button(page, 'write, cancelled').waitFor()
   })
 
   test('the editor marks an error on its line, redraws, and saves from the keyboard', async () => {

@@ -90,7 +90,7 @@ test('it goes on page by page, also past thousands of runs that do not match', a
     `insert into runs (id, origin, graph, version, program, caller, idempotency_scope, owner, submitter, input, metadata, budget,
        admitted, state, error, ended_at, summarised_attempt)
      select 'copy' || n, 'copy' || n, graph, version, program, caller, idempotency_scope, owner, submitter, input, metadata, budget,
-       admitted, state, '{"code":"stuck"}', ended_at, attempt from runs, generate_series(1, 2100) as n where id = $1`,
+       admitted, state, '{"code":"stuck","node":null,"message":""}', ended_at, attempt from runs, generate_series(1, 2100) as n where id = $1`,
     [early[0]],
   )
   const late = await failedRuns(graph, belay)

@@ -31,6 +31,14 @@ describe.each(readdirSync(FIXTURES).filter((name) => name.startsWith('format-'))
     expect(errors.map((error) => error?.name)).toEqual(histories.map(() => 'DeterminismViolationError'))
   })
 
+  test('its runs are found by their input, their error and their id', async () => {
+    const find = async (q) => (await belay.all(`/v1/runs?q=${encodeURIComponent(q)}`)).map(({ id }) => id).sort()
+    expect(await find('please')).toEqual(runs.map(({ run }) => run.id).sort())
+    const { id, error } = runs.find(({ run }) => run.status === 'failed').run
+    expect([await find(error.message.slice(0, 100)), await find(id.slice(0, 8))]).toEqual([[id], [id]])
+    expect(await belay.all('/v1/failures')).toMatchObject([{ runs: 1, example: { id } }])
+  })
+
   test.each(runs)(
     'a run $state opens whole, and finishes without repeating anything',
     async ({ run: stored, eventTypes, paid }) => {

@@ -20,6 +20,7 @@ import { limitCallers } from './http/limits.js'
 import { failFastInOutage } from './http/outage.js'
 import { notFound, sendProblem } from './http/problems.js'
 import { mcpRoutes } from './mcp/routes.js'
+import { modelCallRoutes } from './model-calls/routes.js'
 import { ruleRoutes } from './rules/routes.js'
 import { bulkRetryRoutes } from './runs/bulk-retry.js'
 import { commandRoutes } from './runs/commands.js'
@@ -49,6 +50,7 @@ const ROUTES = [
   bulkRetryRoutes,
   eventRoutes,
   effectRoutes,
+  modelCallRoutes,
   callbackRoutes,
   approvalRoutes,
   ruleRoutes,

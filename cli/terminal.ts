@@ -34,6 +34,13 @@ export class Terminal {
     else if (text !== '') this.write(this.streams.stdout, text, tone)
   }
 
+  /** A result that a file or a pipe has to get byte for byte. */
+  exactly(text: string): void {
+    const { stdout } = this.streams
+    if (stdout.isTTY) this.write(stdout, text)
+    else stdout.write(text)
+  }
+
   /** For a person, so it is left out under `--json`. */
   note(text: string, tone?: Tone): void {
     if (!this.json) this.write(this.streams.stderr, text, tone)

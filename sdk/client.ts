@@ -5,6 +5,7 @@ import type { Dependencies } from '../core/contract/dependencies.js'
 import type { Eval, EvalCase, EvalComparison, EvalRequest, EvalSummary, Trial } from '../core/contract/eval.js'
 import type { Identity } from '../core/contract/identity.js'
 import type { Lesson, LessonEdit, LessonRequest, LessonStatus } from '../core/contract/lesson.js'
+import type { ModelCallDetail, ModelCallPage } from '../core/contract/model-call.js'
 import type { Schedule } from '../core/contract/schedule.js'
 import type { GraphStats, StatsQuery } from '../core/contract/stats.js'
 import type { Tenant } from '../core/contract/tenant.js'
@@ -42,6 +43,22 @@ export class BelayClient extends RunClient {
   /** A client whose every request is made for this person or tenant. The key needs the role `delegate`. */
   actingFor(delegation: Delegation): BelayClient {
     return new BelayClient(this.http.optionsFor(delegation))
+  }
+
+  /** Every try of the run's model calls, oldest first, with its reply and what was new in its request. */
+  listModelCalls(id: string, query?: PageQuery & { node?: string }, options?: CallOptions): Promise<ModelCallPage> {
+    return this.get(v1('runs', id, 'model-calls'), query, options)
+  }
+
+  /** With its whole request. */
+  getModelCall(id: string, callId: string, options?: CallOptions): Promise<ModelCallDetail> {
+    return this.get(v1('runs', id, 'model-calls', callId), undefined, options)
+  }
+
+  /** The request's body, byte for byte, with the content of its files. */
+  getModelCallBody(id: string, callId: string, options?: CallOptions): Promise<string> {
+    const path = v1('runs', id, 'model-calls', callId, 'body')
+    return this.http.read({ path, signal: options?.signal }, (response) => response.text())
   }
 
   /** Retries every failed run that matches. With the same `failedBefore`, a second call retries none of them again. */

@@ -23,6 +23,14 @@ export type * from '../core/contract/harness.js'
 export type { Identity } from '../core/contract/identity.js'
 export type { Lesson, LessonEdit, LessonRequest, LessonStatus } from '../core/contract/lesson.js'
 export type { LanguageModel, ModelConfig, ModelDefinition, Price } from '../core/contract/model.js'
+export type {
+  ModelCall,
+  ModelCallDetail,
+  ModelCallPage,
+  RequestChanges,
+  SentMessage,
+  SentRequest,
+} from '../core/contract/model-call.js'
 export type { Origin, Origins } from '../core/contract/origin.js'
 export type { ProblemDocument } from '../core/contract/problem.js'
 export type { Rule, RuleFunction, RuleInput, SeenCall } from '../core/contract/rule.js'

@@ -5,6 +5,7 @@ import type { Json } from '../core/values/json.js'
 
 export { AFTER_REJECTION, type Subject, subjectOf } from '../core/gate/wording.js'
 export { describeOmitted, describeSource, fromNowhere, listValues, NOWHERE_MEANS } from '../core/origins/wording.js'
+export { describeChanges, describeRecord, PURPOSE_NAMES } from '../core/requests/wording.js'
 export { joinBacktests, OUTCOME_NAMES, outcomesIn, summaryOf } from '../core/rules/backtest-wording.js'
 
 /** A vote, or the data of an event. */

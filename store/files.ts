@@ -104,6 +104,16 @@ export async function describeFiles(
   return new Map(rows.map(({ id, ...file }) => [id, file]))
 }
 
+/** The references of those files that the reader may read. */
+export async function findFiles(sql: Sql, reader: FileReader, ids: string[]): Promise<FileReference[]> {
+  if (ids.length === 0) return []
+  return sql.rows(
+    `select distinct on (id) id, name, type, length(bytes) as size from files join file_owners on file_id = id
+     where id = any($1) and ${READABLE} order by id, ${BEST_FIRST}`,
+    [ids, ...valuesOf(reader)],
+  )
+}
+
 /** All that could be a file's id. */
 export function fileIdsIn(value: unknown): string[] {
   return JSON.stringify(value)?.match(/\b[0-9a-f]{64}\b/g) ?? []

@@ -104,14 +104,14 @@ export function appendEntries(
   return entryId(at.callKey, entries.length - 1)
 }
 
-/** Transcripts are found by path, so they follow the items of a map. Those of items that have left get the index -1. */
+/** Transcripts and model calls are found by path, so they follow the items of a map. Those of items that have left get the index -1. */
 export function moveTranscripts({ sql, run }: RunTransaction, map: string, moves: Move[]): void {
-  sql.write(
-    `update transcripts set node = $3 || coalesce(new, '-1') || substr(node, length($3 || old) + 1)
-     from unnest($4::text[], $5::text[]) as moved (old, new)
-     where origin = $1 and run_id = $2 and starts_with(node, $3) and split_part(substr(node, length($3) + 1), ']', 1) = old`,
-    [run.origin, run.id, `${map}[`, moves.map(([from]) => from), moves.map(([, to]) => to)],
-  )
+  const move = `set node = $2 || coalesce(new, '-1') || substr(node, length($2 || old) + 1)
+    from unnest($3::text[], $4::text[]) as moved (old, new)
+    where run_id = $1 and starts_with(node, $2) and split_part(substr(node, length($2) + 1), ']', 1) = old`
+  const values = [run.id, `${map}[`, moves.map(([from]) => from), moves.map(([, to]) => to)]
+  sql.write(`update transcripts ${move} and origin = $5`, [...values, run.origin])
+  sql.write(`update model_calls ${move}`, values)
 }
 
 function chain(goesOn: string, values: string): string {

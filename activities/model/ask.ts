@@ -1,6 +1,7 @@
 // One journalled, metered call to a model. Every purpose goes through here.
 
 import type { ModelConfig, TokenUsage } from '../../core/contract/model.js'
+import type { ModelCallPurpose } from '../../core/contract/model-call.js'
 import type { EventData } from '../../core/engine/log.js'
 import { messageOf } from '../../core/errors/thrown.js'
 import { isOutageReason, type Trouble } from '../../core/loop/outage.js'
@@ -22,15 +23,16 @@ import type { Services } from '../services.js'
 import type { Envelope, ModelCall, ModelFault, ModelResult, Waiting } from '../types.js'
 import { seekWorker } from '../workers/referral.js'
 import { type Admitted, admitCall } from './admission.js'
+import { CallRecord, type Source } from './call-record.js'
 import type { DeltaStream } from './delta-stream.js'
 import { OutageWatch, type Refused } from './outage.js'
 
-export type Purpose = 'turn' | 'compaction' | 'reflection' | 'judge' | 'opinion'
 /** `request` is what the journal's key is made of, besides the call's place. */
-export type Asking = { envelope: Envelope; call: ModelCall; purpose: Purpose; request: unknown }
+export type Asking = { envelope: Envelope; call: ModelCall; purpose: ModelCallPurpose; request: unknown }
 
 export interface Exchange<Reply> {
   request: Omit<ModelRequest, 'callIdSeed'>
+  source?: Source
   /** Checks the reply, and says how to store it. It may throw a ModelError to have the model asked again. */
   read(reply: ModelReply): (transaction: RunTransaction) => Promise<{ reply: Reply; audit?: EventData }>
   /** What to answer in place of a failure of these kinds. */
@@ -49,8 +51,11 @@ type Try<Reply> = Asking &
     exchange: Exchange<Reply>
     stream: DeltaStream
     watch: OutageWatch
+    record: CallRecord
     startedAt: number
   }
+
+const TOO_LATE = 'Its reply was not used, as another try had taken the call over.'
 
 function spentOn(model: ModelConfig, usage: TokenUsage): Spent {
   const free = usage.inputTokens + usage.outputTokens === 0
@@ -94,6 +99,7 @@ async function succeed<Reply>(services: Services, attempt: Try<Reply>, reply: Mo
         account(transaction, attempt, reply.usage),
         stillHolds(transaction.sql, claim),
       ])
+      await attempt.record.store(transaction, holds ? undefined : TOO_LATE)
       if (!holds) return undefined
       const { reply: result, audit } = await store(transaction)
       await storeReply(transaction, { key: claim.key, nodeKey: call.site.key, reply: result })
@@ -140,6 +146,7 @@ function endTry<Reply>(
 ): Promise<boolean> {
   return persist(services, attempt.envelope.runId, async (transaction) => {
     const data = await account(transaction, attempt, usage)
+    await attempt.record.store(transaction, ending.message)
     if (!(await release(transaction.sql, attempt.reservation.claim, ending.failures))) return false
     await recordEnd(transaction, attempt, data, ending)
     return true
@@ -171,6 +178,7 @@ async function waitOut<Reply>(
     attempt.envelope.runId,
     async (transaction, trouble: Trouble | undefined) => {
       const data = await account(transaction, attempt, usage)
+      await attempt.record.store(transaction, refusal.message)
       if (!(await release(transaction.sql, reservation.claim, failures))) return undefined
       const next = await watch.refused(transaction, trouble, refusal)
       await recordEnd(transaction, attempt, data, {
@@ -258,6 +266,7 @@ export async function askModel<Reply>(
     leastOutputTokens: leastOutputCap(model, request),
   }
   const watch = new OutageWatch(key, call, model)
+  const record = new CallRecord({ ...asking, model, exchange, redactor: services.harness.redactor })
   const admitted = await enterWhenFree<Admitted | { reply: ModelResult<Reply> }, [Entry<Reply> | undefined, Standing]>(
     services,
     envelope,
@@ -274,6 +283,7 @@ export async function askModel<Reply>(
         return { reply: verdict }
       }
       watch.sending(transaction)
+      record.open(transaction, verdict.reservation.claim)
       return verdict
     },
     (sql) => Promise.all([findEntry<Reply>(sql, key), watch.read(sql)]),
@@ -282,7 +292,7 @@ export async function askModel<Reply>(
 
   const { claim } = admitted.reservation
   const stream = services.deltas.open({ runId: envelope.runId, node: site.path, claim })
-  const attempt = { ...asking, ...admitted, model, exchange, stream, watch, startedAt: Date.now() }
+  const attempt = { ...asking, ...admitted, model, exchange, stream, watch, record, startedAt: Date.now() }
   const onText = purpose === 'turn' ? (text: string) => stream.add(text) : undefined
   return services.leases.hold(claim, async (signal) => {
     try {
@@ -293,8 +303,15 @@ export async function askModel<Reply>(
         callIdSeed: key,
       }
       const { dispatcher } = services.harness
-      const reply = await complete(model, sent, { signal, onText, dispatcher }).finally(() => stream.close())
-      return await succeed(services, attempt, { ...reply, message: restore(reply.message) })
+      const reply = await complete(model, sent, {
+        signal,
+        onText,
+        onRequest: (body) => record.sent(body),
+        dispatcher,
+      }).finally(() => stream.close())
+      const message = restore(reply.message)
+      record.answered(reply, message)
+      return await succeed(services, attempt, { ...reply, message })
     } catch (error) {
       if (error instanceof ModelError || signal.aborted) return handleError(services, attempt, error)
       throw error

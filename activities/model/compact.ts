@@ -56,6 +56,7 @@ export function compact(
     return {
       // Reasoning counts as output, so a summary may take as much as a turn wherever the window has room for that.
       request: room < outputAllowance(model) ? { ...request, maxOutputTokens: room } : request,
+      source: context,
       read({ message, usage, finish }) {
         // Going on from an empty summary, or half of one, would make the agent forget its work without a word.
         if (finish === 'length' || finish === 'paused') throw modelError('bad_reply', CUT_OFF, usage)

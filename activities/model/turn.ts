@@ -85,6 +85,7 @@ export function callModel(
       const mayBeBlind = model.accepts === undefined && hasMedia(context.prompt.messages)
       return {
         request: { ...context.prompt, params: call.params, hasCalled: hasCalledForTask(context) },
+        source: context,
         onError: {
           context_overflow: context.mayShrink && !call.images ? { status: 'again', images: 'clear' } : summarise,
           cannot_see: mayBeBlind ? { status: 'again', images: 'none' } : undefined,

@@ -106,6 +106,7 @@ export function reflect(
     const steering = steeringSinceSuccess(context.lines)
     return {
       request,
+      source: context,
       read(reply) {
         const { choice, note } = readVerdict<Reflection>(reply, REFLECTION)
         return async () => ({

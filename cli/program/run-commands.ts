@@ -43,6 +43,13 @@ export function addRunCommands(program: Command, perform: Perform): void {
     .option('-f, --follow', 'go on until the run ends')
     .option('--after <seq>', 'start after this event', wholeNumber(0))
     .action(perform(async (call, id, flags) => (await reading()).events(call, id, flags)))
+  paged(onRun(program, 'calls', "list a run's model calls, or show what one was sent and replied"))
+    .argument('[call]', 'the call to show', identifier)
+    .option('--node <path>', 'only those of this node', identifier)
+    .option('--body', "print only the call's body, as it was sent")
+    .action(
+      perform(async (call, id, callId, flags) => (await import('../commands/calls.js')).calls(call, id, callId, flags)),
+    )
   budgeted(following(onRun(program, 'retry', 'go on with a failed run from what failed')))
     .option('--dry-run', DRY_RUN)
     .action(perform(async (call, id, flags) => (await steering()).retry(call, id, flags)))

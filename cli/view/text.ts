@@ -36,7 +36,11 @@ export function percent(share: number): string {
   return `${Number((share * 100).toFixed(1))}%`
 }
 
-export function describeUsage({ inputTokens, outputTokens, costUsd }: Usage): string {
+export function describeUsage({
+  inputTokens,
+  outputTokens,
+  costUsd,
+}: Pick<Usage, 'inputTokens' | 'outputTokens' | 'costUsd'>): string {
   return `${inputTokens ?? 'unknown'} tokens in, ${outputTokens ?? 'unknown'} out, cost ${dollars(costUsd)}`
 }
 

@@ -73,6 +73,7 @@ function Work({
   result,
 }: Props & { node: NodeLog; result: NodeView | undefined }): ReactNode {
   const called = step?.type === 'agent' ? calledGraphs(node) : []
+  const isJudged = node.events.some(({ type }) => type.startsWith('model.'))
   const args =
     step?.type === 'tool' || step?.type === 'code'
       ? node.events.findLast(({ type, data }) => type.startsWith('tool.') && data.tool === step.uses && data.input)
@@ -87,8 +88,8 @@ function Work({
       {args && node.openGates === 0 && <ValueSection title="Arguments" value={args} />}
       {result?.status === 'succeeded' && <ValueSection title="Output" value={result.output} />}
       <NodeChecks events={node.events} />
-      {step?.type === 'agent' && node.status !== 'skipped' && (
-        <Transcript runId={run.id} node={node} scripted={isScripted(step)} />
+      {((step?.type === 'agent' && node.status !== 'skipped') || isJudged) && (
+        <Transcript run={run} node={node} scripted={isScripted(step)} />
       )}
       {called.length > 0 && (
         <Section title="Graphs that it called">

@@ -4,6 +4,7 @@ import { v1 } from '../../sdk/request-parts.js'
 import { FIXED, useFollowing, useGet } from '../data.js'
 import { RunEffects } from '../effects/run-effects.js'
 import { count, elapsed, failureTitle, usd } from '../format.js'
+import { RunCalls } from '../requests/run-calls.js'
 import { href, type Query } from '../router.js'
 import { useSession } from '../session.js'
 import type { Approval, Page, Run, RunDrawing } from '../types.js'
@@ -28,6 +29,7 @@ import { Timeline } from './timeline.js'
 const VIEWS: [string, string][] = [
   ['graph', 'Graph'],
   ['timeline', 'Timeline'],
+  ['calls', 'Model calls'],
   ['effects', 'Effects'],
   ['events', 'Events'],
 ]
@@ -132,12 +134,14 @@ function Body({ view, query }: { view: RunView; query: Query }): ReactNode {
               label="Views"
               current={shown}
               tabs={VIEWS}
-              link={(name) => href(['runs', run.id], { ...query, view: name })}
+              link={(name) => href(['runs', run.id], { ...query, view: name, call: undefined })}
             />
             <Breadcrumbs breadcrumbs={breadcrumbs} link={link} />
           </header>
           {shown === 'timeline' ? (
             <Timeline view={view} instance={instance} selected={nodeId} link={link} />
+          ) : shown === 'calls' ? (
+            <RunCalls view={view} query={query} />
           ) : shown === 'effects' ? (
             <RunEffects view={view} />
           ) : shown === 'events' ? (

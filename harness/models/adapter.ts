@@ -22,6 +22,8 @@ export interface AdapterCall {
   /** To be called on any sign of life from the server. */
   onData(): void
   onText(text: string): void
+  /** To be called with the request's body, as it leaves. */
+  onSend(body: string): void
 }
 
 /** Speaks one API. Time limits, repairs and recordings are the gateway's, and retries are its caller's. */

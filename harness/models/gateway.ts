@@ -43,7 +43,8 @@ async function ask(model: ModelConfig, given: ModelRequest, options: CallOptions
   const provider = providerOf(model)
   const request = { ...given, messages: alternating(withMediaPlaced(given.messages, provider), provider) }
   const tuned = { model, provider, request, dispatcher, names: new ToolNames(request), ...tuningOf(model, request) }
-  const call = { ...tuned, params: withFittingToolChoice(tuned) }
+  const onSend = (body: string): void => options.onRequest?.({ api: provider.api, body })
+  const call = { ...tuned, params: withFittingToolChoice(tuned), onSend }
   const splitter = new ThinkSplitter(model.opensThinkTag ?? false)
   const show = (text: string): void => {
     if (text !== '') onText?.(text)

@@ -38,6 +38,7 @@ type Sending = {
   dispatcher: Dispatcher
   body?: string
   signal?: AbortSignal | null
+  onSend?(body: string): void
   onData?(): void
   onBytes?(bytes: Uint8Array): void
 }
@@ -46,11 +47,12 @@ type Sending = {
 export async function send(
   { query, headers }: Endpoint,
   address: string,
-  { dispatcher, body, signal, onData, onBytes }: Sending,
+  { dispatcher, body, signal, onSend, onData, onBytes }: Sending,
 ): Promise<Response> {
   const url = new URL(address)
   for (const [name, value] of query) url.searchParams.set(name, value)
   const method = body === undefined ? 'GET' : 'POST'
+  if (body !== undefined) onSend?.(body)
   const response = await fetch(url, { method, body, signal, headers: [...headers], redirect: 'manual', dispatcher })
   onData?.()
   const onPiece = (bytes: Uint8Array): void => {

@@ -39,11 +39,15 @@ export interface ModelReply {
   repairs: string[]
 }
 
+/** `body` is JSON: what goes over the wire, or what a `languageModel` is handed. */
+export type SentBody = { api: string; body: string }
+
 export interface CallOptions {
   signal: AbortSignal
   dispatcher: Dispatcher
   /** Visible text as it arrives, without reasoning. */
   onText?: (text: string) => void
+  onRequest?: (sent: SentBody) => void
 }
 
 export type ModelErrorKind =

@@ -19,6 +19,7 @@ import chat from './018-chat.js'
 import fileUses from './019-file-uses.js'
 import browser from './023-browser.js'
 import runSearch from './020-run-search.js'
+import modelCalls from './021-model-calls.js'
 
 /** Applied in this order. A released migration never changes: add another. */
 export const MIGRATIONS: string[] = [
@@ -43,4 +44,5 @@ export const MIGRATIONS: string[] = [
   fileUses,
   browser,
   runSearch,
+  modelCalls,
 ]

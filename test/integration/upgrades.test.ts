@@ -50,6 +50,16 @@ describe.each(readdirSync(FIXTURES).filter((name) => name.startsWith('format-'))
       )
       expect((await belay.events(id)).slice(0, eventTypes.length).map(({ type }) => type)).toEqual(eventTypes)
 
+      const calls = await belay.all(`/v1/runs/${id}/model-calls`)
+      const answered = calls.filter(({ source, status }) => source === 'earlier_release' && status === 'answered')
+      expect(answered).toHaveLength(eventTypes.filter((type) => type === 'model.called').length)
+      expect(answered[0]).toMatchObject({
+        purpose: 'turn',
+        changes: { added: [{ role: 'user' }], tools: { added: ['look'] } },
+        reply: { calls: [{ name: 'look' }] },
+      })
+      expect(answered[1].changes.added).toMatchObject([{ role: 'tool', tool: 'look' }])
+
       if (stored.status === 'failed') await belay.post(`/v1/runs/${id}/retry`)
       // This Temporal has never seen the waiting runs, so they go on from Postgres alone.
       if (stored.status === 'waiting') await eventually(async () => (await belay.events(id, 'run.started')).length > 1)

@@ -20,6 +20,7 @@ export const languageModel: Adapter = {
     // Beside a thinking budget, the packages have no way to tell Claude to pass over displaced thinking.
     const request = sdkRequest(call, hasThinkingBudget(call.model, call.params) ? 'drop' : 'keep')
     const settings = settingsOf(call, request) as Partial<LanguageModelV3CallOptions>
+    call.onSend(JSON.stringify({ ...request.options, ...settings }))
     const rounding = new SdkRounding()
     const draft = await streamReply(model, request, { ...settings, headers }, call, (chunk) => rounding.feed(chunk))
     return { ...draft, calls: draft.calls.map((drafted) => rounding.checked(drafted)) }

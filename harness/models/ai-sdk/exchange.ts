@@ -51,16 +51,21 @@ async function* partsFrom(
  * provider's own headers are not sent, so nothing that it reads from the environment reaches a server.
  */
 export function fetchFor(
-  { dispatcher, signal, onData }: AdapterCall,
+  { dispatcher, signal, onSend, onData }: AdapterCall,
   complete: (written: JsonObject, headers: Headers) => { body: JsonObject; endpoint: Endpoint },
   onBytes?: (bytes: Uint8Array) => void,
 ): typeof fetch {
   return async (target, init) => {
     const { body, endpoint } = complete(JSON.parse(String(init?.body)), new Headers(init?.headers))
-    return send(endpoint, String(target), { dispatcher, body: JSON.stringify(body), signal, onData, onBytes }).catch(
-      (error: unknown) => {
-        throw connectionError(error, endpoint.base)
-      },
-    )
+    return send(endpoint, String(target), {
+      dispatcher,
+      body: JSON.stringify(body),
+      signal,
+      onSend,
+      onData,
+      onBytes,
+    }).catch((error: unknown) => {
+      throw connectionError(error, endpoint.base)
+    })
   }
 }

@@ -18,7 +18,7 @@ class Client extends OpenAI {
 
 /** Makes one request and yields each event of the reply. A reply that is not streamed is one event. */
 export async function* exchange(
-  { model, dispatcher, signal, onData }: AdapterCall,
+  { model, dispatcher, signal, onSend, onData }: AdapterCall,
   path: string,
   body: JsonObject,
 ): AsyncGenerator<JsonObject> {
@@ -31,7 +31,7 @@ export async function* exchange(
     logLevel: 'off',
     // The SDK's headers are left out, since it fills them from OPENAI_* variables meant for one provider.
     fetch: (target, init) =>
-      send(endpoint, String(target), { dispatcher, body: String(init?.body), signal: init?.signal, onData }),
+      send(endpoint, String(target), { dispatcher, body: String(init?.body), signal: init?.signal, onSend, onData }),
   })
   try {
     const response = await client.post(path, { body, signal }).asResponse()

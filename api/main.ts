@@ -14,7 +14,7 @@ import { buildApp } from './app.js'
 import { openBackground } from './background.js'
 import { openChannels } from './channels/open.js'
 import type { ApiContext } from './context.js'
-import { graphLoader } from './graphs/folder-job.js'
+import { GraphLoader } from './graphs/folder-job.js'
 import { Library } from './graphs/library.js'
 import { closeServer, withinGrace } from './http/shutdown.js'
 import { Job } from './job.js'
@@ -71,7 +71,7 @@ export async function startApi(settings: Settings, config: Config): Promise<Runn
     deliver: () => outbox.kick(),
   }
   const outbox = new Job('outbox', log, () => deliverOutbox(context))
-  const loadGraphs = graphLoader(context)
+  const graphLoader = new GraphLoader(context)
   const background = openBackground(context)
   const channels = openChannels(context)
   const queue = new WorkQueue(context, { ...tasksOf(context), ...channels.tasks })
@@ -79,7 +79,7 @@ export async function startApi(settings: Settings, config: Config): Promise<Runn
   const jobs = [
     outbox,
     new Job('sweep', log, () => sweep.takeTurn()),
-    new Job('loading of graph files', log, loadGraphs),
+    new Job('loading of graph files', log, () => graphLoader.round()),
     new Job('deletion of old runs', log, () => expireRuns(context)),
     new Job('indexing of runs', log, () => context.indexer.round()),
     ...background.jobs,
@@ -90,6 +90,7 @@ export async function startApi(settings: Settings, config: Config): Promise<Runn
     watcher.close()
     await closeServer(app)
     await withinGrace(Promise.all([queue.stop(), channels.stop(), ...jobs.map((job) => job.stop())]))
+    await withinGrace(graphLoader.release())
     await withinGrace(Promise.all([database.close(), probe.close(), connection.close()]))
   }
   const explain =
@@ -105,7 +106,7 @@ export async function startApi(settings: Settings, config: Config): Promise<Runn
     .finally(() => migrating.close())
     .then(() => subscribeWebhooks(context))
     .catch(explain('The database in DATABASE_URL cannot be used'))
-  await loadGraphs().catch(explain("The config's graphs cannot be read"))
+  await graphLoader.round().catch(explain("The config's graphs cannot be read"))
   await channels.start().catch(explain('The channels cannot be opened'))
   const url = await app.listen({ host, port }).catch(explain(`The API cannot listen on ${host}:${port}`))
   await publishApiUrl(database, settings.url ?? url).catch(explain('The database in DATABASE_URL cannot be used'))

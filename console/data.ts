@@ -50,11 +50,11 @@ export function useList<Item>(
   return { data: data?.flatMap((page) => page.data), error, more, incomplete, mutate }
 }
 
-export function useGraphs(): SWRResponse<GraphSummary[]> {
+export function useGraphs(archived = false): SWRResponse<GraphSummary[]> {
   const { client } = useSession()
-  return useSWR('graphs', async () => {
+  return useSWR(['graphs', archived], async () => {
     const graphs: GraphSummary[] = []
-    for await (const graph of allPages((after) => client.listGraphs({ after }))) graphs.push(graph)
+    for await (const graph of allPages((after) => client.listGraphs({ after, archived }))) graphs.push(graph)
     return graphs
   })
 }

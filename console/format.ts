@@ -1,3 +1,4 @@
+import { percent as formatShare, formatUsd } from '../sdk/wording.js'
 import type { Failure, Json, JsonObject, RunSummary } from './types.js'
 
 export const UNKNOWN = '–'
@@ -22,8 +23,6 @@ export function abridge(text: string, length: number): string {
 }
 
 const whole = new Intl.NumberFormat('en-US')
-const cents = new Intl.NumberFormat('en-US', { style: 'currency', currency: 'USD' })
-const small = new Intl.NumberFormat('en-US', { style: 'currency', currency: 'USD', maximumSignificantDigits: 2 })
 
 export function count(value: number | null): string {
   return value === null ? UNKNOWN : whole.format(value)
@@ -34,15 +33,11 @@ export function plural(value: number, noun: string): string {
 }
 
 export function usd(value: number | null): string {
-  if (value === null) return UNKNOWN
-  return (value > 0 && value < 0.01 ? small : cents).format(value)
+  return value === null ? UNKNOWN : formatUsd(value)
 }
 
-/** Never rounds to all or nothing what is neither. */
 export function percent(share: number | null): string {
-  if (share === null) return UNKNOWN
-  if (share > 0 && share < 0.005) return '<1%'
-  return share < 1 && share >= 0.995 ? '>99%' : `${Math.round(share * 100)}%`
+  return share === null ? UNKNOWN : formatShare(share)
 }
 
 /** A number and its unit stay on one line. */
@@ -80,6 +75,10 @@ export function shortVersion(version: string): string {
 /** Enough of a run's id to find it by. */
 export function shortId(id: string): string {
   return id.slice(0, 8)
+}
+
+export function capitalised(text: string): string {
+  return text.charAt(0).toUpperCase() + text.slice(1)
 }
 
 /** `max_rounds` becomes "Max rounds". */

@@ -12,6 +12,7 @@ import './styles/run-list.css'
 import './styles/effects.css'
 import './styles/requests.css'
 import './styles/charts.css'
+import './styles/versions.css'
 import { applyTheme } from './theme.js'
 import { watchPresses } from './ui/steady.js'
 

@@ -23,7 +23,7 @@ export function Pages({ section, id, query }: { section: string; id?: string; qu
     case 'runs':
       return id ? <RunPage id={id} query={query} /> : <RunsPage query={query} />
     case 'graphs':
-      return id ? <GraphPage name={id} query={query} /> : <GraphsPage />
+      return id ? <GraphPage name={id} query={query} /> : <GraphsPage query={query} />
     case 'new-graph':
       return <NewGraphPage />
     case 'evals':

@@ -35,7 +35,7 @@ const SECTIONS: Section[] = [
   { name: 'runs', label: 'Runs', icon: Activity, shown: (may) => may('read') },
   { name: 'graphs', label: 'Graphs', icon: Workflow, shown: () => true },
   { name: 'evals', label: 'Evals', icon: FlaskConical, shown: (may) => may('read') || may('admin') },
-  { name: 'lessons', label: 'Lessons', icon: Lightbulb, shown: (may) => may('read') || may('approve') },
+  { name: 'lessons', label: 'Lessons', icon: Lightbulb, shown: (may) => may('read') || may('approve') || may('admin') },
   {
     name: 'triggers',
     label: 'Triggers',

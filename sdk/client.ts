@@ -2,7 +2,15 @@
 
 import type { Backtest, BacktestRequest } from '../core/contract/backtest.js'
 import type { Dependencies } from '../core/contract/dependencies.js'
-import type { Eval, EvalCase, EvalComparison, EvalRequest, EvalSummary, Trial } from '../core/contract/eval.js'
+import type {
+  Eval,
+  EvalCase,
+  EvalComparison,
+  EvalRequest,
+  EvalSummary,
+  RerunRequest,
+  Trial,
+} from '../core/contract/eval.js'
 import type { Identity } from '../core/contract/identity.js'
 import type { Lesson, LessonEdit, LessonRequest, LessonStatus } from '../core/contract/lesson.js'
 import type { ModelCallDetail, ModelCallPage } from '../core/contract/model-call.js'
@@ -14,8 +22,8 @@ import type { Delivery, DeliveryStatus, Trigger } from '../core/contract/trigger
 import type { Page } from '../core/contract/values.js'
 import { type BulkRetryOptions, type RetryFilter, type RetryReport, retryPages } from './bulk-retry.js'
 import type { Delegation } from './delegation.js'
-import { v1 } from './request-parts.js'
-import type { PageQuery, ScheduleDefinition } from './requests.js'
+import { conditional, v1 } from './request-parts.js'
+import type { ChangeOptions, PageQuery, ScheduleDefinition } from './requests.js'
 import { RunClient } from './run-client.js'
 import type { CallOptions, ReconnectOptions } from './transport.js'
 
@@ -109,6 +117,11 @@ export class BelayClient extends RunClient {
     return this.post(v1('evals'), request, { ...options, once: true })
   }
 
+  /** Starts an eval with the cases and settings of an earlier one, by default on the live version. */
+  rerunEval(id: string, changes: RerunRequest = {}, options?: CallOptions): Promise<Eval> {
+    return this.post(v1('evals', id, 'rerun'), changes, { ...options, once: true })
+  }
+
   getEval(id: string, options?: CallOptions): Promise<Eval> {
     return this.get(v1('evals', id), undefined, options)
   }
@@ -161,12 +174,12 @@ export class BelayClient extends RunClient {
     return this.post(v1('lessons'), request, { ...options, once: true })
   }
 
-  acceptLesson(id: string, edit?: LessonEdit, options?: CallOptions): Promise<Lesson> {
-    return this.post(v1('lessons', id, 'accept'), edit, options)
+  acceptLesson(id: string, edit?: LessonEdit, options?: ChangeOptions<string>): Promise<Lesson> {
+    return this.decideLesson(id, 'accept', edit, options)
   }
 
-  retireLesson(id: string, options?: CallOptions): Promise<Lesson> {
-    return this.post(v1('lessons', id, 'retire'), undefined, options)
+  retireLesson(id: string, options?: ChangeOptions<string>): Promise<Lesson> {
+    return this.decideLesson(id, 'retire', undefined, options)
   }
 
   saveSchedule(name: string, schedule: ScheduleDefinition, options?: CallOptions): Promise<Schedule> {
@@ -210,6 +223,14 @@ export class BelayClient extends RunClient {
   /** The caller's name and roles, and what confines them. */
   whoAmI(options?: CallOptions): Promise<Identity> {
     return this.get(v1('me'), undefined, options)
+  }
+
+  /** With `ifRevision` it is sent only once, as a second copy would take the first for someone else's change. */
+  private decideLesson(id: string, verb: string, edit?: LessonEdit, options?: ChangeOptions<string>): Promise<Lesson> {
+    return this.post(v1('lessons', id, verb), edit, {
+      ...conditional(options),
+      once: options?.ifRevision !== undefined,
+    })
   }
 
   /** Sent only once, as a second copy would report that nothing was there. */

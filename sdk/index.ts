@@ -16,9 +16,17 @@ export type { Backtest, BacktestRequest, CallOutcome, StoppedCall } from '../cor
 export type { ApiKey, BelayConfig } from '../core/contract/config.js'
 export type { Dependencies } from '../core/contract/dependencies.js'
 export type { Effect, EffectStatus } from '../core/contract/effect.js'
-export type { Eval, EvalCase, EvalComparison, EvalRequest, EvalSummary, Trial } from '../core/contract/eval.js'
+export type {
+  Eval,
+  EvalCase,
+  EvalComparison,
+  EvalRequest,
+  EvalSummary,
+  RerunRequest,
+  Trial,
+} from '../core/contract/eval.js'
 export type { DocumentPage, FileContent, FileId, FileReference, NewFile, ToolFiles } from '../core/contract/file.js'
-export type { Graph, GraphSummary, SavedGraph } from '../core/contract/graph.js'
+export type { Graph, GraphDiff, GraphFile, GraphRevision, GraphSummary, SavedGraph } from '../core/contract/graph.js'
 export type * from '../core/contract/harness.js'
 export type { Identity } from '../core/contract/identity.js'
 export type { Lesson, LessonEdit, LessonRequest, LessonStatus } from '../core/contract/lesson.js'

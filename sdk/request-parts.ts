@@ -1,4 +1,4 @@
-import type { SendOptions } from './requests.js'
+import type { ChangeOptions, SendOptions } from './requests.js'
 import type { Call } from './transport.js'
 
 /** Short enough for proxies, which tend to give up on an answer after 30 seconds. */
@@ -19,4 +19,12 @@ function randomKey(): string {
 export function keyed({ idempotencyKey = randomKey(), signal }: SendOptions = {}): Pick<Call, 'headers' | 'signal'> {
   if (!/^[\x20-\x7e]+$/.test(idempotencyKey)) throw new TypeError('An idempotency key has to be printable ASCII.')
   return { headers: { 'idempotency-key': idempotencyKey }, signal }
+}
+
+export function conditional({
+  ifRevision,
+  signal,
+}: ChangeOptions<string | number> = {}): Pick<Call, 'headers' | 'signal'> {
+  if (ifRevision === undefined) return { signal }
+  return { headers: ifRevision === 0 ? { 'if-none-match': '*' } : { 'if-match': `"${ifRevision}"` }, signal }
 }

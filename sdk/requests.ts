@@ -43,6 +43,22 @@ export type SendOptions = CallOptions & {
   idempotencyKey?: string
 }
 
+export type ChangeOptions<Revision> = CallOptions & {
+  /** The `revision` that you read. If it has another by now, the call fails with 412. A new graph's is 0. */
+  ifRevision?: Revision
+}
+export type GraphChangeOptions = ChangeOptions<number> & { via?: 'api' | 'console' }
+export type SaveGraphOptions = ChangeOptions<number> & {
+  /** Only checks it. */
+  dryRun?: boolean
+  /** With `file` or `typescript`, the default for a graph(), the save is refused if it would undo someone's edit. */
+  via?: 'api' | 'console' | 'file' | 'typescript'
+  /** Of that file. */
+  path?: string
+  /** Undoes the edit. */
+  force?: boolean
+}
+
 /** What goes with the input, when a run of a graph() is submitted. */
 export type SubmitOptions = SendOptions & Omit<RunRequest, 'graph' | 'input'>
 

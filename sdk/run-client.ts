@@ -1,14 +1,13 @@
-import type { GraphDefinition } from '../core/compile/format.js'
 import type { ApprovalView as Approval, Decision } from '../core/contract/approval.js'
 import type { Effect } from '../core/contract/effect.js'
 import type { FileReference } from '../core/contract/file.js'
-import type { Graph, GraphSummary, SavedGraph } from '../core/contract/graph.js'
 import type { Forecast, ForkRequest, Run, RunBudget, RunEvent, RunRequest, RunSummary } from '../core/contract/run.js'
 import type { FailureGroup, RunFilter } from '../core/contract/run-search.js'
 import type { Page } from '../core/contract/values.js'
 import type { Json, JsonObject } from '../core/values/json.js'
 import { type EventOptions, followEvents } from './event-stream.js'
 import type { TypedGraph } from './graph/builder.js'
+import { GraphClient } from './graph-client.js'
 import { HOLD_SECONDS, keyed, v1 } from './request-parts.js'
 import type {
   ApprovalFilter,
@@ -23,49 +22,13 @@ import type {
   TypedRun,
   WaitOptions,
 } from './requests.js'
-import { backOff, type Call, type CallOptions, type ClientOptions, Transport } from './transport.js'
+import { backOff, type CallOptions } from './transport.js'
 
 /** An interface, so that tsc's message about a wrong input does not spell it out. */
 interface Submission extends RunRequest {}
 
-/** The part of `BelayClient` that runs jobs: graphs, runs, approvals and files. */
-export class RunClient {
-  readonly url: string
-  protected readonly http: Transport
-
-  constructor(options: ClientOptions) {
-    this.http = new Transport(options)
-    this.url = this.http.url
-  }
-
-  protected get<Result>(path: string, query?: Call['query'], options?: CallOptions): Promise<Result> {
-    return this.http.json({ path, query, signal: options?.signal })
-  }
-
-  protected post<Result>(path: string, json?: unknown, more?: Partial<Call>): Promise<Result> {
-    return this.http.json({ ...more, method: 'POST', path, json })
-  }
-
-  /** `graph` is a file's text, in YAML or JSON, a definition or a graph(), without its subgraphs. `dryRun` only checks it. */
-  saveGraph(
-    name: string,
-    graph: string | GraphDefinition | TypedGraph,
-    { dryRun, signal }: CallOptions & { dryRun?: boolean } = {},
-  ): Promise<SavedGraph> {
-    const json = typeof graph === 'object' && 'definition' in graph ? graph.definition : graph
-    const content =
-      typeof graph === 'string' ? { body: graph, headers: { 'content-type': 'application/yaml' } } : { json }
-    return this.http.json({ method: 'PUT', path: v1('graphs', name), query: { dryRun }, signal, ...content })
-  }
-
-  getGraph(name: string, query?: { version?: string }, options?: CallOptions): Promise<Graph> {
-    return this.get(v1('graphs', name), query, options)
-  }
-
-  listGraphs(query?: PageQuery, options?: CallOptions): Promise<Page<GraphSummary>> {
-    return this.get(v1('graphs'), query, options)
-  }
-
+/** The part of `BelayClient` that runs jobs: runs, approvals and files. */
+export class RunClient extends GraphClient {
   submit(request: Submission, options?: SendOptions): Promise<Run>
   /** Runs the server's graph of that name, which is taken to have the same types. */
   submit<Input, Output>(

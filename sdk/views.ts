@@ -1,2 +1,3 @@
 // Replies that only the console asks for.
 export type { DraftDrawing, Drawing, DrawnEdge, DrawnStep, RunDrawing } from '../core/contract/drawing.js'
+export { diffTexts } from '../core/graphs/diff.js'

@@ -3,10 +3,13 @@
 import type { ApprovalView } from '../core/contract/approval.js'
 import type { Json } from '../core/values/json.js'
 
+export { explainComparison, headlineOf } from '../core/evals/wording.js'
 export { AFTER_REJECTION, type Subject, subjectOf } from '../core/gate/wording.js'
+export { describeRevision, whereKept } from '../core/graphs/wording.js'
 export { describeOmitted, describeSource, fromNowhere, listValues, NOWHERE_MEANS } from '../core/origins/wording.js'
 export { describeChanges, describeRecord, PURPOSE_NAMES } from '../core/requests/wording.js'
 export { joinBacktests, OUTCOME_NAMES, outcomesIn, summaryOf } from '../core/rules/backtest-wording.js'
+export { formatUsd, percent } from '../core/values/figures.js'
 
 /** A vote, or the data of an event. */
 type Deed = { by?: Json; key?: Json; byName?: Json; byTenant?: Json }

@@ -16,7 +16,7 @@ export async function readCatalogue(sql: Sql): Promise<Catalogue | undefined> {
 /** Changes whenever a graph or the catalogue does. */
 export async function readRevision(sql: Sql): Promise<{ catalogue: string | null; graphs: string | null }> {
   const [row] = await sql.rows<{ catalogue: string | null; graphs: string | null }>(
-    `select catalogue_version as catalogue, (select md5(string_agg(name || version, ',' order by name)) from graphs) as graphs
+    `select catalogue_version as catalogue, (select md5(string_agg(name || version || archived::text, ',' order by name)) from graphs) as graphs
      from installation`,
     [],
   )

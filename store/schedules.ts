@@ -66,6 +66,15 @@ export function listSchedules(sql: Sql, scope: Scope, after: string, limit: numb
   )
 }
 
+/** The names of those that would start this graph. */
+export async function listActiveSchedules(sql: Sql, graph: string): Promise<string[]> {
+  const rows = await sql.rows<Pick<StoredSchedule, 'name' | 'definition'>>(
+    'select name, definition from schedules where graph = $1 and definition is not null order by name',
+    [graph],
+  )
+  return rows.filter(({ definition }) => !definition.paused).map(({ name }) => name)
+}
+
 export async function recordFiring(sql: Sql, name: string, at: string): Promise<void> {
   await sql.rows(
     `insert into firings (schedule, at) select name, $2 from schedules

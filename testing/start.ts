@@ -30,9 +30,9 @@ export async function testBelay({ stubs = {}, ...written }: TestConfig = {}): Pr
   }
   const api = await install(test, config, stubbing(stubs, witness.fail))
   try {
-    const { database, library } = api.context
+    const { database } = api.context
     checkStubs(stubs, (await readCatalogue(database))?.tools ?? [])
-    const problems = await saveGraphs(library, config.graphs)
+    const problems = await saveGraphs(database, config.graphs)
     if (problems.length > 0) throw new SetupError(problems.map(describeFileProblem).join('\n'))
     return new RunningBelay(api, { keys, witness, graphs: config.graphs })
   } catch (error) {

@@ -30,6 +30,10 @@ export function requireNoTenant(caller: Principal): void {
   if (caller.tenant !== undefined) throw operatorsOnly(caller)
 }
 
+export function requireOperator(caller: Principal): void {
+  if (isConfined(caller)) throw operatorsOnly(caller)
+}
+
 function operatorsOnly(caller: Principal): Problem {
   const bound = caller.tenant === undefined ? 'has a list of graphs' : 'belongs to a tenant'
   return new Problem(403, 'forbidden', `This is for the operator alone. ${describeCaller(caller)} ${bound}.`)

@@ -1,18 +1,28 @@
 import { setTimeout as delay } from 'node:timers/promises'
+import type { FastifyReply, FastifyRequest } from 'fastify'
 import { z } from 'zod'
-import { Eval, EvalCase, EvalComparison, EvalRequest, EvalSummary, Trial } from '../../core/contract/eval.js'
+import {
+  Eval,
+  EvalCase,
+  EvalComparison,
+  EvalRequest,
+  EvalSummary,
+  RerunRequest,
+  Trial,
+} from '../../core/contract/eval.js'
 import { label, pageOf } from '../../core/contract/values.js'
 import { type CaseTally, compareCases } from '../../core/evals/comparison.js'
 import { consistency, passK, ratio, wilson } from '../../core/evals/estimates.js'
 import { actorOf } from '../../core/people/owner.js'
 import { evalHasEnded, findEval, listEvals, listTrials, type StoredEval } from '../../store/evals/evals.js'
-import { requireVisible } from '../access/confine.js'
+import { requireOperator, requireVisible } from '../access/confine.js'
 import type { ApiContext, App } from '../context.js'
 import { cursor, idParams, limit, replies, waitSeconds, whileConnected } from '../http/parameters.js'
 import { notFound } from '../http/problems.js'
 import type { Job } from '../job.js'
 import { cancelEval } from './job.js'
 import { caseOfRun } from './past-case.js'
+import { requestAgain } from './rerun.js'
 import { submitEval } from './submission.js'
 
 const tags = ['Evals']
@@ -56,14 +66,20 @@ export function evalRoutes(app: App, context: ApiContext, job: Job): void {
     return found
   }
 
-  const starting = { tags, summary: 'Start an eval', body: EvalRequest, response: replies({ 202: Eval }) }
-  app.post('/v1/evals', { config: running, schema: starting }, async ({ caller, body }, reply) => {
-    const id = await submitEval(context, caller, body)
+  const start = async (request: FastifyRequest, reply: FastifyReply, wanted: EvalRequest): Promise<Eval> => {
+    const id = await submitEval(context, request.caller, wanted)
     job.kick()
-    return reply
-      .status(202)
-      .header('location', `/v1/evals/${id}`)
-      .send(reportOf(await find(id)))
+    reply.status(202).header('location', `/v1/evals/${id}`)
+    return reportOf(await find(id))
+  }
+  const starting = { tags, summary: 'Start an eval', body: EvalRequest, response: replies({ 202: Eval }) }
+  app.post('/v1/evals', { config: running, schema: starting }, (request, reply) => start(request, reply, request.body))
+
+  const summary = 'Start an eval with the cases and settings of an earlier one'
+  const rerunning = { ...starting, summary, params: idParams, body: RerunRequest.nullish() }
+  app.post('/v1/evals/:id/rerun', { config: running, schema: rerunning }, async (request, reply) => {
+    requireOperator(request.caller)
+    return start(request, reply, await requestAgain(database, await find(request.params.id), request.body ?? {}))
   })
 
   const listing = {

@@ -117,7 +117,7 @@ function rulesKept({ config }: ApiContext, program: Program): string[] {
   return [...new Set(rules.map((rule) => labelOf(rule).name))]
 }
 
-export async function submitEval(context: ApiContext, caller: Principal, request: EvalRequest): Promise<string> {
+async function prepareEval(context: ApiContext, caller: Principal, request: EvalRequest): Promise<NewEval> {
   const { database, library } = context
   const { graph, name = null, trials = 1, budget = {}, live = [], checks = true, gates, stubs, signals } = request
   if (trials * request.cases.length > MAX_TRIALS) {
@@ -150,19 +150,31 @@ export async function submitEval(context: ApiContext, caller: Principal, request
     stubs,
     signals,
     timeoutMs: parseDuration(request.timeout) ?? DEFAULT_TIMEOUT_MS,
+    asked: { lessons: request.lessons, concurrency: request.concurrency },
     lessons: (program.lessons ?? []).map(({ id }) => id),
     stubbed: stubbedTools(withStubs(program, [request, ...cases], live)),
   }
   const { concurrency = DEFAULT_CONCURRENCY } = request
-  const head = {
+  return {
     graph,
     version: base.version,
     program: await saveProgram(database, program),
     caller: callerOf(caller),
     concurrency,
+    terms,
+    cases: identified(cases),
   }
-  return database.transaction(async (sql) => {
+}
+
+/** With `against`, both evals are checked before either starts. */
+export async function submitEval(context: ApiContext, caller: Principal, request: EvalRequest): Promise<string> {
+  const { against } = request
+  const ours = await prepareEval(context, caller, request)
+  const cases = ours.cases.map(({ definition }) => definition)
+  const other =
+    against === undefined ? undefined : await prepareEval(context, caller, { ...request, cases, version: against })
+  return context.database.transaction(async (sql) => {
     handOverFiles(sql, fileReaderOf(caller), ownershipOf(caller), fileIdsIn(cases))
-    return createEval(sql, { ...head, terms, cases: identified(cases) })
+    return createEval(sql, { ...ours, terms: { ...ours.terms, baseline: other && createEval(sql, other) } })
   })
 }

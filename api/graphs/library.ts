@@ -3,20 +3,20 @@ import { type Compiled, compileGraph } from '../../core/compile/compile.js'
 import { link } from '../../core/compile/link.js'
 import type { Plan, ServedOn } from '../../core/compile/plan.js'
 import { suggest } from '../../core/compile/suggest.js'
-import type { SavedGraph } from '../../core/contract/graph.js'
 import type { Catalogue } from '../../core/contract/tool.js'
 import { type Program, planOf } from '../../core/engine/program.js'
 import { type Teachable, teach } from '../../core/lessons/teaching.js'
 import { coversGraph, type Scope } from '../../core/people/scope.js'
-import { type Database, lockName, type Sql } from '../../store/database.js'
-import { findGraph, type GraphVersion, listGraphs, type StoredGraph, saveGraph } from '../../store/graphs.js'
+import type { Database, Sql } from '../../store/database.js'
+import { findGraph, type GraphVersion, listGraphs, type StoredGraph } from '../../store/graphs/versions.js'
 import { readCatalogue, readRevision } from '../../store/installation.js'
 import { findLessons } from '../../store/lessons/lessons.js'
 import { readProgram, saveProgram } from '../../store/programs.js'
 import { invalid, notFound, Problem } from '../http/problems.js'
 
 export type PinnedGraph = { id: string; program: Program; plan: Plan; version: string }
-type Shelf = { catalogue: Catalogue; graphs: Map<string, GraphVersion> }
+/** `graphs` has the live version of each graph that is not archived. */
+type Shelf = { catalogue: Catalogue; graphs: Map<string, GraphVersion>; archived: Set<string> }
 
 /** The saved graphs, and the programs that runs pin. */
 export class Library {
@@ -27,16 +27,12 @@ export class Library {
   constructor(private readonly database: Database) {}
 
   /** Refuses a graph with errors. */
-  async compile(name: string | undefined, source: string, shelf?: Shelf): Promise<Compiled & { ok: true }> {
-    const { catalogue, graphs } = shelf ?? (await this.shelf(await this.revision()))
-    const compiled = compileGraph(source, {
-      name,
-      catalogue,
-      graphs: (other) => graphs.get(other)?.plan,
-      graphNames: [...graphs.keys()],
-    })
-    if (!compiled.ok) throw invalid('invalid_graph', compiled.errors, compiled.warnings)
-    return compiled
+  async compile(name: string | undefined, source: string): Promise<Compiled & { ok: true }> {
+    return compileOn(await this.shelf(await this.revision()), name, source)
+  }
+
+  async requireUnarchived(name: string): Promise<void> {
+    if ((await this.shelf(await this.revision())).archived.has(name)) throw archivedProblem(name)
   }
 
   async find(name: string, version?: string): Promise<StoredGraph> {
@@ -45,21 +41,10 @@ export class Library {
     return graph
   }
 
-  /** The graphs in this scope whose newest version is offered on a route, by name. */
+  /** The graphs in this scope whose live version is offered on a route, by name. */
   async served(route: ServedOn, scope: Scope): Promise<GraphVersion[]> {
     const { graphs } = await this.shelf(await this.revision())
     return [...graphs.values()].filter(({ name, plan }) => plan.serve?.includes(route) && coversGraph(scope, name))
-  }
-
-  save(name: string | undefined, source: string): Promise<SavedGraph> {
-    return this.database.transaction(async (sql) => {
-      // Two uploads at once could otherwise make graphs that run each other.
-      lockName(sql, 'belay graphs')
-      // A shared load may be waiting for a connection, all of which other uploads can hold as they wait for the lock.
-      const { plan, version, warnings, definition } = await this.compile(name, source, await readShelf(sql))
-      saveGraph(sql, { name: plan.name, version, definition, source, plan, warnings })
-      return { name: plan.name, version, warnings }
-    })
   }
 
   /** What a run of this graph would pin now, with the operator's accepted lessons and those of its tenant. */
@@ -83,7 +68,8 @@ export class Library {
   async untaught(name: string, version?: string): Promise<PinnedGraph> {
     const revision = await this.revision()
     return this.links.get(JSON.stringify([revision, name, version]), async () => {
-      const { catalogue, graphs } = await this.shelf(revision)
+      const { catalogue, graphs, archived } = await this.shelf(revision)
+      if (archived.has(name)) throw archivedProblem(name)
       if (!graphs.has(name)) {
         const remedy = suggest(name, [...graphs.keys()], 'upload it with PUT /v1/graphs/{name}')
         throw invalid('unknown_graph', [{ path: 'graph', message: `There is no graph "${name}"`, remedy }])
@@ -117,7 +103,26 @@ export class Library {
   }
 }
 
-async function readShelf(sql: Sql): Promise<Shelf> {
+export function archivedProblem(name: string): Problem {
+  return new Problem(409, 'graph_archived', `The graph ${name} is archived. An admin can bring it back.`)
+}
+
+export function compileOn(
+  { catalogue, graphs }: Shelf,
+  name: string | undefined,
+  source: string,
+): Compiled & { ok: true } {
+  const compiled = compileGraph(source, {
+    name,
+    catalogue,
+    graphs: (other) => graphs.get(other)?.plan,
+    graphNames: [...graphs.keys()],
+  })
+  if (!compiled.ok) throw invalid('invalid_graph', compiled.errors, compiled.warnings)
+  return compiled
+}
+
+export async function readShelf(sql: Sql): Promise<Shelf> {
   const [catalogue, graphs] = await Promise.all([readCatalogue(sql), listGraphs(sql)])
   if (catalogue === undefined)
     throw new Problem(
@@ -125,5 +130,9 @@ async function readShelf(sql: Sql): Promise<Shelf> {
       'no_worker',
       'No worker has published its tools and models yet. Start one with npm run worker.',
     )
-  return { catalogue, graphs: new Map(graphs.map((graph) => [graph.name, graph])) }
+  return {
+    catalogue,
+    graphs: new Map(graphs.filter(({ archived }) => !archived).map((graph) => [graph.name, graph])),
+    archived: new Set(graphs.filter(({ archived }) => archived).map(({ name }) => name)),
+  }
 }

@@ -1,90 +1,97 @@
 import { z } from 'zod'
 import { graphJsonSchema } from '../../core/compile/json-schema.js'
 import { toMermaid } from '../../core/compile/mermaid.js'
-import { Graph, GraphSummary, SavedGraph } from '../../core/contract/graph.js'
+import { Graph, GraphDiff, GraphRevision, GraphSummary, textName } from '../../core/contract/graph.js'
 import { label, pageOf } from '../../core/contract/values.js'
-import { listGraphs, listVersions, type StoredGraph } from '../../store/graphs.js'
+import { diffTexts } from '../../core/graphs/diff.js'
+import { listRevisions, listStandings } from '../../store/graphs/revisions.js'
+import { findVersions, listVersions } from '../../store/graphs/versions.js'
 import { paginate } from '../../store/paging.js'
+import { requireNoTenant } from '../access/confine.js'
 import type { ApiContext, App } from '../context.js'
-import { decodeText, readRawBodies } from '../http/bodies.js'
-import { dryRun, limit, replies } from '../http/parameters.js'
+import { etagOf } from '../http/conditions.js'
+import { cursor, limit, replies } from '../http/parameters.js'
+import { graphChangeRoutes } from './change-routes.js'
+import { requireText } from './changes.js'
+import { requireStanding, summaryOf } from './summaries.js'
 
 const params = z.object({ name: label })
 const tags = ['Graphs']
-/** Twice the compiler's limit, so that its own message is the one that people get. */
-const MAX_BODY_BYTES = 2 * 1024 * 1024
 
-function summaryOf({ name, version, warnings, plan, createdAt }: StoredGraph): GraphSummary {
-  return { name, version, description: plan.description ?? null, warnings, createdAt: createdAt.toISOString() }
-}
-
-function uploadRoute(app: App, { library }: ApiContext): void {
-  readRawBodies(app)
-  const schema = {
+function historyRoutes(app: App, { database }: ApiContext): void {
+  const config = { access: ['read' as const, 'admin' as const], scoped: true }
+  const listing = {
     tags,
-    summary: 'Save a graph',
-    description: 'The body is the graph file, in YAML or JSON. Runs under way keep the version that they started with.',
-    consumes: ['application/yaml', 'application/json'],
+    summary: 'List what has been done to a graph, newest first',
     params,
-    querystring: dryRun,
-    body: z.unknown().meta({ type: 'object', description: 'See /graph.schema.json.' }),
-    response: replies({ 200: SavedGraph }),
+    querystring: z.strictObject({ after: cursor, limit: limit(50, 500) }),
+    response: replies({ 200: pageOf(GraphRevision) }),
   }
-  app.put(
-    '/v1/graphs/:name',
-    { schema, bodyLimit: MAX_BODY_BYTES, config: { access: ['admin'] } },
-    async ({ params: { name }, query, body }) => {
-      const source = Buffer.isBuffer(body) ? decodeText(body) : ''
-      if (!query.dryRun) return library.save(name, source)
-      const compiled = await library.compile(name, source)
-      return { name, version: compiled.version, warnings: compiled.warnings }
-    },
-  )
+  app.get('/v1/graphs/:name/revisions', { config, schema: listing }, async ({ caller, params, query }) => {
+    requireNoTenant(caller)
+    return listRevisions(database, (await requireStanding(database, params.name)).name, query)
+  })
+
+  const comparing = {
+    tags,
+    summary: "Compare two of a graph's texts",
+    params,
+    querystring: z.strictObject({ from: textName, to: textName.default('live') }),
+    response: replies({ 200: GraphDiff }),
+  }
+  app.get('/v1/graphs/:name/diff', { config, schema: comparing }, async ({ caller, params, query: { from, to } }) => {
+    requireNoTenant(caller)
+    const standing = await requireStanding(database, params.name)
+    const [before, after] = [await requireText(database, standing, from), await requireText(database, standing, to)]
+    return { from, to, hunks: diffTexts(before.source, after.source) }
+  })
 }
 
 export function graphRoutes(app: App, context: ApiContext): void {
-  const { database } = context
-  void app.register(async (scope) => uploadRoute(scope.withTypeProvider(), context))
+  const { database, library } = context
+  const config = { access: 'anyone' as const, scoped: true }
+  graphChangeRoutes(app, context)
+  historyRoutes(app, context)
 
-  const listing = z.strictObject({ after: label.optional(), limit: limit(100, 500) })
-  app.get(
-    '/v1/graphs',
-    {
-      config: { access: 'anyone', scoped: true },
-      schema: { tags, summary: 'List graphs', querystring: listing, response: replies({ 200: pageOf(GraphSummary) }) },
-    },
-    async ({ caller, query }) => {
-      const { rows, next } = paginate(
-        await listGraphs(database, { ...query, limit: query.limit + 1, among: caller.graphs }),
-        query.limit,
-        (graph) => graph.name,
-      )
-      return { data: rows.map(summaryOf), next }
-    },
-  )
+  const listing = {
+    tags,
+    summary: 'List graphs',
+    querystring: z.strictObject({
+      archived: z.stringbool().default(false).describe('The archived ones, in place of the others.'),
+      after: label.optional(),
+      limit: limit(100, 500),
+    }),
+    response: replies({ 200: pageOf(GraphSummary) }),
+  }
+  app.get('/v1/graphs', { config, schema: listing }, async ({ caller, query }) => {
+    const found = await listStandings(database, { ...query, limit: query.limit + 1, names: caller.graphs })
+    const { rows, next } = paginate(found, query.limit, ({ name }) => name)
+    const graphs = await findVersions(
+      database,
+      rows.map(({ name, live }) => ({ name, version: live.version })),
+    )
+    const data = rows.flatMap((row) =>
+      graphs.filter(({ name }) => name === row.name).map((graph) => summaryOf(caller, row, graph)),
+    )
+    return { data, next }
+  })
 
-  const querystring = z.strictObject({ version: label.optional() })
-  app.get(
-    '/v1/graphs/:name',
-    {
-      config: { access: 'anyone', scoped: true },
-      schema: { tags, summary: 'Read a graph', params, querystring, response: replies({ 200: Graph }) },
-    },
-    async ({ params: { name }, query }) => {
-      const [graph, versions] = await Promise.all([
-        context.library.find(name, query.version),
-        listVersions(database, name),
-      ])
-      const history = versions.map(({ version, createdAt }) => ({ version, createdAt: createdAt.toISOString() }))
-      return {
-        ...summaryOf(graph),
-        definition: graph.definition,
-        source: graph.source,
-        mermaid: toMermaid(graph.plan),
-        versions: history,
-      }
-    },
-  )
+  const querystring = z.strictObject({ version: label.optional().describe('By default the live one.') })
+  const reading = { tags, summary: 'Read a graph', params, querystring, response: replies({ 200: Graph }) }
+  app.get('/v1/graphs/:name', { config, schema: reading }, async ({ caller, params: { name }, query }, reply) => {
+    const standing = await requireStanding(database, name)
+    const { version = standing.live.version } = query
+    const [graph, versions] = await Promise.all([library.find(name, version), listVersions(database, name)])
+    reply.header('etag', etagOf(standing.revision))
+    return {
+      ...summaryOf(caller, standing, graph),
+      definition: graph.definition,
+      // Read together with the revision, so that the two agree whatever is saved meanwhile.
+      source: version === standing.live.version ? standing.source : graph.source,
+      mermaid: toMermaid(graph.plan),
+      versions: versions.map((each) => ({ version: each.version, createdAt: each.createdAt.toISOString() })),
+    }
+  })
 
   app.get(
     '/graph.schema.json',

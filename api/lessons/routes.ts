@@ -1,3 +1,4 @@
+import type { FastifyReply } from 'fastify'
 import { z } from 'zod'
 import { LESSON_STATUSES, Lesson, LessonEdit, LessonRequest } from '../../core/contract/lesson.js'
 import { label, pageOf } from '../../core/contract/values.js'
@@ -12,11 +13,13 @@ import {
   listLessons,
   lockLessons,
   type MeasuredLesson,
+  revisionOf,
   type StoredLesson,
 } from '../../store/lessons/lessons.js'
 import { requireNoTenant } from '../access/confine.js'
 import { forbidden } from '../access/roles.js'
 import type { ApiContext, App } from '../context.js'
+import { type Conditions, conditionHeaders, etagOf, isMet } from '../http/conditions.js'
 import { cursor, idParams, limit, replies } from '../http/parameters.js'
 import { invalid, notFound, Problem } from '../http/problems.js'
 import type { Summariser } from '../stats/summariser.js'
@@ -43,12 +46,29 @@ async function requireRoom(sql: Transaction, { id, graph, tenant, node, rule }: 
   throw new Problem(409, 'too_many_lessons', detail)
 }
 
+/** `read` is the lesson as this request found it, before it had the lock. */
+async function lockUnchanged(sql: Transaction, read: StoredLesson, conditions: Conditions): Promise<void> {
+  lockLessons(sql, read.graph)
+  const [now = read] = await findLessons(sql, { id: read.id })
+  if (revisionOf(now) === revisionOf(read) && isMet(conditions, revisionOf(now))) return
+  throw new Problem(
+    412,
+    'lesson_changed',
+    `The lesson has changed since you read it, and is now ${now.status}. Read it again.`,
+  )
+}
+
 export function lessonRoutes(app: App, context: ApiContext, summariser: Summariser): void {
   const { database, library } = context
   const show = async (id: string): Promise<Lesson> => {
     const [lesson] = (await listLessons(database, EVERYTHING, { id, limit: 1 })).data
     if (lesson === undefined) throw notFound('lesson', id)
     return withStanding(context, lesson)
+  }
+  const showTagged = async (reply: FastifyReply, id: string): Promise<Lesson> => {
+    const lesson = await show(id)
+    reply.header('etag', etagOf(lesson.revision))
+    return lesson
   }
   const find = async (id: string): Promise<StoredLesson> => {
     const [lesson] = await findLessons(database, { id })
@@ -74,7 +94,7 @@ export function lessonRoutes(app: App, context: ApiContext, summariser: Summaris
   }
   app.get(
     '/v1/lessons',
-    { config: { access: ['read', 'approve'], scoped: true }, schema: listing },
+    { config: { access: ['read', 'approve', 'admin'], scoped: true }, schema: listing },
     async ({ caller, query }) => {
       await summariser.catchUp()
       const { data, next } = await listLessons(database, caller, query)
@@ -87,10 +107,10 @@ export function lessonRoutes(app: App, context: ApiContext, summariser: Summaris
   const one = { tags, params: idParams, response: replies({ 200: Lesson }) }
   app.get(
     '/v1/lessons/:id',
-    { config: { access: ['read', 'approve'] }, schema: { ...one, summary: 'Read a lesson' } },
-    async ({ params }) => {
+    { config: { access: ['read', 'approve', 'admin'] }, schema: { ...one, summary: 'Read a lesson' } },
+    async ({ params }, reply) => {
       await summariser.catchUp()
-      return show(params.id)
+      return showTagged(reply, params.id)
     },
   )
 
@@ -113,22 +133,28 @@ export function lessonRoutes(app: App, context: ApiContext, summariser: Summaris
     '/v1/lessons/:id/accept',
     {
       config: { access: ['approve', 'admin'], decides: true },
-      schema: { ...one, summary: 'Give a lesson to later runs, as it is or edited', body: LessonEdit.nullish() },
+      schema: {
+        ...one,
+        summary: 'Give a lesson to later runs, as it is or edited',
+        headers: conditionHeaders,
+        body: LessonEdit.nullish(),
+      },
     },
-    async ({ params, body, caller }) => {
+    async ({ params, body, caller, headers }, reply) => {
       // Writing an agent's instructions is as much as changing its graph.
       if (Object.keys(body ?? {}).length > 0) {
         if (!caller.roles.includes('admin')) throw forbidden(caller, ['admin'])
         requireNoTenant(caller)
       }
-      const lesson: StoredLesson = { ...(await find(params.id)), ...body, status: 'accepted' }
+      const read = await find(params.id)
+      const lesson: StoredLesson = { ...read, ...body, status: 'accepted' }
       await requireValid(lesson)
       await database.transaction(async (sql) => {
-        lockLessons(sql, lesson.graph)
+        await lockUnchanged(sql, read, headers)
         await requireRoom(sql, lesson)
         decideLesson(sql, lesson, actorOf(caller).by)
       })
-      return show(lesson.id)
+      return showTagged(reply, lesson.id)
     },
   )
 
@@ -136,12 +162,15 @@ export function lessonRoutes(app: App, context: ApiContext, summariser: Summaris
     '/v1/lessons/:id/retire',
     {
       config: { access: ['approve', 'admin'], decides: true },
-      schema: { ...one, summary: 'Turn a lesson down, or take it away' },
+      schema: { ...one, summary: 'Turn a lesson down, or take it away', headers: conditionHeaders },
     },
-    async ({ params, caller }) => {
+    async ({ params, caller, headers }, reply) => {
       const lesson = await find(params.id)
-      await database.transaction(async (sql) => decideLesson(sql, { ...lesson, status: 'retired' }, actorOf(caller).by))
-      return show(lesson.id)
+      await database.transaction(async (sql) => {
+        await lockUnchanged(sql, lesson, headers)
+        decideLesson(sql, { ...lesson, status: 'retired' }, actorOf(caller).by)
+      })
+      return showTagged(reply, lesson.id)
     },
   )
 }

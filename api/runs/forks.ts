@@ -64,6 +64,7 @@ async function planFork(
   const extendsThread = request.thread === 'continue'
   if (extendsThread && header.thread === null)
     throw invalid('invalid_request', [{ path: 'thread', message: 'This run has no thread to continue' }])
+  await library.requireUnarchived(header.graph)
   const before = await library.pinned(header.program)
   const after =
     version === undefined

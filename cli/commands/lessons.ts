@@ -16,6 +16,7 @@ function describeLesson(lesson: Lesson): string {
     ...rules.map((each) => block('Require', each)),
     ...(evidence === null ? [] : [`From a ${evidence.kind} at ${evidence.node}: ${oneLine(evidence.summary)}`]),
     ...(inactive === null ? [] : [`Not in force: ${oneLine(inactive)}`]),
+    `To decide on exactly this: --seen ${lesson.revision}`,
   ]
   return `${id}  ${status}  ${graph}, at ${node}${tenant === null ? '' : `, for ${oneLine(tenant)}`}\n${indent(details.join('\n'))}`
 }
@@ -25,12 +26,16 @@ export async function listLessons(invocation: Invocation, { graph, status, limit
   showPage(invocation.terminal, page, (lessons) => lessons.map(describeLesson).join('\n\n'), 'No lessons.')
 }
 
-export async function acceptLesson(invocation: Invocation, id: string, { rule }: { rule?: string }): Promise<void> {
-  const lesson = await connect(invocation).acceptLesson(id, { rule })
+export async function acceptLesson(
+  invocation: Invocation,
+  id: string,
+  { rule, seen }: { rule?: string; seen?: string },
+): Promise<void> {
+  const lesson = await connect(invocation).acceptLesson(id, { rule }, { ifRevision: seen })
   invocation.terminal.result(lesson, describeLesson(lesson))
 }
 
-export async function retireLesson(invocation: Invocation, id: string): Promise<void> {
-  const lesson = await connect(invocation).retireLesson(id)
+export async function retireLesson(invocation: Invocation, id: string, { seen }: { seen?: string }): Promise<void> {
+  const lesson = await connect(invocation).retireLesson(id, { ifRevision: seen })
   invocation.terminal.result(lesson, describeLesson(lesson))
 }

@@ -23,7 +23,7 @@ export class GraphSaver {
     private readonly cwd: string,
   ) {}
 
-  /** A graph that is saved and unchanged is left alone, so that a version made in the console stays the newest. */
+  /** A graph that is saved and unchanged is left alone. */
   async save(sources: GraphSource[]): Promise<string[]> {
     const lines: string[] = []
     for (const graph of await readGraphFiles(sources, this.cwd)) {

@@ -1,9 +1,11 @@
-import { Argument, type Command } from 'commander'
+import { Argument, type Command, Option } from 'commander'
 import { identifier, share, wholeNumber } from '../input/flags.js'
 import { PARTS, type PartName } from '../stack/part-protocol.js'
 import { local, type Perform, paged, remote } from './builder.js'
 
 const PATHS = "graph files or folders (default: the config's graphs folder)"
+const SEEN = 'only if it is still as belay lessons showed it with this'
+const TEXT = "a revision's number, a version, live, or file for its file's text"
 
 export function addProjectCommands(program: Command, perform: Perform): void {
   program.commandsGroup('Projects and servers:')
@@ -40,21 +42,60 @@ export function addProjectCommands(program: Command, perform: Perform): void {
     )
   remote(program, 'push', 'save graph files on the server')
     .argument('[paths...]', PATHS)
-    .action(perform(async (call, paths) => (await import('../commands/push.js')).push(call, paths)))
+    .option('--force', 'also where that undoes an edit or a restore made on the server')
+    .action(perform(async (call, paths, flags) => (await import('../commands/push.js')).push(call, paths, flags)))
+  addVersionCommands(program, perform)
+}
+
+function addVersionCommands(program: Command, perform: Perform): void {
+  const load = (): Promise<typeof import('../commands/graphs.js')> => import('../commands/graphs.js')
+  const onGraph = (name: string, description: string): Command =>
+    remote(program, name, description).argument('<graph>', "the graph's name", identifier)
   remote(program, 'graphs', 'list the saved graphs, or print one')
     .argument('[name]', 'the graph to print', identifier)
-    .action(perform(async (call, name) => (await import('../commands/graphs.js')).graphs(call, name)))
+    .option('--archived', 'list the archived ones')
+    .option('--graph-version <version>', 'the version to print (default: the live one)')
+    .action(perform(async (call, name, flags) => (await load()).graphs(call, name, flags)))
+  paged(onGraph('versions', 'list who saved a graph, when and from where')).action(
+    perform(async (call, name, flags) => (await load()).versions(call, name, flags)),
+  )
+  onGraph('diff', "compare two of a graph's texts")
+    .argument('<from>', TEXT, identifier)
+    .argument('[to]', 'likewise (default: live)', identifier)
+    .action(perform(async (call, name, from, to) => (await load()).diff(call, name, from, to)))
+  onGraph('restore', "make an earlier text live again, or its file's")
+    .argument('<from>', TEXT, identifier)
+    .action(perform(async (call, name, from) => (await load()).restore(call, name, from)))
+  onGraph('archive', 'take a graph out of use; its runs and history stay').action(
+    perform(async (call, name) => (await load()).archive(call, name)),
+  )
+  onGraph('unarchive', 'bring an archived graph back').action(
+    perform(async (call, name) => (await load()).unarchive(call, name)),
+  )
+  onGraph('forget-file', 'say that a graph is no longer kept in a file').action(
+    perform(async (call, name) => (await load()).forgetFile(call, name)),
+  )
 }
 
 export function addQualityCommands(program: Command, perform: Perform): void {
   program.commandsGroup('Quality:')
   remote(program, 'eval', 'run a file of cases, and fail below a threshold')
-    .argument('<file>', 'YAML or JSON, or - for standard input')
+    .argument('[file]', 'YAML or JSON, or - for standard input')
+    .addOption(
+      new Option('--again <eval>', "in place of a file: this earlier eval's cases and settings")
+        .argParser(identifier)
+        .conflicts('graph'),
+    )
     .option('--graph <name>', "in place of the file's graph")
-    .option('--graph-version <version>', 'a saved version (default: the newest)')
+    .option('--graph-version <version>', 'a saved version (default: the live one)')
     .option('--trials <n>', "how often each case runs, in place of the file's trials", wholeNumber(1, 100))
     .option('--threshold <share>', 'the lowest score that passes, such as 0.9 or 90%', share, 1)
     .option('--pass-k <k>', 'score by pass^k: the chance that k trials of a case all pass', wholeNumber(1, 100), 1)
+    .addOption(
+      new Option('--against <version>', 'run the cases on this version too, as the baseline')
+        .argParser(identifier)
+        .conflicts('baseline'),
+    )
     .option('--baseline <eval>', 'compare with this earlier eval, and fail if clearly worse', identifier)
     .action(perform(async (call, file, flags) => (await import('../commands/eval.js')).evaluate(call, file, flags)))
 
@@ -88,8 +129,10 @@ export function addQualityCommands(program: Command, perform: Perform): void {
   remote(lessons, 'accept', 'put a lesson in force for new runs')
     .argument('<lesson>', "the lesson's id", identifier)
     .option('--rule <text>', 'in these words instead')
+    .option('--seen <revision>', SEEN, identifier)
     .action(perform(async (call, id, flags) => (await load()).acceptLesson(call, id, flags)))
   remote(lessons, 'retire', 'take a lesson out of force, or turn a proposal down')
     .argument('<lesson>', "the lesson's id", identifier)
-    .action(perform(async (call, id) => (await load()).retireLesson(call, id)))
+    .option('--seen <revision>', SEEN, identifier)
+    .action(perform(async (call, id, flags) => (await load()).retireLesson(call, id, flags)))
 }

@@ -21,7 +21,7 @@ export function addRunCommands(program: Command, perform: Perform): void {
     .option('-i, --input <value>', `the input: ${VALUE}`)
     .option('-s, --set <name=value>', "one field of the input, typed by the graph's schema (repeatable)", repeated)
     .option('--file <name=path>', 'upload a file, as one field of the input (repeatable)', repeated)
-    .option('--graph-version <version>', 'a saved version (default: the newest)')
+    .option('--graph-version <version>', 'a saved version (default: the live one)')
     .option('--thread <name>', 'runs of one thread take turns and share memory')
     .option('--metadata <value>', 'an object to keep with the run, given like --input')
     .option('--idempotency-key <key>', 'the same key gives the same run')

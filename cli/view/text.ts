@@ -1,5 +1,6 @@
 import { stringify } from 'yaml'
 import type { Usage } from '../../core/contract/run.js'
+import { formatUsd } from '../../core/values/figures.js'
 import { asText, type Json } from '../../core/values/json.js'
 import { head } from '../../core/values/text.js'
 import { printable } from '../terminal.js'
@@ -29,10 +30,13 @@ export function table(rows: string[][]): string {
 }
 
 export function dollars(amount: number | null): string {
-  return amount === null ? 'unknown' : `$${amount.toFixed(amount > 0 && amount < 1 ? 4 : 2)}`
+  return amount === null ? 'unknown' : formatUsd(amount)
 }
 
+/** To a tenth of a point, and never rounded to all or nothing. */
 export function percent(share: number): string {
+  if (share > 0 && share < 0.0005) return '<0.1%'
+  if (share < 1 && share >= 0.9995) return '>99.9%'
   return `${Number((share * 100).toFixed(1))}%`
 }
 

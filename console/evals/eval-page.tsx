@@ -1,26 +1,25 @@
-import type { ReactNode } from 'react'
+import { type ReactNode, useState } from 'react'
 import { v1 } from '../../sdk/request-parts.js'
-import { POLL_MS, useAction, useFollowing, useGet, useList } from '../data.js'
+import { POLL_MS, useAction, useGet, useList } from '../data.js'
 import { count, percent, plural, sentence, shortVersion, usd } from '../format.js'
+import { isOperator } from '../operator.js'
 import { go, href, type Query } from '../router.js'
 import { useSession } from '../session.js'
 import { Bars, Chart, Shares } from '../stats/charts.js'
 import type { Eval, EvalSummary, Page, Trial } from '../types.js'
 import { Button, Select } from '../ui/controls.js'
-import { Facts, Figures, PageHeader } from '../ui/layout.js'
+import { Dialog } from '../ui/dialog.js'
+import { Figures, PageHeader } from '../ui/layout.js'
 import { Paged } from '../ui/paged.js'
 import { ErrorNotice, Loaded, More, Notice } from '../ui/states.js'
 import { Status } from '../ui/status.js'
 import { type Column, RowLink, Table } from '../ui/table.js'
 import { Time } from '../ui/time.js'
-import { EvalStatus, passesOf } from './eval-parts.js'
+import { Comparison } from './comparison.js'
+import { EvalStatus, passesOf, UNTIL_ENDED } from './eval-parts.js'
+import { RerunForm } from './rerun-form.js'
 
 const MOST_COLUMNS = 8
-const VERDICTS = {
-  better: ['good', 'Better than the baseline'],
-  worse: ['bad', 'Worse than the baseline'],
-  inconclusive: ['info', 'No clear difference from the baseline'],
-} as const
 
 const TRIAL_COLUMNS: Column<Trial>[] = [
   {
@@ -36,32 +35,6 @@ const TRIAL_COLUMNS: Column<Trial>[] = [
   { title: 'Status', cell: ({ status }) => <Status status={status} /> },
   { title: 'Cost', cell: ({ costUsd }) => usd(costUsd), numeric: true, wideOnly: true },
 ]
-
-const points = (share: number): string => `${share > 0 ? '+' : ''}${Math.round(share * 100)}`
-const pollUntilEnded = (data: Eval | undefined): number => (data?.endedAt ? 0 : POLL_MS / 3)
-
-function Comparison({ result: { id, progress }, baseline }: { result: Eval; baseline: string }): ReactNode {
-  const { client } = useSession()
-  const comparison = useFollowing(['comparison', id, baseline], progress.finished, () =>
-    client.compareEvals(id, baseline),
-  )
-  return (
-    <Loaded from={comparison}>
-      {({ verdict, cases, passK: [first], changed }) => (
-        <Notice tone={VERDICTS[verdict][0]} title={VERDICTS[verdict][1]}>
-          {first
-            ? `pass^1 went from ${percent(first.baseline)} to ${percent(first.eval)} over ${plural(cases, 'shared case')} (95% interval: ${points(first.interval.low)} to ${points(first.interval.high)} points).`
-            : 'The two have no finished case in common.'}
-          <Facts
-            rows={changed
-              .slice(0, MOST_COLUMNS)
-              .map((each) => [each.name, `${percent(each.baseline)} → ${percent(each.eval)}`])}
-          />
-        </Notice>
-      )}
-    </Loaded>
-  )
-}
 
 function Trials({ id, finished }: { id: string; finished: boolean }): ReactNode {
   const trials = useList<Trial>(v1('evals', id, 'trials'), { limit: 50 }, { refreshInterval: finished ? 0 : POLL_MS })
@@ -139,17 +112,22 @@ function Results({ result }: { result: Eval }): ReactNode {
   )
 }
 
-export function EvalPage({ id, query: { baseline } }: { id: string; query: Query }): ReactNode {
-  const { client, may } = useSession()
-  const reading = useGet<Eval>(v1('evals', id), {}, { refreshInterval: pollUntilEnded })
+export function EvalPage({ id, query }: { id: string; query: Query }): ReactNode {
+  const session = useSession()
+  const { client, may } = session
+  const reading = useGet<Eval>(v1('evals', id), {}, UNTIL_ENDED)
   const { data: result } = reading
+  const baseline = query.baseline ?? result?.baseline ?? undefined
+  const [rerunning, setRerunning] = useState(false)
   const siblings = useGet<Page<EvalSummary>>(result && '/v1/evals', { graph: result?.graph.name })
   const others = (siblings.data?.data ?? []).filter((other) => other.id !== id)
   const action = useAction()
   const cancel = async (): Promise<unknown> => reading.mutate(await client.cancelEval(id))
   const options = others.map((other): [string, string] => [
     other.id,
-    `${other.name ?? shortVersion(other.graph.version)} · ${new Date(other.createdAt).toLocaleString()}`,
+    [other.name, shortVersion(other.graph.version), new Date(other.createdAt).toLocaleString()]
+      .filter(Boolean)
+      .join(' · '),
   ])
   const actions = (
     <>
@@ -161,6 +139,7 @@ export function EvalPage({ id, query: { baseline } }: { id: string; query: Query
           onChange={(next) => go(['evals', id], { baseline: next })}
         />
       )}
+      {result?.endedAt && isOperator(session) && <Button onClick={() => setRerunning(true)}>Run again</Button>}
       {result?.endedAt === null && may('admin') && (
         <Button busy={action.busy} onClick={() => action.run(cancel)}>
           Cancel
@@ -178,8 +157,10 @@ export function EvalPage({ id, query: { baseline } }: { id: string; query: Query
       >
         {result && (
           <>
-            <a href={href(['graphs', result.graph.name], { version: result.graph.version })}>{result.graph.name}</a> ·{' '}
-            {plural(result.cases.length, 'case')} × {plural(result.trials, 'trial')} · started{' '}
+            <a href={href(['graphs', result.graph.name], { version: result.graph.version })}>
+              {result.graph.name}, version {shortVersion(result.graph.version)}
+            </a>{' '}
+            · {plural(result.cases.length, 'case')} × {plural(result.trials, 'trial')} · started{' '}
             <Time at={result.createdAt} /> by {result.submittedBy}
           </>
         )}
@@ -187,6 +168,11 @@ export function EvalPage({ id, query: { baseline } }: { id: string; query: Query
       <ErrorNotice error={action.error} />
       {baseline && result && <Comparison result={result} baseline={baseline} />}
       <Loaded from={reading}>{(data) => <Results result={data} />}</Loaded>
+      {result && rerunning && (
+        <Dialog title="Run this eval again" onClose={() => setRerunning(false)}>
+          <RerunForm earlier={result} />
+        </Dialog>
+      )}
     </div>
   )
 }

@@ -1,22 +1,21 @@
 // A graph's text while someone edits it, and how it is saved.
 
 import { useState } from 'react'
-import { type BelayClient, BelayError } from '../../sdk/client.js'
 import { useAction } from '../data.js'
 import { isOperator } from '../operator.js'
-import { useSession } from '../session.js'
+import { type Session, statusOf, useSession } from '../session.js'
 import { keep, recall } from '../storage.js'
-import type { Drawing, ProblemDetail } from '../types.js'
+import type { DraftDrawing, Drawing, Graph } from '../types.js'
 import { type Finding, findingsOf, useVerdict } from './verdict.js'
 
-/** Without `name`, the graph is new and is saved under the name in its text. */
+/** Without `graph`, it is new and is saved under the name in its text. `saved` is the text to start from. */
 export type DraftProps = {
-  name?: string
-  version?: string
+  graph?: Graph
   saved: string
   savedDrawing?: Drawing
-  savedWarnings?: ProblemDetail[]
   onSaved(name: string): unknown
+  /** Someone else has changed the graph, so it has to be read again. */
+  onOutdated?(): unknown
 }
 
 export type Draft = {
@@ -31,55 +30,100 @@ export type Draft = {
   saving: Saving
 }
 
-/** What `SaveControls` and `SaveNotices` show. */
-type Saving = { unsaved: boolean; savable: boolean; busy: boolean; error: unknown; discard?(): void }
+/** `base` is the saved text that `text` was made from. */
+type Edit = { base: string; text: string }
 
-async function isTaken(client: BelayClient, name: string): Promise<boolean> {
-  try {
-    await client.getGraph(name)
-    return true
-  } catch (error) {
-    if (error instanceof BelayError && error.status === 404) return false
-    throw error
-  }
+/** Someone else has saved `theirs` since the edit began. `resolve` goes on with a text that is meant to replace it. */
+export type Clash = Edit & { theirs: string; graph: Graph; resolve(text: string): void }
+
+/** What `SaveControls` and `SaveNotices` show. `locked` says why it cannot be edited. */
+type Saving = {
+  locked: string | undefined
+  unsaved: boolean
+  savable: boolean
+  busy: boolean
+  error: unknown
+  clash: Clash | undefined
+  discard?(): void
 }
 
-export function useDraft({ name, version, saved, savedDrawing, savedWarnings, onSaved }: DraftProps): Draft {
+function whyLocked(session: Session, graph: Graph | undefined): string | undefined {
+  if (!isOperator(session))
+    return session.may('admin') ? 'Only the operator may edit graphs.' : 'Editing needs the role admin.'
+  if (graph?.archived) return 'Bring it back to edit it.'
+  return graph && graph.version !== graph.live.version ? 'Only the live version can be edited.' : undefined
+}
+
+/** Unsaved text lasts as long as the browser's tab, so a visit to another page does not lose it. */
+function useEdit(name: string | undefined): [Edit | undefined, (change: (edit?: Edit) => Edit | undefined) => void] {
+  const slot = `edit.${name ?? ''}`
+  const kept = (): Edit | undefined => JSON.parse(recall('sessionStorage', slot) ?? 'null') ?? undefined
+  const [edit, setEdit] = useState(kept)
+  const update = (change: (edit?: Edit) => Edit | undefined): void => {
+    // The two are changed apart, since a save may end after the page has been left.
+    keep('sessionStorage', slot, JSON.stringify(change(kept())))
+    setEdit(change)
+  }
+  return [edit, update]
+}
+
+export function useDraft({ graph, saved, savedDrawing, onSaved, onOutdated }: DraftProps): Draft {
   const session = useSession()
-  const { client } = session
-  const editable = isOperator(session)
-  // Unsaved text lasts as long as the browser's tab, so a visit to another page does not lose it.
-  const slot = `draft.${name ?? ''}@${version ?? ''}`
-  const [draft, setDraft] = useState(() => (editable ? recall('sessionStorage', slot) : undefined))
-  const source = draft ?? saved
-  const verdict = useVerdict(name, editable ? source : undefined)
+  const { client, http } = session
+  const locked = whyLocked(session, graph)
+  const editable = locked === undefined
+  const [stored, update] = useEdit(graph?.name)
+  const edit = editable && stored?.text !== saved ? stored : undefined
+  const source = edit?.text ?? saved
+  const verdict = useVerdict(graph?.name, editable ? source : undefined)
   const action = useAction()
-  const change = (text: string): void => {
-    const next = text === saved ? undefined : text
-    setDraft(next)
-    keep('sessionStorage', slot, next)
+  const setText = (text: string, base: string): void => {
+    update(() => (text === saved ? undefined : { base, text }))
     action.clear()
   }
 
-  const findings = editable ? verdict.findings : findingsOf([], savedWarnings)
+  const findings = editable ? verdict.findings : findingsOf([], graph?.warnings)
   const errors = findings.filter(({ severity }) => severity === 'error').length
-  const drawing = verdict.drawing ?? savedDrawing
-  const unsaved = draft !== undefined || name === undefined
-  const savable = (unsaved || version !== undefined) && verdict.source === source && errors === 0 && !verdict.failure
+  const unsaved = edit !== undefined || graph === undefined
+  const isBehind = graph !== undefined && edit !== undefined && edit.base !== saved && !action.busy
+  const clash = isBehind
+    ? { ...edit, theirs: saved, graph, resolve: (text: string) => setText(text, saved) }
+    : undefined
+  // The server checks the text as it saves it, so a check that is still out, or has failed, holds nothing up.
+  const savable = editable && unsaved && errors === 0 && clash === undefined
   const save = (): void => {
-    if (!savable || drawing === undefined) return
+    if (!savable) return
     action.run(async () => {
-      if (name === undefined && (await isTaken(client, drawing.name))) {
-        throw new Error(`There is already a graph named ${drawing.name}. Choose another name, or edit that one.`)
-      }
-      await client.saveGraph(drawing.name, source)
-      await onSaved(drawing.name)
+      const { name } =
+        graph ?? (await http.json<DraftDrawing>({ method: 'POST', path: '/v1/drawings', json: { source } }))
+      await client
+        .saveGraph(name, source, { via: 'console', ifRevision: graph?.revision ?? 0 })
+        .catch(async (error) => {
+          if (statusOf(error) === 412 || statusOf(error) === 409) await onOutdated?.()
+          throw error
+        })
+      await onSaved(name)
       // Whatever was typed meanwhile stays.
-      setDraft((current) => (current === source ? undefined : current))
-      if (recall('sessionStorage', slot) === source) keep('sessionStorage', slot, undefined)
+      update((now) => (now === undefined || now.text === source ? undefined : { base: source, text: now.text }))
     })
   }
-  const discard = draft === undefined ? undefined : () => change(saved)
-  const saving = { unsaved, savable, busy: action.busy, error: action.error ?? verdict.failure, discard }
-  return { source, editable, findings, errors, drawing, change, save, saving }
+
+  return {
+    source,
+    editable,
+    findings,
+    errors,
+    drawing: (editable ? verdict.drawing : undefined) ?? savedDrawing,
+    change: (text) => setText(text, edit?.base ?? saved),
+    save,
+    saving: {
+      locked,
+      unsaved,
+      savable,
+      busy: action.busy,
+      error: action.error ?? verdict.failure,
+      clash,
+      discard: edit && (() => setText(saved, saved)),
+    },
+  }
 }

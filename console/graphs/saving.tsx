@@ -1,19 +1,19 @@
 import { Save } from 'lucide-react'
 import type { ReactNode } from 'react'
 import { plural } from '../format.js'
-import { useSession } from '../session.js'
 import { Button } from '../ui/controls.js'
 import { ErrorNotice } from '../ui/states.js'
+import { ClashNotice } from './clash.js'
 import type { Draft } from './draft.js'
 
 /** Goes above the editor. */
 export function SaveNotices({ draft }: { draft: Draft }): ReactNode {
-  return <ErrorNotice error={draft.saving.error} />
+  const { clash, error } = draft.saving
+  return clash ? <ClashNotice clash={clash} /> : <ErrorNotice error={error} />
 }
 
-function SaveStatus({ draft: { editable, errors, saving } }: { draft: Draft }): ReactNode {
-  const { may } = useSession()
-  if (!editable) return may('admin') ? 'Only the operator may edit graphs.' : 'Editing needs the role admin.'
+function SaveStatus({ draft: { errors, saving } }: { draft: Draft }): ReactNode {
+  if (saving.locked) return saving.locked
   if (errors > 0) return <span className="bad">{plural(errors, 'error')}</span>
   return saving.unsaved ? 'Not saved yet' : 'Saved'
 }

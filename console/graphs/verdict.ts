@@ -2,6 +2,7 @@
 
 import { useEffect, useState } from 'react'
 import { BelayError } from '../../sdk/client.js'
+import { POLL_MS } from '../data.js'
 import { useSession } from '../session.js'
 import type { DraftDrawing, Drawing, ProblemDetail } from '../types.js'
 
@@ -47,9 +48,10 @@ export function useVerdict(name: string | undefined, source: string | undefined)
           findings: findingsOf(problem?.errors, problem?.warnings),
           failure: problem ? undefined : error,
         }))
+        if (problem === undefined) timer = setTimeout(check, POLL_MS)
       }
     }
-    const timer = setTimeout(check, PAUSE_MS)
+    let timer = setTimeout(check, PAUSE_MS)
     return () => {
       clearTimeout(timer)
       controller.abort()

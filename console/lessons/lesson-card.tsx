@@ -3,7 +3,7 @@ import { type ReactNode, useId, useState } from 'react'
 import { useAction } from '../data.js'
 import { count, plural } from '../format.js'
 import { href } from '../router.js'
-import { useSession } from '../session.js'
+import { statusOf, useSession } from '../session.js'
 import { type Bar, Bars } from '../stats/charts.js'
 import type { Lesson } from '../types.js'
 import { Button } from '../ui/controls.js'
@@ -35,14 +35,20 @@ export function LessonCard({ lesson: listed }: { lesson: Lesson }): ReactNode {
   const [decided, setDecided] = useState<Lesson>()
   const [rule, setRule] = useState<string>()
   const lesson = decided ?? listed
-  const { id, graph, node, status, evidence, sourceRunId } = lesson
+  const { id, graph, node, status, revision, evidence, sourceRunId } = lesson
   const action = useAction()
   const heading = useId()
-  useUnsettling(status)
+  useUnsettling(revision)
   const decide = (verb: 'accept' | 'retire'): void =>
     action.run(async () => {
-      setDecided(await (verb === 'accept' ? client.acceptLesson(id, { rule }) : client.retireLesson(id)))
-      setRule(undefined)
+      const seen = { ifRevision: revision }
+      try {
+        setDecided(await (verb === 'accept' ? client.acceptLesson(id, { rule }, seen) : client.retireLesson(id, seen)))
+        setRule(undefined)
+      } catch (error) {
+        if (statusOf(error) === 412) setDecided(await client.getLesson(id))
+        throw error
+      }
     })
 
   return (
@@ -61,6 +67,12 @@ export function LessonCard({ lesson: listed }: { lesson: Lesson }): ReactNode {
             {lesson.decidedBy && ` · ${status} by ${lesson.decidedBy}`}
           </p>
         </header>
+        <ErrorNotice error={action.error} />
+        {rule !== undefined && status !== 'proposed' && (
+          <Section title="Your wording, which was not saved">
+            <Text text={rule} />
+          </Section>
+        )}
         {lesson.inactive && (
           <Notice tone="warning" title="New runs do not get it">
             {lesson.inactive}
@@ -97,14 +109,13 @@ export function LessonCard({ lesson: listed }: { lesson: Lesson }): ReactNode {
       </div>
       {(may('approve') || may('admin')) && status !== 'retired' && (
         <footer className="padded stack">
-          {rule !== undefined && (
+          {rule !== undefined && status === 'proposed' && (
             <Field label="Rule">
               {(control) => (
                 <textarea {...control} rows={3} value={rule} onChange={({ target }) => setRule(target.value)} />
               )}
             </Field>
           )}
-          <ErrorNotice error={action.error} />
           <div className="actions">
             {status === 'proposed' && (
               <Button tone="primary" icon={Check} disabled={action.busy} onClick={() => decide('accept')}>

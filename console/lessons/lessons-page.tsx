@@ -30,7 +30,7 @@ export function LessonsPage({ query }: { query: Query }): ReactNode {
       <Loaded from={list}>
         {(lessons) =>
           lessons.length > 0 ? (
-            lessons.map((lesson) => <LessonCard key={`${lesson.id} ${lesson.status}`} lesson={lesson} />)
+            lessons.map((lesson) => <LessonCard key={`${lesson.id} ${lesson.revision}`} lesson={lesson} />)
           ) : (
             <Empty icon={Lightbulb} title={`No ${status} lessons`}>
               A graph with <code>learn</code> proposes them after failed checks, rejections and edits.

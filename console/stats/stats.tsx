@@ -27,12 +27,12 @@ const NODE_COLUMNS: Column<NodeRow>[] = [
   { title: 'Times run', cell: ({ executions }) => count(executions), numeric: true },
   { title: 'Succeeded', cell: ({ successRate }) => percent(successRate), numeric: true },
   { title: 'Retried', cell: ({ retryRate }) => percent(retryRate), numeric: true, wideOnly: true },
-  { title: 'Sent back', cell: ({ sendBackRate }) => percent(sendBackRate), numeric: true, wideOnly: true },
+  { title: 'Visited again', cell: ({ sendBackRate }) => percent(sendBackRate), numeric: true, wideOnly: true },
   { title: 'Median time', cell: ({ durationMs }) => duration(durationMs.p50), numeric: true, wideOnly: true },
   { title: 'Total cost', cell: ({ costUsd }) => usd(costUsd.total), numeric: true, wideOnly: true },
 ]
 
-function outcomesOf({ succeeded, failed, cancelled, unfinished }: GraphStats['versions'][number] | GraphStats): Part[] {
+function outcomesOf({ succeeded, failed, cancelled, unfinished }: GraphStats): Part[] {
   return [
     { label: 'Succeeded', value: succeeded, tone: 'good' },
     { label: 'Failed', value: failed, tone: 'bad' },
@@ -46,11 +46,22 @@ function largest(nodes: NodeRow[], pick: (node: NodeRow) => number | null, print
     .map((node) => ({ label: node.path, value: pick(node) ?? 0 }))
     .filter(({ value }) => value > 0)
     .sort((a, b) => b.value - a.value)
-    .slice(0, MOST_BARS)
     .map(({ label, value }) => ({ label, text: print(value), parts: [{ label, value, tone: 'info' }] }))
 }
 
-function Report({ stats }: { stats: GraphStats }): ReactNode {
+/** A chart's note, which says so if the chart leaves some out. */
+function noting(all: unknown[], note?: string): string | undefined {
+  if (all.length <= MOST_BARS) return note
+  return [note, `Shows ${MOST_BARS} of ${count(all.length)}`].filter(Boolean).join('. ')
+}
+
+function spending({ costUsd, learningCostUsd }: GraphStats): string {
+  if (costUsd === null || learningCostUsd === null) return 'unknown, as a call had no price'
+  const inAll = `${usd(costUsd + learningCostUsd)} in all`
+  return learningCostUsd > 0 ? `${inAll}, ${usd(learningCostUsd)} of it on lessons` : inAll
+}
+
+function Report({ stats, live }: { stats: GraphStats; live: string }): ReactNode {
   if (stats.runs === 0)
     return (
       <Empty icon={ChartNoAxesColumn} title="No runs to count">
@@ -58,6 +69,10 @@ function Report({ stats }: { stats: GraphStats }): ReactNode {
       </Empty>
     )
   const nodes = Object.entries(stats.nodes).map(([path, node]) => ({ path, ...node }))
+  const times = largest(nodes, (node) => node.durationMs.p50, duration)
+  const costs = largest(nodes, (node) => node.costUsd.total, usd)
+  const unpriced = nodes.filter(({ costUsd }) => costUsd.total === null).length
+  const costNote = `Total for each node, with the nodes inside it${unpriced > 0 ? `. Unknown for ${plural(unpriced, 'node')}` : ''}`
   const failures = stats.failures.slice(0, MOST_BARS).map(
     ({ code, layer, node, runs }): Bar => ({
       label: `${sentence(code)}${node ? ` at ${node}` : ''} (${layer})`,
@@ -86,10 +101,10 @@ function Report({ stats }: { stats: GraphStats }): ReactNode {
     }),
   )
   const versions = stats.versions.slice(0, MOST_BARS).map(
-    (each): Bar => ({
-      label: shortVersion(each.version),
-      text: `${percent(each.successRate)} · ${usd(each.costPerSuccessUsd)}`,
-      parts: outcomesOf(each),
+    ({ version, succeeded, failed, successRate, costPerSuccessUsd }): Bar => ({
+      label: `${shortVersion(version)}${version === live ? ' (live)' : ''}`,
+      text: `${percent(successRate)} of ${count(succeeded + failed)} · ${usd(costPerSuccessUsd)}`,
+      parts: [{ label: 'Succeeded', value: successRate ?? 0, tone: 'good' }],
     }),
   )
   return (
@@ -101,11 +116,11 @@ function Report({ stats }: { stats: GraphStats }): ReactNode {
             percent(stats.successRate),
             `${count(stats.succeeded)} of ${count(stats.succeeded + stats.failed)} that succeeded or failed`,
           ],
-          ['Cost per success', usd(stats.costPerSuccessUsd), `${usd(stats.costUsd)} in all`],
+          ['Cost per success', usd(stats.costPerSuccessUsd), spending(stats)],
           ['Time to success', duration(stats.durationMs.p50), `median; 95% within ${duration(stats.durationMs.p95)}`],
           [
             'Decisions per success',
-            stats.decisionsPerSuccess?.toFixed(1) ?? UNKNOWN,
+            stats.decisionsPerSuccess?.toLocaleString('en-US', { maximumSignificantDigits: 2 }) ?? UNKNOWN,
             `${duration(stats.waitingMsPerSuccess)} of waiting`,
           ],
         ]}
@@ -117,28 +132,32 @@ function Report({ stats }: { stats: GraphStats }): ReactNode {
         </Chart>
         <Chart
           title="Why runs failed"
-          note={
+          note={noting(
+            stats.failures,
             stats.repeatFailureRate === null
               ? undefined
-              : `${percent(stats.repeatFailureRate)} of mistakes had been made before`
-          }
+              : `${percent(stats.repeatFailureRate)} of mistakes had been made before`,
+          )}
         >
           <Bars bars={failures} empty="No run has failed." />
         </Chart>
-        <Chart title="Where the time goes" note="Median for each node">
-          <Bars bars={largest(nodes, (node) => node.durationMs.p50, duration)} empty="No node has finished." />
+        <Chart
+          title="Where the time goes"
+          note={noting(times, 'Median for each node, with its waits and the nodes inside it')}
+        >
+          <Bars bars={times.slice(0, MOST_BARS)} empty="No node has finished." />
         </Chart>
-        <Chart title="Where the money goes" note="Total for each node">
-          <Bars bars={largest(nodes, (node) => node.costUsd.total, usd)} empty="No cost is known." />
+        <Chart title="Where the money goes" note={noting(costs, costNote)}>
+          <Bars bars={costs.slice(0, MOST_BARS)} empty="No cost is known." />
         </Chart>
         <Chart title="Checks" note="How often each one catches something">
           <Bars bars={checks} empty="No check has run." />
         </Chart>
-        <Chart title="Rules" note="What each one stopped, and whether the agent put it right">
+        <Chart title="Rules" note={noting(stats.rules, 'What each one stopped, and whether the agent put it right')}>
           <Bars bars={rules} empty="No rule has stopped a call." />
         </Chart>
-        <Chart title="Versions" note="Success rate, and cost per success">
-          <Bars bars={versions} empty="No version has run." />
+        <Chart title="Versions" note={noting(stats.versions, 'Success rate, and cost per success')}>
+          <Bars whole={1} bars={versions} empty="No version has run." />
         </Chart>
       </div>
       {nodes.length > 0 && <Table rows={nodes} columns={NODE_COLUMNS} keyOf={({ path }) => path} />}
@@ -146,7 +165,7 @@ function Report({ stats }: { stats: GraphStats }): ReactNode {
   )
 }
 
-export function Stats({ name, query }: { name: string; query: Query }): ReactNode {
+export function Stats({ name, live, query }: { name: string; live: string; query: Query }): ReactNode {
   const { version, days = '' } = query
   const since = useMemo(
     () => (/^\d{1,4}$/.test(days) ? new Date(Date.now() - Number(days) * DAY_MS).toISOString() : undefined),
@@ -156,7 +175,7 @@ export function Stats({ name, query }: { name: string; query: Query }): ReactNod
   return (
     <>
       <Chips current={days} choices={PERIODS} onChange={(next) => go(['graphs', name], { ...query, days: next })} />
-      <Loaded from={stats}>{(data) => <Report stats={data} />}</Loaded>
+      <Loaded from={stats}>{(data) => <Report stats={data} live={live} />}</Loaded>
     </>
   )
 }

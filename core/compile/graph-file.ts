@@ -26,6 +26,10 @@ export function labelOf({ name }: Pick<BuiltGraph, 'name'>): string {
   return `the graph "${name}"`
 }
 
+export function isLabel(file: string): boolean {
+  return LABEL.test(file)
+}
+
 export function textOf({ definition }: Pick<BuiltGraph, 'definition'>): string {
   return JSON.stringify(definition, null, 2)
 }
@@ -33,7 +37,7 @@ export function textOf({ definition }: Pick<BuiltGraph, 'definition'>): string {
 /** `file:line: …`, which editors and CI systems make into a link. */
 export function describeProblem({ line, path, message, remedy }: Problem, file?: string, kind?: 'warning'): string {
   // A graph from TypeScript is checked as JSON, whose lines are nobody's.
-  const hasLines = file !== undefined && !LABEL.test(file) && !isModule(file)
+  const hasLines = file !== undefined && !isLabel(file) && !isModule(file)
   const place = hasLines && line !== undefined ? `${file}:${line}` : file
   return [place, kind, path, remedy === undefined ? message : `${message} (${remedy})`].filter(Boolean).join(': ')
 }

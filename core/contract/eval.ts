@@ -47,7 +47,10 @@ export type EvalCase = z.infer<typeof EvalCase>
 export const EvalRequest = z
   .strictObject({
     graph: label,
-    version: label.optional().describe('By default the newest.'),
+    version: label.optional().describe('By default the live one.'),
+    against: label
+      .optional()
+      .describe('Another version. A second eval runs the same cases on it, with a budget of its own.'),
     name: label.optional(),
     trials: z.number().int().min(1).max(100).optional().describe('How often each case runs. Default 1.'),
     cases: z.array(EvalCase).min(1).max(MAX_TRIALS),
@@ -73,6 +76,11 @@ export const EvalRequest = z
   .meta({ id: 'EvalRequest' })
 export type EvalRequest = z.infer<typeof EvalRequest>
 
+export const RerunRequest = EvalRequest.pick({ version: true, against: true, name: true, trials: true }).meta({
+  id: 'RerunRequest',
+})
+export type RerunRequest = z.infer<typeof RerunRequest>
+
 export const EvalSummary = z
   .object({
     id: z.string(),
@@ -83,6 +91,7 @@ export const EvalSummary = z
     trials: count.describe('For each case.'),
     progress: z.object({ total: count, finished: count, passed: count }),
     usage: Usage,
+    baseline: z.string().nullable().describe('The eval that `against` started.'),
     submittedBy: z.string(),
     createdAt: timestamp,
     endedAt: timestamp.nullable(),
@@ -127,6 +136,11 @@ export const EvalComparison = z
     cases: count.describe('Those that both have finished, paired by input and assertions.'),
     passK: z.array(z.object({ eval: z.number(), baseline: z.number(), difference: z.number(), interval })),
     verdict: z.enum(['better', 'worse', 'inconclusive']).describe("Whether pass^1's interval leaves out zero."),
+    casesNeeded: count
+      .nullable()
+      .describe(
+        'If it is `inconclusive`: how many cases that differ as these do would settle it. Null if no eval could have enough.',
+      ),
     costPerSuccessUsd: z.object({ eval: figure, baseline: figure }),
     changed: z
       .array(z.object({ name: z.string(), eval: z.number(), baseline: z.number() }))

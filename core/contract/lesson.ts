@@ -70,6 +70,7 @@ export const Lesson = z
     deny: LessonDeny.nullable(),
     rules: z.array(LessonRule),
     status: z.enum(LESSON_STATUSES),
+    revision: z.string().describe('Changes with its words and its status. Its `ETag` is this in quotes.'),
     sourceRunId: z.string().nullable().describe('Null for a lesson that a person wrote.'),
     evidence: z
       .object({ kind: z.enum(MISTAKE_KINDS), node: z.string(), summary: z.string() })

@@ -20,7 +20,9 @@ export const NodeStats = z
   .object({
     executions: count.describe('One for each run or map item in which the node finished.'),
     successRate: figure.describe('The share of executions that succeeded in the end.'),
-    retryRate: figure.describe('The share in which a call or a check failed, or the node had a new attempt.'),
+    retryRate: figure.describe(
+      'The share in which a failed call or answer was tried again, or the node had a new attempt.',
+    ),
     sendBackRate: figure.describe('The share in which the node was visited more than once.'),
     durationMs: percentiles,
     costUsd: percentiles.extend({ total: figure }),

@@ -1,5 +1,5 @@
-import type { EvalComparison } from '../contract/eval.js'
-import { allPass, depths, mean, pairedInterval, type Tally } from './estimates.js'
+import { type EvalComparison, MAX_TRIALS } from '../contract/eval.js'
+import { allPass, depths, mean, pairedInterval, pairsNeeded, type Tally } from './estimates.js'
 
 export type CaseTally = Tally & { name: string; identity: string }
 
@@ -7,14 +7,15 @@ export type CaseTally = Tally & { name: string; identity: string }
 export function compareCases(
   ours: CaseTally[],
   baseline: CaseTally[],
-): Pick<EvalComparison, 'cases' | 'passK' | 'verdict' | 'changed'> {
+): Pick<EvalComparison, 'cases' | 'passK' | 'verdict' | 'casesNeeded' | 'changed'> {
   const others = new Map(baseline.map((tally) => [tally.identity, tally]))
   const pairs = ours.flatMap((now) => {
     const was = others.get(now.identity)
     return was === undefined ? [] : [{ now, was }]
   })
+  const differencesAt = (k: number): number[] => pairs.map(({ now, was }) => allPass(now, k) - allPass(was, k))
   const passK = depths(pairs.flatMap(({ now, was }) => [now, was])).map((k) => {
-    const differences = pairs.map(({ now, was }) => allPass(now, k) - allPass(was, k))
+    const differences = differencesAt(k)
     return {
       eval: mean(pairs.map(({ now }) => allPass(now, k))),
       baseline: mean(pairs.map(({ was }) => allPass(was, k))),
@@ -27,5 +28,8 @@ export function compareCases(
     .map(({ now, was }) => ({ name: now.name, eval: allPass(now, 1), baseline: allPass(was, 1) }))
     .filter((rates) => rates.eval !== rates.baseline)
     .sort((a, b) => a.eval - a.baseline - (b.eval - b.baseline))
-  return { cases: pairs.length, passK, verdict: low > 0 ? 'better' : high < 0 ? 'worse' : 'inconclusive', changed }
+  const verdict = low > 0 ? 'better' : high < 0 ? 'worse' : 'inconclusive'
+  const isOpen = verdict === 'inconclusive' && changed.length > 0
+  const casesNeeded = isOpen ? pairsNeeded(differencesAt(1), MAX_TRIALS) : null
+  return { cases: pairs.length, passK, verdict, casesNeeded, changed }
 }

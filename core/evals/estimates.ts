@@ -56,10 +56,24 @@ export function wilson(rate: number, samples: number): Interval {
  * from looking certain. For pass-or-fail pairs this is Bonett and Price's interval.
  */
 export function pairedInterval(differences: number[]): Interval {
-  const padded = [...differences, -1, 1]
-  const centre = mean(padded)
-  const spread = Z * Math.sqrt(mean(padded.map((difference) => (difference - centre) ** 2)) / padded.length)
+  return intervalOver(differences.length, mean(differences), mean(differences.map((each) => each ** 2)))
+}
+
+function intervalOver(pairs: number, meanDifference: number, meanSquare: number): Interval {
+  const padded = pairs + 2
+  const centre = (pairs * meanDifference) / padded
+  const spread = Z * Math.sqrt(((pairs * meanSquare + 2) / padded - centre ** 2) / padded)
   return { low: Math.max(-1, centre - spread), high: Math.min(1, centre + spread) }
+}
+
+/** The fewest pairs like these whose interval would leave out zero. Null if `most` are not enough. */
+export function pairsNeeded(differences: number[], most: number): number | null {
+  const [meanDifference, meanSquare] = [mean(differences), mean(differences.map((each) => each ** 2))]
+  for (let pairs = differences.length; pairs <= most; pairs++) {
+    const { low, high } = intervalOver(pairs, meanDifference, meanSquare)
+    if (low > 0 || high < 0) return pairs
+  }
+  return null
 }
 
 type Recurrence = { runs: number; failures: number }

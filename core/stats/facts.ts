@@ -1,7 +1,7 @@
 // What stats keep of an ended run, worked out from its events.
 
 import { acrossItems, pathsAround } from '../compile/node-paths.js'
-import type { JsonObject } from '../values/json.js'
+import type { Json, JsonObject } from '../values/json.js'
 
 /** `at` is in milliseconds since 1970. */
 export type Happening = { seq: number; type: string; node: string | null; at: number; data: JsonObject }
@@ -20,22 +20,37 @@ export type NodeFact = {
 export type CheckFact = { node: string; name: string; passed: number; failed: number }
 export type Facts = { decisions: number; waitingMs: number; nodes: NodeFact[]; checks: CheckFact[] }
 
-const SETBACKS = ['model.failed', 'tool.failed', 'check.failed']
+/** `setback` says that a model call or a check has failed in this attempt. `failedCalls` has the keys of tool calls. */
+type Execution = Omit<NodeFact, 'node' | 'succeeded'> & {
+  succeeded?: boolean
+  startedAt?: number
+  setback?: boolean
+  failedCalls?: Json[]
+}
 
-type Execution = Omit<NodeFact, 'node' | 'succeeded'> & { succeeded?: boolean; startedAt?: number }
+/** A failure is no retry until something is tried again. */
+function noteTry(execution: Execution, { type, data }: Happening): void {
+  const { setback = false, failedCalls = [] } = execution
+  if (type === 'model.called' || type === 'model.failed') execution.retried ||= setback
+  if (type === 'model.failed' || type === 'check.failed') execution.setback = true
+  if (type === 'tool.started') execution.retried ||= failedCalls.includes(data.step ?? null)
+  if (type === 'tool.failed' && data.step !== undefined) execution.failedCalls = [...failedCalls, data.step]
+}
 
 function nodeFacts(events: Happening[], spends: NodeSpend[]): NodeFact[] {
   const executions = new Map<string, Execution>()
-  for (const { type, node, at, data } of events) {
+  for (const event of events) {
+    const { type, node, at, data } = event
     if (node === null) continue
     const execution = executions.get(node) ?? { retried: false, sentBack: false, durationMs: 0, costUsd: 0 }
     executions.set(node, execution)
-    if (SETBACKS.includes(type)) execution.retried = true
-    else if (type === 'node.started') execution.startedAt = at
+    noteTry(execution, event)
+    if (type === 'node.started') execution.startedAt = at
     else if (type === 'node.succeeded' || type === 'node.failed' || type === 'node.interrupted') {
       execution.durationMs += at - (execution.startedAt ?? at)
       execution.startedAt = undefined
       if (type === 'node.interrupted') continue
+      execution.setback = false
       execution.succeeded = type === 'node.succeeded'
       execution.retried ||= Number(data.attempt) > 1
       execution.sentBack ||= Number(data.visit) > 1
@@ -46,7 +61,7 @@ function nodeFacts(events: Happening[], spends: NodeSpend[]): NodeFact[] {
       execution.costUsd = costUsd === null || execution.costUsd === null ? null : execution.costUsd + costUsd
     }
   }
-  return [...executions].flatMap(([path, { startedAt, succeeded, ...fact }]) =>
+  return [...executions].flatMap(([path, { startedAt, setback, failedCalls, succeeded, ...fact }]) =>
     succeeded === undefined ? [] : [{ node: acrossItems(path), succeeded, ...fact }],
   )
 }

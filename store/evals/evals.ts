@@ -1,7 +1,7 @@
 // Evals as they are accepted and shown.
 
 import { randomUUID } from 'node:crypto'
-import type { EvalCase, EvalSummary, Trial } from '../../core/contract/eval.js'
+import type { EvalCase, EvalRequest, EvalSummary, Trial } from '../../core/contract/eval.js'
 import type { Caller } from '../../core/contract/tool.js'
 import type { Page } from '../../core/contract/values.js'
 import type { CaseTally } from '../../core/evals/comparison.js'
@@ -26,6 +26,10 @@ export type EvalTerms = Script & {
   rulesKept?: string[]
   lessons: string[]
   stubbed: string[]
+  /** What the request said, for running it again. Absent from evals of an earlier release. */
+  asked?: Pick<EvalRequest, 'lessons' | 'concurrency'>
+  /** The eval of the version that it is set against. */
+  baseline?: string
 }
 
 export type NewEval = {
@@ -100,6 +104,7 @@ function summaryOf(row: Row): EvalSummary {
     trials: terms.trials,
     progress: { total, finished, passed },
     usage: usageOf(row),
+    baseline: terms.baseline ?? null,
     submittedBy: actorOf(row.caller).by,
     createdAt: row.createdAt.toISOString(),
     endedAt: row.endedAt?.toISOString() ?? null,
@@ -118,6 +123,14 @@ export async function findEval(sql: Sql, id: string): Promise<StoredEval | undef
     [id],
   )
   return { summary: summaryOf(row), terms: row.terms, tallies }
+}
+
+export async function listCases(sql: Sql, id: string): Promise<EvalCase[]> {
+  const rows = await sql.rows<{ definition: EvalCase }>(
+    'select definition from eval_cases where eval_id = $1 order by position',
+    [id],
+  )
+  return rows.map(({ definition }) => definition)
 }
 
 /** Undefined if there is no such eval. */

@@ -6,6 +6,7 @@ import { lessonVerdict, ratio } from '../../core/evals/estimates.js'
 import { type Mistake, signatureOfLesson } from '../../core/lessons/mistakes.js'
 import type { LessonContent, Teachable } from '../../core/lessons/teaching.js'
 import { EVERYTHING, type Scope } from '../../core/people/scope.js'
+import { digest } from '../../core/values/digest.js'
 import { json, lockName, type Sql, type Transaction } from '../database.js'
 import { filters, paginate } from '../paging.js'
 import { rowsIn } from '../scope.js'
@@ -44,6 +45,16 @@ export async function findLessons(sql: Sql, filter: LessonFilter): Promise<Store
     values,
   )
   return rows.map(({ content, ...lesson }) => ({ ...lesson, ...content }))
+}
+
+export function revisionOf({
+  status,
+  rule,
+  check,
+  deny,
+  rules = [],
+}: LessonContent & { status: LessonStatus }): string {
+  return digest(status, rule, check, deny, rules)
 }
 
 /** Keeps a graph's lessons as they are until the transaction ends. */
@@ -118,6 +129,7 @@ function measured(row: Row): MeasuredLesson {
     rules: [],
     ...row.content,
     status,
+    revision: revisionOf({ ...row.content, status }),
     sourceRunId,
     evidence: mistake && { kind: mistake.kind, node: mistake.node, summary: mistake.summary },
     occurrences,

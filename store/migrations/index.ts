@@ -20,6 +20,7 @@ import fileUses from './019-file-uses.js'
 import browser from './023-browser.js'
 import runSearch from './020-run-search.js'
 import modelCalls from './021-model-calls.js'
+import graphRevisions from './022-graph-revisions.js'
 
 /** Applied in this order. A released migration never changes: add another. */
 export const MIGRATIONS: string[] = [
@@ -45,4 +46,5 @@ export const MIGRATIONS: string[] = [
   browser,
   runSearch,
   modelCalls,
+  graphRevisions,
 ]

@@ -4,6 +4,7 @@ import { compileGraph } from '../../core/compile/compile.js'
 import { compareCases } from '../../core/evals/comparison.js'
 import { consistency, lessonVerdict, pairedInterval, passK, wilson } from '../../core/evals/estimates.js'
 import { allowanceOf } from '../../core/evals/trial.js'
+import { explainComparison, headlineOf } from '../../core/evals/wording.js'
 import { renderText } from '../../core/expression/template.js'
 import { mistakesOf } from '../../core/lessons/mistakes.js'
 import { readProposal } from '../../core/lessons/proposal.js'
@@ -47,6 +48,18 @@ describe('estimates', () => {
     expect(pairedInterval(Array(20).fill(1)).low).toBeGreaterThan(0.7)
   })
 
+  test('a fall from 12 of 12 to 0 of 12 in three cases is too few cases, and the number that it names is enough', () => {
+    const fall = (cases) => {
+      const tallies = (passed) =>
+        Array.from({ length: cases }, (_, index) => ({ identity: index, name: 'a', finished: 4, passed }))
+      return compareCases(tallies(0), tallies(4))
+    }
+    expect(headlineOf(fall(3))).toBe('Lower than the baseline, but too few cases to be sure')
+    expect(explainComparison(fall(3))).toContain('It would take 4 cases')
+    expect([fall(3), fall(4)]).toMatchObject([{ verdict: 'inconclusive' }, { verdict: 'worse', casesNeeded: null }])
+    expect(headlineOf(fall(0))).toBe('Nothing to compare')
+  })
+
   test('cases are paired by identity, whatever their order', () => {
     const tally = (identity, passed) => ({ identity, name: identity, finished: 2, passed })
     const compared = compareCases([tally('a', 2), tally('b', 0), tally('new', 2)], [tally('b', 2), tally('a', 1)])
@@ -78,6 +91,7 @@ describe('facts', () => {
       [1, 'node.started', 'bugs[0]'],
       [2, 'node.started', 'bugs[1]'],
       [3, 'model.failed', 'bugs[1]'],
+      [4, 'model.failed', 'bugs[1]'],
       [5, 'node.succeeded', 'bugs[0]', { visit: 1, attempt: 1 }],
       [9, 'node.failed', 'bugs[1]', { visit: 1, attempt: 1 }],
       [10, 'node.succeeded', 'bugs', { visit: 2, attempt: 1 }],
@@ -92,6 +106,33 @@ describe('facts', () => {
       { node: 'bugs[]', succeeded: false, retried: true, sentBack: false, durationMs: 7, costUsd: 2 },
     ])
     expect(factsOf(events, [...spends, { node: 'bugs[1]', costUsd: null }]).nodes[0].costUsd).toBeNull()
+  })
+
+  test.each([
+    [
+      'a tool that fails for good',
+      false,
+      [
+        ['tool.started', { step: 'k' }],
+        ['tool.failed', { final: true }],
+      ],
+    ],
+    ['an unknown outcome', false, [['tool.started', { step: 'k' }], ['tool.failed', { step: 'k' }], ['tool.called']]],
+    ['a model that refuses', false, [['model.failed', { final: true }]]],
+    ['a check that fails the node', false, [['model.called'], ['check.failed']]],
+    ['a check that the agent answers', true, [['check.failed'], ['model.called']]],
+    [
+      'a second try of a tool',
+      true,
+      [
+        ['tool.failed', { step: 'k' }],
+        ['tool.started', { step: 'k' }],
+      ],
+    ],
+  ])('%s counts as a retry: %s', (_, retried, happenings) => {
+    const events = [['node.started'], ...happenings, ['node.failed', { visit: 1, attempt: 1 }]]
+    const [fact] = factsOf(eventsOf(...events.map(([type, data], at) => [at, type, 'a', data])), []).nodes
+    expect(fact.retried).toBe(retried)
   })
 
   test('approvals that are open together are waited for once', () => {

@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs'
 import { expect, test } from 'vitest'
+import { GraphClient } from '../../sdk/graph-client.js'
 import { BelayClient } from '../../sdk/index.js'
 import { RunClient } from '../../sdk/run-client.js'
 import { runCommand } from '../cli/command-line.js'
@@ -21,8 +22,10 @@ test('docs/cli.md names every command, and only flags that exist', async () => {
 })
 
 test("docs/sdk.md lists the client's methods", () => {
-  const hidden = ['constructor', 'get', 'post', 'delete']
-  const methods = [BelayClient, RunClient].flatMap(({ prototype }) => Object.getOwnPropertyNames(prototype))
+  const hidden = ['constructor', 'get', 'post', 'delete', 'change', 'decideLesson']
+  const methods = [BelayClient, RunClient, GraphClient].flatMap(({ prototype }) =>
+    Object.getOwnPropertyNames(prototype),
+  )
   const listed = found(/\| Graphs .*?\n\n/s.exec(read('sdk.md'))[0], /`(\w+)`/g)
   expect(listed.sort()).toEqual(methods.filter((name) => !hidden.includes(name)).sort())
 })

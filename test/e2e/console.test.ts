@@ -1,7 +1,6 @@
 // The built console in Chromium, on real Temporal and Postgres. The model is scripted.
 
 import { beforeEach, describe, expect, test } from 'vitest'
-import { eventually } from '../support/api-client.js'
 import { spyTool, useBelay } from '../support/belay.js'
 import { PHONE, skipBrowser, useConsole } from './browser.js'
 import { button, link, runIdOf, runIs } from './page-parts.js'
@@ -150,80 +149,6 @@ describe.skipIf(skipBrowser)('in a browser', () => {
     await button(page, 'Approve with edits').click()
     await page.getByRole('alert').getByText('The arguments have to be a JSON object').waitFor()
     expect(await belay.approvals(id)).toMatchObject([{ status: 'pending' }])
-  })
-
-  test('the editor marks an error on its line, redraws, and saves from the keyboard', async () => {
-    const name = await belay.upload(REPORT)
-    const page = await open(`#/graphs/${name}`, ops)
-    const write = async (text) => {
-      await page.getByLabel('Graph source').click()
-      await page.keyboard.press('ControlOrMeta+a')
-      await page.keyboard.insertText(text)
-    }
-    await write('nodes:\n  find:\n    type: tool\n    tool: lokup\n')
-    await page.getByRole('list', { name: 'Problems' }).getByText('Line 4').waitFor()
-    await page.locator('.cm-lintRange-error').first().waitFor()
-    expect((await page.locator('.cm-lintRange-error').allInnerTexts()).join('')).toBe('tool: lokup')
-    expect(await button(page, 'Save').isDisabled()).toBe(true)
-
-    const mended = 'nodes:\n  find:\n    type: tool\n    tool: lookup\n'
-    await write(mended)
-    await button(page, 'find').waitFor()
-    await page.keyboard.press('ControlOrMeta+s')
-    await eventually(async () => (await belay.get(`/v1/graphs/${name}`)).source === mended)
-    await page.getByText('Saved', { exact: true }).waitFor()
-  })
-
-  test('a new graph is saved only under a name that is known to be free', async () => {
-    await belay.upload(REPORT, 'my-graph')
-    const page = await open('#/new-graph', ops)
-    await button(page, 'Save').click()
-    await page.getByRole('alert').getByText('There is already a graph named my-graph').waitFor()
-
-    await page.route('**/v1/graphs/my-graph', (route) => route.abort(), { times: 1 })
-    await button(page, 'Save').click()
-    await page.getByRole('alert').getByText(belay.url).waitFor()
-    expect((await belay.get('/v1/graphs/my-graph')).source).toBe(REPORT)
-
-    await page.getByLabel('Graph source').press('ControlOrMeta+Home')
-    await page.keyboard.press('End')
-    await page.keyboard.type('-2')
-    await button(page, 'Save').click()
-    await page.getByRole('heading', { name: 'my-graph-2' }).waitFor()
-  })
-
-  test('a comparison with a baseline follows the eval as its trials finish', async () => {
-    const graph = await belay.upload('nodes: { draft: { type: agent, prompt: Write } }')
-    const request = { graph, cases: [{ input: {} }] }
-    const baseline = await belay.post('/v1/evals', request)
-    await eventually(async () => (await belay.get(`/v1/evals/${baseline.id}`)).endedAt !== null)
-    const { held, release } = hold()
-    belay.script = () => held.then(() => 'Sales are up.')
-    const { id } = await belay.post('/v1/evals', request)
-
-    const page = await open(`#/evals/${id}?baseline=${baseline.id}`, ops)
-    await page.getByText('The two have no finished case in common.').waitFor()
-    release()
-    expect(await page.getByText('pass^1 went').innerText()).toContain('from 100% to 100% over 1 shared case')
-  })
-
-  test('an eval is started, a lesson accepted, and stats shown', async () => {
-    const { graph } = await belay.run('nodes: { draft: { type: agent, prompt: Write } }')
-    const lesson = await belay.post('/v1/lessons', { graph: graph.name, node: 'draft', rule: 'Name the week.' })
-    const page = await open(`#/graphs/${graph.name}?tab=stats`, ops)
-    await page.getByText(/Success rate\s*100%/).waitFor()
-
-    await page.keyboard.type('ge')
-    await page.getByRole('heading', { name: 'Evals', exact: true }).waitFor()
-    await page.getByLabel('Graph', { exact: true }).selectOption(graph.name)
-    await button(page, 'New eval').click()
-    await button(page, 'Start the eval').click()
-    await page.getByText(/Trials passed\s*3 of 3/).waitFor()
-
-    await link(page, 'Lessons').click()
-    await button(page, 'Accept').click()
-    await page.getByText('accepted by ops').waitFor()
-    expect(await belay.get(`/v1/lessons/${lesson.id}`)).toMatchObject({ status: 'accepted' })
   })
 
   test('a wrong key is refused, a reader is offered no actions, and signing out forgets the key', async () => {

@@ -3,6 +3,7 @@
 import { existsSync, readFileSync } from 'node:fs'
 import { beforeEach, expect, test } from 'vitest'
 import { startApi } from '../../api/main.js'
+import { runCommand } from '../cli/command-line.js'
 import { latch } from '../support/agent-script.js'
 import { eventually } from '../support/api-client.js'
 import { spyTool, useBelay } from '../support/belay.js'
@@ -17,6 +18,7 @@ const belay = useBelay({
   policies: [{ tool: 'wire_money', gate: { approvals: 2 } }],
   keys: [
     { name: 'ops', key: 'ops-key-0123456789abcdef', roles: ['submit', 'approve', 'read', 'admin'] },
+    { name: 'part', key: 'part-key-0123456789abcdef', roles: ['admin'], graphs: ['versioned'] },
     { name: 'app', key: 'app-key-0123456789abcdef', roles: ['submit', 'read'] },
   ],
 })
@@ -268,4 +270,24 @@ test('a bad eval is refused with the place of each mistake, and only an admin ma
   expect((await belay.request('GET', '/v1/evals/none')).status).toBe(404)
   const asApp = await belay.as('app-key-0123456789abcdef').request('POST', '/v1/evals', { graph, cases: keyed(1) })
   expect(asApp.status).toBe(403)
+})
+
+test('an eval is run again with its cases and settings, on the live version against an earlier one', async () => {
+  const request = {
+    stubs: { send_email: { ok: true } },
+    checks: false,
+    cases: [{ input: { key: 1 }, assert: 'output.ok' }],
+  }
+  const first = await evaluate({ ...calling('send_email'), name: 'versioned' }, request)
+  await belay.upload({ ...calling('send_email'), output: { ok: false } }, 'versioned')
+  const env = { BELAY_URL: belay.url, BELAY_KEY: 'ops-key-0123456789abcdef' }
+  const args = ['eval', '--again', first.id, '--against', first.graph.version, '--json']
+  const { code, json } = await runCommand(args, { env, cwd: belay.home })
+  expect([code, json]).toMatchObject([1, { checks: false, comparison: { baseline: json.baseline, casesNeeded: 4 } }])
+  expect(await ended({ id: json.baseline })).toMatchObject({ graph: first.graph, progress: { passed: 1 } })
+
+  const rerun = (client, body) => client.request('POST', `/v1/evals/${first.id}/rerun`, body)
+  expect((await rerun(belay, { against: 'none' })).status).toBe(422)
+  expect((await rerun(belay.as('part-key-0123456789abcdef'))).status).toBe(403)
+  expect(await belay.all('/v1/evals?graph=versioned')).toHaveLength(3)
 })

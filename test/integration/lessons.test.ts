@@ -173,3 +173,16 @@ test('lessons are checked, capped, and say when their node is gone', async () =>
   const [accepted] = await belay.all(`/v1/lessons?graph=${graph}&status=accepted`)
   expect(accepted.inactive).toContain('has no node "draft"')
 })
+
+test('a decision on words or a status that have changed since they were read is refused', async () => {
+  const { id, revision } = await write({ graph: await belay.upload({ nodes: { draft } }) })
+  const decide = (verb, seen, body) =>
+    belay.request('POST', `/v1/lessons/${id}/${verb}`, body, { 'if-match': `"${seen}"` })
+  const reworded = await decide('accept', revision, { rule: 'Sign nothing.' })
+  expect(reworded.headers.get('etag')).toBe(`"${reworded.body.revision}"`)
+  expect((await decide('retire', revision)).status).toBe(412)
+  expect((await decide('retire', reworded.body.revision)).status).toBe(200)
+  for (const seen of [revision, reworded.body.revision])
+    expect((await decide('accept', seen)).body).toMatchObject({ status: 412, code: 'lesson_changed' })
+  expect(await belay.get(`/v1/lessons/${id}`)).toMatchObject({ status: 'retired', rule: 'Sign nothing.' })
+})

@@ -39,6 +39,13 @@ describe.each(readdirSync(FIXTURES).filter((name) => name.startsWith('format-'))
     expect(await belay.all('/v1/failures')).toMatchObject([{ runs: 1, example: { id } }])
   })
 
+  test('each of its graphs has a history that ends in the live version', async () => {
+    const graphs = await belay.all('/v1/graphs')
+    expect(graphs.map((graph) => graph.name)).toContain(runs[0].run.graph.name)
+    for (const { name, version, revision } of graphs)
+      expect((await belay.all(`/v1/graphs/${name}/revisions`))[0]).toMatchObject({ revision, version, via: null })
+  })
+
   test.each(runs)(
     'a run $state opens whole, and finishes without repeating anything',
     async ({ run: stored, eventTypes, paid }) => {

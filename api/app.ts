@@ -14,6 +14,7 @@ import { consoleRoutes } from './console/routes.js'
 import type { ApiContext, App } from './context.js'
 import { fileRoutes } from './files/routes.js'
 import { drawingRoutes } from './graphs/drawings.js'
+import { paletteRoutes } from './graphs/palette.js'
 import { graphRoutes } from './graphs/routes.js'
 import { readJsonBodies, validateWithZod } from './http/bodies.js'
 import { limitCallers } from './http/limits.js'
@@ -68,6 +69,7 @@ const ROUTES = [
   serviceRoutes,
   codecRoutes,
   drawingRoutes,
+  paletteRoutes,
   consoleRoutes,
 ]
 

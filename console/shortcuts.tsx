@@ -34,6 +34,7 @@ export function ShortcutHelp({ onClose }: { onClose(): void }): ReactNode {
     ...Object.entries(DESTINATIONS).map(([key, name]) => [`g then ${key}`, `Go to ${name}`]),
     ['j / k', 'Next or previous item'],
     ['Ctrl + S', 'Save the graph in the editor'],
+    ['Ctrl + Z', 'Undo in the editor, or with Shift, redo'],
     ['?', 'This list'],
   ]
   return (

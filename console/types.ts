@@ -42,7 +42,7 @@ export type {
   Trigger,
   Vote,
 } from '../sdk/index.js'
-export type { DraftDrawing, Drawing, DrawnEdge, DrawnStep, RunDrawing } from '../sdk/views.js'
+export type { DraftDrawing, Drawing, DrawnEdge, DrawnStep, Palette, RunDrawing } from '../sdk/views.js'
 
 /** The API tells of a pause only in the run's own status. */
 export type NodeStatus = NodeView['status'] | 'paused'

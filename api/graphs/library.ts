@@ -88,6 +88,11 @@ export class Library {
     })
   }
 
+  /** What an upload would be checked against now. */
+  async current(): Promise<Shelf> {
+    return this.shelf(await this.revision())
+  }
+
   /** What a run has pinned. */
   async pinned(id: string): Promise<PinnedGraph> {
     const program = await this.programs.get(id, () => readProgram(this.database, id))

@@ -1,4 +1,4 @@
-import { defaultKeymap, history, historyKeymap, indentWithTab } from '@codemirror/commands'
+import { defaultKeymap, indentWithTab } from '@codemirror/commands'
 import { yaml } from '@codemirror/lang-yaml'
 import { bracketMatching, HighlightStyle, indentOnInput, syntaxHighlighting } from '@codemirror/language'
 import { type Diagnostic, lintGutter, setDiagnostics } from '@codemirror/lint'
@@ -14,16 +14,16 @@ import {
 import { tags } from '@lezer/highlight'
 import { type ReactNode, useEffect, useEffectEvent, useLayoutEffect, useRef, useState } from 'react'
 import { flushSync } from 'react-dom'
+import { applySplices, difference, type Splice, withLineFeeds } from '../builder/text/splices.js'
 import '../styles/editor.css'
-import type { Finding } from './verdict.js'
+import type { Finding, Jump } from './verdict.js'
 
 type Props = {
   text: string
   editable: boolean
   findings: Finding[]
-  jump?: { line: number }
+  jump?: Jump
   onChange(text: string): void
-  onSave(): void
 }
 
 const DEEPEST_HANG = 16
@@ -60,7 +60,6 @@ function extensions(editable: boolean): Extension[] {
   return [
     lineNumbers(),
     lintGutter(),
-    history(),
     indentOnInput(),
     bracketMatching(),
     yaml(),
@@ -71,7 +70,7 @@ function extensions(editable: boolean): Extension[] {
     EditorView.cspNonce.of(nonce),
     TYPING_OVER,
     HANGING_INDENT,
-    keymap.of([...defaultKeymap, ...historyKeymap, indentWithTab]),
+    keymap.of([...defaultKeymap, indentWithTab]),
     EditorState.readOnly.of(!editable),
     EditorView.contentAttributes.of({
       'aria-label': 'Graph source',
@@ -94,29 +93,25 @@ function diagnosticOf(doc: Text, { line, severity, message, remedy }: Finding): 
   }
 }
 
-export function Editor({ text, editable, findings, jump, onChange, onSave }: Props): ReactNode {
+/** It has no history of its own: the workbench keeps one for both views, and handles the keys for it. */
+export function Editor({ text, editable, findings, jump, onChange }: Props): ReactNode {
   const parent = useRef<HTMLDivElement>(null)
   const [view, setView] = useState<EditorView>()
-  const changed = useEffectEvent(onChange)
-  const save = useEffectEvent(onSave)
+  // CodeMirror's own text would have lost the file's line endings.
+  const changed = useEffectEvent((splices: Splice[]) => onChange(applySplices(text, splices)))
   const firstText = useRef(text)
 
   useEffect(() => {
-    const saveKey = {
-      key: 'Mod-s',
-      run(): boolean {
-        save()
-        return true
-      },
-    }
-    const listener = EditorView.updateListener.of(({ docChanged, transactions, state }) => {
-      if (docChanged && !transactions.some((each) => each.annotation(Transaction.remote)))
-        flushSync(() => changed(state.doc.toString()))
+    const listener = EditorView.updateListener.of(({ docChanged, transactions, changes }) => {
+      if (!docChanged || transactions.some((each) => each.annotation(Transaction.remote))) return
+      const splices: Splice[] = []
+      changes.iterChanges((from, to, _from, _to, inserted) => splices.push({ from, to, insert: inserted.toString() }))
+      flushSync(() => changed(splices))
     })
     const created = new EditorView({
       doc: firstText.current,
       parent: parent.current ?? undefined,
-      extensions: [keymap.of([saveKey]), listener, extensions(editable)],
+      extensions: [listener, extensions(editable)],
     })
     setView(created)
     return () => created.destroy()
@@ -125,8 +120,11 @@ export function Editor({ text, editable, findings, jump, onChange, onSave }: Pro
   // Before the next key can be pressed, or an older text would overwrite it.
   useLayoutEffect(() => {
     if (view === undefined || view.state.doc.eq(view.state.toText(text))) return
+    const changes = difference(view.state.doc.toString(), withLineFeeds(text))
     view.dispatch({
-      changes: { from: 0, to: view.state.doc.length, insert: text },
+      changes,
+      selection: { anchor: changes.from + changes.insert.length },
+      scrollIntoView: view.hasFocus,
       annotations: Transaction.remote.of(true),
     })
   }, [view, text])

@@ -27,11 +27,16 @@ output:
   approvedBy: "\${{ nodes.review.by }}"
 `
 
+const BLANK = `name: my-graph
+
+nodes: {}
+`
+
 export function NewGraphPage(): ReactNode {
   return (
     <div className="page full">
       <PageHeader title="New graph" parent={['graphs', 'Graphs']} />
-      <Workbench saved={STARTER} onSaved={(name) => go(['graphs', name])} />
+      <Workbench saved={STARTER} blank={BLANK} onSaved={(name) => go(['graphs', name])} />
     </div>
   )
 }

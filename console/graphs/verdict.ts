@@ -9,6 +9,8 @@ import type { DraftDrawing, Drawing, ProblemDetail } from '../types.js'
 const PAUSE_MS = 300
 
 export type Finding = ProblemDetail & { severity: 'error' | 'warning' }
+/** Where a view should put the focus: the text on a line, and the forms in a field. */
+export type Jump = { line?: number; path?: string }
 /** `drawing` is of the last text that had no errors. */
 type Verdict = { source?: string; drawing?: Drawing; findings: Finding[]; failure?: unknown }
 

@@ -96,7 +96,7 @@ function convertMap(node: YAMLMap, path: Path, progress: Progress): JsonObject {
   return Object.fromEntries(entries)
 }
 
-function nameOf(key: Scalar): string {
+export function nameOf(key: Scalar): string {
   return key.source ?? String(key.value)
 }
 

@@ -1,13 +1,11 @@
 import { asText, isJsonObject, type Json } from '../values/json.js'
+import { CLOSE, findClose, OPEN } from './braces.js'
 import { blaming, ExpressionError } from './errors.js'
 import { evaluate } from './evaluate.js'
 import { type Context, interpret } from './interpret.js'
 import { Meter } from './meter.js'
 import { parseExpression } from './parse.js'
 import type { Expression, Scope, Template } from './types.js'
-
-const OPEN = '${{'
-const CLOSE = '}}'
 
 /** All the expressions of one template share one allowance. */
 export function render(template: Template, scope: Scope): Json {
@@ -77,27 +75,4 @@ function parseText(text: string): Template {
   if (from < text.length) parts.push(text.slice(from))
   const [only, ...others] = parts.filter((part) => typeof part !== 'string' || part.trim() !== '')
   return typeof only === 'object' && others.length === 0 ? only : { text: parts }
-}
-
-/** The first `}}` outside the expression's own strings and map literals, or -1. */
-function findClose(text: string, start: number): number {
-  let depth = 0
-  let inComment = false
-  for (let at = start; at < text.length; at++) {
-    const character = text[at]
-    if (depth === 0 && text.startsWith(CLOSE, at)) return at
-    if (inComment) inComment = character !== '\n'
-    else if (text.startsWith('//', at)) inComment = true
-    else if (character === '{') depth++
-    else if (character === '}') depth = Math.max(0, depth - 1)
-    else if (character === '"' || character === "'") at = endOfString(text, at, character)
-  }
-  return -1
-}
-
-function endOfString(text: string, start: number, quote: string): number {
-  const delimiter = text.startsWith(quote.repeat(3), start) ? quote.repeat(3) : quote
-  let at = start + delimiter.length
-  while (at < text.length && !text.startsWith(delimiter, at)) at += text[at] === '\\' ? 2 : 1
-  return at + delimiter.length - 1
 }

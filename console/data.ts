@@ -4,6 +4,7 @@ import { useCallback, useEffect, useRef, useState } from 'react'
 import useSWR, { type SWRConfiguration, type SWRResponse } from 'swr'
 import useSWRInfinite from 'swr/infinite'
 import { allPages } from '../sdk/client.js'
+import { asOnePress } from './presses.js'
 import { useSession } from './session.js'
 import type { GraphSummary, Page } from './types.js'
 
@@ -61,7 +62,7 @@ export function useGraphs(archived = false): SWRResponse<GraphSummary[]> {
 
 export type Action = { busy: boolean; error: unknown; run(work: () => Promise<unknown>): void; clear(): void }
 
-/** One thing at a time, so that a double click acts once. */
+/** One thing at a time, so that a double click acts once. So does a second press after a lost reply. */
 export function useAction(): Action {
   const [state, setState] = useState<{ busy: boolean; error?: unknown }>({ busy: false })
   const running = useRef(false)
@@ -70,7 +71,7 @@ export function useAction(): Action {
     running.current = true
     setState({ busy: true })
     try {
-      await work()
+      await asOnePress(work)
       setState({ busy: false })
     } catch (error) {
       setState({ busy: false, error })

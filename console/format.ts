@@ -1,3 +1,4 @@
+import { withFilesDescribed } from '../sdk/values.js'
 import { percent as formatShare, formatUsd } from '../sdk/wording.js'
 import type { Failure, Json, JsonObject, RunSummary } from './types.js'
 
@@ -9,6 +10,11 @@ export function isObject(value: Json | undefined): value is JsonObject {
 
 export function textOf(value: Json | undefined): string {
   return typeof value === 'string' ? value : value === undefined ? '' : JSON.stringify(value)
+}
+
+/** For a line that sums a value up. */
+export function briefOf(value: Json): string {
+  return textOf(withFilesDescribed(value))
 }
 
 /** The order of an object's fields does not count. */

@@ -1,6 +1,7 @@
 import { createContext, useContext } from 'react'
 import { BelayClient, BelayError, type ClientOptions } from '../sdk/client.js'
 import { Transport } from '../sdk/transport.js'
+import { fetchOnce } from './presses.js'
 import type { Identity } from './types.js'
 
 export const ROLES = ['submit', 'approve', 'read', 'admin'] as const
@@ -35,7 +36,7 @@ export async function openSession({ csrfToken }: Entrance, onRefused: () => void
   const me = await new BelayClient(server()).whoAmI()
   const send: typeof fetch = async (url, init) => {
     const headers = { ...Object.fromEntries(new Headers(init?.headers)), ...csrfHeader(csrfToken) }
-    const response = await fetch(url, { ...init, headers })
+    const response = await fetchOnce(url, { ...init, headers })
     if (response.status === 401 || response.status === 403) onRefused()
     return response
   }

@@ -22,8 +22,8 @@ import type { Delivery, DeliveryStatus, Trigger } from '../core/contract/trigger
 import type { Page } from '../core/contract/values.js'
 import { type BulkRetryOptions, type RetryFilter, type RetryReport, retryPages } from './bulk-retry.js'
 import type { Delegation } from './delegation.js'
-import { conditional, v1 } from './request-parts.js'
-import type { ChangeOptions, PageQuery, ScheduleDefinition } from './requests.js'
+import { conditional, keyed, v1 } from './request-parts.js'
+import type { ChangeOptions, PageQuery, ScheduleDefinition, SendOptions } from './requests.js'
 import { RunClient } from './run-client.js'
 import type { CallOptions, ReconnectOptions } from './transport.js'
 
@@ -112,14 +112,13 @@ export class BelayClient extends RunClient {
     return this.post(v1('rules', 'try'), request, options)
   }
 
-  /** Sent only once, as a second copy would pay for every trial again. */
-  startEval(request: EvalRequest, options?: CallOptions): Promise<Eval> {
-    return this.post(v1('evals'), request, { ...options, once: true })
+  startEval(request: EvalRequest, options?: SendOptions): Promise<Eval> {
+    return this.post(v1('evals'), request, keyed(options))
   }
 
   /** Starts an eval with the cases and settings of an earlier one, by default on the live version. */
-  rerunEval(id: string, changes: RerunRequest = {}, options?: CallOptions): Promise<Eval> {
-    return this.post(v1('evals', id, 'rerun'), changes, { ...options, once: true })
+  rerunEval(id: string, changes: RerunRequest = {}, options?: SendOptions): Promise<Eval> {
+    return this.post(v1('evals', id, 'rerun'), changes, keyed(options))
   }
 
   getEval(id: string, options?: CallOptions): Promise<Eval> {
@@ -170,8 +169,8 @@ export class BelayClient extends RunClient {
     return this.get(v1('lessons', id), undefined, options)
   }
 
-  proposeLesson(request: LessonRequest, options?: CallOptions): Promise<Lesson> {
-    return this.post(v1('lessons'), request, { ...options, once: true })
+  proposeLesson(request: LessonRequest, options?: SendOptions): Promise<Lesson> {
+    return this.post(v1('lessons'), request, keyed(options))
   }
 
   acceptLesson(id: string, edit?: LessonEdit, options?: ChangeOptions<string>): Promise<Lesson> {

@@ -12,7 +12,7 @@ export function v1(...parts: string[]): string {
 }
 
 /** Browsers have `randomUUID` only on https and localhost. */
-function randomKey(): string {
+export function randomKey(): string {
   return Array.from(crypto.getRandomValues(new Uint8Array(16)), (byte) => byte.toString(16).padStart(2, '0')).join('')
 }
 

@@ -1,7 +1,15 @@
 import type { ApprovalView as Approval, Decision } from '../core/contract/approval.js'
 import type { Effect } from '../core/contract/effect.js'
 import type { FileReference } from '../core/contract/file.js'
-import type { Forecast, ForkRequest, Run, RunBudget, RunEvent, RunRequest, RunSummary } from '../core/contract/run.js'
+import type {
+  Forecast,
+  ForkRequest,
+  RetryRequest,
+  Run,
+  RunEvent,
+  RunRequest,
+  RunSummary,
+} from '../core/contract/run.js'
 import type { FailureGroup, RunFilter } from '../core/contract/run-search.js'
 import type { Page } from '../core/contract/values.js'
 import type { Json, JsonObject } from '../core/values/json.js'
@@ -114,9 +122,8 @@ export class RunClient extends GraphClient {
     return this.post(v1('runs', id, 'resume'), undefined, options)
   }
 
-  /** Sent only once: if the run had failed again meanwhile, a second copy would pay for another attempt. */
-  retry(id: string, request: { budget?: RunBudget } = {}, options?: CallOptions): Promise<Run> {
-    return this.post(v1('runs', id, 'retry'), request, { ...options, once: true })
+  retry(id: string, request: RetryRequest = {}, options?: SendOptions): Promise<Run> {
+    return this.post(v1('runs', id, 'retry'), request, keyed(options))
   }
 
   forecastRetry(id: string, options?: CallOptions): Promise<Forecast> {
@@ -136,12 +143,9 @@ export class RunClient extends GraphClient {
     return this.get(v1('runs', id, 'effects'), query, options)
   }
 
-  /**
-   * Starts to undo the effects of a run that has ended. `wait(id, { until: 'undone' })` waits for that.
-   * Sent only once: a second copy could try again an undo that a person has meanwhile chosen to leave.
-   */
-  undo(id: string, options?: CallOptions): Promise<Run> {
-    return this.post(v1('runs', id, 'undo'), undefined, { ...options, once: true })
+  /** Starts to undo the effects of a run that has ended. `wait(id, { until: 'undone' })` waits for that. */
+  undo(id: string, options?: SendOptions): Promise<Run> {
+    return this.post(v1('runs', id, 'undo'), undefined, keyed(options))
   }
 
   /** The effects that `undo` would take back, in that order. */

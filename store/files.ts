@@ -90,27 +90,13 @@ export async function getFile(sql: Sql, reader: FileReader, id: string): Promise
   return file
 }
 
-/** Those of the files that the reader may read, without their content. */
-export async function describeFiles(
-  sql: Sql,
-  reader: FileReader,
-  ids: string[],
-): Promise<Map<string, Omit<FileContent, 'bytes'>>> {
-  const rows = await sql.rows<{ id: string; name: string; type: string }>(
-    `select distinct on (file_id) file_id as id, name, type from file_owners
-     where file_id = any($1) and ${READABLE} order by file_id, ${BEST_FIRST}`,
-    [ids.filter((id) => FILE_ID.test(id)), ...valuesOf(reader)],
-  )
-  return new Map(rows.map(({ id, ...file }) => [id, file]))
-}
-
 /** The references of those files that the reader may read. */
 export async function findFiles(sql: Sql, reader: FileReader, ids: string[]): Promise<FileReference[]> {
   if (ids.length === 0) return []
   return sql.rows(
     `select distinct on (id) id, name, type, length(bytes) as size from files join file_owners on file_id = id
      where id = any($1) and ${READABLE} order by id, ${BEST_FIRST}`,
-    [ids, ...valuesOf(reader)],
+    [ids.filter((id) => FILE_ID.test(id)), ...valuesOf(reader)],
   )
 }
 

@@ -18,7 +18,7 @@ import {
 } from '../../harness/context/opened-file.js'
 import { providerOf } from '../../harness/models/provider.js'
 import { sightOf } from '../../harness/models/sight.js'
-import { describeFiles, getFile } from '../../store/files.js'
+import { findFiles, getFile } from '../../store/files.js'
 import type { RunHeader } from '../../store/run-transaction.js'
 import type { Viewed } from '../../store/transcripts.js'
 import { fault } from '../faults.js'
@@ -38,13 +38,13 @@ export async function sourcesOf(
   run: RunHeader,
   files: NamedFile[],
 ): Promise<(file: NamedFile) => Source | undefined> {
-  const readable = await describeFiles(
+  const readable = await findFiles(
     database,
     run,
     files.map(({ id }) => id),
   )
   return ({ id, name: given }) => {
-    const stored = readable.get(id)
+    const stored = readable.find((file) => file.id === id)
     if (stored === undefined) return undefined
     const name = head(given ?? stored.name, NAME_LENGTH)
     const key = asText([run.id, id, name, stored.type])

@@ -13,7 +13,7 @@ import type { PinnedRun } from '../pinned-runs.js'
 import type { Services } from '../services.js'
 import type { Fault, ToolRequest } from '../types.js'
 import type { Keys } from './keys.js'
-import { storesOf } from './stores.js'
+import { filesOf } from './stores.js'
 
 export function placeOf({ run, program }: Pick<PinnedRun, 'run' | 'program'>, { site }: ToolRequest): BrowserPlace {
   return { runId: run.id, graph: run.graph, tenant: run.tenant, program, step: site.key }
@@ -35,7 +35,8 @@ export async function prepareCall(
   if (kept !== undefined) return (await values.unpack(kept.value)) as Prepared
 
   try {
-    const { files } = await storesOf(services, run, run.graph)
+    // Describing a call only stores files. It reads no document, so there is nothing to stop.
+    const files = filesOf(services, run, new AbortController().signal)
     const prepared = await describe({ files, place: placeOf(pinned, request) })
     const storing = { key, nodeKey: request.site.key, reply: { status: 'prepared' } }
     const isFirst = await storeReply({ sql, run }, { ...storing, value: await values.pack(prepared as Json) })

@@ -14,6 +14,7 @@ import { requireVisible } from '../access/confine.js'
 import { requireRole } from '../access/roles.js'
 import type { ApiContext } from '../context.js'
 import { notFound, Problem } from '../http/problems.js'
+import { giveToRun, requireAddedFiles } from './files.js'
 
 const STATUS_OF: Record<VoteRefusal['code'], number> = {
   already_decided: 409,
@@ -41,6 +42,7 @@ export async function decide(context: ApiContext, voter: Principal, ballot: Ball
   const isForChat = ballot.via === 'chat' && asksTheChat(asked)
   await requireRole(database, voter, ['approve'], kind === 'question' || isForChat ? runId : undefined)
   const actor = actorOf(voter)
+  const files = await requireAddedFiles(database, voter, asked, decision)
   const decided = await withRun(database, runId, async (transaction) => {
     const isOwn = !isForChat && partiesTo(transaction.run).includes(actorId(actor))
     if (!config.selfApproval && isOwn && needsSomeoneElse(kind, decision)) throw new Problem(403, 'own_run', OWN_RUN)
@@ -51,6 +53,7 @@ export async function decide(context: ApiContext, voter: Principal, ballot: Ball
       tools: config.tools,
       hideSecrets: context.hideSecrets,
     })
+    if (result !== undefined && 'closed' in result) giveToRun(transaction, voter, files)
     if (result !== undefined && 'closed' in result && result.closed)
       enqueue(transaction.sql, runId, { kind: 'decision', approvalId, decision: decision.decision, by: actor.by })
     return result

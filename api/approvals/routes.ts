@@ -1,12 +1,14 @@
 import { z } from 'zod'
 import { APPROVAL_ORDERS, ApprovalView, Decision } from '../../core/contract/approval.js'
-import { pageOf } from '../../core/contract/values.js'
+import { label, pageOf } from '../../core/contract/values.js'
 import { countApprovals, isCursorOf, listApprovals } from '../../store/approval-list.js'
 import { requireRole } from '../access/roles.js'
 import type { ApiContext, App } from '../context.js'
+import { sendFile } from '../files/download.js'
 import { idParams, limit, replies } from '../http/parameters.js'
 import { invalid } from '../http/problems.js'
 import { decide } from './decide.js'
+import { readShownFile } from './files.js'
 import { FilterQuery, permittedFilter, READERS } from './filter.js'
 import { readSighting, showApproval } from './show.js'
 
@@ -52,6 +54,13 @@ export function approvalRoutes(app: App, context: ApiContext): void {
       return showApproval(context.config, caller, sighting)
     },
   )
+
+  const download = { tags, summary: 'Download a file that an approval shows', params: idParams.extend({ file: label }) }
+  app.get('/v1/approvals/:id/files/:file', { config, schema: download }, async ({ caller, params }, reply) => {
+    const { approval } = await readSighting(context, params.id)
+    await requireRole(database, caller, READERS, approval.runId)
+    return sendFile(reply, await readShownFile(database, approval, params.file))
+  })
 
   app.post(
     '/v1/approvals/:id/decision',

@@ -17,7 +17,8 @@ import { actorOf } from '../../core/people/owner.js'
 import { evalHasEnded, findEval, listEvals, listTrials, type StoredEval } from '../../store/evals/evals.js'
 import { requireOperator, requireVisible } from '../access/confine.js'
 import type { ApiContext, App } from '../context.js'
-import { cursor, idParams, limit, replies, waitSeconds, whileConnected } from '../http/parameters.js'
+import { requestKeyOf } from '../http/idempotency.js'
+import { cursor, idempotencyHeader, idParams, limit, replies, waitSeconds, whileConnected } from '../http/parameters.js'
 import { notFound } from '../http/problems.js'
 import type { Job } from '../job.js'
 import { cancelEval } from './job.js'
@@ -67,12 +68,18 @@ export function evalRoutes(app: App, context: ApiContext, job: Job): void {
   }
 
   const start = async (request: FastifyRequest, reply: FastifyReply, wanted: EvalRequest): Promise<Eval> => {
-    const id = await submitEval(context, request.caller, wanted)
+    const id = await submitEval(context, request.caller, wanted, requestKeyOf(request))
     job.kick()
     reply.status(202).header('location', `/v1/evals/${id}`)
     return reportOf(await find(id))
   }
-  const starting = { tags, summary: 'Start an eval', body: EvalRequest, response: replies({ 202: Eval }) }
+  const starting = {
+    tags,
+    summary: 'Start an eval',
+    headers: idempotencyHeader,
+    body: EvalRequest,
+    response: replies({ 202: Eval }),
+  }
   app.post('/v1/evals', { config: running, schema: starting }, (request, reply) => start(request, reply, request.body))
 
   const summary = 'Start an eval with the cases and settings of an earlier one'

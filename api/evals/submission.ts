@@ -24,9 +24,11 @@ import { fileIdsIn, handOverFiles } from '../../store/files.js'
 import { readCatalogue } from '../../store/installation.js'
 import { findLessons, type StoredLesson } from '../../store/lessons/lessons.js'
 import { saveProgram } from '../../store/programs.js'
+import type { RequestKey } from '../../store/request-keys.js'
 import { RunNotFound } from '../../store/run-transaction.js'
 import { fileReaderOf } from '../access/roles.js'
 import type { ApiContext } from '../context.js'
+import { actOnce } from '../http/idempotency.js'
 import { invalid } from '../http/problems.js'
 import { caseOfRun } from './past-case.js'
 
@@ -167,14 +169,21 @@ async function prepareEval(context: ApiContext, caller: Principal, request: Eval
 }
 
 /** With `against`, both evals are checked before either starts. */
-export async function submitEval(context: ApiContext, caller: Principal, request: EvalRequest): Promise<string> {
+export async function submitEval(
+  context: ApiContext,
+  caller: Principal,
+  request: EvalRequest,
+  key?: RequestKey,
+): Promise<string> {
   const { against } = request
   const ours = await prepareEval(context, caller, request)
   const cases = ours.cases.map(({ definition }) => definition)
   const other =
     against === undefined ? undefined : await prepareEval(context, caller, { ...request, cases, version: against })
-  return context.database.transaction(async (sql) => {
-    handOverFiles(sql, fileReaderOf(caller), ownershipOf(caller), fileIdsIn(cases))
-    return createEval(sql, { ...ours, terms: { ...ours.terms, baseline: other && createEval(sql, other) } })
-  })
+  return context.database.transaction((sql) =>
+    actOnce(sql, key, 'eval', async () => {
+      handOverFiles(sql, fileReaderOf(caller), ownershipOf(caller), fileIdsIn(cases))
+      return createEval(sql, { ...ours, terms: { ...ours.terms, baseline: other && createEval(sql, other) } })
+    }),
+  )
 }

@@ -12,6 +12,7 @@ import { readRawBodies } from '../http/bodies.js'
 import { idParams, replies } from '../http/parameters.js'
 import { invalid, notFound } from '../http/problems.js'
 import { fileOf, readForm } from './content.js'
+import { sendFile } from './download.js'
 
 const tags = ['Files']
 
@@ -40,7 +41,11 @@ export function fileRoutes(app: App, { database }: ApiContext): void {
   }
   app.post(
     '/v1/files',
-    { config: { access: ['submit', 'chat'], scoped: true }, bodyLimit: MAX_VALUE_BYTES, schema: upload },
+    {
+      config: { access: ['submit', 'approve', 'admin', 'chat'], scoped: true },
+      bodyLimit: MAX_VALUE_BYTES,
+      schema: upload,
+    },
     async (request, reply) => {
       const file = await putFile(database, ownershipOf(request.caller), await contentOf(request, request.query.name))
       return reply.status(201).header('location', `/v1/files/${file.id}`).send(file)
@@ -54,15 +59,7 @@ export function fileRoutes(app: App, { database }: ApiContext): void {
     async ({ caller, params }, reply) => {
       const file = await getFile(database, fileReaderOf(caller), params.id)
       if (file === undefined) throw notFound('file', params.id)
-      const name = [...Buffer.from(file.name)].map((byte) =>
-        /[\w.-]/.test(String.fromCharCode(byte)) ? String.fromCharCode(byte) : `%${byte.toString(16).padStart(2, '0')}`,
-      )
-      // Whatever it holds, a browser must not run it as a page of this origin.
-      const headers = {
-        'content-disposition': `attachment; filename*=UTF-8''${name.join('')}`,
-        'content-security-policy': 'sandbox',
-      }
-      return reply.type(file.type).headers(headers).send(file.bytes)
+      return sendFile(reply, file)
     },
   )
 }

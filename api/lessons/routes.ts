@@ -20,7 +20,8 @@ import { requireNoTenant } from '../access/confine.js'
 import { forbidden } from '../access/roles.js'
 import type { ApiContext, App } from '../context.js'
 import { type Conditions, conditionHeaders, etagOf, isMet } from '../http/conditions.js'
-import { cursor, idParams, limit, replies } from '../http/parameters.js'
+import { actOnce, requestKeyOf } from '../http/idempotency.js'
+import { cursor, idempotencyHeader, idParams, limit, replies } from '../http/parameters.js'
 import { invalid, notFound, Problem } from '../http/problems.js'
 import type { Summariser } from '../stats/summariser.js'
 
@@ -114,14 +115,23 @@ export function lessonRoutes(app: App, context: ApiContext, summariser: Summaris
     },
   )
 
-  const writing = { tags, summary: 'Propose a lesson', body: LessonRequest, response: replies({ 201: Lesson }) }
-  app.post('/v1/lessons', { config: { access: ['admin'] }, schema: writing }, async ({ body }, reply) => {
+  const writing = {
+    tags,
+    summary: 'Propose a lesson',
+    headers: idempotencyHeader,
+    body: LessonRequest,
+    response: replies({ 201: Lesson }),
+  }
+  app.post('/v1/lessons', { config: { access: ['admin'] }, schema: writing }, async (request, reply) => {
+    const { body } = request
     const { graph, node, rule, check = null, deny = null, rules = [] } = body
     const { layer = deny === null && rules.length === 0 ? 'loop' : 'harness' } = body
     const content = { rule, check, deny, rules }
     await requireValid({ graph, node, ...content })
-    const id = await database.transaction(async (sql) =>
-      createLesson(sql, { graph, tenant: null, node, layer, content }),
+    const id = await database.transaction((sql) =>
+      actOnce(sql, requestKeyOf(request), 'lesson', async () =>
+        createLesson(sql, { graph, tenant: null, node, layer, content }),
+      ),
     )
     return reply
       .status(201)

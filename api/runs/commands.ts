@@ -3,7 +3,7 @@
 import type { FastifyContextConfig, FastifyRequest } from 'fastify'
 import { z } from 'zod'
 import { stepsIn } from '../../core/compile/uses.js'
-import { Forecast, ForkRequest, Run, RunBudget } from '../../core/contract/run.js'
+import { Forecast, ForkRequest, RetryRequest, Run } from '../../core/contract/run.js'
 import { anyJson, label } from '../../core/contract/values.js'
 import { forecast } from '../../core/forks/forecast.js'
 import { standingNodes } from '../../core/forks/inherit.js'
@@ -14,13 +14,13 @@ import { type RunTransaction, withRun } from '../../store/run-transaction.js'
 import { cancelRun, queueStart, readContent, readHeader, reopenRun, setPaused } from '../../store/runs.js'
 import { isUndoing } from '../../store/undo.js'
 import type { ApiContext, App } from '../context.js'
+import { actOnce, idempotencyOf, requestKeyOf } from '../http/idempotency.js'
 import { dryRun, idempotencyHeader, idParams, nodePath, replies } from '../http/parameters.js'
 import { invalid, Problem } from '../http/problems.js'
 import { budgetFor, requireFunds } from '../tenants/limits.js'
 import { undoingProblem } from './effects.js'
 import { forecastFork, forkRun, readWhatStands } from './forks.js'
 import { showRun } from './show-run.js'
-import { idempotencyOf } from './submissions.js'
 
 const tags = ['Runs']
 const config: FastifyContextConfig = { access: ['submit'], alsoAccess: ['read', 'owner'] }
@@ -73,9 +73,6 @@ export function commandRoutes(app: App, context: ApiContext): void {
   }
 
   const response = replies({ 200: Forecast, 202: Run })
-  const retry = z
-    .strictObject({ budget: RunBudget.optional().describe('New totals, which include what has been spent.') })
-    .nullish()
   app.post(
     '/v1/runs/:id/retry',
     {
@@ -85,11 +82,18 @@ export function commandRoutes(app: App, context: ApiContext): void {
         summary: 'Go on with a failed run from what failed',
         params: idParams,
         querystring: dryRun,
-        body: retry,
+        headers: idempotencyHeader,
+        body: RetryRequest.nullish(),
         response,
       },
     },
-    async ({ params: { id }, query, body, caller }, reply) => {
+    async (request, reply) => {
+      const {
+        params: { id },
+        query,
+        body,
+        caller,
+      } = request
       if (query.dryRun) {
         const { plan, program } = await library.pinned((await readHeader(database, id)).program)
         await withRun(database, id, async (transaction) => requireFailed(transaction))
@@ -99,12 +103,15 @@ export function commandRoutes(app: App, context: ApiContext): void {
       const [{ graph, tenant }, { budget }] = await Promise.all([readHeader(database, id), readContent(database, id)])
       const allowed = body?.budget && (await budgetFor(context, caller, graph, budget, body.budget))
       await requireFunds(context, tenant)
-      const run = await command(id, (transaction) => {
-        requireFailed(transaction)
-        transaction.run.budget = allowed ?? transaction.run.budget
-        reopenRun(transaction, actorOf(caller), 'retry')
-        return queueStart(transaction)
-      })
+      const run = await command(id, (transaction) =>
+        actOnce(transaction.sql, requestKeyOf(request), 'run', async () => {
+          requireFailed(transaction)
+          transaction.run.budget = allowed ?? transaction.run.budget
+          reopenRun(transaction, actorOf(caller), 'retry')
+          await queueStart(transaction)
+          return id
+        }),
+      )
       return reply.status(202).send(run)
     },
   )

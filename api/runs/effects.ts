@@ -4,14 +4,15 @@ import { z } from 'zod'
 import { Effect } from '../../core/contract/effect.js'
 import { Run } from '../../core/contract/run.js'
 import { label, pageOf } from '../../core/contract/values.js'
-import { actorOf } from '../../core/people/owner.js'
+import { type Actor, actorOf } from '../../core/people/owner.js'
 import { listEffects, viewOf } from '../../store/effects.js'
 import { readState } from '../../store/run-state.js'
 import { type RunTransaction, withRun } from '../../store/run-transaction.js'
 import { readHeader, startAftermath } from '../../store/runs.js'
 import { findDependentRun, isUndoing, listUndoable, markAllDue } from '../../store/undo.js'
 import type { ApiContext, App } from '../context.js'
-import { dryRun, idParams, limit, replies } from '../http/parameters.js'
+import { actOnce, requestKeyOf } from '../http/idempotency.js'
+import { dryRun, idempotencyHeader, idParams, limit, replies } from '../http/parameters.js'
 import { Problem } from '../http/problems.js'
 import { showRun } from './show-run.js'
 
@@ -27,6 +28,25 @@ export function undoingProblem(): Problem {
 
 function requireEnded({ ended }: RunTransaction): void {
   if (!ended) throw new Problem(409, 'run_not_ended', 'Only a run that has ended can be undone. Cancel it first.')
+}
+
+async function planUndo(transaction: RunTransaction): ReturnType<typeof listUndoable> {
+  requireEnded(transaction)
+  const effects = await listUndoable(transaction.sql, transaction.run.id)
+  const dependent = await findDependentRun(
+    transaction.sql,
+    effects.map(({ key }) => key),
+  )
+  if (dependent !== undefined)
+    throw new Problem(409, 'effect_in_use', `The unfinished run ${dependent} relies on these effects. Cancel it first.`)
+  return effects
+}
+
+async function startUndo(transaction: RunTransaction, actor: Actor): Promise<void> {
+  markAllDue(transaction)
+  if (!isUndoing(transaction.run)) transaction.emit('run.undoing', null, actor)
+  transaction.run.aftermath = 'undo'
+  await startAftermath(transaction)
 }
 
 export function effectRoutes(app: App, context: ApiContext): void {
@@ -62,31 +82,23 @@ export function effectRoutes(app: App, context: ApiContext): void {
         summary: 'Undo the effects that an ended run has made, the newest first',
         params: idParams,
         querystring: dryRun,
+        headers: idempotencyHeader,
         response,
       },
     },
-    async ({ params: { id }, query, caller }, reply) => {
-      const undoable = await withRun(database, id, async (transaction) => {
-        requireEnded(transaction)
-        const effects = await listUndoable(transaction.sql, id)
-        const dependent = await findDependentRun(
-          transaction.sql,
-          effects.map(({ key }) => key),
-        )
-        if (dependent !== undefined)
-          throw new Problem(
-            409,
-            'effect_in_use',
-            `The unfinished run ${dependent} relies on these effects. Cancel it first.`,
-          )
-        if (query.dryRun || effects.length === 0) return effects
-        markAllDue(transaction)
-        if (!isUndoing(transaction.run)) transaction.emit('run.undoing', null, actorOf(caller))
-        transaction.run.aftermath = 'undo'
-        await startAftermath(transaction)
-        return effects
-      })
-      if (query.dryRun) return { data: undoable.map(viewOf) }
+    async (request, reply) => {
+      const {
+        params: { id },
+        query,
+        caller,
+      } = request
+      if (query.dryRun) return { data: (await withRun(database, id, planUndo)).map(viewOf) }
+      await withRun(database, id, (transaction) =>
+        actOnce(transaction.sql, requestKeyOf(request), 'run', async () => {
+          if ((await planUndo(transaction)).length > 0) await startUndo(transaction, actorOf(caller))
+          return id
+        }),
+      )
       context.deliver()
       return reply.status(202).send(await showRun(context, id))
     },

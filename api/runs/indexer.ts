@@ -27,9 +27,7 @@ export class Indexer {
   /** One batch at a time, so that many searches at once hold one connection and not the pool. */
   private inTurn(): Promise<boolean> {
     const { database } = this
-    const batch = this.latest.then(
-      async () => !(await hasBacklog(database)) || indexBatch(database),
-    )
+    const batch = this.latest.then(async () => !(await hasBacklog(database)) || indexBatch(database))
     this.latest = batch.catch(() => {})
     return batch
   }

@@ -12,21 +12,16 @@ import { digest } from '../../core/values/digest.js'
 import type { Json } from '../../core/values/json.js'
 import type { Transaction } from '../../store/database.js'
 import { recordLessonUses, setTraceparent } from '../../store/run-tags.js'
-import { createRun, findByIdempotencyKey, type Idempotency, type NewRun } from '../../store/runs.js'
+import { createRun, findByIdempotencyKey, type NewRun } from '../../store/runs.js'
 import { requireGraph } from '../access/confine.js'
 import type { ApiContext } from '../context.js'
 import type { PinnedGraph } from '../graphs/library.js'
+import { idempotencyOf, keyReused } from '../http/idempotency.js'
 import { invalid } from '../http/problems.js'
 import { budgetFor, requireFunds } from '../tenants/limits.js'
 
 /** `traceparent` is the request's header of that name, and is ignored unless it is well formed. */
 export type Submitter = { caller: Principal; idempotencyKey?: string; traceparent?: unknown }
-
-/** One application's users must not meet in their idempotency keys. A key that acts for nobody goes by its name. */
-export function idempotencyOf({ name, user, tenant, formerOwner }: Principal, key: string): Idempotency {
-  const isPlainKey = user === undefined && (tenant === undefined || formerOwner !== undefined)
-  return { scope: isPlainKey ? name : JSON.stringify([name, tenant, user]), key }
-}
 
 export function requireValidInput(plan: Plan, input: Json): void {
   const violations = validateInput(plan, input)
@@ -59,11 +54,7 @@ export async function accept(
   for (;;) {
     const earlier = idempotency && (await findByIdempotencyKey(database, idempotency))
     if (earlier !== undefined && earlier.digest === idempotency?.digest && covers(caller, earlier)) return earlier.id
-    if (earlier !== undefined) {
-      throw invalid('idempotency_key_reused', [
-        { path: 'Idempotency-Key', message: 'This key was used for a different request' },
-      ])
-    }
+    if (earlier !== undefined) throw keyReused()
     const { run, alongside } = await draft()
     await requireFunds(context, run.tenant)
     const id = await database.transaction(async (sql) => {

@@ -14,8 +14,9 @@ import {
   settleFiring,
 } from '../../store/schedules.js'
 import type { ApiContext } from '../context.js'
+import { idempotencyOf } from '../http/idempotency.js'
 import { Problem } from '../http/problems.js'
-import { idempotencyOf, submitRun } from '../runs/submissions.js'
+import { submitRun } from '../runs/submissions.js'
 import type { Outcome, Tasks, Try } from '../work/task.js'
 import { occasionOf } from './cron.js'
 import { shownName } from './names.js'

@@ -1,4 +1,6 @@
 import type { ApprovalView as Approval, Decision, Vote } from '../../core/contract/approval.js'
+import { filesOf } from '../../core/gate/files.js'
+import { describeFile, withFilesDescribed } from '../../core/values/file-references.js'
 import { canonicalJson } from '../../core/values/json.js'
 import { awaitedOf, listApprovers, nameOf, tallyOf } from '../../sdk/wording.js'
 import { describeCommands, editorOf, meaningOf } from './choices.js'
@@ -40,14 +42,16 @@ export function describeApproval(approval: Approval): string {
     ...(status === 'pending' && viewer.why !== null ? [['You', viewer.why]] : []),
   ]
   const votes = approval.decisions.map((vote) => voteRow(approval, vote))
+  const files = filesOf(approval).map((file) => [describeFile(file), `GET /v1/approvals/${id}/files/${file.id}`])
   const details = [
     table(facts),
-    ...(show === null ? [] : [block('Shown', show)]),
+    ...(show === null ? [] : [block('Shown', withFilesDescribed(show))]),
     ...(args === null ? [] : [block('Arguments', args)]),
     ...describeOrigins(approval.origins),
     ...(earlier === null ? [] : [block('Earlier result', earlier.result)]),
     ...(lastError === null ? [] : [block('The last try failed, and may have taken effect', lastError)]),
     ...(schema === null || kind === 'tool' || kind === 'repeat' ? [] : [block('An answer has to fit', schema)]),
+    ...(files.length > 0 ? [`Files, which the console shows:\n${indent(table(files))}`] : []),
     ...(votes.length > 0 ? [`Decisions:\n${indent(table(votes))}`] : []),
   ]
   return `${oneLine(title, Number.POSITIVE_INFINITY)}\n${indent(details.join('\n'))}`

@@ -6,6 +6,7 @@ import { isObject, sameJson } from '../format.js'
 import { href } from '../router.js'
 import { useSession } from '../session.js'
 import type { Approval, JsonObject, Run, RunDrawing } from '../types.js'
+import { FilesOfApproval } from '../ui/file.js'
 import { Section } from '../ui/layout.js'
 import { ScriptedBadge } from '../ui/scripted.js'
 import { Notice } from '../ui/states.js'
@@ -14,6 +15,7 @@ import { useUnsettling } from '../ui/steady.js'
 import { Text } from '../ui/text.js'
 import { Time } from '../ui/time.js'
 import { ValueSection } from '../ui/value.js'
+import { BrowserRequest, isBrowserRequest } from './browser-request.js'
 import { ChangedArguments, editorOf } from './changed-arguments.js'
 import { Decide } from './decide.js'
 import { Evidence } from './evidence.js'
@@ -25,8 +27,9 @@ import { Votes } from './votes.js'
 import { consequenceOf, endingOf, KIND_NAMES } from './wording.js'
 
 /** An escalation shows the whole state of its graph, which few who decide need to read. */
-function Shown({ approval: { kind, show } }: { approval: Approval }): ReactNode {
-  if (show === null) return null
+function Shown({ approval }: { approval: Approval }): ReactNode {
+  const { kind, show } = approval
+  if (show === null || (isBrowserRequest(approval) && isObject(show))) return null
   if (kind !== 'escalation' || !isObject(show)) return <ValueSection title="Details" value={show} />
   return (
     <>
@@ -76,70 +79,76 @@ export function ApprovalCard({ approval: listed, inRun, onDecided }: Props): Rea
   }
 
   return (
-    <article ref={card} className="card approval" aria-labelledby={heading} tabIndex={-1} data-item>
-      <div className="padded stack">
-        <header className="stack tight">
-          <div className="row">
-            <Badge tone={status === 'pending' ? 'warning' : 'neutral'}>{KIND_NAMES[kind]}</Badge>
-            {risk && <RiskBadge risk={risk} />}
-            {!inRun && <ScriptedBadge drawing={drawing} />}
-          </div>
-          <h2 id={heading}>
-            <Text text={approval.title} first={300} />
-          </h2>
-          <p className="muted small">
-            {!inRun && (
-              <>
-                {readable ? <a href={href(['runs', runId], { node })}>{place}</a> : place}
-                <Text text={` · started by ${approval.submittedBy}${tenant === null ? '' : ` of ${tenant}`} · `} />
-              </>
-            )}
-            asked <Time at={approval.createdAt} />
-            {status === 'pending' && expiresAt && (
-              <>
-                {' '}
-                · expires <Time at={expiresAt} />
-              </>
-            )}
-          </p>
-        </header>
-        <Section title={status === 'pending' ? 'Why you are asked' : 'Why a person was asked'}>
-          <p>
-            <Text text={approval.reason} first={600} />
-          </p>
-        </Section>
-        {editor !== undefined && (
-          <Notice tone="info" title={`Edited by ${editor}`}>
-            Go by the arguments below. The title and the details may tell of the call as it was first proposed.
-          </Notice>
-        )}
-        <FromNowhere approval={approval} />
-        {args && <ValueSection title={consequenceOf(approval)} value={args} />}
-        <OriginList approval={approval} />
-        <PastCalls approval={approval} />
-        <PassedRules approval={approval} />
-        <Shown approval={approval} />
-        {run && drawing && status === 'pending' && <Evidence run={run} drawing={drawing} path={node} />}
-        <Votes approval={approval} />
-      </div>
-      <footer className="padded stack">
-        {status !== 'pending' ? (
-          <div className="row spread" role="status">
-            <Status status={status} label={endingOf(approval)} />
-            {readable && !inRun && <a href={href(['runs', runId])}>Follow the run</a>}
-          </div>
-        ) : viewer.may.length === 0 ? (
-          <p className="muted">{viewer.why}</p>
-        ) : (
-          <>
-            {overtaken && <ChangedArguments approval={approval} read={read} onRead={acknowledge} />}
-            {/* It is only hidden, so that a comment which is half written is not lost. */}
-            <div hidden={overtaken}>
-              <Decide approval={approval} onReply={onReply} />
+    <FilesOfApproval value={approval.id}>
+      <article ref={card} className="card approval" aria-labelledby={heading} tabIndex={-1} data-item>
+        <div className="padded stack">
+          <header className="stack tight">
+            <div className="row">
+              <Badge tone={status === 'pending' ? 'warning' : 'neutral'}>{KIND_NAMES[kind]}</Badge>
+              {risk && <RiskBadge risk={risk} />}
+              {!inRun && <ScriptedBadge drawing={drawing} />}
             </div>
-          </>
-        )}
-      </footer>
-    </article>
+            <h2 id={heading}>
+              <Text text={approval.title} first={300} />
+            </h2>
+            <p className="muted small">
+              {!inRun && (
+                <>
+                  {readable ? <a href={href(['runs', runId], { node })}>{place}</a> : place}
+                  <Text text={` · started by ${approval.submittedBy}${tenant === null ? '' : ` of ${tenant}`} · `} />
+                </>
+              )}
+              asked <Time at={approval.createdAt} />
+              {status === 'pending' && expiresAt && (
+                <>
+                  {' '}
+                  · expires <Time at={expiresAt} />
+                </>
+              )}
+            </p>
+          </header>
+          <Section title={status === 'pending' ? 'Why you are asked' : 'Why a person was asked'}>
+            <p>
+              <Text text={approval.reason} first={600} />
+            </p>
+          </Section>
+          {editor !== undefined && (
+            <Notice tone="info" title={`Edited by ${editor}`}>
+              Go by the arguments below. The title and the details may tell of the call as it was first proposed.
+            </Notice>
+          )}
+          <FromNowhere approval={approval} />
+          {isBrowserRequest(approval) ? (
+            <BrowserRequest approval={approval} />
+          ) : (
+            args && <ValueSection title={consequenceOf(approval)} value={args} />
+          )}
+          <OriginList approval={approval} />
+          <PastCalls approval={approval} />
+          <PassedRules approval={approval} />
+          <Shown approval={approval} />
+          {run && drawing && status === 'pending' && <Evidence run={run} drawing={drawing} path={node} />}
+          <Votes approval={approval} />
+        </div>
+        <footer className="padded stack">
+          {status !== 'pending' ? (
+            <div className="row spread" role="status">
+              <Status status={status} label={endingOf(approval)} />
+              {readable && !inRun && <a href={href(['runs', runId])}>Follow the run</a>}
+            </div>
+          ) : viewer.may.length === 0 ? (
+            <p className="muted">{viewer.why}</p>
+          ) : (
+            <>
+              {overtaken && <ChangedArguments approval={approval} read={read} onRead={acknowledge} />}
+              {/* It is only hidden, so that a comment which is half written is not lost. */}
+              <div hidden={overtaken}>
+                <Decide approval={approval} onReply={onReply} />
+              </div>
+            </>
+          )}
+        </footer>
+      </article>
+    </FilesOfApproval>
   )
 }

@@ -8,8 +8,7 @@ import { useSession } from '../session.js'
 import type { Approval, Decision, Json, JsonObject } from '../types.js'
 import { Button } from '../ui/controls.js'
 import { Field, Form, FormFooter } from '../ui/form.js'
-import { initialValue } from '../ui/schema.js'
-import { SchemaForm } from '../ui/schema-form.js'
+import { initialValue, SchemaForm } from '../ui/schema-form.js'
 import { ErrorNotice, problemsOf } from '../ui/states.js'
 import { asksForAnswer, type Choice, choicesFor } from './choices.js'
 
@@ -28,8 +27,14 @@ function decisionOf({ args }: Approval, { decision, value }: Choice): Decision {
 }
 
 function argumentsOf(value: Json | undefined): JsonObject {
-  if (!isObject(value)) throw new Error('The arguments have to be a JSON object, in { and }.')
+  if (!isObject(value)) throw new Error('The arguments have to be named fields: in JSON, an object in { and }.')
   return value
+}
+
+/** A tool that does not say what it returns may return nothing, so a person need not make a result up. */
+function startOf({ kind, args, schema }: Approval, { decision }: Choice): Json | undefined {
+  if (decision === 'edit') return args
+  return schema === null && (kind === 'tool' || kind === 'outcome') ? null : undefined
 }
 
 function ChoiceForm({ approval, choice, send, onBack }: FormProps): ReactNode {
@@ -38,11 +43,11 @@ function ChoiceForm({ approval, choice, send, onBack }: FormProps): ReactNode {
   const schema = editing
     ? (approval.argsSchema ?? { type: 'object' })
     : (approval.schema ?? (approval.kind === 'question' ? { type: 'string' } : {}))
-  const [value, setValue] = useState<Json | undefined>(() => (editing ? approval.args : initialValue(schema)))
+  const [value, setValue] = useState(() => initialValue(schema, startOf(approval, choice)))
   const [comment, setComment] = useState('')
   const action = useAction()
   const submit = async (): Promise<void> => {
-    const content = editing ? { args: argumentsOf(value) } : field ? { value: value ?? null } : {}
+    const content = editing ? { args: argumentsOf(value) } : field ? { value } : {}
     await send(choice, { ...content, comment: comment || undefined })
   }
 
@@ -66,7 +71,12 @@ function ChoiceForm({ approval, choice, send, onBack }: FormProps): ReactNode {
           )}
         </Field>
       )}
-      <FormFooter action={action} label={confirm ?? choice.label} danger={decision === 'reject'}>
+      <FormFooter
+        action={action}
+        label={confirm ?? choice.label}
+        danger={decision === 'reject'}
+        placed={field ? ['args', 'value'] : []}
+      >
         <Button onClick={onBack}>{asksForAnswer(choice) ? 'Other choices' : 'Back'}</Button>
       </FormFooter>
     </Form>

@@ -1,7 +1,8 @@
 import { ChevronDown, ChevronRight } from 'lucide-react'
 import type { ReactNode } from 'react'
+import { isFileReference } from '../../sdk/values.js'
 import { awaitedOf, tallyOf } from '../../sdk/wording.js'
-import { abridge, isObject, textOf } from '../format.js'
+import { abridge, briefOf, isObject } from '../format.js'
 import type { Approval } from '../types.js'
 import { Badge, Status } from '../ui/status.js'
 import { Revealed } from '../ui/text.js'
@@ -13,8 +14,8 @@ const LINE_CHARACTERS = 200
 /** What tells this approval from its neighbours, whose titles are often the same. */
 function gistOf({ kind, args, show, reason }: Approval): string {
   const content = args ?? (kind === 'escalation' ? null : show)
-  if (!isObject(content)) return textOf(content ?? reason)
-  const fields = Object.entries(content).map(([name, value]) => `${name}: ${abridge(textOf(value), 60)}`)
+  if (!isObject(content) || isFileReference(content)) return briefOf(content ?? reason)
+  const fields = Object.entries(content).map(([name, value]) => `${name}: ${abridge(briefOf(value), 60)}`)
   return fields.join(' · ') || reason
 }
 

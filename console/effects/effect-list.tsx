@@ -1,6 +1,6 @@
 import { ChevronRight } from 'lucide-react'
 import { type ReactNode, useState } from 'react'
-import { abridge, textOf } from '../format.js'
+import { abridge, briefOf } from '../format.js'
 import { href } from '../router.js'
 import type { Effect, EffectStatus } from '../types.js'
 import { Paged } from '../ui/paged.js'
@@ -20,7 +20,7 @@ function EffectRow({ effect, runId }: { effect: Effect; runId: string }): ReactN
   const { tool, node, args, result, status, undoable, at } = effect
   const [open, setOpen] = useState(false)
   const [tone, state] = STATES[status]
-  const brief = Object.entries(args).map(([name, value]) => `${name}: ${textOf(value)}`)
+  const brief = Object.entries(args).map(([name, value]) => `${name}: ${briefOf(value)}`)
   return (
     <li className="effect">
       <details onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>

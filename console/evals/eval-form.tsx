@@ -1,57 +1,60 @@
 import { type ReactNode, useState } from 'react'
-import { useAction, useGraphs } from '../data.js'
+import { v1 } from '../../sdk/request-parts.js'
+import { useAction, useGet, useGraphs } from '../data.js'
 import { go } from '../router.js'
 import { useSession } from '../session.js'
-import type { Eval, Json, JsonObject } from '../types.js'
-import { Form, FormFooter } from '../ui/form.js'
-import { SchemaForm } from '../ui/schema-form.js'
-import { Loaded } from '../ui/states.js'
+import type { Eval, Graph } from '../types.js'
+import { Field, Form, FormFooter } from '../ui/form.js'
+import { objectOr } from '../ui/schema.js'
+import { initialValue, SchemaForm } from '../ui/schema-form.js'
+import { Loaded, problemsOf } from '../ui/states.js'
+import { evalSchemaOf } from './eval-schema.js'
 
-function schemaFor(graphs: string[]): JsonObject {
-  return {
-    type: 'object',
-    required: ['graph', 'trials', 'cases'],
-    properties: {
-      graph: { title: 'Graph', enum: graphs },
-      trials: { title: 'Trials of each case', type: 'integer' },
-      cases: {
-        title: 'Cases',
-        type: 'array',
-        description: 'An assert sees input and output. A case may also be { "fromRun": "<run id>" }.',
-      },
-      gates: { title: 'Answers to approvals', type: 'array', description: 'Such as [{ "decision": "approve" }].' },
-    },
-  }
-}
-
-export function EvalForm({ graph }: { graph: string | undefined }): ReactNode {
+function CasesForm({ graph }: { graph: Graph }): ReactNode {
   const { http } = useSession()
-  const graphs = useGraphs()
-  const [request, setRequest] = useState<Json | undefined>({
-    ...(graph && { graph }),
-    trials: 3,
-    cases: [{ input: {}, assert: 'output != null' }],
-  })
+  const [schema] = useState(() => evalSchemaOf(graph))
+  const [request, setRequest] = useState(() => initialValue(schema))
   const action = useAction()
   const start = async (): Promise<void> => {
-    const { id } = await http.json<Eval>({ method: 'POST', path: '/v1/evals', json: request })
-    go(['evals', id])
+    const json = { graph: graph.name, ...objectOr(request) }
+    go(['evals', (await http.json<Eval>({ method: 'POST', path: v1('evals'), json })).id])
   }
   return (
     <Form onSubmit={() => action.run(start)}>
+      <SchemaForm
+        label="Eval"
+        path=""
+        problems={problemsOf(action.error)}
+        schema={schema}
+        value={request}
+        onChange={setRequest}
+      />
+      <FormFooter action={action} label="Start the eval" placed={['']} />
+    </Form>
+  )
+}
+
+export function EvalForm({ graph: first = '' }: { graph: string | undefined }): ReactNode {
+  const [name, setName] = useState(first)
+  const graphs = useGraphs()
+  const graph = useGet<Graph>(name === '' ? undefined : v1('graphs', name))
+  return (
+    <div className="stack">
       <Loaded from={graphs}>
         {(all) => (
-          <SchemaForm
-            label="Eval"
-            path=""
-            problems={[]}
-            schema={schemaFor(all.map(({ name }) => name))}
-            value={request}
-            onChange={setRequest}
-          />
+          <Field label="Graph">
+            {(control) => (
+              <select {...control} value={name} onChange={({ target }) => setName(target.value)}>
+                <option value="">Choose…</option>
+                {all.map((each) => (
+                  <option key={each.name}>{each.name}</option>
+                ))}
+              </select>
+            )}
+          </Field>
         )}
       </Loaded>
-      <FormFooter action={action} label="Start the eval" />
-    </Form>
+      {name !== '' && <Loaded from={graph}>{(loaded) => <CasesForm key={loaded.version} graph={loaded} />}</Loaded>}
+    </div>
   )
 }

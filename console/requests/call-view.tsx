@@ -60,7 +60,11 @@ function Request({ runId, call, request }: Props & { request: SentRequest }): Re
         <div className="row spread">
           <Chips current={form} choices={FORMS} onChange={setForm} />
           {request.missing === 0 && (
-            <a className="button" href={client.url + v1('runs', runId, 'model-calls', call.id, 'body')} download={`request-${call.id}.json`}>
+            <a
+              className="button"
+              href={client.url + v1('runs', runId, 'model-calls', call.id, 'body')}
+              download={`request-${call.id}.json`}
+            >
               <Download size={15} /> Download the body
             </a>
           )}

@@ -118,7 +118,9 @@ export function Tools({ tools }: Pick<SentRequest, 'tools'>): ReactNode {
 
 export function Missing({ missing }: Pick<SentRequest, 'missing'>): ReactNode {
   if (missing === 0) return null
-  return <p className="muted">{plural(missing, 'message')} went with an earlier run of the thread, which was deleted.</p>
+  return (
+    <p className="muted">{plural(missing, 'message')} went with an earlier run of the thread, which was deleted.</p>
+  )
 }
 
 /** What came back: a reply, an error, or a reply that could not be used and why. */

@@ -36,7 +36,15 @@ function columnsOf(runId: string, node: string | undefined): Column<ModelCall>[]
   ]
 }
 
-function CallList({ view: { run, log }, node, revision }: { view: RunView; node?: string; revision: string }): ReactNode {
+function CallList({
+  view: { run, log },
+  node,
+  revision,
+}: {
+  view: RunView
+  node?: string
+  revision: string
+}): ReactNode {
   const list = useCalls(run.id, undefined, revision)
   const hasKept = [...log.nodes.values()].some(({ reused }) => reused)
   return (

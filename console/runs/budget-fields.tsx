@@ -1,36 +1,37 @@
 import type { ReactNode } from 'react'
-import type { RunBudget } from '../types.js'
-import { Field } from '../ui/form.js'
-import { NumberInput } from '../ui/number-input.js'
+import type { JsonObject, ProblemDetail } from '../types.js'
+import { objectOr } from '../ui/schema.js'
+import { SchemaForm } from '../ui/schema-form.js'
 
-type Props = { budget: RunBudget; onChange(budget: RunBudget): void }
+export const SPENDING = {
+  usd: { title: 'US dollars', type: 'number', exclusiveMinimum: 0, maximum: 1e9 },
+  tokens: { title: 'Tokens', type: 'integer', minimum: 1 },
+}
+const LIMITS = { ...SPENDING, time: { title: 'Time', type: 'string', format: 'time span' } }
+const TIME_HINT = 'Such as 30m or 2h. '
 
-export function BudgetFields({ budget, onChange }: Props): ReactNode {
-  const amount = (name: 'usd' | 'tokens', label: string): ReactNode => (
-    <Field label={label}>
-      {(control) => (
-        <NumberInput
-          control={control}
-          value={budget[name]}
-          onChange={(next) => onChange({ ...budget, [name]: next })}
-        />
-      )}
-    </Field>
-  )
+type Props = {
+  budget: JsonObject
+  /** The limits that hold where a field is left empty. */
+  otherwise: JsonObject
+  problems: ProblemDetail[]
+  onChange(budget: JsonObject): void
+}
+
+export function BudgetFields({ budget, otherwise, problems, onChange }: Props): ReactNode {
+  const fields = Object.entries(LIMITS).map(([name, field]) => {
+    const ifEmpty = otherwise[name] === undefined ? 'there is no limit' : `the graph's ${otherwise[name]} holds`
+    return [name, { ...field, description: `${name === 'time' ? TIME_HINT : ''}If it is empty, ${ifEmpty}.` }]
+  })
   return (
-    <div className="columns">
-      {amount('usd', 'US dollars')}
-      {amount('tokens', 'Tokens')}
-      <Field label="Time">
-        {(control) => (
-          <input
-            {...control}
-            placeholder="30m"
-            value={budget.time ?? ''}
-            onChange={({ target }) => onChange({ ...budget, time: target.value || undefined })}
-          />
-        )}
-      </Field>
-    </div>
+    <SchemaForm
+      label="Budget"
+      path="budget"
+      schema={{ type: 'object', properties: Object.fromEntries(fields) }}
+      value={budget}
+      problems={problems}
+      onChange={(next) => onChange(objectOr(next))}
+      withoutJson
+    />
   )
 }

@@ -1,19 +1,24 @@
 // Retry and fork, each with the server's forecast of what it would redo.
 
-import { type ReactNode, useState } from 'react'
+import { type ReactNode, useLayoutEffect, useState } from 'react'
 import useSWR, { type SWRResponse } from 'swr'
-import { useAction } from '../data.js'
+import { v1 } from '../../sdk/request-parts.js'
+import { useAction, useGet } from '../data.js'
 import { EffectList } from '../effects/effect-list.js'
+import { sameJson } from '../format.js'
+import { inputSchemaOf } from '../graphs/input-schema.js'
 import { go } from '../router.js'
 import { useSession } from '../session.js'
-import type { Effect, Forecast, ForkRequest, Json, Run } from '../types.js'
+import type { Effect, Forecast, ForkRequest, Graph, Json, JsonObject, ProblemDetail, Run } from '../types.js'
 import { Field, Form, FormFooter } from '../ui/form.js'
-import { JsonInput } from '../ui/json-input.js'
 import { Facts, Section } from '../ui/layout.js'
-import { Loaded } from '../ui/states.js'
+import { initialValue, SchemaForm } from '../ui/schema-form.js'
+import { Loaded, Notice, problemsOf } from '../ui/states.js'
 import { BudgetFields } from './budget-fields.js'
 
 function Outlook({ from }: { from: SWRResponse<Forecast> }): ReactNode {
+  if (problemsOf(from.error).some(({ path }) => path.startsWith('input')))
+    return <p className="muted">What is kept will be shown once the input is complete.</p>
   return (
     <Loaded from={from}>
       {({ reuse, run }) => (
@@ -33,17 +38,28 @@ function Outlook({ from }: { from: SWRResponse<Forecast> }): ReactNode {
 export function RetryForm({ run, onDone }: { run: Run; onDone(run: Run): void }): ReactNode {
   const { client } = useSession()
   const forecast = useSWR(['retry', run.id, run.attempt], () => client.forecastRetry(run.id))
-  const [budget, setBudget] = useState(run.budget)
+  const [repeated, setRepeated] = useState(false)
+  const [budget, setBudget] = useState<JsonObject>(run.budget)
   const action = useAction()
+  const retry = async (): Promise<void> => {
+    // The server keeps a limit that is left out, so one that has been emptied is lifted in so many words.
+    const lifted = Object.fromEntries(Object.keys(run.budget).map((name) => [name, null]))
+    const next = await client.retry(run.id, { budget: { ...lifted, ...budget } })
+    if (next.status === 'failed' && next.attempt === run.attempt) setRepeated(true)
+    else onDone(next)
+  }
   return (
-    <Form onSubmit={() => action.run(async () => onDone(await client.retry(run.id, { budget })))}>
+    <Form onSubmit={() => action.run(retry)}>
       <p>The run goes on from what failed. Finished work is kept, and no effect that stands is repeated unasked.</p>
       <Outlook from={forecast} />
       <details open={run.error?.code === 'budget_exceeded'}>
         <summary>Budget, including what has been spent</summary>
-        <BudgetFields budget={budget} onChange={setBudget} />
+        <BudgetFields budget={budget} otherwise={{}} problems={problemsOf(action.error)} onChange={setBudget} />
       </details>
-      <FormFooter action={action} label="Retry now" />
+      {repeated && (
+        <Notice tone="info">Your earlier press had gone through, so this one started no further attempt.</Notice>
+      )}
+      <FormFooter action={action} label="Retry now" placed={['budget']} />
     </Form>
   )
 }
@@ -74,6 +90,20 @@ function DoubtfulEffects({ effects, runId, answer, onChange }: DoubtProps): Reac
   )
 }
 
+type InputProps = { run: Run; graph: Graph; problems: ProblemDetail[]; onChange(input: Json | undefined): void }
+
+function InputForm({ run, graph, problems, onChange }: InputProps): ReactNode {
+  const schema = inputSchemaOf(graph.definition)
+  const [first] = useState(() => initialValue(schema, run.input))
+  const [value, setValue] = useState(first)
+  // The form adds the defaults, which the run had too. Only a real change makes a new input.
+  useLayoutEffect(() => {
+    onChange(sameJson(value, first) ? undefined : value)
+    return () => onChange(undefined)
+  }, [value, first, onChange])
+  return <SchemaForm label="Input" path="input" schema={schema} value={value} onChange={setValue} problems={problems} />
+}
+
 export function ForkForm({ run, selected }: { run: Run; selected: string | undefined }): ReactNode {
   const { client } = useSession()
   const ids = Object.keys(run.nodes)
@@ -81,7 +111,11 @@ export function ForkForm({ run, selected }: { run: Run; selected: string | undef
     () => ids.find((id) => id === (selected ?? run.error?.node)?.split(/[.[]/)[0]) ?? ids[0] ?? '',
   )
   const [latest, setLatest] = useState(false)
+  const [changing, setChanging] = useState(false)
   const [input, setInput] = useState<Json>()
+  const graph = useGet<Graph>(changing ? v1('graphs', run.graph.name) : undefined, {
+    version: latest ? undefined : run.graph.version,
+  })
   const [thread, setThread] = useState<ForkRequest['thread']>()
   const request = { from, input, thread, version: latest ? 'latest' : undefined }
   const forecast = useSWR(['fork', run.id, request], () => client.forecastFork(run.id, request))
@@ -118,12 +152,23 @@ export function ForkForm({ run, selected }: { run: Run; selected: string | undef
           Continue the thread from this fork, so that later runs remember it
         </label>
       )}
-      <details>
-        <summary>Change the input</summary>
-        <Field label="Input">
-          {(control) => <JsonInput control={control} value={run.input} onChange={setInput} />}
-        </Field>
-      </details>
+      <label className="choice">
+        <input type="checkbox" checked={changing} onChange={({ target }) => setChanging(target.checked)} /> Change the
+        input
+      </label>
+      {changing && (
+        <Loaded from={graph}>
+          {(loaded) => (
+            <InputForm
+              key={loaded.version}
+              run={run}
+              graph={loaded}
+              problems={problemsOf(action.error)}
+              onChange={setInput}
+            />
+          )}
+        </Loaded>
+      )}
       <Outlook from={forecast} />
       {doubtful.length > 0 && (
         <DoubtfulEffects
@@ -133,7 +178,7 @@ export function ForkForm({ run, selected }: { run: Run; selected: string | undef
           onChange={(answer) => setGiven({ listed, answer })}
         />
       )}
-      <FormFooter action={action} label="Start the fork" />
+      <FormFooter action={action} label="Start the fork" placed={changing ? ['input'] : []} />
     </Form>
   )
 }

@@ -21,7 +21,8 @@ export function Dialog({
     dialog.current?.querySelector<HTMLElement>('input, textarea, select')?.focus()
   }, [])
   return (
-    <dialog ref={dialog} aria-labelledby={heading} onClose={onClose}>
+    // React passes on the closing of a dialog inside this one.
+    <dialog ref={dialog} aria-labelledby={heading} onClose={({ target }) => target === dialog.current && onClose()}>
       <header className="row spread">
         <h2 id={heading}>{title}</h2>
         <IconButton icon={X} label="Close" onClick={() => dialog.current?.close()} />

@@ -20,8 +20,10 @@ export function JsonInput({ control, value, required, placeholder, onChange }: P
     try {
       onChange(input.value.trim() === '' ? undefined : readJson(input.value))
     } catch (error) {
-      const what = error instanceof ValueError ? 'This cannot be sent' : 'This is not JSON'
-      found = `${what}: ${error instanceof Error ? error.message : error}`
+      found =
+        error instanceof ValueError
+          ? `This cannot be sent: ${error.message}`
+          : 'This is not JSON yet. Check its quotes, commas and brackets.'
     }
     input.setCustomValidity(found)
     setText(input.value)

@@ -1,215 +1,85 @@
-import { type ReactNode, useLayoutEffect, useRef, useState } from 'react'
-import { useAction } from '../data.js'
-import { isObject, textOf } from '../format.js'
-import { useSession } from '../session.js'
+import { type ReactNode, useLayoutEffect, useMemo, useRef, useState } from 'react'
 import type { Json, JsonObject, ProblemDetail } from '../types.js'
 import { TextButton } from './controls.js'
-import { type Control, Field } from './form.js'
+import { type Change, Complaints } from './fields/context.js'
+import { type Draft, draftOf } from './fields/draft.js'
+import { Part } from './fields/part.js'
+import { readDraft } from './fields/reading.js'
+import { isUnder, placeRefusals } from './fields/refusals.js'
+import { shapeOf } from './fields/shape.js'
+import { Field, reveal } from './form.js'
 import { JsonInput } from './json-input.js'
-import { NumberInput } from './number-input.js'
-import { blanksOf, choicesOf, type FieldKind, fieldNames, kindOf, listOr, objectOr } from './schema.js'
-import { ErrorNotice } from './states.js'
-import { isFile } from './value.js'
 
-type Edited = { schema: JsonObject; value: Json | undefined; onChange(value: Json | undefined): void }
-/** `path` is what the server calls this value in `problems`. */
-type Placed = Edited & { label: string; path: string; problems: ProblemDetail[]; required: boolean }
-type InputProps = Edited & { control: Control; required: boolean }
+type Props = {
+  label: string
+  /** What the server calls this value in `problems`. */
+  path: string
+  schema: JsonObject
+  /** Read once. Start from `initialValue`, so that it is what the form shows before anything is changed. */
+  value: Json | undefined
+  onChange(value: Json | undefined): void
+  /** From the server's last refusal. */
+  problems: ProblemDetail[]
+  /** For a few settings, which nobody would want to write as JSON. */
+  withoutJson?: boolean
+}
 
-function FileInput({ control, value, required, onChange }: InputProps): ReactNode {
-  const { client } = useSession()
-  const action = useAction()
-  // An `onChange` from before the upload would undo what has been typed into the other fields since.
-  const latest = useRef(onChange)
+const startDraft = (schema: JsonObject, value: Json | undefined): Draft => draftOf(shapeOf(schema), value, true)
+
+/** What a new form shows: `given`, and the schema's defaults where that leaves a field out. */
+export function initialValue(schema: JsonObject, given?: Json): Json | undefined {
+  return readDraft(startDraft(schema, given)).value
+}
+
+function Fields({ label, path, schema, value, onChange, problems }: Props): ReactNode {
+  const [draft, setDraft] = useState(() => startDraft(schema, value))
+  const latest = useRef({ draft, onChange })
   useLayoutEffect(() => {
-    latest.current = onChange
+    latest.current.onChange = onChange
   })
-  const upload = async (input: HTMLInputElement): Promise<void> => {
-    input.setCustomValidity('The file has not been uploaded yet.')
-    // Another file may be chosen while one is on its way.
-    let sent: File | undefined
-    while (input.files?.[0] && input.files[0] !== sent) {
-      sent = input.files[0]
-      latest.current(await client.uploadFile(sent))
-    }
-    input.setCustomValidity('')
+  const change: Change = (update) => {
+    const next = update(latest.current.draft)
+    latest.current.draft = next
+    setDraft(next)
+    latest.current.onChange(readDraft(next).value)
   }
+  const reading = useMemo(() => readDraft(draft, path), [draft, path])
+  // A refusal is about the draft as it was when that came.
+  const refusals = useMemo(() => placeRefusals(reading.places, problems), [problems[0]])
+  const area = useRef<HTMLDivElement>(null)
+  useLayoutEffect(() => {
+    if (refusals.size > 0) reveal(area.current?.querySelector('.note[role=alert]'))
+  }, [refusals])
   return (
-    <>
-      <input
-        {...control}
-        type="file"
-        required={required && value === undefined}
-        onChange={({ target }) => action.run(() => upload(target))}
-      />
-      <p className="small muted">{action.busy ? 'Uploading…' : isFile(value) && `Uploaded: ${value.name}`}</p>
-      <ErrorNotice error={action.error} />
-    </>
+    <Complaints value={{ problems: reading.problems, refusals }}>
+      <div ref={area}>
+        <Part draft={draft} label={label} change={change} bare />
+      </div>
+    </Complaints>
   )
 }
 
-function LinesInput({ control, value, required, onChange }: InputProps): ReactNode {
-  const [text, setText] = useState(() => listOr(value).join('\n'))
-  const change = (next: string): void => {
-    setText(next)
-    onChange(next === '' && !required ? undefined : next.split('\n').filter(Boolean))
+/** A form for a JSON Schema. It holds its `Form` back until it is filled in. */
+export function SchemaForm(props: Props): ReactNode {
+  const { label, path, schema, value, onChange, problems, withoutJson } = props
+  const [asJson, setAsJson] = useState(false)
+  const refused = problems.filter((problem) => isUnder(problem.path, path))
+  const toggle = (): void => {
+    if (asJson) onChange(initialValue(schema, value))
+    setAsJson(!asJson)
   }
   return (
-    <textarea
-      {...control}
-      rows={3}
-      placeholder="One on each line"
-      value={text}
-      onChange={(event) => change(event.target.value)}
-    />
-  )
-}
-
-function Choices({ control, schema, value, onChange, label }: InputProps & { label: string }): ReactNode {
-  const chosen = listOr(value)
-  return (
-    <fieldset id={control.id} aria-label={label} className="row choices">
-      {choicesOf(objectOr(schema.items)).map((choice) => (
-        <label key={textOf(choice)} className="choice">
-          <input
-            type="checkbox"
-            checked={chosen.includes(choice)}
-            onChange={({ target }) =>
-              onChange(target.checked ? [...chosen, choice] : chosen.filter((each) => each !== choice))
-            }
-          />
-          {textOf(choice)}
-        </label>
-      ))}
-    </fieldset>
-  )
-}
-
-function Input({ kind, ...props }: InputProps & { kind: FieldKind; label: string }): ReactNode {
-  const { control, schema, value, required, onChange } = props
-  const setText = (text: string): void => onChange(text === '' && !required ? undefined : text)
-  switch (kind) {
-    case 'choice':
-      return (
-        <select
-          {...control}
-          required={required}
-          value={JSON.stringify(value) ?? ''}
-          onChange={({ target }) => onChange(target.value === '' ? undefined : JSON.parse(target.value))}
-        >
-          <option value="">Choose…</option>
-          {choicesOf(schema).map((choice) => (
-            <option key={JSON.stringify(choice)} value={JSON.stringify(choice)}>
-              {choice === true ? 'Yes' : choice === false ? 'No' : textOf(choice)}
-            </option>
-          ))}
-        </select>
-      )
-    case 'choices':
-      return <Choices {...props} />
-    case 'lines':
-      return <LinesInput {...props} />
-    case 'file':
-      return <FileInput {...props} />
-    case 'number':
-      return <NumberInput {...props} value={typeof value === 'number' ? value : undefined} />
-    case 'line':
-      return (
-        <input
-          {...control}
-          type={schema.format === 'date' ? 'date' : 'text'}
-          // The wheel would change a date that has the focus.
-          onWheel={({ currentTarget }) => currentTarget.type === 'date' && currentTarget.blur()}
-          inputMode={schema.format === 'email' ? 'email' : undefined}
-          required={required && value === undefined}
-          value={textOf(value)}
-          onChange={({ target }) => setText(target.value)}
-        />
-      )
-    case 'text':
-      return (
-        <textarea
-          {...control}
-          rows={Math.min(12, textOf(value).split('\n').length)}
-          required={required && value === undefined}
-          value={textOf(value)}
-          onChange={({ target }) => setText(target.value)}
-        />
-      )
-    default:
-      return (
-        <JsonInput
-          {...props}
-          placeholder={schema.type === 'array' ? '["JSON", "list"]' : 'JSON, with text in "quotes"'}
-        />
-      )
-  }
-}
-
-function Group({ schema, value, onChange, path, problems, required }: Placed): ReactNode {
-  // Fixed at first, so that a field which the schema does not name stays when it is emptied.
-  const [names] = useState(() => fieldNames(schema, value))
-  const entries = new Map(Object.entries(objectOr(value)))
-  const properties = new Map(Object.entries(objectOr(schema.properties)))
-  const set = (name: string, next: Json | undefined): void => {
-    if (next === undefined) entries.delete(name)
-    else entries.set(name, next)
-    const blanks = blanksOf(schema)
-    const isEmptied =
-      next === undefined && [...entries].every(([each, held]) => JSON.stringify(held) === JSON.stringify(blanks[each]))
-    onChange(isEmptied && !required ? undefined : { ...blanks, ...Object.fromEntries(entries) })
-  }
-  return names.map((name) => {
-    const property = objectOr(properties.get(name))
-    return (
-      <SchemaField
-        key={name}
-        label={textOf(property.title) || name}
-        path={`${path}.${name}`}
-        problems={problems}
-        schema={property}
-        required={listOr(schema.required).includes(name) && (required || entries.size > 0)}
-        value={entries.get(name)}
-        onChange={(next) => set(name, next)}
-      />
-    )
-  })
-}
-
-function SchemaField({ as, ...props }: Placed & { as?: FieldKind }): ReactNode {
-  const { label, path, problems, schema, value, required } = props
-  const [kind] = useState(() => as ?? kindOf(schema, value))
-  if (kind === 'group') {
-    return (
-      <fieldset className="group stack">
-        <legend>{label}</legend>
-        <Group {...props} />
-      </fieldset>
-    )
-  }
-  const error = problems.find((problem) => problem.path === path || problem.path.startsWith(`${path}[`))?.message
-  return (
-    <Field label={label} optional={!required} hint={textOf(schema.description)} error={error}>
-      {(control) => <Input {...props} kind={kind} control={control} />}
-    </Field>
-  )
-}
-
-/** A form for a JSON Schema. What the user does not touch is passed on exactly as it was. */
-export function SchemaForm(props: Omit<Placed, 'required'>): ReactNode {
-  const [first] = useState(() => kindOf(props.schema, props.value))
-  const [raw, setRaw] = useState(false)
-  const fits = first === 'group' && isObject(props.value ?? {})
-  return (
-    <div className="stack">
-      {fits && !raw ? (
-        <Group {...props} required />
+    <div className="stack tight">
+      {asJson ? (
+        <Field label={label} error={refused.map((each) => `${each.path}: ${each.message}`).join('\n') || undefined}>
+          {(control) => <JsonInput control={control} value={value} onChange={onChange} required />}
+        </Field>
       ) : (
-        <SchemaField key={String(raw)} {...props} required as={raw ? 'json' : undefined} />
+        <Fields {...props} />
       )}
-      {first !== 'json' && props.schema.type !== 'string' && (
-        <div>
-          <TextButton onClick={() => setRaw(!raw)}>{raw ? 'Use the form' : 'Edit as JSON'}</TextButton>
+      {!withoutJson && shapeOf(schema).kind !== 'text' && (
+        <div className="as-json">
+          <TextButton onClick={toggle}>{asJson ? 'Use the form' : 'Edit as JSON'}</TextButton>
         </div>
       )}
     </div>

@@ -1,9 +1,13 @@
-// What a form needs to know of a JSON Schema. The server does the checking.
+// Reading a JSON Schema, whose parts may be anything.
 
 import { isObject } from '../format.js'
 import type { Json, JsonObject } from '../types.js'
 
-export type FieldKind = 'choice' | 'choices' | 'line' | 'text' | 'lines' | 'number' | 'file' | 'group' | 'json'
+/** A schema that has no `$ref` or `allOf` left at its top, and the schema that references inside it start from. */
+export type Resolved = { schema: JsonObject; root: JsonObject }
+
+/** References may run in a circle, or double at each step. */
+const MOST_REFERENCES = 100
 
 export function objectOr(value: Json | undefined): JsonObject {
   return isObject(value) ? value : {}
@@ -13,75 +17,42 @@ export function listOr(value: Json | undefined): Json[] {
   return Array.isArray(value) ? value : []
 }
 
-/** The schema's properties, then any others that the value has. */
-export function fieldNames(schema: JsonObject, value: Json | undefined): string[] {
-  const named = [...Object.keys(objectOr(schema.properties)), ...listOr(schema.required).map(String)]
-  return [...new Set([...named, ...Object.keys(objectOr(value))])]
+/** A field may be called `constructor`. */
+export function partOf(value: Json | undefined, name: string): Json | undefined {
+  return typeof value === 'object' && value !== null && Object.hasOwn(value, name)
+    ? Reflect.get(value, name)
+    : undefined
 }
 
-export function choicesOf(schema: JsonObject): Json[] {
-  return Array.isArray(schema.enum) ? schema.enum : [true, false]
+export function fieldNames(schema: JsonObject): string[] {
+  return [...new Set([...Object.keys(objectOr(schema.properties)), ...listOr(schema.required).map(String)])]
 }
 
-function typeOf(value: Json | undefined): string {
-  return Array.isArray(value) ? 'array' : value === null ? 'null' : typeof value
-}
-
-function describesFile(schema: JsonObject): boolean {
-  const names = fieldNames(schema, undefined)
-  return (
-    names.includes('id') &&
-    names.includes('name') &&
-    names.some((name) => name === 'size' || name === 'type') &&
-    names.every((name) => ['id', 'name', 'type', 'size'].includes(name))
-  )
-}
-
-function isLine(value: Json): boolean {
-  return typeof value === 'string' && value !== '' && !/[\r\n]/.test(value)
-}
-
-/** Whatever a simpler control could not show exactly is edited as JSON. */
-export function kindOf(schema: JsonObject, value: Json | undefined): FieldKind {
-  if (Array.isArray(schema.enum)) return 'choice'
-  const type = schema.type === 'integer' ? 'number' : (schema.type ?? typeOf(value))
-  if (value !== undefined && typeOf(value) !== type) return 'json'
-  if (type === 'boolean') return 'choice'
-  if (type === 'number') return 'number'
-  if (type === 'string') return schema.format !== undefined && isLine(value || 'empty') ? 'line' : 'text'
-  if (type === 'object' && describesFile(schema)) return 'file'
-  if (type === 'object') return fieldNames(schema, value).length > 0 ? 'group' : 'json'
-  if (type !== 'array') return 'json'
-  const items = objectOr(schema.items)
-  if (Array.isArray(items.enum) && new Set(listOr(value)).size === listOr(value).length) return 'choices'
-  return items.type === 'string' && listOr(value).every(isLine) ? 'lines' : 'json'
-}
-
-/** What a required field holds while it is left empty. Undefined where the browser asks for a value instead. */
-function blankOf(schema: JsonObject): Json | undefined {
-  if (schema.default !== undefined) return undefined
-  const kind = kindOf(schema, undefined)
-  if (kind === 'group') return blanksOf(schema)
-  return schema.type === 'array' && kind !== 'choice' ? [] : undefined
-}
-
-/** An object's required lists and groups, left empty. */
-export function blanksOf(schema: JsonObject): JsonObject {
-  const blanks = Object.entries(objectOr(schema.properties)).flatMap(([name, property]): [string, Json][] => {
-    const blank = listOr(schema.required).includes(name) ? blankOf(objectOr(property)) : undefined
-    return blank === undefined ? [] : [[name, blank]]
+/** A schema that asks for what both do. Where they both set a keyword, the second counts, and the server checks the first. */
+export function merged(one: JsonObject, other: JsonObject): JsonObject {
+  const both = { ...one, ...other }
+  if (one.required && other.required) both.required = [...listOr(one.required), ...listOr(other.required)]
+  if (!one.properties || !other.properties) return both
+  const names = Object.keys({ ...objectOr(one.properties), ...objectOr(other.properties) })
+  const property = (name: string): Json => ({
+    allOf: [partOf(one.properties, name) ?? {}, partOf(other.properties, name) ?? {}],
   })
-  return Object.fromEntries(blanks)
+  return { ...both, properties: Object.fromEntries(names.map((name) => [name, property(name)])) }
 }
 
-/** A new form's value: the schema's defaults, and blanks for what is required. */
-export function initialValue(schema: JsonObject): Json | undefined {
-  if (schema.default !== undefined) return schema.default
-  const describesObject = schema.type === undefined ? isObject(schema.properties) : schema.type === 'object'
-  if (!describesObject) return blankOf(schema)
-  const defaults = Object.entries(objectOr(schema.properties)).flatMap(([name, property]): [string, Json][] => {
-    const value = objectOr(property).default
-    return value === undefined ? [] : [[name, value]]
-  })
-  return { ...blanksOf(schema), ...Object.fromEntries(defaults) }
+function target(root: JsonObject, reference: string): Json | undefined {
+  const [start, ...steps] = reference.split('/')
+  const nameOf = (step: string): string => decodeURIComponent(step).replaceAll('~1', '/').replaceAll('~0', '~')
+  return start === '#' ? steps.map(nameOf).reduce<Json | undefined>(partOf, root) : undefined
+}
+
+export function resolve(given: Json | undefined, outer: JsonObject): Resolved {
+  const root = typeof objectOr(given).$id === 'string' ? objectOr(given) : outer
+  let followed = 0
+  const flatten = (part: Json | undefined): JsonObject => {
+    const { $ref, allOf, ...own } = objectOr(part)
+    const referred = typeof $ref === 'string' && ++followed <= MOST_REFERENCES ? [target(root, $ref)] : []
+    return [...[...referred, ...listOr(allOf)].map(flatten), own].reduce(merged)
+  }
+  return { schema: flatten(given), root }
 }

@@ -6,6 +6,7 @@ import { withoutPaths } from '../origins/origins.js'
 import { describeOmitted, describeSource, fromNowhere, listValues, NOWHERE_MEANS } from '../origins/wording.js'
 import { actorId, nameInId } from '../people/owner.js'
 import { digest } from '../values/digest.js'
+import { referencesIn, withFilesDescribed } from '../values/file-references.js'
 import { isJsonObject, type Json } from '../values/json.js'
 import { abridge } from '../values/text.js'
 import type { Matter } from './audience.js'
@@ -142,10 +143,11 @@ export function cardOf(matter: Matter, setting: CardSetting): Card {
   const { approval, run } = matter
   const line = (text: string): string => oneLine(hideSecrets(text))
   const { choices = [], inConsole = 'Open it' } = approval.status === 'pending' ? offerOf(approval) : {}
-  const details = valuesOf(approval).map(([label, value]) => ({
-    label,
-    text: typeof value === 'string' && value.trim() !== '' ? value : JSON.stringify(value, null, 2),
-  }))
+  const values = valuesOf(approval)
+  const details = values.map(([label, whole]) => {
+    const value = withFilesDescribed(whole)
+    return { label, text: typeof value === 'string' && value.trim() !== '' ? value : JSON.stringify(value, null, 2) }
+  })
   const card: Card = {
     summary: line(`${WANTED[approval.kind]}: ${approval.tool === null ? '' : `${approval.tool} in `}${run.graph}`),
     title: line(approval.title) || WANTED[approval.kind],
@@ -161,5 +163,7 @@ export function cardOf(matter: Matter, setting: CardSetting): Card {
     revision: revisionOf(approval),
     hasInventions: fromNowhere(approval.origins).length > 0,
   }
-  return details.some(({ text }) => hideSecrets(text) !== text) ? asIncomplete(card) : card
+  // A channel gets a file's name, and never its content.
+  const hasFiles = referencesIn(values).length > 0
+  return hasFiles || details.some(({ text }) => hideSecrets(text) !== text) ? asIncomplete(card) : card
 }

@@ -30,6 +30,16 @@ export const RunBudget = z
   .meta({ id: 'Budget' })
 export type RunBudget = z.infer<typeof RunBudget>
 
+const { usd, tokens, time } = RunBudget.shape
+export const RetryRequest = z.strictObject({
+  budget: z
+    .strictObject({ usd: usd.nullable(), tokens: tokens.nullable(), time: time.nullable() })
+    .partial()
+    .optional()
+    .describe('New totals, which include what has been spent. `null` lifts a limit, and one that is left out stays.'),
+})
+export type RetryRequest = z.infer<typeof RetryRequest>
+
 export const RunRequest = z
   .strictObject({
     graph: label,

@@ -1,7 +1,7 @@
 // A call's arguments as people are shown them, which is as the tool's schema reads them.
 
 import { messageOf } from '../errors/thrown.js'
-import { type Parsed, parseWith, type Schema } from '../schema/standard.js'
+import { type Parsed, parseWith, type Refused, type Schema } from '../schema/standard.js'
 import { canonicalJson, isJsonObject, type Json, type JsonObject, jsonCopy } from '../values/json.js'
 
 /** `parsed` says that `args` are all that the tool's schema made of them. They are not if it made, say, a Date. */
@@ -25,7 +25,7 @@ export function tryParse(schema: Schema, value: Json): Promise<Parsed> {
   return parseWith(schema, value).catch((error: unknown) => ({ problem: messageOf(error) }))
 }
 
-export async function readArgs(schema: Schema, given: JsonObject): Promise<ShownArgs | { problem: string }> {
+export async function readArgs(schema: Schema, given: JsonObject): Promise<ShownArgs | Refused> {
   const parsed = await tryParse(schema, jsonCopy(given))
   return 'problem' in parsed ? parsed : asShown(parsed.value, given)
 }

@@ -5,6 +5,7 @@ import { afterEdit } from '../origins/origins.js'
 import { actorId } from '../people/owner.js'
 import { type Principal, RAW_VOTER } from '../people/principal.js'
 import { describeBreaches, type Ruling } from '../rules/ruling.js'
+import type { Refused } from '../schema/standard.js'
 import { validate } from '../schema/validate.js'
 import { within } from '../schema/violations.js'
 import { canonicalJson, type JsonObject } from '../values/json.js'
@@ -20,7 +21,7 @@ export type VoteRefusal = {
 export type Ballot = { refusal: VoteRefusal } | { repeated: true } | { approval: Approval }
 
 /** What the tool's own schemas make of a decision: for an edit, the arguments that would run. */
-export type Reading = { args?: JsonObject } | { problem: string }
+export type Reading = { args?: JsonObject } | Refused
 
 export const DECISIONS_OF: Record<ApprovalKind, Decision['decision'][]> = {
   tool: ['approve', 'edit', 'respond', 'reject'],
@@ -49,6 +50,11 @@ function misfit(field: string, schema: JsonObject | null, vote: Vote): { refusal
   const errors = schema === null ? [] : within(field, validate(schema, value))
   const [first] = errors
   return first && { refusal: { code: 'invalid_decision', message: `${first.path}: ${first.message}`, errors } }
+}
+
+function refusedByTool(field: string, { problem, violations }: Refused): { refusal: VoteRefusal } {
+  const errors = within(field, violations ?? [{ path: '', message: problem }])
+  return { refusal: { code: 'invalid_decision', message: `The tool's schema refuses this. ${problem}`, errors } }
 }
 
 function malformed(approval: Approval, vote: Vote): { refusal: VoteRefusal } | undefined {
@@ -162,8 +168,7 @@ export function castVote(
   }
   const refused = malformed(approval, vote)
   if (refused !== undefined) return refused
-  if ('problem' in reading)
-    return invalid(vote.decision === 'edit' ? 'args' : 'value', `The tool's schema refuses this. ${reading.problem}`)
+  if ('problem' in reading) return refusedByTool(vote.decision === 'edit' ? 'args' : 'value', reading)
 
   let next = approval
   let hasSeen = true

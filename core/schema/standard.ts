@@ -5,10 +5,11 @@ import type { Json, JsonObject } from '../values/json.js'
 import { formatPath, toPath } from '../values/path.js'
 import { toJson } from '../values/to-json.js'
 import { validate } from './validate.js'
-import { describeViolations } from './violations.js'
+import { describeViolations, type Violation } from './violations.js'
 
 export type Schema = ToolDefinition<unknown>['input']
-export type Parsed = { value: unknown } | { problem: string }
+export type Refused = { problem: string; violations?: Violation[] }
+export type Parsed = { value: unknown } | Refused
 
 export function isTyped(schema: Schema): schema is TypedSchema {
   return '~standard' in schema
@@ -26,7 +27,7 @@ export function jsonSchemaOf(schema: Schema): JsonObject {
 export async function parseWith(schema: Schema, value: Json): Promise<Parsed> {
   if (!isTyped(schema)) {
     const violations = validate(schema as JsonObject, value)
-    return violations.length === 0 ? { value } : { problem: describeViolations(violations) }
+    return violations.length === 0 ? { value } : { problem: describeViolations(violations), violations }
   }
   const result = await schema['~standard'].validate(value)
   if (result.issues === undefined) return { value: result.value }
@@ -34,5 +35,5 @@ export async function parseWith(schema: Schema, value: Json): Promise<Parsed> {
     const steps = path.map((step) => (typeof step === 'object' ? step.key : step))
     return { path: formatPath(toPath(steps)), message }
   })
-  return { problem: describeViolations(violations) }
+  return { problem: describeViolations(violations), violations }
 }

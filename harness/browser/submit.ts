@@ -1,11 +1,12 @@
 // Sends a held request: the stored bytes, once. No page is needed for that, so nothing can be different after a gate.
 
 import type { BrowserConfig, BrowserCredential } from '../../core/contract/browser.js'
+import type { ToolFiles } from '../../core/contract/file.js'
 import { neverConnected } from '../../core/errors/connection.js'
 import { messageOf } from '../../core/errors/thrown.js'
 import { digest } from '../../core/values/digest.js'
 import { abridge } from '../../core/values/text.js'
-import { type Files, type Prepared, ToolFailure } from '../builtin/tool.js'
+import { type Prepared, ToolFailure } from '../builtin/tool.js'
 import { Refusal } from '../refusal.js'
 import { isSignInUrl } from './credentials.js'
 import { describeRequest } from './fields.js'
@@ -37,7 +38,7 @@ export function offerIn({ page, sent }: Session, id: string): Offer {
   throw failure(message, { outcomeUnknown: false })
 }
 
-export async function describeOffer({ held, page: { form } }: Offer, files: Files): Promise<Prepared> {
+export async function describeOffer({ held, page: { form } }: Offer, files: ToolFiles): Promise<Prepared> {
   const { args, tokens } = await describeRequest(held, form?.charset ?? 'utf-8', (file) => files.put(file))
   const bytes = Buffer.from(form?.screenshot ?? '', 'base64')
   const screenshot = await files.put({ name: 'page.png', type: 'image/png', bytes })

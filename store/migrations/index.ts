@@ -17,10 +17,11 @@ import ruleFacts from './016-rule-facts.js'
 import triggersAndForms from './017-triggers-and-forms.js'
 import chat from './018-chat.js'
 import fileUses from './019-file-uses.js'
-import browser from './023-browser.js'
 import runSearch from './020-run-search.js'
 import modelCalls from './021-model-calls.js'
 import graphRevisions from './022-graph-revisions.js'
+import browser from './023-browser.js'
+import requestKeys from './024-request-keys.js'
 
 /** Applied in this order. A released migration never changes: add another. */
 export const MIGRATIONS: string[] = [
@@ -43,8 +44,9 @@ export const MIGRATIONS: string[] = [
   triggersAndForms,
   chat,
   fileUses,
-  browser,
   runSearch,
   modelCalls,
   graphRevisions,
+  browser,
+  requestKeys,
 ]

@@ -57,13 +57,17 @@ async function filesSentIn({ sql, run }: RunTransaction, texts: string[]): Promi
     const [, type] = Object.entries(PICTURES).find(([start]) => base64.startsWith(start)) ?? []
     if (file !== undefined) files.set(base64, file)
     else if (type !== undefined) {
-      sql.write('insert into request_pictures (run_id, id, type, bytes) values ($1, $2, $3, $4) on conflict do nothing', [
-        run.id,
+      sql.write(
+        'insert into request_pictures (run_id, id, type, bytes) values ($1, $2, $3, $4) on conflict do nothing',
+        [run.id, id, type, bytes],
+      )
+      files.set(base64, {
         id,
+        name: `picture.${type.slice('image/'.length)}`,
         type,
-        bytes,
-      ])
-      files.set(base64, { id, name: `picture.${type.slice('image/'.length)}`, type, size: bytes.length, pictureOf: run.id })
+        size: bytes.length,
+        pictureOf: run.id,
+      })
     }
   }
   return files
@@ -91,9 +95,10 @@ const isQuote = (piece: StoredPart[number]): piece is Quote => typeof piece !== 
 
 /** A part is left out if it, or a result that it quotes, has been deleted with its run. */
 export async function readParts(sql: Sql, ids: PartId[]): Promise<Map<PartId, Part>> {
-  const rows = await sql.rows<{ id: PartId; part: StoredPart }>('select id, part from request_parts where id = any($1)', [
-    [...new Set(ids)],
-  ])
+  const rows = await sql.rows<{ id: PartId; part: StoredPart }>(
+    'select id, part from request_parts where id = any($1)',
+    [[...new Set(ids)]],
+  )
   const results = await readResults(
     sql,
     rows.flatMap(({ part }) => part.filter(isQuote).map(({ result }) => result)),

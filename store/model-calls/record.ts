@@ -36,7 +36,6 @@ export type Outcome = {
 /** `follows` is the transcript's line that the request goes on from, and `results` are those that it may be the first to hold. */
 export type Sent = Omit<RequestRow, 'fields'> & Pieces & { follows?: string | null; results: Result[] }
 
-
 export function openModelCall({ sql, run }: RunTransaction, { id, node, nodeKey, purpose, model }: Try): void {
   sql.write('insert into model_calls (id, run_id, node, node_key, purpose, model) values ($1, $2, $3, $4, $5, $6)', [
     id,

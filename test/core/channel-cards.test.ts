@@ -101,3 +101,12 @@ test('a value from nowhere is the first fact of a card, which names no path of a
   expect(textOf(message(approval))).not.toContain('private')
   expect(textOf(message({ ...approval, args: { order: 'hunter2/A-7' } })).match(/A-7/g)).toHaveLength(1)
 })
+
+test('a card names a file, and sends whoever would agree to the console to see it', () => {
+  const scan = { id: 'c'.repeat(64), name: 'scan.png', type: 'image/png', size: 48_200 }
+  const { details, choices, link } = card(approvalOf('tool', { ...CALL, args: { attach: [scan] }, show: scan }))
+  const said = 'The file scan.png (image/png, 48 kB)'
+  expect(details.map(({ text }) => text)).toEqual([JSON.stringify({ attach: [said] }, null, 2), said])
+  expect(choices.map(({ id }) => id)).toEqual(['reject'])
+  expect(link.label).toContain('Read and decide it in the console')
+})

@@ -49,7 +49,10 @@ test('any series of requests is read back from its differences', () => {
 })
 
 test('a message that is said again belongs to the run that said it again', () => {
-  expect(differenceFrom(['x@old', 'yes@old'], ['yes', 'yes'], 'new')).toEqual({ kept: 0, parts: ['yes@old', 'yes@new'] })
+  expect(differenceFrom(['x@old', 'yes@old'], ['yes', 'yes'], 'new')).toEqual({
+    kept: 0,
+    parts: ['yes@old', 'yes@new'],
+  })
 })
 
 test('a dropped screenshot, other tools and other instructions are told from new messages', () => {
@@ -58,7 +61,12 @@ test('a dropped screenshot, other tools and other instructions are told from new
   const result = { role: 'tool', callId: 'one', text: 'Here.' }
   const before = { ...NO_REQUEST, tools: [tool('a'), tool('b')], messages: [task, { ...result, files: [shot] }] }
   const messages = [task, result, { ...result, callId: 'two' }]
-  const changes = changesBetween(before, { ...NO_REQUEST, instructions: 'New.', tools: [tool('b', 'B'), tool('c')], messages })
+  const changes = changesBetween(before, {
+    ...NO_REQUEST,
+    instructions: 'New.',
+    tools: [tool('b', 'B'), tool('c')],
+    messages,
+  })
   expect(describeChanges({ model: 'm', changes: { ...changes, since: { model: 'm' } } })).toEqual([
     '1 new message',
     '1 earlier message rewritten',

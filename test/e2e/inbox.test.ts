@@ -1,16 +1,22 @@
 // An approver sees what is theirs to decide, and is offered only what the server would take.
 
 import { describe, expect, test } from 'vitest'
-import { keyOf, paying, TWO_NAMED, useInbox } from '../support/inbox-belay.js'
+import { BelayClient } from '../../sdk/index.js'
+import { KEYS, keyOf, paying, TWO_NAMED, useInbox } from '../support/inbox-belay.js'
+import { picture } from '../support/picture.js'
 import { PHONE, skipBrowser, useConsole } from './browser.js'
 import { button, endsAs, link, runIdOf } from './page-parts.js'
 
+const APPROVERS = [
+  { name: 'approver', key: keyOf('approver'), roles: ['approve'] },
+  { name: 'refunds-approver', key: keyOf('refunds-approver'), roles: ['approve'], graphs: ['refunds'] },
+]
 const offered = (card) => card.locator('footer').getByRole('button').allInnerTexts()
 const rows = (page) => page.locator('.inbox-row')
 const badgeIs = (page, number) => page.locator('.counter').getByText(String(number), { exact: true }).waitFor()
 
 describe.skipIf(skipBrowser)('in a browser', () => {
-  const { belay, as, ask } = useInbox({ selfApproval: false })
+  const { belay, as, ask } = useInbox({ selfApproval: false, keys: [...KEYS, ...APPROVERS] })
   const browse = useConsole(belay)
   const open = (hash, name, more = {}) => browse(hash, { key: keyOf(name), ...more })
 
@@ -109,5 +115,82 @@ describe.skipIf(skipBrowser)('in a browser', () => {
       await page.getByText(shown).last().waitFor()
       expect(await page.getByText(withheld, { exact: true }).count(), withheld).toBe(0)
     }
+  })
+
+  test('on a phone, markup stays text, hidden characters show, and exactly that is approved', async () => {
+    const body = `<img src=x onerror="document.title='run'"> [a](javascript:1) a\u202Eb ${'W'.repeat(300)}`
+    const { runId } = await ask(await belay.upload(paying({ body })))
+    const page = await open(`#/approvals?runId=${runId}`, 'approver', { viewport: PHONE })
+    const card = page.getByRole('article')
+    await card.getByText('pay is irreversible').waitFor()
+    expect(await card.innerText()).toContain(body.replace('\u202E', 'U+202E'))
+    expect(await card.locator('img, a').count()).toBe(0)
+    expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(PHONE.width)
+    await button(card, 'Approve').click()
+    await endsAs(card, 'Approved')
+    expect((await belay.ended(runId)).nodes.pay.output).toEqual({ body })
+  })
+
+  test('a gate in a subgraph shows the evidence from inside and around it, and is rejected by keyboard', async () => {
+    const checked = (value, expected) => ({ type: 'value', value, checks: [{ assert: 'output != ""', expected }] })
+    const inner = await belay.upload({
+      nodes: {
+        draft: checked('${{ input.topic }}', 'a whole sentence'),
+        ...paying({ body: '${{ nodes.draft }}' }).nodes,
+      },
+    })
+    const report = { type: 'graph', graph: inner, input: { topic: '${{ nodes.topic }}' } }
+    const { runId } = await ask(
+      await belay.upload({
+        nodes: { topic: checked('sales', 'a topic'), aside: { type: 'agent', prompt: 'Write' }, report },
+      }),
+    )
+    const page = await open(`#/approvals?runId=${runId}`, 'auditor')
+    const evidence = page.locator('.checks li', { hasText: 'checked by' })
+    await evidence.nth(1).waitFor()
+    expect(await evidence.allInnerTexts()).toEqual([
+      'a topic topic · checked by code',
+      'a whole sentence report.draft · checked by code',
+    ])
+
+    await button(page, 'Reject').press('Enter')
+    await page.keyboard.press('Tab')
+    await page.keyboard.type('Too short.')
+    await page.keyboard.press('Tab')
+    await page.keyboard.press('Enter')
+    await endsAs(page, 'Rejected')
+    expect((await belay.approvals(runId))[0].decisions).toMatchObject([{ decision: 'reject', comment: 'Too short.' }])
+  })
+
+  test("with the role approve alone, a person sees a review's picture, saves its SVG, and answers with a file", async () => {
+    const shop = new BelayClient({ url: belay.url, key: keyOf('shop') })
+    const svg = '<svg xmlns="http://www.w3.org/2000/svg" onload="alert(1)"/>'
+    const input = {
+      scan: await shop.uploadFile(picture(640, 400), { name: 'scan.png' }),
+      logo: await shop.uploadFile(svg, { name: 'logo.svg', type: 'image/svg+xml' }),
+    }
+    const schema = { type: 'object', required: ['id', 'name', 'type', 'size'] }
+    await belay.upload({ nodes: { check: { type: 'approval', show: '${{ input }}', schema } } }, 'refunds')
+    const { id, runId } = await ask('refunds', { by: 'shop', input })
+    const page = await open(`#/approvals/${id}`, 'refunds-approver')
+    await button(page, 'Enlarge scan.png').press('Enter')
+    const enlarged = page.getByRole('dialog').getByRole('img', { name: 'scan.png' })
+    expect(await enlarged.evaluate((image) => image.decode().then(() => image.naturalWidth))).toBe(640)
+    await page.keyboard.press('Escape')
+    await enlarged.waitFor({ state: 'detached' })
+    expect(await page.getByRole('article').locator('img').count()).toBe(1)
+    const [download] = await Promise.all([
+      page.waitForEvent('download'),
+      button(page, 'Download logo.svg').press('Enter'),
+    ])
+    expect(download.suggestedFilename()).toBe('logo.svg')
+
+    await page
+      .getByLabel('Your answer')
+      .setInputFiles({ name: 'signed.txt', mimeType: 'text/plain', buffer: Buffer.from('Signed.') })
+    await button(page, 'Download signed.txt').waitFor()
+    await button(page, 'Send answer').press('Enter')
+    const { value } = (await belay.ended(runId)).nodes.check.output
+    expect(await as('shop').get(`/v1/files/${value.id}`)).toBe('Signed.')
   })
 })

@@ -196,3 +196,41 @@ test.each([
   const { status, body } = await belay.request('POST', '/v1/runs/retry', filter)
   expect([status, body.detail]).toEqual([422, expect.stringMatching(detail)])
 })
+
+test('a retry, an undo, an eval and a lesson act once for each Idempotency-Key, also when sent at the same time', async () => {
+  const twice = (path, body, client = belay) =>
+    Promise.all([1, 2].map(() => client.post(path, body, { 'idempotency-key': 'press-1' })))
+  shop.ship.behave = refusing('No courier')
+  const { id } = await belay.run({
+    nodes: { reserve: tool('reserve'), ship: tool('ship', {}, { needs: ['reserve'] }) },
+  })
+  await twice(`/v1/runs/${id}/retry`, {})
+  await belay.ended(id)
+  await twice(`/v1/runs/${id}/undo`)
+  await untilUndone(belay, id)
+  await twice(`/v1/runs/${id}/retry`, {})
+  expect(await attemptsOf([id])).toEqual([2])
+  const other = await belay.request(
+    'POST',
+    `/v1/runs/${id}/retry`,
+    { budget: { usd: 1 } },
+    { 'idempotency-key': 'press-1' },
+  )
+  expect(other.body.code).toBe('idempotency_key_reused')
+
+  // Another caller's key of the same name is their own. Their retry reserves again, and the old undo leaves that alone.
+  await twice(`/v1/runs/${id}/retry`, {}, as('app'))
+  expect(await attemptsOf([id])).toEqual([3])
+  await twice(`/v1/runs/${id}/undo`)
+  await untilUndone(belay, id)
+  expect([shop.reserve.calls.length, shop.release.calls.length]).toEqual([2, 1])
+
+  const graph = await belay.upload({ nodes: { draft: { type: 'agent', prompt: 'Write' } } })
+  for (const [path, body] of [
+    ['/v1/evals', { graph, cases: [{}] }],
+    ['/v1/lessons', { graph, node: 'draft', rule: 'Be brief.' }],
+  ]) {
+    const [first, second] = idsOf(await twice(path, body))
+    expect([second, ...idsOf(await belay.all(`${path}?graph=${graph}`))]).toEqual([first, first])
+  }
+})

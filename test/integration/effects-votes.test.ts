@@ -87,6 +87,9 @@ test('an edit or an answer that the tool’s own schema refuses is refused', asy
   const { id, approval } = await atGate('charge', { amount: 1 })
   const refusal = (text) => ({ status: 422, body: { detail: expect.stringContaining(text) } })
   expect(await decide(ONE, approval, { decision: 'edit', args: { amount: 13 } })).toMatchObject(refusal('Not that one'))
+  expect((await decide(ONE, approval, { decision: 'edit', args: { amount: 13 } })).body.errors).toEqual([
+    { path: 'args.amount', message: 'Not that one' },
+  ])
   expect(await decide(ONE, approval, { decision: 'respond', value: 'paid' })).toMatchObject(refusal('schema'))
 
   shop.charge.behave = refusing('No reply', { status: 504 })

@@ -107,3 +107,31 @@ test.each([
     expect.stringContaining(words),
   ])
 })
+
+test('an approver who is kept to one graph reads the files that its approvals show, and no others', async () => {
+  const upload = (name, text) => client(name).uploadFile(text, { name: `${text}.txt`, type: 'text/plain' })
+  const [shown, unshown, foreign] = [
+    await upload('shop', 'invoice'),
+    await upload('shop', 'payroll'),
+    await upload('ops', 'minutes'),
+  ]
+  await belay.upload(paying('${{ input }}', { approvals: 2 }), 'refunds')
+  const approval = await ask('refunds', { by: 'shop', input: { shown, foreign } })
+  const read = (name, file) => as(name).request('GET', `/v1/approvals/${approval.id}/files/${file.id}`)
+  expect((await read('refunds-only', shown)).body).toBe('invoice')
+  for (const [name, file] of [
+    ['refunds-only', unshown],
+    ['refunds-only', foreign],
+    ['acme-admin', shown],
+  ])
+    expect((await read(name, file)).status, `${name} ${file.name}`).toBe(404)
+  expect((await cli('refunds-only', 'approvals', approval.id)).stdout).toMatch(
+    new RegExp(`invoice.txt \\(text/plain, 7 bytes\\) +GET /v1/approvals/${approval.id}/files/${shown.id}`),
+  )
+
+  const edit = (file) => client('refunds-only').decide(approval.id, { decision: 'edit', args: { file } })
+  await expect(edit(unshown)).rejects.toMatchObject({ status: 422, message: expect.stringContaining('payroll.txt') })
+  const corrected = await upload('refunds-only', 'corrected')
+  await edit(corrected)
+  expect(await as('shop').get(`/v1/files/${corrected.id}`)).toBe('corrected')
+})

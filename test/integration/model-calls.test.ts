@@ -263,7 +263,10 @@ test('a deploy changes no earlier request, and a replayed or kept reply says wha
     return belay.restartWorker({ change: { models: { ...models, default: changed } } })
   }
   belay.script = inTurn(call('pay'), 'Done.', 'Recorded.')
-  const nodes = { work: agentGraph({ tools: ['pay'] }).nodes.work, after: { type: 'tool', tool: 'look', needs: ['work'] } }
+  const nodes = {
+    work: agentGraph({ tools: ['pay'] }).nodes.work,
+    after: { type: 'tool', tool: 'look', needs: ['work'] },
+  }
   const { id } = await belay.run({ nodes })
   await deploy('record')
   await belay.decideNext(id)

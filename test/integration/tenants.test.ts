@@ -83,6 +83,7 @@ test('a tenant can lower a graph’s budget, and has no way to raise it', async 
     ['POST', '/v1/runs', { graph, budget: { usd: 3 } }],
     ['POST', '/v1/runs', { graph, budget: { time: '2h' } }],
     ['POST', `/v1/runs/${id}/retry`, { budget: { usd: 3 } }],
+    ['POST', `/v1/runs/${id}/retry`, { budget: { time: null } }],
     ['PUT', '/v1/schedules/daily', { graph, cron: '@daily', budget: { usd: 3 } }],
   ])
     expect(outcome(await of('acme').request(method, path, body))).toEqual([403, 'budget_raised'])

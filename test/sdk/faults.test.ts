@@ -35,13 +35,24 @@ test('a submission is repeated under one idempotency key, and the next gets anot
   expect(keys.map((key) => keys.indexOf(key))).toEqual([0, 0, 0, 0, 4])
 })
 
+test.each([
+  ['retry', 'r'],
+  ['undo', 'r'],
+  ['startEval', { graph: 'g', cases: [{}] }],
+  ['proposeLesson', { graph: 'g', node: 'n', rule: 'Be brief.' }],
+])('so is %s', async (method, request) => {
+  const { client, requests } = await serve([drop, json(202, { id: 'r' })])
+  await client[method](request)
+  const [first, second] = requests.map(({ headers }) => headers['idempotency-key'])
+  expect([first, second]).toEqual([expect.any(String), first])
+})
+
 test('what is not safe to repeat is sent once', async () => {
-  const { client, requests } = await serve([drop, drop, drop])
+  const { client, requests } = await serve([drop, drop])
   const unreachable = { name: 'BelayError', code: 'unreachable', status: 0 }
-  await expect(client.retry('r')).rejects.toMatchObject(unreachable)
   await expect(client.decide('a', { decision: 'approve' })).rejects.toMatchObject(unreachable)
-  await expect(client.startEval({ graph: 'g', cases: [{}] })).rejects.toMatchObject(unreachable)
-  expect(requests).toHaveLength(3)
+  await expect(client.deleteRun('r')).rejects.toMatchObject(unreachable)
+  expect(requests).toHaveLength(2)
 })
 
 test('a refusal carries its problem document, and a stranger on the port is named as one', async () => {

@@ -34,6 +34,8 @@ export function wait(services: Services, envelope: Envelope, request: WaitReques
       const event = await takeEvent(transaction, request.event)
       if (event !== undefined) return store({ status: 'done', value: event.data })
       waiting = { status: 'waiting', topic: eventTopic(request.event) }
+      if (close === undefined && !(await transaction.seen([key])).has(key))
+        transaction.emit('signal.awaited', site.path, { name: request.event }, { id: key })
     } else {
       const ms = await msLeft(transaction, keyOf('timer'), site.key, request.ms)
       if (ms <= 0) return { status: 'done', value: null }

@@ -1,8 +1,10 @@
-import { withFilesDescribed } from '../sdk/values.js'
+import { isFileReference } from '../sdk/values.js'
 import { percent as formatShare, formatUsd } from '../sdk/wording.js'
 import type { Failure, Json, JsonObject, RunSummary } from './types.js'
 
 export const UNKNOWN = '–'
+const DEEPEST_BRIEF = 3
+const MOST_BRIEF_PARTS = 20
 
 export function isObject(value: Json | undefined): value is JsonObject {
   return typeof value === 'object' && value !== null && !Array.isArray(value)
@@ -12,9 +14,18 @@ export function textOf(value: Json | undefined): string {
   return typeof value === 'string' ? value : value === undefined ? '' : JSON.stringify(value)
 }
 
-/** For a line that sums a value up. */
-export function briefOf(value: Json): string {
-  return textOf(withFilesDescribed(value))
+/** A value in one line, without JSON's punctuation. Each field is cut short, so that a long one hides no other. */
+export function briefOf(value: Json, depth = 0): string {
+  if (isFileReference(value)) return value.name
+  if (value === null) return 'nothing'
+  if (typeof value !== 'object') return String(value)
+  if (depth > DEEPEST_BRIEF) return '…'
+  const parts = Object.entries(value)
+    .slice(0, MOST_BRIEF_PARTS)
+    .map(([name, part]) => `${Array.isArray(value) ? '' : `${name}: `}${abridge(briefOf(part, depth + 1), 60)}`)
+  const more = Object.keys(value).length > parts.length ? ['…'] : []
+  const line = [...parts, ...more].join(depth === 0 ? ' · ' : ', ')
+  return depth === 0 || Array.isArray(value) ? line || (depth === 0 ? '' : 'none') : `(${line})`
 }
 
 /** The order of an object's fields does not count. */
@@ -89,7 +100,7 @@ export function capitalised(text: string): string {
 
 /** `max_rounds` becomes "Max rounds". */
 export function sentence(name: string): string {
-  return name.charAt(0).toUpperCase() + name.slice(1).replace(/[_.]/g, ' ')
+  return capitalised(name.replace(/[_.]/g, ' '))
 }
 
 export function failureTitle({ code, layer }: Failure): string {

@@ -8,7 +8,6 @@ export {
   formatSize,
   isFileReference,
   referencesIn,
-  withFilesDescribed,
 } from '../core/values/file-references.js'
 export { exactNumber, isDecimal } from '../core/values/numbers.js'
 export { formatPath, type Path } from '../core/values/path.js'

@@ -8,7 +8,9 @@ import { anyJson, label } from '../../core/contract/values.js'
 import { forecast } from '../../core/forks/forecast.js'
 import { standingNodes } from '../../core/forks/inherit.js'
 import { actorOf } from '../../core/people/owner.js'
+import { ownershipOf } from '../../core/people/principal.js'
 import { digest } from '../../core/values/digest.js'
+import { fileIdsIn, handOverFiles } from '../../store/files.js'
 import { postEvent, postMessage, type Sender } from '../../store/run-inbox.js'
 import { type RunTransaction, withRun } from '../../store/run-transaction.js'
 import { cancelRun, queueStart, readContent, readHeader, reopenRun, setPaused } from '../../store/runs.js'
@@ -153,7 +155,9 @@ export function commandRoutes(app: App, context: ApiContext): void {
     async (request, reply) => {
       const run = await command(request.params.id, (transaction) => {
         requireUnfinished(transaction)
-        return postEvent(transaction, request.params.name, request.body ?? null, senderOf(request))
+        const data = request.body ?? null
+        handOverFiles(transaction.sql, ownershipOf(request.caller), transaction.run, fileIdsIn(data))
+        return postEvent(transaction, request.params.name, data, senderOf(request))
       })
       return reply.status(202).send(run)
     },

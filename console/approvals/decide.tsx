@@ -128,7 +128,7 @@ export function Decide({ approval, onReply }: Props): ReactNode {
             tone={choice === usual ? 'primary' : undefined}
             icon={choice.confirm ? undefined : Check}
             busy={action.busy && choice === usual}
-            disabled={action.busy}
+            disabled={action.busy && choice !== usual}
             onClick={() => choose(choice)}
           >
             {choice.label}

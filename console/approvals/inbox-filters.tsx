@@ -6,6 +6,7 @@ import type { Query } from '../router.js'
 import type { ApprovalStatus } from '../types.js'
 import { Select } from '../ui/controls.js'
 import { Day, startOf } from '../ui/day.js'
+import { SearchField } from '../ui/search-field.js'
 import { KIND_NAMES } from './wording.js'
 
 export type View = 'mine' | 'decided' | 'all'
@@ -33,16 +34,11 @@ export function InboxFilters({ view, query, onChange }: Props): ReactNode {
   return (
     <search className="stack tight inbox-filters">
       <div className="row unwrapped">
-        <input
-          key={search}
-          className="grow"
-          type="search"
-          aria-label="Search"
-          placeholder="Search titles and arguments"
-          maxLength={200}
-          defaultValue={search}
-          onKeyDown={({ key, currentTarget }) => key === 'Enter' && onChange({ search: currentTarget.value.trim() })}
-          onChange={({ target }) => target.value === '' && onChange({ search: undefined })}
+        <SearchField
+          label="Search approvals"
+          placeholder="Title or arguments"
+          value={search}
+          onChange={(next) => onChange({ search: next })}
         />
         <button type="button" className="button" aria-expanded={open} onClick={() => setOpen(!open)}>
           <SlidersHorizontal size={15} /> Filters{set > 0 && ` (${set})`}

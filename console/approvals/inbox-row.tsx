@@ -1,8 +1,7 @@
 import { ChevronDown, ChevronRight } from 'lucide-react'
 import type { ReactNode } from 'react'
-import { isFileReference } from '../../sdk/values.js'
 import { awaitedOf, tallyOf } from '../../sdk/wording.js'
-import { abridge, briefOf, isObject } from '../format.js'
+import { abridge, briefOf } from '../format.js'
 import type { Approval } from '../types.js'
 import { Badge, Status } from '../ui/status.js'
 import { Revealed } from '../ui/text.js'
@@ -14,9 +13,7 @@ const LINE_CHARACTERS = 200
 /** What tells this approval from its neighbours, whose titles are often the same. */
 function gistOf({ kind, args, show, reason }: Approval): string {
   const content = args ?? (kind === 'escalation' ? null : show)
-  if (!isObject(content) || isFileReference(content)) return briefOf(content ?? reason)
-  const fields = Object.entries(content).map(([name, value]) => `${name}: ${abridge(briefOf(value), 60)}`)
-  return fields.join(' · ') || reason
+  return briefOf(content ?? reason) || reason
 }
 
 function Line({ text }: { text: string }): ReactNode {

@@ -20,7 +20,6 @@ function EffectRow({ effect, runId }: { effect: Effect; runId: string }): ReactN
   const { tool, node, args, result, status, undoable, at } = effect
   const [open, setOpen] = useState(false)
   const [tone, state] = STATES[status]
-  const brief = Object.entries(args).map(([name, value]) => `${name}: ${briefOf(value)}`)
   return (
     <li className="effect">
       <details onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>
@@ -29,7 +28,7 @@ function EffectRow({ effect, runId }: { effect: Effect; runId: string }): ReactN
           <span className="grow">
             <strong>{tool}</strong>{' '}
             <span className="muted">
-              <Revealed text={abridge(brief.join(', '), 90)} />
+              <Revealed text={abridge(briefOf(args), 90)} />
             </span>
           </span>
           <Badge tone={tone}>{status === 'done' && !undoable ? 'Stands: has no undo' : state}</Badge>

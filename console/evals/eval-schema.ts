@@ -87,6 +87,11 @@ export function evalSchemaOf({ definition, version, versions }: Graph): JsonObje
         description: "By the tool's name: what it gives in a trial, without being called.",
         type: 'object',
       },
+      signals: {
+        title: 'Events',
+        description: "By the event's name: what a node that waits for it is sent.",
+        type: 'object',
+      },
       budget: { title: 'Budget for all trials', type: 'object', properties: SPENDING },
     },
   }

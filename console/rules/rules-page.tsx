@@ -2,27 +2,24 @@ import { type ReactNode, useState } from 'react'
 import type { Backtest, BacktestRequest, StoppedCall } from '../../sdk/index.js'
 import { joinBacktests, OUTCOME_NAMES, outcomesIn, summaryOf } from '../../sdk/wording.js'
 import { useAction } from '../data.js'
+import { briefOf } from '../format.js'
 import { GraphFilter } from '../graphs/graph-filter.js'
 import { href } from '../router.js'
 import { useSession } from '../session.js'
 import { Button } from '../ui/controls.js'
-import { Field, Form, FormFooter } from '../ui/form.js'
 import { Figures, PageHeader } from '../ui/layout.js'
 import { Notice } from '../ui/states.js'
 import { type Column, Table } from '../ui/table.js'
 import { Text } from '../ui/text.js'
 import { Time } from '../ui/time.js'
-
-const EXAMPLE = "calls.exists(c, c.tool == 'get_order' && args.amount <= c.result.total)"
+import { RuleForm } from './rule-form.js'
 
 const COLUMNS: Column<StoppedCall>[] = [
   {
     title: 'Call',
     cell: ({ tool, args, reason }) => (
       <>
-        <span className="mono">
-          <Text text={`${tool} ${args === null ? '(long arguments)' : JSON.stringify(args)}`} first={200} />
-        </span>
+        <strong>{tool}</strong> <Text text={args === null ? '(long arguments)' : briefOf(args)} first={200} />
         {reason !== null && (
           <p className="muted small">
             <Text text={reason} first={200} />
@@ -66,7 +63,6 @@ function Findings({ backtest }: { backtest: Backtest }): ReactNode {
 export function RulesPage(): ReactNode {
   const { client } = useSession()
   const [graph, setGraph] = useState<string>()
-  const [rule, setRule] = useState({ tool: '', require: '' })
   const [tried, setTried] = useState<{ request: BacktestRequest; backtest: Backtest }>()
   const action = useAction()
   const look = (request: BacktestRequest, soFar?: Backtest): void =>
@@ -80,33 +76,13 @@ export function RulesPage(): ReactNode {
       <PageHeader title="Try a rule" actions={<GraphFilter value={graph} onChange={setGraph} />}>
         See which past calls a rule would have stopped. Nothing is changed or put in force.
       </PageHeader>
-      <Form onSubmit={() => look({ rule, graph: graph || undefined })}>
-        <Field label="Tool" hint="A name, or a glob such as send_*.">
-          {(control) => (
-            <input
-              {...control}
-              required
-              value={rule.tool}
-              onChange={({ target }) => setRule({ ...rule, tool: target.value })}
-            />
-          )}
-        </Field>
-        <Field label="Require" hint="An expression over args, tool, calls and caller.">
-          {(control) => (
-            <textarea
-              {...control}
-              required
-              className="mono"
-              rows={3}
-              spellCheck={false}
-              placeholder={EXAMPLE}
-              value={rule.require}
-              onChange={({ target }) => setRule({ ...rule, require: target.value })}
-            />
-          )}
-        </Field>
-        <FormFooter action={action} label="Try it on past runs" />
-      </Form>
+      <div className="card padded">
+        <RuleForm
+          graph={graph || undefined}
+          action={action}
+          onSubmit={(rule) => look({ rule, graph: graph || undefined })}
+        />
+      </div>
       {tried && <Findings backtest={tried.backtest} />}
       {tried?.backtest.next && (
         <div className="actions">

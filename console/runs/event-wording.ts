@@ -53,6 +53,8 @@ const WORDINGS: Record<string, Wording> = {
   'approval.reminded': (field) => `Reminder: still waiting for ${field('approvers') || 'any approver'}`,
   'approval.escalated': (field) => `Overdue: it may now be decided by ${field('approvers') || 'any approver'}`,
   'approval.closed': (field) => `Approval ${field('status')}`,
+  'signal.awaited': (field) => `Waiting for the event ${field('name')}`,
+  'signal.received': (field) => `${field('by')} sent the event ${field('name')}`,
   'agent.handoff': (field) => `Handed over to ${field('to')}`,
 }
 
@@ -78,5 +80,5 @@ export function figuresOf({ data: { durationMs, costUsd } }: RunEvent): string {
 export function toneOfEvent({ type, data }: RunEvent): Tone {
   if (/\.(failed|undo_failed|denied|ignored)$/.test(type) || data.decision === 'reject') return 'bad'
   if (/\.(succeeded|passed|decided)$/.test(type)) return 'good'
-  return /\.(requested|reminded|escalated|waiting|undoing|sent_back)$/.test(type) ? 'warning' : 'neutral'
+  return /\.(requested|reminded|escalated|waiting|awaited|undoing|sent_back)$/.test(type) ? 'warning' : 'neutral'
 }

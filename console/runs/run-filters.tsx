@@ -1,4 +1,4 @@
-import { Search, SlidersHorizontal, X } from 'lucide-react'
+import { SlidersHorizontal, X } from 'lucide-react'
 import { type FormEvent, type ReactNode, useState } from 'react'
 import { sentence, shortVersion } from '../format.js'
 import { GraphFilter } from '../graphs/graph-filter.js'
@@ -7,6 +7,7 @@ import { useSession } from '../session.js'
 import type { RunFilter, RunStatus } from '../types.js'
 import { Select } from '../ui/controls.js'
 import { Day, startOf } from '../ui/day.js'
+import { SearchField } from '../ui/search-field.js'
 import { Revealed } from '../ui/text.js'
 import { CODE_OPTIONS } from './bulk-retry.js'
 
@@ -151,39 +152,18 @@ function MoreFilters({ query, onChange, ofFailures }: Props & { ofFailures: bool
   )
 }
 
-function SearchField({ value = '', onChange }: { value?: string; onChange(q: string): void }): ReactNode {
-  // What is typed shows until it is sent. After that the address decides, as it has to after Back.
-  const [typed, setTyped] = useState<{ text: string; over: string }>()
-  if (typed !== undefined && typed.over !== value) setTyped(undefined)
-  return (
-    <form className="row unwrapped grow run-search" onSubmit={(event) => onChange(fieldsOf(event).q ?? '')}>
-      <input
-        className="grow"
-        type="search"
-        name="q"
-        aria-label="Search runs"
-        placeholder="Input, output, error or id"
-        maxLength={200}
-        value={typed?.text ?? value}
-        onChange={({ target }) => {
-          setTyped({ text: target.value, over: value })
-          if (target.value === '') onChange('')
-        }}
-      />
-      <button type="submit" className="button" aria-label="Search">
-        <Search size={15} />
-      </button>
-    </form>
-  )
-}
-
 export function RunFilters({ clear, ...props }: Props & { ofFailures: boolean; clear: string | undefined }): ReactNode {
   const { query, onChange, ofFailures } = props
   const [open, setOpen] = useState(false)
   return (
     <search className="stack tight run-filters">
       <div className="row filters">
-        <SearchField value={query.q} onChange={(q) => onChange({ q })} />
+        <SearchField
+          label="Search runs"
+          placeholder="Input, output, error or id"
+          value={query.q}
+          onChange={(q) => onChange({ q })}
+        />
         <GraphFilter value={query.graph} onChange={(graph) => onChange({ graph, version: undefined })} />
         {!ofFailures && (
           <Select

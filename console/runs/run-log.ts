@@ -26,6 +26,8 @@ export type NodeLog = {
   costUsd: number | null
   tokens: number
   openGates: number
+  /** The event that a wait node is waiting for, and how many of that name the run had been sent before. */
+  awaits?: { name: string; sentBefore: number }
   /** The reply that a model is writing now. */
   draft: string
   /** Where its latest visit sent the run. */
@@ -76,6 +78,8 @@ export class RunLog {
   readonly nodes = new Map<string, NodeLog>()
   /** All but the pieces of streamed text. */
   readonly events: RunEvent[] = []
+  /** How many events for wait nodes the run has been sent, by their name. */
+  readonly sent = new Map<string, number>()
   lastSeq = 0
   private paused = false
   private readonly gates = new Map<string, { node: NodeLog; span: Span }>()
@@ -91,12 +95,15 @@ export class RunLog {
 
     this.events.push(event)
     const at = Date.parse(event.at)
+    const name = textOf(data.name)
     if (RUN_ENDINGS.includes(type)) for (const each of this.running.keys()) this.end(each, 'cancelled', at)
     if (RUN_ENDINGS.includes(type) || type === 'run.paused' || type === 'run.resumed') {
       this.paused = type === 'run.paused'
       for (const each of this.running.keys()) this.hold(each, this.paused, at)
     }
+    if (type === 'signal.received') this.sent.set(name, (this.sent.get(name) ?? 0) + 1)
     if (node === undefined) return
+    if (type === 'signal.awaited') node.awaits = { name, sentBefore: this.sent.get(name) ?? 0 }
     node.events.push(event)
     this.follow(node, event, at)
     if (/^(model|tool)\.(called|failed)$/.test(type)) this.charge(node, event)
@@ -162,6 +169,7 @@ export class RunLog {
     this.running.delete(node)
     this.hold(node, false, at)
     node.calls = []
+    node.awaits = undefined
     node.status = status
     node.draft = ''
     for (const child of node.children) if (this.running.has(child)) this.end(child, 'cancelled', at)

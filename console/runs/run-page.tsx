@@ -15,6 +15,7 @@ import { ErrorNotice, Loaded, Notice } from '../ui/states.js'
 import { Status } from '../ui/status.js'
 import { Text } from '../ui/text.js'
 import { Time, useNow } from '../ui/time.js'
+import { AwaitedEvents } from './awaited-events.js'
 import { CallWaits } from './call-waits.js'
 import { AllEvents } from './event-list.js'
 import { type RunView, useLiveRun } from './live-run.js'
@@ -127,6 +128,7 @@ function Body({ view, query }: { view: RunView; query: Query }): ReactNode {
       <PurposeNotice run={run} />
       <CallWaits run={run} />
       <Waiting view={view} path={path} link={link} />
+      <AwaitedEvents view={view} selected={path} />
       <div className="run-body">
         <section className="card stage">
           <header className="row spread">

@@ -8,20 +8,22 @@ type ButtonProps = ComponentProps<'button'> & {
   busy?: boolean
 }
 
-/** It ignores the second click of a double click, and a pointer that may have been aimed at something else. */
-export function Button({ tone, icon: Icon, busy, disabled, onClick, children, ...rest }: ButtonProps): ReactNode {
+/**
+ * It ignores the second click of a double click, and a pointer that may have been aimed at something else.
+ * While `busy` it is not `disabled`, which would take the focus from someone who may have to press again.
+ */
+export function Button({ tone, icon: Icon, busy, onClick, children, ...rest }: ButtonProps): ReactNode {
   const steady = useSteady()
   const press = (event: MouseEvent<HTMLButtonElement>): void => {
     // `detail` counts the clicks in a row, and is 0 for the keyboard.
-    if (event.detail > (steady ? 1 : 0)) event.preventDefault()
+    if (busy || event.detail > (steady ? 1 : 0)) event.preventDefault()
     else onClick?.(event)
   }
   return (
     <button
       type="button"
       className={`button ${tone ?? ''}`}
-      disabled={disabled || busy}
-      aria-disabled={!steady || undefined}
+      aria-disabled={busy || !steady || undefined}
       onClick={press}
       {...rest}
     >

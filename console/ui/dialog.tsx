@@ -17,8 +17,15 @@ export function Dialog({
   const heading = useId()
   useUnsettling()
   useEffect(() => {
+    const opener = document.activeElement
     dialog.current?.showModal()
     dialog.current?.querySelector<HTMLElement>('input, textarea, select')?.focus()
+    // The browser gives the focus back when a dialog is closed, but not when it is taken away because its work is done.
+    return () => {
+      if (document.activeElement !== document.body) return
+      const next = opener instanceof HTMLElement && opener.isConnected ? opener : document.querySelector('main')
+      next?.focus({ preventScroll: true })
+    }
   }, [])
   return (
     // React passes on the closing of a dialog inside this one.

@@ -1,5 +1,6 @@
 import type { Drawing, DrawnEdge, DrawnStep } from '../contract/drawing.js'
 import type { ToolSpec } from '../contract/tool.js'
+import { readsIn } from '../expression/reads.js'
 import { own } from '../values/json.js'
 import type { Plan, PlanNode, Step, Target } from './plan.js'
 
@@ -7,7 +8,10 @@ import type { Plan, PlanNode, Step, Target } from './plan.js'
 export function toDrawing(plan: Plan, tools: Record<string, ToolSpec> = {}): Drawing {
   return {
     name: plan.name,
-    nodes: plan.nodes.map((node) => ({ id: node.id, step: drawStep(node, tools) })),
+    nodes: plan.nodes.map((node) => ({
+      id: node.id,
+      step: { ...drawStep(node, tools), ...(node.type === 'wait' && node.event && { dataRead: readFrom(plan, node) }) },
+    })),
     edges: plan.nodes.flatMap((node) => [...entriesOf(node), ...exitsOf(node)]),
   }
 }
@@ -19,6 +23,17 @@ function drawStep(step: Step, tools: Record<string, ToolSpec>): DrawnStep {
   if (step.type === 'code') return { ...drawn, uses: step.function }
   if (step.type === 'graph') return { ...drawn, uses: step.graph }
   return step.type === 'map' ? { ...drawn, body: drawStep(step.body, tools) } : drawn
+}
+
+/** Each path goes as far as its steps are plain names. */
+function readFrom({ nodes, output }: Plan, { id }: PlanNode): string[][] {
+  const reads = [...nodes.flatMap((node) => node.reads), ...(output ? readsIn(output) : [])]
+  return reads
+    .filter(([variable, name]) => variable === 'nodes' && name === id)
+    .map(([, , ...steps]) => {
+      const end = steps.findIndex((step) => typeof step !== 'string')
+      return (end < 0 ? steps : steps.slice(0, end)).map(String)
+    })
 }
 
 function entriesOf(node: PlanNode): DrawnEdge[] {

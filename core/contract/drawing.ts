@@ -9,6 +9,10 @@ export const DrawnStep = z
     uses: z.string().optional().describe('The name of its model, tool, function or subgraph.'),
     risk: z.enum(RISKS).optional().describe("Its tool's risk, where a run has pinned the tool."),
     checks: z.number().int(),
+    dataRead: z
+      .array(z.array(z.string()))
+      .optional()
+      .describe("The paths that the graph reads in a wait's event. An empty one is all of the data."),
     get body() {
       return DrawnStep.optional().describe('What a map does with each item.')
     },

@@ -3,6 +3,7 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { z } from 'zod'
+import { briefOf } from '../../console/format.js'
 import { inputSchemaOf } from '../../console/graphs/input-schema.js'
 import { draftOf, withNewRow, withVariant } from '../../console/ui/fields/draft.js'
 import { variantLabel, wordsOf } from '../../console/ui/fields/labels.js'
@@ -183,4 +184,10 @@ test('a label is made of the words in a name', () => {
 test('a graph without a schema is offered the fields that it reads', () => {
   const nodes = { a: { prompt: '${{ input.event }} ${{ input.size() }} ${{ item.input.no }}', if: 'input.to != ""' } }
   expect(Object.keys(inputSchemaOf({ nodes }).properties)).toEqual(['event', 'to'])
+})
+
+test('a line that sums a value up has no JSON in it', () => {
+  const scan = { id: 'a'.repeat(64), name: 'scan.png', type: 'image/png', size: 9 }
+  const order = { lines: [{ sku: 'A-1', count: 2 }], tags: [], due: null, scan }
+  expect(briefOf(order)).toBe('lines: (sku: A-1, count: 2) · tags: none · due: nothing · scan: scan.png')
 })

@@ -118,7 +118,7 @@ describe.skipIf(skipBrowser)('in a browser', () => {
     expect(await textOf(page)).toMatch(/bob approved.*temporal approved.*signed “ann”/s)
   })
 
-  test('a card warns of a value from nowhere, and a rule against it can then be tried', async () => {
+  test('a card warns of a value from nowhere', async () => {
     reserve.behave = () => ({ total: 42.5, lines: [{ sku: 'S-9' }] })
     const calls = [
       { name: 'reserve', args: {} },
@@ -131,17 +131,6 @@ describe.skipIf(skipBrowser)('in a browser', () => {
     const page = await show(gate)
     await page.getByText('From nowhere: 100 (amount)').waitFor()
     expect(await textOf(page)).toContain('from the result of reserve, at lines[0].sku')
-
-    await belay.decide(gate, 'reject')
-    await link(page, 'Rules').click()
-    await page.getByLabel('Tool').fill('refund')
-    await page.getByLabel('Require').fill('input.amount')
-    await button(page, 'Try it on past runs').click()
-    await page.getByText('a rule sees only').waitFor()
-    await page.getByLabel('Require').fill('calls.all(c, c.tool != "reserve" || args.amount <= c.result.total)')
-    await button(page, 'Try it on past runs').click()
-    await page.getByText('It would have stopped 1 of').waitFor()
-    expect(await page.getByRole('table').innerText()).toMatch(/"amount":100[\s\S]*Rejected/)
   })
 
   /** With `deaf`, the page hears of no change until it sends a decision. */

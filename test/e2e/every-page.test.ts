@@ -1,10 +1,12 @@
 // Every page of the console, with content, under axe-core in both themes and at a phone's width. The model is scripted.
 // With SCREENSHOTS=<folder>, each view is also saved there at both widths and in both themes.
+// VIEWS=<pattern> leaves out the views whose names do not match.
 
 import { join } from 'node:path'
 import axe from 'axe-core'
 import { beforeAll, describe, expect, test } from 'vitest'
 import { BelayClient } from '../../sdk/index.js'
+import { eventually } from '../support/api-client.js'
 import { spyTool, useBelay } from '../support/belay.js'
 import { picture } from '../support/picture.js'
 import { refusing } from '../support/shop.js'
@@ -27,8 +29,10 @@ const ORDER = {
 }
 const reserve = spyTool('reserve', 'reversible', { undo: { tool: 'reserve' } })
 const ship = spyTool('ship', 'irreversible', { input: ORDER })
+const RECEIPT = { type: 'object', required: ['receipt'], properties: { receipt: { type: 'string' } } }
+const charge = spyTool('charge', 'irreversible', { output: RECEIPT })
 const belay = useBelay({
-  tools: [reserve.definition, ship.definition],
+  tools: [reserve.definition, ship.definition, charge.definition],
   keys: [{ name: 'ops', key: KEY, roles: ['submit', 'approve', 'read', 'admin'] }],
   triggers: { shop: { graph: 'orders', secret: `whsec_${btoa('s'.repeat(32))}` } },
 })
@@ -40,6 +44,7 @@ const GRAPH = {
     draft: {
       type: 'agent',
       prompt: 'Confirm the order.',
+      files: ['${{ input.scan }}'],
       checks: [{ assert: 'size(output) > 1', expected: 'a reply' }],
     },
     hold: { type: 'map', over: 'input.lines', node: { type: 'tool', tool: 'reserve', args: '${{ item }}' } },
@@ -53,7 +58,26 @@ const GRAPH = {
   },
 }
 
-/** Gives each view as its name, its address, and the buttons that open it from there. */
+/** One run that waits in every other way. */
+const WAITS = {
+  nodes: {
+    check: { type: 'approval', title: 'Is this the order?', show: '${{ input }}', schema: FILE },
+    pay: { type: 'tool', tool: 'charge', args: { amount: 40 } },
+    price: { type: 'value', value: '${{ input.total }}', onError: 'escalate' },
+    reply: { type: 'wait', event: 'delivered' },
+  },
+  output: '${{ nodes.reply.signed_by }}',
+}
+
+async function tryRule(page) {
+  await page.getByLabel('Tool').fill('reserve')
+  await page.getByLabel('Value to test').selectOption('This call › count')
+  await page.getByLabel('Compared with').fill('1')
+  await button(page, 'Try it on past runs').press('Enter')
+  await page.getByRole('table').waitFor()
+}
+
+/** Gives each view as its name, its address, and the buttons or functions that open it from there. */
 async function fillInstallation() {
   const scan = await new BelayClient({ url: belay.url, key: KEY }).uploadFile(picture(900, 500), { name: 'order.png' })
   const input = {
@@ -66,7 +90,12 @@ async function fillInstallation() {
   await belay.upload(GRAPH, graph)
   const run = async () => (await belay.post('/v1/runs', { graph, input, metadata: { customer: 'C-17' } })).id
   ship.behave = refusing('No courier serves this address')
+  charge.behave = () => Promise.reject(new Error('The bank did not answer'))
+  const others = await belay.post('/v1/runs', { graph: await belay.upload(WAITS, 'delivery'), input })
   const [waiting, failed] = await Promise.all([run(), run()])
+  const asked = (wanted) =>
+    eventually(async () => (await belay.approvals(others.id)).find(({ kind }) => kind === wanted))
+  await belay.decide(await asked('tool'), 'approve')
   const request = { graph, cases: [{ input }], gates: [{ decision: 'approve' }] }
   const evals = await Promise.all([1, 2].map(() => belay.post('/v1/evals', request)))
   await belay.post('/v1/lessons', { graph, node: 'draft', rule: 'Name the delivery date.' })
@@ -74,18 +103,37 @@ async function fillInstallation() {
   await belay.decideNext(failed)
   await Promise.all([belay.ended(failed), ...evals.map(({ id }) => belay.get(`/v1/evals/${id}?wait=60`))])
   const [approval] = await belay.pending(waiting)
+  const [review, outcome, escalation] = await Promise.all(['review', 'outcome', 'escalation'].map(asked))
+  const [call] = (await belay.get(`/v1/runs/${failed}/model-calls`)).data
+  const { versions } = await belay.get(`/v1/graphs/${graph}`)
   return [
-    ['inbox', 'approvals'],
+    ['inbox', 'approvals', 'Filters'],
     ['approval', `approvals/${approval.id}`, 'Edit'],
+    ['skip', `approvals/${approval.id}`, 'Skip'],
+    ['review', `approvals/${review.id}`],
+    ['picture', `approvals/${review.id}`, 'Enlarge order.png'],
+    ['outcome', `approvals/${outcome.id}`, 'It happened'],
+    ['escalation', `approvals/${escalation.id}`, 'Give the result'],
     ['runs', 'runs'],
+    ['search', 'runs?q=rope&metadata.customer=C-17', 'Filters'],
+    ['failures', 'runs?view=failures'],
+    ['group-retry', 'runs?view=failures', 'Retry'],
     ['bulk-retry', 'runs', 'Retry failed runs'],
     ['agent', `runs/${waiting}?node=draft`],
     ['map', `runs/${waiting}?node=hold`],
     ['failed', `runs/${failed}`],
-    ...['timeline', 'events', 'effects'].map((view) => [view, `runs/${failed}?view=${view}`]),
+    ...['timeline', 'calls', 'events', 'effects'].map((view) => [view, `runs/${failed}?view=${view}`]),
+    ['call', `runs/${failed}?view=calls&call=${call.id}`],
+    ['as-sent', `runs/${failed}?view=calls&call=${call.id}`, 'As sent'],
+    ['waits', `runs/${others.id}?node=reply`],
+    ['event', `runs/${others.id}`, 'Send it'],
     ...['Retry', 'Fork', 'Undo'].map((action) => [action.toLowerCase(), `runs/${failed}`, action]),
     ['graphs', 'graphs'],
     ['graph', `graphs/${graph}`],
+    ['graph-node', `graphs/${graph}`, (page) => page.locator('[data-node=send] button').first().press('Enter')],
+    ['graph-yaml', `graphs/${graph}`, 'YAML'],
+    ['versions', `graphs/${graph}?tab=versions`],
+    ['earlier-version', `graphs/${graph}?version=${versions.at(-1).version}`],
     ['start', `graphs/${graph}`, 'Start a run', 'Start'],
     ['stats', `graphs/${graph}?tab=stats`],
     ['new-graph', 'new-graph'],
@@ -95,7 +143,8 @@ async function fillInstallation() {
     ['lessons', 'lessons'],
     ['triggers', 'triggers'],
     ['deliveries', 'triggers/shop'],
-    ['rules', 'rules'],
+    ['rules', 'rules', tryRule],
+    ['shortcuts', 'graphs', 'Keyboard shortcuts'],
   ]
 }
 
@@ -126,24 +175,40 @@ const sidewaysScrolls = (page) =>
       .map(({ tagName, scrollWidth }) => `${tagName} scrolls sideways, to ${scrollWidth}px`),
   )
 
-/** Only colours differ between the themes, so one pass has all rules and the other only theirs. */
+/** What invites a click has to be in something that Tab reaches. */
+const pointerOnly = (page) =>
+  page.evaluate(() => {
+    const isReached = (element) => element !== null && (element.tabIndex >= 0 || isReached(element.parentElement))
+    return [...document.querySelectorAll('body *')]
+      .filter((each) => each.checkVisibility() && getComputedStyle(each).cursor === 'pointer')
+      .filter((each) => !isReached(each) && !each.closest('label, .chooser'))
+      .map(({ outerHTML }) => `Tab does not reach ${outerHTML.slice(0, 160)}`)
+  })
+
+/** A theme changes only colours, so the second pass has just the rules that those or the width can break. */
+const FEW_RULES = ['color-contrast', 'link-in-text-block', 'scrollable-region-focusable', 'button-name', 'link-name']
+const FOLDER = process.env.SCREENSHOTS
+const PASSES = [
+  [PHONE, 'dark', { runOnly: FEW_RULES }],
+  ...(FOLDER
+    ? [
+        [PHONE, 'light', {}],
+        [DESKTOP, 'dark', {}],
+      ]
+    : []),
+  [DESKTOP, 'light', {}],
+]
+
 async function findingsOf(page, name) {
   const findings = []
-  async function look(viewport, colorScheme, check) {
+  for (const [viewport, colorScheme, options] of PASSES) {
     await Promise.all([page.setViewportSize(viewport), page.emulateMedia({ colorScheme })])
     await settle(page)
-    findings.push(...(await check()).map((finding) => `${name}, ${viewport.width}px, ${colorScheme}: ${finding}`))
-    const folder = process.env.SCREENSHOTS
-    if (folder)
-      await page.screenshot({ path: join(folder, `${name}-${viewport.width}-${colorScheme}.png`), fullPage: true })
+    const found = [await sidewaysScrolls(page), await pointerOnly(page), await axeFindings(page, options)].flat()
+    findings.push(...found.map((finding) => `${name}, ${viewport.width}px, ${colorScheme}: ${finding}`))
+    if (FOLDER)
+      await page.screenshot({ path: join(FOLDER, `${name}-${viewport.width}-${colorScheme}.png`), fullPage: true })
   }
-  await look(DESKTOP, 'dark', () => axeFindings(page, { runOnly: ['color-contrast', 'link-in-text-block'] }))
-  await look(DESKTOP, 'light', () => axeFindings(page, {}))
-  await look(PHONE, 'dark', async () => [
-    ...(await sidewaysScrolls(page)),
-    ...(await axeFindings(page, { runOnly: ['scrollable-region-focusable', 'button-name', 'link-name'] })),
-  ])
-  await page.setViewportSize(DESKTOP)
   return findings
 }
 
@@ -154,7 +219,7 @@ describe.skipIf(skipBrowser)('in a browser', () => {
     views = await fillInstallation()
   })
 
-  test('no page has a serious fault of accessibility, or scrolls sideways on a phone', async () => {
+  test('no page has a serious fault of accessibility, needs a pointer, or scrolls sideways on a phone', async () => {
     const page = await open('')
     await page.evaluate(axe.source)
     await page.getByLabel('API key').waitFor()
@@ -166,13 +231,16 @@ describe.skipIf(skipBrowser)('in a browser', () => {
     const addresses = views.map(([, address]) => `#/${address}`)
     expect(addresses).toEqual(expect.arrayContaining(await sections.evaluateAll((all) => all.map(({ hash }) => hash))))
 
-    for (const [name, address, ...buttons] of views) {
+    for (const [name, address, ...steps] of views.filter(([name]) => name.match(process.env.VIEWS ?? ''))) {
       // By way of a page that has nothing, so that no dialog stays open and nothing old is taken for the new page.
       await page.goto(`${belay.url}/#/nowhere`)
       await page.getByText('There is no such page').waitFor()
       await page.goto(`${belay.url}/#/${address}`)
       await page.getByRole('heading', { level: 1 }).waitFor()
-      for (const label of buttons) await button(page, label).last().press('Enter')
+      for (const step of steps) {
+        await settle(page)
+        await (typeof step === 'string' ? button(page, step).last().press('Enter') : step(page))
+      }
       findings.push(...(await findingsOf(page, name)))
     }
     expect(findings).toEqual([])

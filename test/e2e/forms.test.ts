@@ -2,7 +2,8 @@
 
 import { readFileSync } from 'node:fs'
 import { describe, expect, test } from 'vitest'
-import { askToRefund, belay, KEYS, refund } from '../support/order-belay.js'
+import { reset, resetPoints } from '../support/histories.js'
+import { askToRefund, belay, KEYS, refund, reserve } from '../support/order-belay.js'
 import { skipBrowser, useConsole } from './browser.js'
 import { button, endsAs, runIdOf, runIs } from './page-parts.js'
 import { loseReply, replyWasLost } from './presses.js'
@@ -45,7 +46,7 @@ describe.skipIf(skipBrowser)('in a browser', () => {
     await byKeyboard(page, 'team@example.com')
     await press(form, 'Start')
     await replyWasLost(page)
-    await press(form, 'Start')
+    await page.keyboard.press('Enter')
     await page.waitForURL(/#\/runs\//)
     expect(await belay.sql('select input from runs where graph = $1', [name])).toEqual([
       { input: { event: 'the launch', to: 'team@example.com' } },
@@ -195,6 +196,68 @@ describe.skipIf(skipBrowser)('in a browser', () => {
     const evals = await belay.all(`/v1/evals?graph=${graph}`)
     expect(evals).toHaveLength(1)
     expect((await belay.get(`/v1/evals/${evals[0].id}?wait=60`)).cases.map(({ passed }) => passed)).toEqual([1, 0])
+  })
+
+  test('an event is sent with the fields that the graph reads, also after a reset, and its file goes to the run', async () => {
+    const wait = (event) => ({ type: 'wait', event })
+    const reads = '${{ [nodes.reply.text, nodes.reply.order.count, has(nodes.reply.error)] }}'
+    const { id } = await belay.run({
+      nodes: { reply: wait('reply/7'), again: { ...wait('reply/7'), needs: ['reply'] } },
+      output: reads,
+    })
+    await reset(belay.temporal, id, (await resetPoints(belay.temporal, id))[0])
+    const page = await open(`#/runs/${id}`, { key: KEYS.bob })
+    await press(page, 'Send it')
+    await press(page, 'Send')
+    await page.getByRole('alert').getByText('Fill this in.').first().waitFor()
+    await byKeyboard(page, '007')
+    await field(page, 'Kind of Value of count').selectOption('A number')
+    await page.getByRole('textbox', { name: 'Value of count' }).fill('2')
+    await press(page, 'Remove Value of error')
+    await press(page, 'Send')
+
+    await page.getByText('again is waiting for the event “reply/7”').waitFor()
+    await page.getByRole('dialog').waitFor({ state: 'detached' })
+    await page.waitForFunction(() => document.activeElement.textContent === 'Send it')
+    await page.keyboard.press('Enter')
+    await field(page, 'Kind of Data').selectOption('A file')
+    await page.locator('input[type=file]').setInputFiles(textFile('note.txt', 'Signed.'))
+    await button(page, 'Download note.txt').waitFor()
+    await press(page, 'Send')
+    const { output, nodes } = await belay.ended(id)
+    expect(output).toEqual(['007', 2, false])
+    expect(
+      await belay.sql('select owner from file_owners where file_id = $1 order by 1', [nodes.again.output.id]),
+    ).toEqual([{ owner: 'key:ann' }, { owner: 'key:bob' }])
+    const signals = (await belay.events(id)).filter(({ type }) => type.startsWith('signal.'))
+    expect(signals.map(({ node, data }) => node ?? data.by)).toEqual(['reply', 'bob', 'again', 'bob'])
+  })
+
+  test('a rule that compares a call with an earlier result is made of menus, or written as a formula', async () => {
+    reserve.behave = () => ({ total: 42.5 })
+    const pay = { type: 'tool', tool: 'refund', args: { amount: '${{ input.amount }}' }, needs: ['hold'] }
+    const graph = await belay.upload({ nodes: { hold: { type: 'tool', tool: 'reserve' }, pay } })
+    const run = async (amount) => belay.pending((await belay.post('/v1/runs', { graph, input: { amount } })).id)
+    await Promise.all([40, 100].map(run))
+    const page = await open('#/rules', { key: KEYS.ann })
+    await field(page, 'Graph').selectOption(graph)
+    await field(page, 'Tool').fill('refund')
+    await field(page, 'Only after a call of').selectOption('reserve')
+    await press(page, 'Add a comparison')
+    await press(page, 'Try it on past runs')
+    await page.getByRole('alert').getByText('Say what has to hold.').waitFor()
+    await field(page, 'Value to test').selectOption('This call › amount')
+    await field(page, 'Test').selectOption('is at most')
+    await field(page, 'Kind of comparison').selectOption('the value')
+    await field(page, 'Compared with').selectOption('The earlier result › total')
+    await press(page, 'Try it on past runs')
+    await page.getByText('It would have stopped 1 of 2').waitFor()
+    expect(await page.getByRole('table').innerText()).toContain('refund amount: 100')
+
+    await press(page, 'Write a formula')
+    await field(page, 'May be called only if').fill('input.amount')
+    await press(page, 'Try it on past runs')
+    await page.getByText('a rule sees only').waitFor()
   })
 
   test('JSON is a choice, and what is not JSON or not named fields is not approved', async () => {

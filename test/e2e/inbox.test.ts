@@ -54,7 +54,7 @@ describe.skipIf(skipBrowser)('in a browser', () => {
     await link(page, 'You decided').click()
     await page.getByText('2 approvals').waitFor()
     await page.getByRole('article').first().getByText('late', { exact: true }).waitFor()
-    await page.getByLabel('Search').fill(newest.args.invoice.toLowerCase())
+    await page.getByLabel('Search approvals').fill(newest.args.invoice.toLowerCase())
     await page.keyboard.press('Enter')
     await page.getByText('1 approval', { exact: true }).waitFor()
     await page.getByLabel('To', { exact: true }).fill('2001-01-01')

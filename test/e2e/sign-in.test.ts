@@ -61,6 +61,32 @@ describe.skipIf(skipBrowser)('in a browser', () => {
     await otherTab.getByLabel('Account').waitFor()
   })
 
+  test('a wrong key is refused, a reader is offered no actions, and signing out outlasts a reload', async () => {
+    const hash = `#/runs/${(await askToRefund()).runId}?node=refund`
+    const stranger = await open(hash)
+    await stranger.getByLabel('API key').fill('wrong')
+    await stranger.keyboard.press('Enter')
+    await stranger.getByText('The server does not know this key.').waitFor()
+
+    const page = await signIn(hash, 'reader', { groups: 'read' })
+    await page.getByText('Deciding needs the role approve.').waitFor()
+    expect(await page.getByRole('button', { name: /^(Approve|Cancel|Fork)$/ }).count()).toBe(0)
+    await button(page, 'Sign out').click()
+    await signInPage(page)
+    await page.reload()
+    await signInPage(page)
+  })
+
+  test('the pages need no key, forbid inline scripts and framing, and leave 404s to the API', async () => {
+    const anyone = belay.as(undefined)
+    const { status, headers } = await anyone.request('GET', '/')
+    expect(status).toBe(200)
+    expect(headers.get('content-security-policy')).toMatch(/default-src 'none'; script-src 'self';.*ancestors 'none'/)
+    for (const path of ['/runs', '/v1/nothing', '/assets/none.js', '/assets/..%2Findex.html']) {
+      expect(await anyone.request('GET', path)).toMatchObject({ status: 404, body: { status: 404 } })
+    }
+  })
+
   test('a person is told that they have no role, or that the provider is down', async () => {
     const page = await signIn('#/runs', 'newcomer', {})
     await page.getByRole('heading', { name: 'You have no role in Belay' }).waitFor()

@@ -84,7 +84,7 @@ export function Section({
 
 export function AddButton({ onClick, children }: { onClick(): void; children: ReactNode }): ReactNode {
   return (
-    <button type="button" className="add" onClick={onClick}>
+    <button type="button" className="text-button add" onClick={onClick}>
       <Plus size={14} /> {children}
     </button>
   )

@@ -108,7 +108,7 @@ function RowsInput({ draft, label, change, bare }: Props<Rows>): ReactNode {
           <span className="muted small">{isAbsent || draft.ifEmpty === null ? 'None.' : 'Empty.'}</span>
         )}
         {(isAbsent || mayAddRow(draft)) && (
-          <TextButton onClick={add}>
+          <TextButton className="text-button add" onClick={add}>
             <Plus size={14} /> {adding}
           </TextButton>
         )}

@@ -8,13 +8,13 @@ import { anyJson, label } from '../../core/contract/values.js'
 import { forecast } from '../../core/forks/forecast.js'
 import { standingNodes } from '../../core/forks/inherit.js'
 import { actorOf } from '../../core/people/owner.js'
-import { ownershipOf } from '../../core/people/principal.js'
 import { digest } from '../../core/values/digest.js'
-import { fileIdsIn, handOverFiles } from '../../store/files.js'
+import { referencesIn } from '../../core/values/file-references.js'
 import { postEvent, postMessage, type Sender } from '../../store/run-inbox.js'
 import { type RunTransaction, withRun } from '../../store/run-transaction.js'
 import { cancelRun, queueStart, readContent, readHeader, reopenRun, setPaused } from '../../store/runs.js'
 import { isUndoing } from '../../store/undo.js'
+import { giveToRun } from '../approvals/files.js'
 import type { ApiContext, App } from '../context.js'
 import { actOnce, idempotencyOf, requestKeyOf } from '../http/idempotency.js'
 import { dryRun, idempotencyHeader, idParams, nodePath, replies } from '../http/parameters.js'
@@ -156,7 +156,11 @@ export function commandRoutes(app: App, context: ApiContext): void {
       const run = await command(request.params.id, (transaction) => {
         requireUnfinished(transaction)
         const data = request.body ?? null
-        handOverFiles(transaction.sql, ownershipOf(request.caller), transaction.run, fileIdsIn(data))
+        giveToRun(
+          transaction,
+          request.caller,
+          referencesIn(data).map(({ id }) => id),
+        )
         return postEvent(transaction, request.params.name, data, senderOf(request))
       })
       return reply.status(202).send(run)

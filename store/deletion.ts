@@ -2,6 +2,7 @@
 
 import { type Database, lockName, type Sql, type Transaction } from './database.js'
 import { releaseFiles } from './files.js'
+import { deleteRepeats } from './model-calls/parts.js'
 import { RunNotFound } from './run-transaction.js'
 import { valuesOwner } from './values.js'
 import { queueJob } from './work-queue.js'
@@ -52,6 +53,7 @@ export function deleteRun(database: Database, id: string, ageMs = 0): Promise<bo
     lockName(sql, `belay deletion ${target.origin}`)
     await deleteShared(sql, target)
     sql.write('delete from runs where id = $1', [id])
+    deleteRepeats(sql, id)
     sql.write('delete from outbox where run_id = $1', [id])
     sql.write('delete from blobs where owner = $1', [id])
     queueJob(sql, { task: ERASURE_TASK, key: id, payload: { runId: id, origin: target.origin } satisfies Erasure })
@@ -71,6 +73,7 @@ export async function listExpiredRuns(sql: Sql, ageMs: number, limit: number): P
 export function deleteLateContent(database: Database, { runId, origin }: Erasure): Promise<void> {
   return database.transaction(async (sql) => {
     sql.write('delete from blobs where owner = $1', [runId])
+    deleteRepeats(sql, runId)
     const others = await sql.rows('select from runs where id = $1 or origin = $1 and forked_from is not null limit 1', [
       origin,
     ])

@@ -98,8 +98,9 @@ async function succeed<Reply>(services: Services, attempt: Try<Reply>, reply: Mo
       const [data, holds] = await Promise.all([
         account(transaction, attempt, reply.usage),
         stillHolds(transaction.sql, claim),
+        attempt.record.storeRequest(transaction),
       ])
-      await attempt.record.store(transaction, holds ? undefined : TOO_LATE)
+      attempt.record.close(transaction, holds ? undefined : TOO_LATE)
       if (!holds) return undefined
       const { reply: result, audit } = await store(transaction)
       await storeReply(transaction, { key: claim.key, nodeKey: call.site.key, reply: result })
@@ -137,6 +138,22 @@ async function recordEnd<Reply>(
   transaction.emit('model.failed', site.path, { ...data, error: message, final: final !== undefined })
 }
 
+/** Charges and records a try that has failed, and gives up its claim. Gives its event's fields if it still had that. */
+async function giveUpTry<Reply>(
+  transaction: RunTransaction,
+  attempt: Try<Reply>,
+  usage: TokenUsage | null,
+  { message, failures }: TryEnd<Reply>,
+): Promise<EventData | undefined> {
+  const data = await account(transaction, attempt, usage)
+  const [held] = await Promise.all([
+    release(transaction.sql, attempt.reservation.claim, failures),
+    attempt.record.storeRequest(transaction),
+  ])
+  attempt.record.close(transaction, message)
+  return held ? data : undefined
+}
+
 /** Says whether the try still had its claim. */
 function endTry<Reply>(
   services: Services,
@@ -145,9 +162,8 @@ function endTry<Reply>(
   ending: TryEnd<Reply>,
 ): Promise<boolean> {
   return persist(services, attempt.envelope.runId, async (transaction) => {
-    const data = await account(transaction, attempt, usage)
-    await attempt.record.store(transaction, ending.message)
-    if (!(await release(transaction.sql, attempt.reservation.claim, ending.failures))) return false
+    const data = await giveUpTry(transaction, attempt, usage, ending)
+    if (data === undefined) return false
     await recordEnd(transaction, attempt, data, ending)
     return true
   })
@@ -172,14 +188,13 @@ async function waitOut<Reply>(
   usage: TokenUsage | null,
   refusal: Refused,
 ): Promise<Waiting | ModelFault> {
-  const { watch, reservation, failures } = attempt
+  const { watch, failures } = attempt
   const reply = await persist(
     services,
     attempt.envelope.runId,
     async (transaction, trouble: Trouble | undefined) => {
-      const data = await account(transaction, attempt, usage)
-      await attempt.record.store(transaction, refusal.message)
-      if (!(await release(transaction.sql, reservation.claim, failures))) return undefined
+      const data = await giveUpTry(transaction, attempt, usage, { message: refusal.message, failures })
+      if (data === undefined) return undefined
       const next = await watch.refused(transaction, trouble, refusal)
       await recordEnd(transaction, attempt, data, {
         message: refusal.message,
@@ -266,7 +281,13 @@ export async function askModel<Reply>(
     leastOutputTokens: leastOutputCap(model, request),
   }
   const watch = new OutageWatch(key, call, model)
-  const record = new CallRecord({ ...asking, model, exchange, redactor: services.harness.redactor })
+  const record = new CallRecord({
+    ...asking,
+    model,
+    request,
+    source: exchange.source,
+    redactor: services.harness.redactor,
+  })
   const admitted = await enterWhenFree<Admitted | { reply: ModelResult<Reply> }, [Entry<Reply> | undefined, Standing]>(
     services,
     envelope,

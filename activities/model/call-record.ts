@@ -2,16 +2,19 @@
 
 import type { ModelConfig } from '../../core/contract/model.js'
 import type { ModelCallPurpose, ShownReply } from '../../core/contract/model-call.js'
-import type { AssistantMessage } from '../../core/loop/message.js'
+import type { AssistantMessage, Message } from '../../core/loop/message.js'
+import { escapedInJson } from '../../core/redaction/spellings.js'
 import type { TurnNotes } from '../../core/requests/changes.js'
 import { credentialsIn, withoutCredentials } from '../../core/requests/credentials.js'
 import { takeApart } from '../../core/requests/parts.js'
 import type { JsonObject } from '../../core/values/json.js'
+import { mediaIn } from '../../harness/models/media.js'
 import type { ModelReply, SentBody } from '../../harness/models/types.js'
 import type { Redactor } from '../../harness/redaction/redactor.js'
 import type { Claim } from '../../store/journal.js'
+import { type Earlier, readEarlier, type Try } from '../../store/model-calls/earlier.js'
 import type { Result } from '../../store/model-calls/parts.js'
-import { closeModelCall, openModelCall, prepareRequest, type Try } from '../../store/model-calls/record.js'
+import { closeModelCall, type Inherited, openModelCall, prepareRequest } from '../../store/model-calls/record.js'
 import type { RunTransaction } from '../../store/run-transaction.js'
 import type { Line } from '../../store/transcripts.js'
 import type { Envelope, ModelCall } from '../types.js'
@@ -24,7 +27,9 @@ type Given = {
   call: ModelCall
   purpose: ModelCallPurpose
   model: ModelConfig
-  exchange: { request: { params?: JsonObject }; source?: Source }
+  /** As redaction has left it. */
+  request: { messages: Message[]; params?: JsonObject }
+  source: Source | undefined
   redactor: Redactor
 }
 
@@ -50,6 +55,34 @@ function notesOn(lines: Line[]): TurnNotes {
   }
 }
 
+/**
+ * How much of a body comes from earlier in the thread. An API may join and split messages, so the run's own first one
+ * is looked for by its text, from the end. In doubt a message counts as inherited, as it is then deleted sooner.
+ */
+function inheritedIn(sent: string[], { purpose, request, source }: Given, { authors }: Earlier): Inherited {
+  const lines = source?.lines ?? []
+  const runs = [...new Set(lines.flatMap(({ id }) => authors.get(id) ?? []))]
+  const last = lines.findLastIndex(({ id }) => authors.has(id))
+  if (last < 0) return { messages: 0, runs }
+  const own = purpose === 'compaction' ? undefined : request.messages[last + 1]
+  const text = own && escapedInJson(own.content)
+  const at = text === undefined ? -1 : sent.findLastIndex((message) => message.includes(text))
+  const mayBeJoined = lines[last]?.entry.role !== 'assistant'
+  return { messages: at < 0 ? sent.length : at + Number(mayBeJoined), runs }
+}
+
+/** Such as `scan.pdf, page 2`, from what the model was told that it is. */
+function pictureName(messages: Message[], base64: string): string {
+  const media = messages.flatMap(mediaIn).findLast(({ url }) => url.endsWith(base64))
+  return media?.name.replace(/^The file |"/g, '') || 'picture'
+}
+
+/** Its error is for whoever awaits it, and is not an unhandled one until then. */
+function forLater<T>(promise: Promise<T>): Promise<T> {
+  promise.catch(() => {})
+  return promise
+}
+
 function shown({ content, reasoning, calls }: AssistantMessage): ShownReply {
   const asWritten = calls.map(({ id, name, args, raw, problem }) => ({
     id,
@@ -59,8 +92,10 @@ function shown({ content, reasoning, calls }: AssistantMessage): ShownReply {
   return { text: content, reasoning, calls: asWritten }
 }
 
+/** Its statements go out with those that a call makes anyway, so it adds no commit and no wait for Postgres. */
 export class CallRecord {
-  private storeRequest?: (transaction: RunTransaction) => Promise<void>
+  private earlier?: Promise<Earlier>
+  private prepared?: Promise<(transaction: RunTransaction) => Promise<void>>
   private reply?: { finish: string; given: ShownReply; isAsRestored: boolean }
 
   private readonly call: Try
@@ -76,18 +111,23 @@ export class CallRecord {
     this.call.id = `${key}.${number}`
     this.openedAt = Date.now()
     openModelCall(transaction, this.call)
+    this.earlier = forLater(readEarlier(transaction, this.call, this.given.source ?? { lines: [], parent: null }))
   }
 
-  sent({ api, body }: SentBody): void {
-    const { envelope, model, redactor, exchange } = this.given
-    const { request, source } = exchange
+  sent(body: SentBody): void {
+    this.prepared = this.earlier && forLater(this.earlier.then((earlier) => this.prepare(body, earlier)))
+  }
+
+  private prepare({ api, body }: SentBody, earlier: Earlier): (transaction: RunTransaction) => Promise<void> {
+    const { call, given } = this
+    const { envelope, model, redactor, request, source } = given
     const lines = source?.lines ?? []
-    const isSummary = this.call.purpose === 'compaction'
+    const isSummary = call.purpose === 'compaction'
     const lastReply = lines.findLastIndex(({ entry }) => entry.role === 'assistant')
     const pieces = takeApart(JSON.parse(body))
     // Messages have been redacted already. The other fields may hold what the config put there.
     const credentials = [model.params, request.params].flatMap((each) => credentialsIn(each))
-    this.storeRequest = prepareRequest(envelope.runId, this.call, {
+    return prepareRequest({ id: call.id, runId: envelope.runId }, earlier, {
       ...pieces,
       fields: pieces.fields.map(([name, text]) => [name, withoutCredentials(text, credentials, redactor.hideSecrets)]),
       api,
@@ -95,7 +135,8 @@ export class CallRecord {
       bytes: Buffer.byteLength(body),
       notes: isSummary ? {} : notesOn(lines),
       results: resultsIn(isSummary ? lines : lines.slice(lastReply + 1)),
-      follows: source?.parent,
+      nameOf: (base64) => pictureName(request.messages, base64),
+      inherited: inheritedIn(pieces.messages, given, earlier),
     })
   }
 
@@ -106,10 +147,14 @@ export class CallRecord {
     this.reply = { finish, given, isAsRestored: isAsRestored && message.calls.every(({ problem }) => !problem) }
   }
 
+  /** It looks up the request's new files, so it is to be started together with the transaction's other reads. */
+  async storeRequest(transaction: RunTransaction): Promise<void> {
+    await (await this.prepared)?.(transaction)
+  }
+
   /** Without `error`, the reply has been taken. */
-  async store(transaction: RunTransaction, error?: string): Promise<void> {
+  close(transaction: RunTransaction, error?: string): void {
     const { call, reply } = this
-    await this.storeRequest?.(transaction)
     const isInTranscript = call.purpose === 'turn' && error === undefined && reply?.isAsRestored
     closeModelCall(transaction, call.id, {
       durationMs: Date.now() - this.openedAt,

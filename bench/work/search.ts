@@ -49,6 +49,8 @@ export async function search(stack, { size, repeats }) {
     'a word in every run': [{ q: 'refund' }],
     'a word in the oldest fifth': [{ q: 'outage' }],
     'a word in none': [{ q: 'zebra' }, operator, 0],
+    // Nearly every run has each three letters of it, so the index rules out almost none.
+    'a phrase in none, of words in most': [{ q: '"please reply"' }, operator, 0],
     'part of one order number': [{ q: '000049' }],
     'an e-mail address': [{ q: 'person17@example.com' }],
     'two Chinese characters': [{ q: '退款' }],
@@ -60,8 +62,10 @@ export async function search(stack, { size, repeats }) {
     'the oldest dates': [{ to: minutesAgo(size * 0.99) }],
     'a common word at any date': [{ q: 'refund', from: minutesAgo(2 * size) }],
     'a common word and a rare status': [{ q: 'refund', status: 'cancelled' }],
+    'trials, of which there are none': [{ purpose: 'trial' }, operator, 0],
     'a common word, as a large tenant': [{ q: 'refund' }, large],
     'a rare word, as a large tenant': [{ q: 'person18@example.com' }, large],
+    'that phrase, as a large tenant': [{ q: '"please reply"' }, large, 0],
     'a common word, as a small tenant': [{ q: 'refund' }, small],
   }
   const ask = (path, client, least) => () =>
@@ -76,6 +80,8 @@ export async function search(stack, { size, repeats }) {
   const samples = await alternate(Object.fromEntries(ways), 4 * repeats)
   for (const [name, each] of Object.entries(samples)) report(`Belay, ms to find ${name}`, spread(each))
   report('Belay, ms for all of those, 99th percentile', round(quantile(Object.values(samples).flat(), 0.99)))
-  const { groups } = await alternate({ groups: ask('/v1/failures', operator, 1) }, 4 * repeats)
-  report('Belay, ms to group the failed tenth', spread(groups))
+  const groupings = { 'the failed tenth': '', 'those with a common word': '?q=refund' }
+  const asked = Object.entries(groupings).map(([name, query]) => [name, ask(`/v1/failures${query}`, operator, 1)])
+  for (const [name, each] of Object.entries(await alternate(Object.fromEntries(asked), 4 * repeats)))
+    report(`Belay, ms to group ${name}`, spread(each))
 }

@@ -3,6 +3,7 @@
 import { type ReactNode, useState } from 'react'
 import { plural } from '../format.js'
 import type { ModelCall, SentMessage, SentRequest } from '../types.js'
+import { FileView } from '../ui/file.js'
 import { Badge } from '../ui/status.js'
 import { Text } from '../ui/text.js'
 import { Value } from '../ui/value.js'
@@ -50,7 +51,7 @@ export function Message({ message, speaker, badge, failed = false, replaced }: M
       )}
       {text && <Text text={text} first={role === 'tool' ? 500 : undefined} />}
       {files.map((file) => (
-        <Value key={file.id} value={file} />
+        <FileView key={file.id} file={file} />
       ))}
       {calls.map(({ id, name, args }, index) => (
         <div key={index} className="call">

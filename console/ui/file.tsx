@@ -50,11 +50,18 @@ function Picture({ url, name, onError }: { url: string; name: string; onError():
   )
 }
 
+/** With `pictureOf`, it is a picture that was made of a file for a model, and that this run stores. */
+type ShownFile = FileReference & { pictureOf?: string }
+
+function pathOf({ id, pictureOf }: ShownFile, approval: string | undefined): string {
+  if (pictureOf !== undefined) return v1('runs', pictureOf, 'pictures', id)
+  return approval === undefined ? v1('files', id) : v1('approvals', approval, 'files', id)
+}
+
 /** A picture is shown, and can be enlarged. Any other file can only be saved. */
-export function FileView({ file }: { file: FileReference }): ReactNode {
+export function FileView({ file }: { file: ShownFile }): ReactNode {
   const { http } = useSession()
-  const approval = useContext(FilesOfApproval)
-  const path = approval === undefined ? v1('files', file.id) : v1('approvals', approval, 'files', file.id)
+  const path = pathOf(file, useContext(FilesOfApproval))
   const [broken, setBroken] = useState<string>()
   const action = useAction()
   const download = async (): Promise<void> => save(await http.read({ path }, (reply) => reply.blob()), file.name)

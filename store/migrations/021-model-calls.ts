@@ -26,9 +26,12 @@ create index model_calls_by_node on model_calls (run_id, node_key, seq);
 create table request_parts (
   id text primary key,
   run_id text not null references runs on delete cascade,
-  part json not null
+  part json not null,
+  -- The earlier runs of the thread whose words it may hold. It is deleted with any of them.
+  repeats text[]
 );
 create index request_parts_by_run on request_parts (run_id);
+create index request_parts_by_repeated on request_parts using gin (repeats) with (fastupdate = off) where repeats is not null;
 
 -- A picture that Belay made of a file for a request. Its id is the SHA-256 of its bytes.
 create table request_pictures (
@@ -36,8 +39,10 @@ create table request_pictures (
   id text not null,
   type text not null,
   bytes bytea not null,
+  repeats text[],
   primary key (run_id, id)
 );
+create index request_pictures_by_repeated on request_pictures using gin (repeats) with (fastupdate = off) where repeats is not null;
 
 insert into model_calls (id, run_id, node, model)
 select call_key || '.' || claim, run_id, node, name from ledger where kind = 'model' order by at;

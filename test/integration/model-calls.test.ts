@@ -3,13 +3,16 @@
 import { createHash } from 'node:crypto'
 import { join } from 'node:path'
 import { createAnthropic } from '@ai-sdk/anthropic'
-import { afterAll, beforeEach, expect, test } from 'vitest'
+import pg from 'pg'
+import { afterAll, beforeEach, expect, onTestFinished, test, vi } from 'vitest'
 import { BelayClient } from '../../sdk/index.js'
 import { runCommand } from '../cli/command-line.js'
 import { agentGraph, call, calls, inTurn, isSummarising, latch, verdict } from '../support/agent-script.js'
 import { eventually } from '../support/api-client.js'
 import { spyTool, useBelay } from '../support/belay.js'
+import { makePdf, scanPage } from '../support/documents.js'
 import { temporaryFolder } from '../support/folders.js'
+import { makeImage } from '../support/images.js'
 import { ALL_ROLES, clientOf, key } from '../support/keys.js'
 import { NATIVE_SERVERS } from '../support/native-models.js'
 
@@ -69,6 +72,7 @@ const cli = (...args) =>
 const callsOf = (id) => belay.all(`/v1/runs/${id}/model-calls?limit=3`)
 const bodiesOf = async (id) => Promise.all((await callsOf(id)).map((each) => client().getModelCallBody(id, each.id)))
 const received = () => belay.model.requests.map((body) => JSON.stringify(body))
+const upload = ({ bytes, ...file }) => client().uploadFile(bytes, file)
 const refusal = (status, error) => ({ status, body: { error } })
 /** Text that no compression shortens. */
 const noise = (seed, length) =>
@@ -142,10 +146,33 @@ test('each request is shown as it was received, across an edit, a summary, a thr
   const { request } = await client().getModelCall(second.id, shown[3].id)
   expect(request).toMatchObject({
     instructions: 'You pay bills.',
-    missing: 6,
-    messages: [{ text: 'Paid.' }, { text: 'How much?' }],
+    missing: 7,
+    messages: [{ text: 'How much?' }],
   })
+  // Its last reply and the record to summarise were first sent by the second run.
+  expect(await storedFor(second.id)).not.toMatch(/Paid\.|Pay \[EMAIL/)
   await expect(client().getModelCallBody(second.id, shown[3].id)).rejects.toMatchObject({ status: 410 })
+})
+
+test("a deleted run's words and pictures also leave what a later run sent to a fallback", async () => {
+  const fields = { model: 'backed', memory: 'thread', prompt: '${{ input.say }}', files: '${{ input.files }}' }
+  const graph = await belay.upload(agentGraph(fields))
+  const say = async (text, files = []) =>
+    (await belay.ended((await belay.post('/v1/runs', { graph, thread: 'scans', input: { say: text, files } })).id)).id
+  const picturesOf = (id) => belay.sql('select from request_pictures where run_id = $1', [id])
+  belay.script = inTurn('Noted.', refusal(401, { message: 'No.' }), 'Noted.', 'Fine.')
+  const letter = { name: 'letter.txt', type: 'text/plain', bytes: Buffer.from('Clinic letter') }
+  const first = await say('My diagnosis', [await upload(letter), await upload(await makeImage({ width: 2001 }))])
+  const second = await say('Thank you')
+  expect(await picturesOf(second)).not.toEqual([])
+
+  await client().deleteRun(first)
+  expect(await storedFor(second)).not.toMatch(/diagnosis|Clinic|Noted/)
+  expect(await picturesOf(second)).toEqual([])
+  for (const { id } of await callsOf(second))
+    expect((await client().getModelCall(second, id)).request.messages).toMatchObject([{ text: 'Thank you' }])
+  // The second run's reply reads like the deleted one.
+  expect(await bodiesOf(await say('Bye'))).toEqual(received().slice(-1))
 })
 
 test.each([
@@ -156,16 +183,21 @@ test.each([
   ['handed', () => handed],
 ])('%s: the body is kept to the byte and read alike, without keys, headers or files', async (model, sent) => {
   const file = await client().uploadFile(Buffer.from(PNG, 'base64'), { name: 'dot.png', type: 'image/png' })
-  look.behave = ({ page }) => ({ page, text: noise(page, 400) })
+  const shot = await upload(await makeImage({ name: 'shot.png', grey: 3 }))
+  const scan = await upload(makePdf(['Cover', scanPage()], { name: 'scan.pdf' }))
+  look.behave = ({ page }) => ({ page, text: noise(page, 400), ...(page === 4 && { shot, scan }) })
   const both = { thinking: 'Hm.', text: 'Looking.', ...calls(['look', { page: 1 }], ['look', { page: 2 }]) }
   belay.script = inTurn(both, call('look', { page: 3 }), call('look', { page: 4 }), 'Done.')
   const { id } = await belay.run(agentGraph({ model, instructions: 'You look.', tools: ['look'], images: [file.id] }))
 
   expect(await bodiesOf(id)).toEqual(sent())
   const shown = await callsOf(id)
-  expect(shown.map(({ changes }) => [changes.added.length, changes.removed, changes.settings])).toEqual(
-    [1, 3, 2, 2].map((added) => [added, 0, []]),
+  expect(shown.map(({ changes }) => [changes.kept, changes.removed, changes.settings])).toEqual(
+    [0, 1, 4, 6].map((kept) => [kept, 0, []]),
   )
+  // A model that takes no PDF is sent a picture of the scanned page.
+  const page = ['anthropic', 'gemini'].includes(model) ? scan : { type: 'image/jpeg', pictureOf: id }
+  expect(shown[3].changes.added.flatMap(({ files = [] }) => files)).toMatchObject([shot, page])
   expect(await client().getModelCall(id, shown[1].id)).toMatchObject({
     source: model === 'handed' ? 'languageModel' : 'wire',
     bytes: Buffer.byteLength(sent()[1]),
@@ -180,7 +212,8 @@ test.each([
     },
   })
   const stored = await storedFor(id)
-  for (const absent of [API_KEY, 'header-value', PNG, noise(1, 400)]) expect(stored).not.toContain(absent)
+  for (const absent of [API_KEY, 'header-value', PNG, '/9j/', 'JVBERi', noise(1, 400)])
+    expect(stored).not.toContain(absent)
   expect(stored.split('Do the job.')).toHaveLength(2)
 })
 
@@ -205,6 +238,30 @@ test('failed tries, a fallback and a judge are each listed, and a call that is u
     { purpose: 'judge', status: 'failed', reply: { text: 'No verdict.' } },
     { purpose: 'judge', attempt: 2, reply: { text: verdict(true) }, changes: { added: [], removed: 0 } },
   ])
+})
+
+test('recording makes no transaction, and waits for Postgres nowhere that a call does not anyway', async () => {
+  // A round trip is the statements that a connection is given between two of its answers.
+  const [trips, open] = [[], new Map()]
+  const { query } = pg.Client.prototype
+  const spy = vi.spyOn(pg.Client.prototype, 'query').mockImplementation(function (statement, ...rest) {
+    if (!open.has(this)) {
+      open.set(this, [])
+      trips.push(open.get(this))
+      this.connection.once('readyForQuery', () => open.delete(this))
+    }
+    open.get(this).push(statement.text ?? statement)
+    return query.call(this, statement, ...rest)
+  })
+  onTestFinished(() => spy.mockRestore())
+  look.behave = async () => upload(await makeImage())
+  belay.script = inTurn(call('look'), refusal(401, { message: 'No.' }), 'Done.')
+  await belay.run(agentGraph({ model: 'backed', tools: ['look'], memory: 'thread' }), {}, { thread: 'trips' })
+
+  const records = (text) => /model_calls|request_parts/.test(text)
+  const recording = trips.filter((trip) => trip.some(records))
+  expect(recording.length).toBeGreaterThanOrEqual(6)
+  for (const trip of recording) expect(trip.join('\n')).toMatch(/(into|update|from) (journal|ledger)/)
 })
 
 test("a run's calls are for those who may read it, and hold no credential from params", async () => {

@@ -89,7 +89,12 @@ test('metadata, owner and dates narrow it down, and a wrong filter is refused by
   expect([await listed({ from: '2020-01-01' }), await listed({ to: '2020-01-01' })]).toEqual([[second, first], []])
   expect(await find({ graph, q: '', from: '', to: '' })).toEqual([second, first])
 
-  const wrong = { 'from=yesterday': 'from', 'customer=acme': 'customer', 'metadata.a=1&metadata.a=2': 'metadata.a' }
+  const wrong = {
+    'metadata.__proto__=1': 'metadata.__proto__',
+    'from=yesterday': 'from',
+    'customer=acme': 'customer',
+    'metadata.a=1&metadata.a=2': 'metadata.a',
+  }
   for (const [query, path] of Object.entries(wrong))
     expect(await belay.request('GET', `/v1/runs?${query}`)).toMatchObject({ status: 422, body: { errors: [{ path }] } })
 

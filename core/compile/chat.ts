@@ -42,7 +42,7 @@ export function prepareChat(plan: Plan, drafts: Draft[], report: Report): void {
     if (node.type !== 'agent' || !speakers.includes(node.id)) continue
     node.memory = 'thread'
     if (usesFiles || node.files !== undefined) continue
-    node.files = { expression: 'input.files ?? []' }
+    node.files = { expression: 'coalesce(input.files, [])' }
     node.reads.push(['input', 'files'])
   }
 }

@@ -14,6 +14,8 @@ function withServers(test: TestProjectInlineConfiguration['test']): TestProjectI
       setupFiles: 'test/support/between-files.ts',
       isolate: false,
       server: { deps: { external: [COMPILED] } },
+      // A larger young generation spares most of the garbage collector's work.
+      execArgv: ['--max-semi-space-size=64'],
       testTimeout: 120_000,
       hookTimeout: 120_000,
       // One more than two cores, since many of these tests wait for timers.

@@ -30,6 +30,8 @@ export interface PostgresOptions {
   /** Preferred; 0 for any. */
   port: number
   maxConnections: number
+  /** For tests, whose data need not outlast a power cut. Syncing would take most of the time that a new database does. */
+  throwaway?: boolean
 }
 
 export interface LocalPostgres extends LocalServer {
@@ -129,6 +131,7 @@ async function launch(
     listen_addresses: LOOPBACK,
     unix_socket_directories: '',
     max_connections: options.maxConnections,
+    ...(options.throwaway && { fsync: 'off', full_page_writes: 'off' }),
   }
   const running = await launchServer(
     POSTGRES,

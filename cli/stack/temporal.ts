@@ -8,7 +8,6 @@ import { findTemporal } from './temporal-program.js'
 
 // Every write is synced before it is acknowledged, so nothing is lost by cutting its slow shutdown short.
 const TEMPORAL: ServerKind = { name: 'Temporal', graceMs: 1500 }
-const PRAGMAS = ['journal_mode=WAL', 'synchronous=FULL']
 const RETENTION = `${30 * 24}h`
 const UNTHROTTLED = 100_000
 
@@ -34,6 +33,8 @@ export interface TemporalOptions {
   uiPort: number
   namespace: string
   codecEndpoint?: string
+  /** For tests, whose data need not outlast a power cut. The server then syncs nothing, and trades memory for speed. */
+  throwaway?: boolean
 }
 
 export interface LocalTemporal extends LocalServer {
@@ -47,7 +48,7 @@ export async function startTemporal(options: TemporalOptions, context: StackCont
   const folder = join(context.home, 'temporal')
   mkdirSync(folder, { recursive: true, mode: 0o700 })
   // The user's TEMPORAL_* variables and profiles describe some other server.
-  const env = { HOME: folder, PATH: context.env.PATH }
+  const env = { HOME: folder, PATH: context.env.PATH, GOGC: options.throwaway ? '400' : undefined }
 
   const temporal = await retryTakenPorts(async () => {
     const port = await freePort(options.port)
@@ -75,7 +76,7 @@ export async function startTemporal(options: TemporalOptions, context: StackCont
   return temporal
 }
 
-function serverArguments({ port, uiPort, namespace, codecEndpoint }: TemporalOptions): string[] {
+function serverArguments({ port, uiPort, namespace, codecEndpoint, throwaway }: TemporalOptions): string[] {
   return [
     'server',
     'start-dev',
@@ -85,7 +86,8 @@ function serverArguments({ port, uiPort, namespace, codecEndpoint }: TemporalOpt
     `--namespace=${namespace}`,
     // Relative, because the path becomes part of a URL, where `?`, `#` and `%` would be misread.
     '--db-filename=temporal.db',
-    ...PRAGMAS.map((pragma) => `--sqlite-pragma=${pragma}`),
+    '--sqlite-pragma=journal_mode=WAL',
+    `--sqlite-pragma=synchronous=${throwaway ? 'OFF' : 'FULL'}`,
     ...Object.entries(TUNING).map(([key, value]) => `--dynamic-config-value=${key}=${value}`),
     ...(codecEndpoint ? [`--ui-codec-endpoint=${codecEndpoint}`] : []),
   ]

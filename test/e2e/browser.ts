@@ -13,7 +13,10 @@ export const skipBrowser = 'problem' in found && process.env.CI !== 'true'
 
 function launchBrowser() {
   if ('problem' in found) throw new Error(found.problem)
-  return chromium.launch({ executablePath: found.program, args: [...QUIET, '--disable-gpu'] })
+  return chromium.launch({
+    executablePath: inject('headlessShell') ?? found.program,
+    args: [...QUIET, '--disable-gpu'],
+  })
 }
 
 /**

@@ -13,6 +13,8 @@ export async function eventually(ask, limitMs = 90_000) {
   }
 }
 
+const hasEnded = (run) => ['succeeded', 'failed', 'cancelled'].includes(run.status)
+
 /** Belay's HTTP API, as tests use it. It imports nothing of the product. */
 export function apiClient(url, key, always = {}) {
   async function request(method, path, body, headers = {}) {
@@ -68,7 +70,8 @@ export function apiClient(url, key, always = {}) {
     },
     /** The run once it has ended or is waiting. */
     settled: (id) => call('GET', `/v1/runs/${id}?wait=100`),
-    ended: (id) => client.until(id, (run) => ['succeeded', 'failed', 'cancelled'].includes(run.status)),
+    // The server holds the answer while the run is at work, which costs less than asking again and again.
+    ended: (id) => eventually(async () => [await client.get(`/v1/runs/${id}?wait=5`)].find(hasEnded)),
     until: (id, holds) => eventually(async () => [await client.get(`/v1/runs/${id}`)].find(holds)),
     run: async (graph, input, more) => client.settled(await client.start(graph, input, more)),
     approvals: (id) => all(`/v1/approvals?runId=${id}`),

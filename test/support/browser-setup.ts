@@ -3,12 +3,13 @@ import { dirname, join } from 'node:path'
 import { chromium } from 'playwright-core'
 import type { TestProject } from 'vitest/node'
 import { buildConsoleIfStale } from '../../scripts/bootstrap.js'
-import { type Chromium, findChromium } from './chromium.js'
+import { type Chromium, findChromium, findHeadlessShell } from './chromium.js'
 import { setupContext } from './setup-context.js'
 
 declare module 'vitest' {
   export interface ProvidedContext {
     chromium: Chromium
+    headlessShell: string | undefined
   }
 }
 
@@ -23,6 +24,7 @@ export default async function setup(project: TestProject) {
   project.provide('chromium', found)
   // A teardown's words come last, where they are read.
   if ('problem' in found) return () => console.warn(`No browser test was run. ${found.problem}`)
+  project.provide('headlessShell', await findHeadlessShell(setupContext()))
   if (!(await buildConsoleIfStale())) throw new Error('The console could not be built.')
   return undefined
 }

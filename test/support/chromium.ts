@@ -5,6 +5,7 @@ import { messageOf } from '../../core/errors/thrown.js'
 import { aptGetAsRoot, installPackages } from './system-packages.js'
 
 const NAMES = ['chromium', 'chromium-browser', 'google-chrome']
+const HEADLESS_SHELL = 'chromium-headless-shell'
 const MISSING =
   `The console's browser tests need Chromium. No working ${NAMES.join(', ')} is on the PATH, and none could be ` +
   "installed. Install your system's package, or run: npx playwright-core install --with-deps chromium"
@@ -21,6 +22,12 @@ export async function findChromium(playwright: Playwright, context: StackContext
     (await installPackages(['chromium'], context).then(find)) ??
     (await download(playwright, context).then(find))
   return program === undefined ? { problem: MISSING } : { program }
+}
+
+/** Debian's build without windows opens a page in much less time. The console's tests use it where it can be had. */
+export async function findHeadlessShell(context: StackContext): Promise<string | undefined> {
+  const find = () => firstThatRuns(findPrograms(HEADLESS_SHELL, context.path))
+  return (await find()) ?? installPackages([HEADLESS_SHELL], context).then(find)
 }
 
 /** Ubuntu's `chromium-browser` may be a stub that asks for a snap, and a download may lack the system's libraries. */

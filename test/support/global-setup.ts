@@ -23,7 +23,7 @@ declare module 'vitest' {
   }
 }
 
-type Servers = { provided: Omit<ProvidedContext, 'chromium'>; stop(): Promise<void> }
+type Servers = { provided: Omit<ProvidedContext, 'chromium' | 'headlessShell'>; stop(): Promise<void> }
 
 async function startServers(): Promise<Servers> {
   // Test processes inherit this environment, and must never reach the developer's own servers or spend their money.
@@ -37,8 +37,8 @@ async function startServers(): Promise<Servers> {
   const removeHome = () => rmSync(home, { recursive: true, force: true })
   const context = { ...setupContext(), home }
   const [temporal, postgres] = await startTogether([
-    startTemporal({ port: 0, uiPort: 0, namespace: 'default' }, context),
-    startPostgres({ port: 0, maxConnections: 300 }, context),
+    startTemporal({ port: 0, uiPort: 0, namespace: 'default', throwaway: true }, context),
+    startPostgres({ port: 0, maxConnections: 300, throwaway: true }, context),
   ]).catch((error) => {
     removeHome()
     throw error

@@ -12,7 +12,6 @@ import { startTemporal } from '../../cli/stack/temporal.js'
 import { startTogether } from '../../cli/stack/together.js'
 import { readTestSettings, type TestServers } from '../../config/test-settings.js'
 import { messageOf } from '../../core/errors/thrown.js'
-import { withConnection } from '../database.js'
 import { Noticeboard } from './noticeboard.js'
 
 const LOOK_EVERY_MS = 250
@@ -41,17 +40,12 @@ function startWatchdog(home: string): ChildProcess {
 
 async function keep(board: Noticeboard, context: StackContext, stopping: AbortController): Promise<void> {
   const [temporal, postgres] = await startTogether([
-    startTemporal({ port: 0, uiPort: 0, namespace: 'default' }, context),
-    startPostgres({ port: 0, maxConnections: MAX_CONNECTIONS }, context),
+    startTemporal({ port: 0, uiPort: 0, namespace: 'default', throwaway: true }, context),
+    startPostgres({ port: 0, maxConnections: MAX_CONNECTIONS, throwaway: true }, context),
   ])
   const watchdog = startWatchdog(board.folder)
   void Promise.race([temporal.crashed, postgres.crashed]).then((error) => stopping.abort(error))
   try {
-    // The data is thrown away, and syncing it would take most of the time that a new database does.
-    await withConnection(postgres.url, async (sql) => {
-      await sql.rows('alter system set fsync = off')
-      await sql.rows('select pg_reload_conf()')
-    })
     await announceWhileUsed(board, { databaseUrl: postgres.url, temporalAddress: temporal.address }, stopping.signal)
   } finally {
     await Promise.all([temporal.stop(), postgres.stop()]).finally(() => watchdog.kill())

@@ -58,7 +58,7 @@ export function openHarness(config: Config, host: Host): Harness {
   })
   const toolbox = new Toolbox(
     config.tools,
-    builtinTools(config, { sandbox, browser, skills }),
+    builtinTools(config, { sandbox, browser, skills, holdsSecret: redactor.holdsSecret }),
     mcp,
     functionsOf(config.graphs),
   )

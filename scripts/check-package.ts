@@ -10,6 +10,7 @@ import { basename, join } from 'node:path'
 import { createInterface } from 'node:readline'
 import { fileURLToPath, pathToFileURL } from 'node:url'
 import { promisify } from 'node:util'
+import { makePdf, makeWord, scanPage } from '../test/support/documents.js'
 import { startScriptedModel } from '../test/support/scripted-model.js'
 import { checkTestKit, writeTypeScript } from './check-typescript.js'
 
@@ -31,6 +32,7 @@ export const loud = defineTool({
   name: 'loud', description: 'Shouts.', risk: 'read', input: z.object({ text: z.string() }), run: ({ text }) => shout(text),
 })`
 const OWN_GRAPH = 'nodes: { a: { type: tool, tool: loud, args: "${{ input }}" } }\noutput: "${{ nodes.a }}"\n'
+const READING_GRAPH = 'nodes: { a: { type: tool, tool: read_document, args: { id: "${{ input.file.id }}" } } }\n'
 const OWN_PROGRAM = `import { BelayClient, type Run } from 'belay'
 const client = new BelayClient({ url: process.argv[2] ?? '' })
 const run: Run = await client.wait((await client.submit({ graph: 'shout', input: { text: 'sdk' } })).id)
@@ -85,6 +87,7 @@ async function checkInstall(name: string, spec: string, model: Record<string, st
   writeFileSync(config, `import { loud } from './loud.js'\n${starter.replace('tools: [', 'tools: [loud, ')}`)
   writeFileSync(join(project, 'loud.ts'), OWN_TOOL)
   writeFileSync(join(project, 'graphs', 'shout.yaml'), OWN_GRAPH)
+  writeFileSync(join(project, 'graphs', 'read.yaml'), READING_GRAPH)
   writeFileSync(join(project, 'submit.mts'), OWN_PROGRAM)
 
   await checkTypes(project)
@@ -108,6 +111,11 @@ async function checkInstall(name: string, spec: string, model: Record<string, st
     await checkConsole(url)
     assert.equal((await belay('run', 'shout', '--set', 'text=mine')).output, 'MINE')
     assert.equal(await run(project, process.execPath, '--import', 'tsx', 'submit.mts', url), 'SDK\n')
+    // Documents are parsed by a program of the package that nothing imports.
+    for (const { name, bytes } of [makePdf(['Terms', scanPage()]), makeWord(['Terms'])]) {
+      writeFileSync(join(project, name), bytes)
+      assert.equal((await belay('run', 'read', '--file', `file=${name}`)).output.a.pages[0].text, 'Terms')
+    }
 
     const job = model ? ['draft', '--set', 'topic=news'] : ['announce', '--set', 'text=Some news.']
     const waiting = await belay('run', ...job).catch((error) => JSON.parse(error.stdout))

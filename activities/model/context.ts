@@ -10,6 +10,7 @@ import { readAgentsFile } from '../../harness/builtin/agents-file.js'
 import type { Prompt } from '../../harness/context/estimate.js'
 import { type Carrier, MOST_FILES_OF_RESULT } from '../../harness/context/file-layout.js'
 import { headOfResult, LONG_RESULTS_PER_TURN, READ_RESULT, resultLimit } from '../../harness/context/long-results.js'
+import { NO_REPLY } from '../../harness/models/stand-ins.js'
 import { Refusal } from '../../harness/refusal.js'
 import { handoffTool, offeredTools } from '../../harness/tools/offered.js'
 import { getFile } from '../../store/files.js'
@@ -90,7 +91,7 @@ function asItRan(reply: AssistantMessage, edits: Map<string, JsonObject>): Assis
   const content = [reply.content, ...notes].filter(Boolean).join('\n')
   // Some providers refuse a history with an empty reply in it.
   const isEmpty = content.trim() === '' && calls.length === 0 && !reply.paused
-  return { ...reply, calls, content: isEmpty ? '(no reply)' : content }
+  return { ...reply, calls, content: isEmpty ? NO_REPLY.content : content }
 }
 
 async function messageOfLine(

@@ -77,7 +77,7 @@ export async function withFiles(
   const isBlind = refusedBy.includes(id) && model.accepts === undefined
   const { cleared, ...layout } = await layOutFiles(prompt, carriers, {
     sight: { ...sightOf(model), ...(isBlind && { images: 'no', pdf: false }) },
-    holdsSecret: (text) => services.harness.redactor.hideSecrets(text) !== text,
+    holdsSecret: services.harness.redactor.holdsSecret,
     sourceOf: await sourcesOf(services, run, files),
     window: model.contextWindow,
     reserve: outputAllowance(model),

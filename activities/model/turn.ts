@@ -9,6 +9,7 @@ import { planCompaction } from '../../harness/context/compaction.js'
 import type { Prompt } from '../../harness/context/estimate.js'
 import { hasMedia } from '../../harness/models/media.js'
 import { readJsonReply } from '../../harness/models/repair.js'
+import { saysNothing } from '../../harness/models/stand-ins.js'
 import { throwIfCutShort } from '../../harness/models/truncation.js'
 import { redactExchange } from '../../harness/redaction/exchange.js'
 import { remember } from '../../store/memories.js'
@@ -93,7 +94,7 @@ export function callModel(
         read(reply) {
           throwIfCutShort(model, context.prompt, reply.usage)
           const { message, repairs, problem } = reply
-          const finish = reply.finish === 'stop' && message.content.trim() === '' ? 'empty' : reply.finish
+          const finish = reply.finish === 'stop' && saysNothing(message.content) ? 'empty' : reply.finish
           const { repairs: mended = [], ...answer } =
             finish === 'stop' ? readAnswer(message.content, persona.schema) : { output: null }
           repairs.push(...mended)

@@ -22,17 +22,19 @@ export interface BuiltinDependencies {
   browser?: Browser | undefined
   /** From `loadSkills`. */
   skills?: Skill[]
+  /** The redactor's. */
+  holdsSecret(text: string): boolean
   /** Default: the system's resolver. */
   resolveHost?: ResolveHost
 }
 
 export function builtinTools(config: HarnessConfig, dependencies: BuiltinDependencies): BuiltinTool[] {
-  const { sandbox, browser, skills = [], resolveHost } = dependencies
+  const { sandbox, browser, skills = [], holdsSecret, resolveHost } = dependencies
   return [
     ...fileTools,
     ...searchTools,
     ...uploadTools,
-    documentTool,
+    documentTool(holdsSecret),
     ...noteTools,
     ...(config.workspaces?.repos?.length ? gitTools : []),
     ...(sandbox ? [commandTool(sandbox)] : []),

@@ -128,7 +128,8 @@ async function showDocument(
   terms: Terms,
 ): Promise<Shown> {
   const { room, form, paging } = terms
-  if (document.kind === 'pdf' && form === 'full' && viewer.sight.pdf && !viewer.holdsSecret(document.text)) {
+  const takesPdf = document.kind === 'pdf' && !document.isEncrypted && form === 'full' && viewer.sight.pdf
+  if (takesPdf && !viewer.holdsSecret(document.text)) {
     const parts = [asPdf(title, document)]
     if (fitsIn(room, parts)) return { parts }
   }

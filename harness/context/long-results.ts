@@ -5,6 +5,9 @@ import { COSTLIEST_HANDLE } from './handles.js'
 
 const SMALLEST_LIMIT = 200
 const LIMIT_FOR_UNKNOWN_WINDOW = 13_000
+/** Where a page may end, best first: after a line, in plain text or in JSON, after a string in JSON, or after a word. */
+const BREAKS = ['\n', '\\n', '",', ' ']
+const LONGEST_STEP_BACK = 300
 /** However many results one turn has, together they take no more room than this many long ones. So do their files. */
 export const LONG_RESULTS_PER_TURN = 4
 
@@ -37,6 +40,16 @@ export function headOfResult(text: string, handle: string, limit: number): strin
   return lengthWithin(text, limit) === text.length ? text : pageOfResult(text, handle, 0, limit)
 }
 
+/** Half an amount reads as another amount, and redaction does not know half an address or half a secret. */
+function toLastBreak(page: string): string {
+  const earliest = Math.max(page.length / 2, page.length - LONGEST_STEP_BACK)
+  const ends = BREAKS.map((mark) => page.lastIndexOf(mark) + mark.length)
+  return page.slice(
+    0,
+    ends.find((end) => end > earliest),
+  )
+}
+
 /** A page and its note together stay within `limit`, so a page is never itself a long result. */
 export function pageOfResult(text: string, handle: string, offset: number, limit: number): string {
   let start = Math.max(0, Math.floor(offset) || 0)
@@ -47,7 +60,8 @@ export function pageOfResult(text: string, handle: string, offset: number, limit
     `For more, call ${READ_RESULT.name} with ${JSON.stringify({ handle: named, offset: end })}.`
   const room = limit - textTokens(note(text.length, readOn(text.length, handle.replace(/^\w+/, COSTLIEST_HANDLE))))
   const rest = text.slice(start)
-  const page = head(rest, Math.max(2, lengthWithin(rest, room)))
+  const fitting = head(rest, Math.max(2, lengthWithin(rest, room)))
+  const page = fitting.length < rest.length ? toLastBreak(fitting) : fitting
   const end = start + page.length
   return page + note(end, end < text.length ? readOn(end) : 'This is the end.')
 }

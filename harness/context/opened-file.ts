@@ -13,6 +13,8 @@ export type OpenedDocument = {
   pageCount: number
   /** The numbers of the pages that have to be looked at. */
   scans: number[]
+  /** A PDF that opens without a password, and forbids printing or copying. Claude refuses one. */
+  isEncrypted: boolean
 }
 export type Unreadable = { kind: 'unreadable'; problem: string }
 export type OpenedImage = { kind: 'image'; pictures: Picture[] }
@@ -26,7 +28,8 @@ function asUnreadable(error: unknown): Unreadable {
 async function open(content: FileContent): Promise<OpenedFile> {
   const kind = kindOf(content)
   // Formats that no provider takes, such as a fax's TIFF, are converted.
-  if (kind === 'image' || (kind === 'other' && content.type.startsWith('image/')))
+  const claimsImage = content.type.startsWith('image/') || /\.(tiff?|avif|hei[cf]|bmp)$/i.test(content.name)
+  if (kind === 'image' || (kind === 'other' && claimsImage))
     return { kind: 'image', pictures: await picturesOf(content) }
   const { pages } = await readDocument(content)
   const isPaged = kind === 'pdf' || pages.length > 1
@@ -34,7 +37,9 @@ async function open(content: FileContent): Promise<OpenedFile> {
     isPaged ? `[Page ${index + 1} of ${pages.length}${scanned ? ', a scan' : ''}]\n${text}` : text,
   )
   const scans = pages.flatMap(({ scanned }, index) => (scanned ? [index + 1] : []))
-  return { kind, content, text: texts.join('\n\n'), pageCount: pages.length, scans }
+  // The entry stands in a PDF's trailer, which is never compressed.
+  const isEncrypted = kind === 'pdf' && Buffer.from(content.bytes).includes('/Encrypt')
+  return { kind, content, text: texts.join('\n\n'), pageCount: pages.length, scans, isEncrypted }
 }
 
 export function openFile(content: FileContent): Promise<OpenedFile> {

@@ -65,7 +65,9 @@ function readableKind(file: FileContent): Exclude<FileKind, 'other'> {
   if (bytes.length === 0) throw new UnreadableFile('empty', 'is empty.', name)
   const kind = kindOf(file)
   if (kind !== 'other') return kind
-  const problem = `is not a PDF, a Word file, an image or UTF-8 text (${type}, ${bytes.length} bytes).`
+  // Guessing its encoding could change names and currency signs without a word.
+  const remedy = type.startsWith('text/') || /\.(csv|txt)$/i.test(name) ? ' Save it as UTF-8.' : ''
+  const problem = `is not a PDF, a Word file, an image or UTF-8 text (${type}, ${bytes.length} bytes).${remedy}`
   throw new UnreadableFile('unsupported', problem, name)
 }
 

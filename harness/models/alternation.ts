@@ -1,7 +1,6 @@
 import type { AssistantMessage, Message, UserMessage } from '../../core/loop/message.js'
 import { opaqueFor, type Provider } from './provider.js'
-
-const RESULTS_SEEN: AssistantMessage = { role: 'assistant', content: '(no reply)', calls: [] }
+import { NO_REPLY } from './stand-ins.js'
 
 /**
  * The conversation with the user and the model in turn, since strict chat templates refuse anything else. Belay's own
@@ -18,7 +17,7 @@ export function alternating(messages: Message[], provider: Provider): Message[] 
       turns.splice(-1, 1, joined(last, message))
       continue
     }
-    if (message.role === 'user' && last?.role === 'tool') turns.push(RESULTS_SEEN)
+    if (message.role === 'user' && last?.role === 'tool') turns.push(NO_REPLY)
     turns.push(message)
   }
   return turns

@@ -41,7 +41,7 @@ export async function complete(model: ModelConfig, request: ModelRequest, option
 async function ask(model: ModelConfig, given: ModelRequest, options: CallOptions): Promise<ModelReply> {
   const { signal, onText, dispatcher } = options
   const provider = providerOf(model)
-  const request = { ...given, messages: alternating(withMediaPlaced(given.messages, provider), provider) }
+  const request = { ...given, messages: alternating(withMediaPlaced(given.messages, model), provider) }
   const tuned = { model, provider, request, dispatcher, names: new ToolNames(request), ...tuningOf(model, request) }
   const onSend = (body: string): void => options.onRequest?.({ api: provider.api, body })
   const call = { ...tuned, params: withFittingToolChoice(tuned), onSend }

@@ -19,6 +19,8 @@ export interface Redactor {
   redact(text: string, options: { personal: boolean }): { text: string; found: Found }
   /** For errors and logs: replaces only the configured secrets. */
   hideSecrets(text: string): string
+  /** For what cannot be redacted, such as the image of a page with this text. */
+  holdsSecret(text: string): boolean
   restore(value: Json, found: Found): Json
 }
 
@@ -46,7 +48,7 @@ export function createRedactor({ secrets, patterns = {}, key }: RedactorOptions)
     })
     return { text: redacted, found }
   }
-  return { redact, hideSecrets, restore }
+  return { redact, hideSecrets, holdsSecret: (text) => hideSecrets(text) !== text, restore }
 }
 
 /** Puts the originals back into every string and key. Unknown placeholders stay as they are. */

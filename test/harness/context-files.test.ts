@@ -217,7 +217,7 @@ describe('an image', () => {
     expect(await sizesOf(makeImage({}, (image) => image.webp()))).toEqual(['jpeg 8x8'])
     const pages = await Promise.all([0, 255].map(async (grey) => (await makeImage({ grey })).bytes))
     const joined = sharp(pages, { join: { animated: true } })
-    const fax = await openFile({ name: 'fax', type: 'image/tiff', bytes: await joined.clone().tiff().toBuffer() })
+    const fax = await openFile({ name: 'fax.TIF', type: '', bytes: await joined.clone().tiff().toBuffer() })
     expect(fax.pictures.map(({ detail }) => detail)).toEqual(['page 1', 'page 2'])
     expect(await sizesOf({ bytes: await joined.gif().toBuffer() })).toEqual([
       'jpeg 8x8, only the first of its 2 frames',

@@ -149,6 +149,17 @@ describe('long results', () => {
     expect(pages.filter((page) => page.length > 501 || !page.isWellFormed())).toEqual([])
   })
 
+  test('a page ends between values, so that no amount or address is cut in two', () => {
+    const row = '4111 1111 1111 1111;ann@example.com;1250.00'
+    const rows = Array(200).fill(row)
+    for (let limit = 500; limit < 510; limit++) {
+      const ends = [rows.join('\n'), JSON.stringify(rows.join('\n')), JSON.stringify(rows)].map(
+        (text) => /1250\.00(.{1,2})\n\n\[Characters/s.exec(headOfResult(text, 'h', limit))?.[1],
+      )
+      expect(ends).toEqual(['\n', '\\n', '",'])
+    }
+  })
+
   test('an offset that is out of place is forgiven or explained', () => {
     expect(pageOfResult('a😀b', 'h', 2, 500)).toMatch(/^😀b/)
     expect(pageOfResult('abc', 'h', -5, 500)).toMatch(/^abc/)

@@ -189,6 +189,16 @@ describe('a Word file', () => {
     expect(await loadImage((await renderPages(file, [2]))[0].bytes)).toMatchObject({ width: 1350, height: 1800 })
     await expect(renderPages(file, [1])).rejects.toThrow('page 1 is no scan')
   })
+
+  test('that began as a .doc has its scans marked too, and no picture goes unmentioned', async () => {
+    const picture = (style) =>
+      `<w:p><w:r><w:pict><v:shape xmlns:v="urn:schemas-microsoft-com:vml" style="${style}"><v:imagedata r:id="image"/></v:shape></w:pict></w:r></w:p>`
+    const file = makeWord([picture('width:451.5pt;height:9in'), picture('width:90pt;height:40pt')], { image: PNG })
+    expect((await readDocument(file)).pages).toEqual([
+      { text: '', scanned: true },
+      { text: '[Picture]', scanned: false },
+    ])
+  })
 })
 
 test('the content says what kind a file is', async () => {
@@ -203,7 +213,7 @@ test('the content says what kind a file is', async () => {
     named('a.zip', zipSync({ 'a.docx': word }, { level: 0 })),
   ]
   expect(files.map(kindOf)).toEqual(['pdf', 'word', 'image', 'text', 'text', 'other'])
-  expect(await textsOf(utf16)).toEqual(['é'])
+  expect([...(await textsOf(utf16)), await readableText(utf16, '', signal)]).toEqual(['é', 'é'])
 })
 
 const { bytes: whole } = makePdf(['Text'])
@@ -214,6 +224,7 @@ test.each([
   ['a.docx is protected', 'encrypted', () => named('a.docx', compound('EncryptedPackage'))],
   ['old .doc', 'unsupported', () => named('a.doc', compound('WordDocument'))],
   ['not a PDF, a Word file', 'unsupported', () => named('a.bin', [0, 1])],
+  ['Save it as UTF-8', 'unsupported', () => named('a.csv', Buffer.from('Müller;5', 'latin1'))],
   ['XFA form', 'unsupported', () => makePdf(['Please wait'], { catalog: '/AcroForm << /XFA [(a) 3 0 R] >>' })],
   ['labelled as a PDF', 'broken', () => named('a.pdf', '<html>Sign in</html>', 'application/pdf')],
   ['holds no Word document', 'broken', () => named('a.docx', zipSync({ 'a.txt': whole }))],
@@ -239,9 +250,9 @@ test.concurrent.for([
   ['takes more than 0.05 s', { processorMs: 50 }],
   ['needs more than 256 MB', { memoryBytes: 256 * MB }],
 ])('a parser is ended when a file %s', async ([words, limits], { expect }) => {
-  // Each layer repeats a byte 128 times for two, so this unpacks to 4 GB.
-  const filter = '[/FlateDecode /RunLengthDecode /RunLengthDecode]'
-  const { bytes } = makePdf([{ content: deflateSync(Buffer.alloc(MB, 129)), filter }])
+  // Each two bytes stand for 128 spaces, so this unpacks to 1 GB.
+  const content = deflateSync(Buffer.alloc(16 * MB, '8120', 'hex'))
+  const { bytes } = makePdf([{ content, filter: '[/FlateDecode /RunLengthDecode]' }])
   const answer = await new Parsers({ ...PARSER_LIMITS, ...limits }).run({ kind: 'pdf', bytes })
   expect(answer).toEqual({ reason: 'too_large', problem: expect.stringContaining(words) })
 })
@@ -267,7 +278,10 @@ describe('tools', () => {
   test('read_document gives a range, or a part and where to go on', async () => {
     const file = makeWord(['a', 'b', 'c'].map((letter) => letter.repeat(20_000)))
     const read = async (args) => {
-      const { pages, nextPage } = await documentTool.run({ id: 'a', ...args }, { files: filesWith(file), signal })
+      const { pages, nextPage } = await documentTool(() => false).run(
+        { id: 'a', ...args },
+        { files: filesWith(file), signal },
+      )
       return [pages.map(({ page, text }) => page + text[0]).join(), nextPage]
     }
     expect(await read({})).toEqual(['1a,2b', 3])

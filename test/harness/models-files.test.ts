@@ -3,7 +3,6 @@
 import { createAnthropic } from '@ai-sdk/anthropic'
 import { describe, expect, test } from 'vitest'
 import { withMediaPlaced } from '../../harness/models/media.js'
-import { providerOf } from '../../harness/models/provider.js'
 import { sightOf } from '../../harness/models/sight.js'
 import { throwIfCutShort } from '../../harness/models/truncation.js'
 import { serve, user } from './models-support.js'
@@ -44,7 +43,7 @@ describe('files are written in the form of', () => {
     const { input } = await sentTo({ api: 'responses' })
     expect(input[0].content[1]).toEqual({ type: 'input_file', filename: 'document.pdf', file_data: pdf.url })
     expect(input.at(-1)).toEqual(user([{ type: 'input_text', text: NOT_THE_USER }, shot]))
-    const placed = withMediaPlaced(messages, providerOf({ model: 'gpt-5' }))
+    const placed = withMediaPlaced(messages, { model: 'gpt-5' })
     expect(placed.slice(2)).toMatchObject([{ content: 'one\n\n[Shot: attached.]', parts: [image] }, { parts: [] }])
   })
 
@@ -63,9 +62,9 @@ describe('files are written in the form of', () => {
     const [task, , results] = (await sentTo({ api: 'gemini', model: 'gemini-3-pro' })).contents
     expect(task.parts[1]).toEqual({ inlineData: { mimeType: 'application/pdf', data: 'BBBB' } })
     expect(results.parts.map(({ functionResponse }) => functionResponse.parts)).toEqual([[shot], undefined])
-    const older = (await sentTo({ api: 'gemini', model: 'gemini-2.5-flash' })).contents[2].parts
-    expect(older).toContainEqual(shot)
-    expect(older.filter((part) => part.functionResponse)).toHaveLength(2)
+    const older = (await sentTo({ api: 'gemini', model: 'gemini-2.5-flash' })).contents
+    expect(older[2].parts.map(Object.keys)).toEqual([['functionResponse'], ['functionResponse']])
+    expect(older.at(-1)).toEqual({ role: 'user', parts: [{ text: NOT_THE_USER }, shot] })
   })
 
   test('a languageModel', async () => {

@@ -85,6 +85,13 @@ test('a secret is found at any offset within base64', () => {
   )
 })
 
+test('a secret is found where it runs over lines, also in JSON, and the lines around it stay', () => {
+  const { hideSecrets } = createRedactor({ secrets: ['sk-0123456789abcdef', 'short'], key: 'key' })
+  const text = 'One\n  Key sk-0123\r\n    456789\nabcdef\nsho\nrt\nsk-0123456789abcde\nf'
+  const hidden = 'One\n  Key [SECRET]\nsho\nrt\n[SECRET]'
+  expect([text, JSON.stringify(text)].map(hideSecrets).map(kinds)).toEqual([hidden, JSON.stringify(hidden)])
+})
+
 test('overlapping secrets leave nothing, and one that looks like personal data is not put back', () => {
   const { redact } = createRedactor({ secrets: ['abcdef', 'defghi', 'bot@example.com', ''], key: 'key' })
   const { text, found } = redact('abcdefghi bot@example.com', personal)

@@ -68,6 +68,10 @@ test("a task's documents go as text by page and its scans as images, to its judg
     )
     expect(imagesIn(request)).toEqual([expect.stringMatching(/^data:image\/jpeg/), dataUrl(image)])
   }
+  const [turn] = await belay.all(`/v1/runs/${run.id}/model-calls`)
+  const path = `/v1/runs/${run.id}/model-calls/${turn.id}`
+  expect(await belay.get(`${path}/body`)).toEqual(sent(0))
+  expect((await belay.get(path)).request.messages[0].files).toMatchObject([{ pictureOf: run.id }, { name: image.name }])
 })
 
 test('a PDF goes as it is to a model that takes one, and as text to its fallback', async () => {
@@ -75,6 +79,10 @@ test('a PDF goes as it is to a model that takes one, and as text to its fallback
   expect((await read([invoice], { model: 'reader' })).output).toBe('Done.')
   expect(sent(0).messages[0].content[1].file.file_data).toBe(dataUrl(invoice))
   expect(sent(1).messages[0].content).toContain('Total 1,250.00')
+
+  belay.script = () => 'Done.'
+  await read([makePdf(['Not to be printed'], { password: '' })], { model: 'reader' })
+  expect(sent(2).messages[0].content).toContain('Not to be printed')
 })
 
 test('a PDF does not get round redaction', async () => {
@@ -83,6 +91,13 @@ test('a PDF does not get round redaction', async () => {
   await read([makePdf(['Write to ann@example.com'])], { model: 'careful' })
   expect(sent(0).messages[0].content).toMatch(/ann@example.com with \[SECRET_/)
   expect(sent(1).messages[0].content).toMatch(/Write to \[EMAIL_/)
+
+  const wrapped = makePdf([`Key ${SECRET.slice(0, 9)}\n${SECRET.slice(9)} ends`, 'Harmless'])
+  belay.script = inTurn(call('read_document', { id: (await upload(wrapped)).id, images: true }), 'Done.')
+  await read([wrapped], { model: 'reader', tools: ['read_document'] })
+  expect(sent(3).messages[0].content).toMatch(/Key \[SECRET_\w+\] ends/)
+  expect(toolResults(sent(3))[0]).toMatch(/Key \[SECRET_\w+\] ends.*has no image.*document-page-2/)
+  expect(imagesIn(sent(3))).toHaveLength(1)
 })
 
 test('no model is asked about a file that it cannot be shown, unless a fallback can', async () => {
@@ -110,7 +125,8 @@ test("a result's files are shown, apart from another owner's and a broken one, o
   const foreign = await upload(await makeImage({ grey: 7 }), 'other')
   const files = { page: { shots: [await upload(image), foreign] }, bill: await upload(locked) }
   look.behave = () => files
-  belay.script = inTurn(call('look'), 'Done.')
+  const parrot = ({ messages }) => messages.at(-2).content
+  belay.script = inTurn(call('look'), parrot, 'Done.')
   expect((await looking()).output).toBe('Done.')
   expect(imagesIn(sent(1))).toEqual([dataUrl(image)])
   expect(toolResults(sent(1))[0]).toMatch(new RegExp(`There is no file ${foreign.id}.*locked.pdf .*password`, 's'))
@@ -133,7 +149,7 @@ test('old screenshots leave before anything is summarised, and stay away', async
     belay.model.requests.splice(0).map((request) => (isSummarising(request) ? 'summary' : imagesIn(request).length))
   belay.script = inTurn(...looks(7), 'Done.')
   await looking({ model: 'small' })
-  expect(counts()).toEqual([0, 1, 2, 3, 4, 1, 2, 3])
+  expect(counts()).toEqual([0, 1, 2, 3, 4, 5, 1, 2])
 
   belay.script = inTurn(...looks(3), refusal(413, 'Too large.'), call('look', { grey: 9 }), 'Done.')
   await looking()

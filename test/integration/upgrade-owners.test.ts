@@ -3,7 +3,7 @@
 import { createHash } from 'node:crypto'
 import { expect, test } from 'vitest'
 import { MIGRATIONS } from '../../store/migrations/index.js'
-import { useBelay } from '../support/belay.js'
+import { spyTool, useBelay } from '../support/belay.js'
 import { ALL_ROLES, clientOf, key } from '../support/keys.js'
 import { tool } from '../support/shop.js'
 
@@ -24,8 +24,10 @@ const FORMAT_1 = `${MIGRATIONS.slice(0, 3).join(';')};
   insert into schedules (name, definition, saved_by) values
     ('nightly', '{"graph":"old","input":"\\u0000","cron":"@daily","timeZone":"UTC","overlap":"skip","catchUp":"1h","paused":true}', 'ops')`
 
+const copy = spyTool('copy', 'read', { run: async ({ id }, { files }) => files.put(await files.get(id)) })
 const belay = useBelay(
   {
+    tools: [copy.definition],
     keys: [
       key('ops', ALL_ROLES),
       key('first', ['submit']),
@@ -60,4 +62,18 @@ test('runs and schedules are their key’s', async () => {
   ])
   expect(await belay.get('/v1/schedules/nightly')).toMatchObject({ graph: 'old', savedBy: 'ops' })
   expect(await belay.sql('select graph from schedules')).toEqual([{ graph: 'old' }])
+})
+
+test('a file from before the upgrade is whole, and outlives a run that makes the same bytes', async () => {
+  const client = clientOf(belay, 'second')
+  const graph = await belay.upload({ nodes: { copy: tool('copy', { id: '${{ input.id }}' }) } })
+  const { id } = await client.post('/v1/runs', { graph, input: { id: hash('used') } })
+  expect((await client.settled(id)).output.copy).toEqual({
+    id: hash('used'),
+    name: 'a.txt',
+    type: 'text/plain',
+    size: 4,
+  })
+  expect((await belay.request('DELETE', `/v1/runs/${id}`)).status).toBe(204)
+  expect(await client.get(`/v1/files/${hash('used')}`)).toBe('used')
 })

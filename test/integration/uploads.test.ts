@@ -77,7 +77,7 @@ test('documents need no type, and are read by built-in tools and by your own', a
   const word = await upload(makeWord(['Terms']).bytes)
   expect([pdf.type, word.type]).toEqual(['application/pdf', makeWord([]).type])
   const nodes = { read: tool('read_document', { id: pdf.id }), copy: tool('copy_later', { file: { id: word.id } }) }
-  const run = await belay.run({ nodes })
+  const run = await belay.ended(await belay.start({ nodes }))
   const { read, copy } = run.output
   expect(read.pages).toMatchObject([{ text: 'Total 12.50' }, { scanned: true, image: { type: 'image/jpeg' } }])
   expect([copy.type, await belay.get(`/v1/files/${copy.id}`)]).toEqual(['text/plain', 'Terms'])

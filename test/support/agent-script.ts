@@ -20,13 +20,14 @@ export const agentGraph = (fields = {}, graph = {}) => ({
 })
 
 export const lastSaid = (request) => request.messages.at(-1).content
+const textLastSaid = (request) => lastSaid(request)?.[0]?.text ?? lastSaid(request)
 /** How often the model has replied, without what stands in for a reply between a result and a user's message. */
 export const repliesIn = ({ messages }) =>
   messages.filter(({ role, content }) => role === 'assistant' && content !== '(no reply)').length
 export const toolResults = (request) => request.messages.filter(({ role }) => role === 'tool').map((m) => m.content)
 export const toolNames = (request) => (request.tools ?? []).map((tool) => tool.function.name)
-export const isJudging = (request) => lastSaid(request)?.startsWith('<rubric>')
-export const isSummarising = (request) => lastSaid(request)?.startsWith('<record>')
+export const isJudging = (request) => textLastSaid(request)?.startsWith('<rubric>')
+export const isSummarising = (request) => textLastSaid(request)?.startsWith('<record>')
 export const verdict = (pass, reason = 'As it should be.') => JSON.stringify({ reason, pass })
 
 /** A promise with its `open` function: a script or a tool awaits it to stay in flight. */

@@ -131,8 +131,8 @@ const gemini = {
       if (parts.length === 0) return 'contents.parts must not be empty'
       const calls = parts.filter((part) => part.functionCall)
       if (calls.length === 0) continue
-      if (![GEMINI_SIGNATURE, 'skip_thought_signature_validator'].includes(calls[0].thoughtSignature))
-        return 'Function call is missing a thought_signature'
+      const isSigned = [GEMINI_SIGNATURE, 'skip_thought_signature_validator'].includes(calls[0].thoughtSignature)
+      if (!isSigned && !url.includes('/gemini-2')) return 'Function call is missing a thought_signature'
       const results = contents[index + 1]?.parts.map((part) => part.functionResponse?.name)
       if (String(results) !== String(calls.map((part) => part.functionCall.name))) return 'Each call needs its response'
     }

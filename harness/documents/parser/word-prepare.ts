@@ -11,6 +11,7 @@ export const PAGE_MARK = '\uFDD0'
 export const PICTURE_MARK = '\uFDD1'
 /** A tenth of A4, in Word's unit of 1/360,000 cm. */
 const LARGE_PICTURE = (21 * 29.7 * 360_000 ** 2) / 10
+const UNITS = new Map(Object.entries({ pt: 12_700, in: 914_400, cm: 360_000, mm: 36_000, px: 9525 }))
 
 /** The XML parts, as mammoth is to read them. */
 export function prepare(parts: Parts): Parts {
@@ -88,13 +89,27 @@ function markPages(body: Element): void {
 }
 
 function markPictures(body: Element, relations: Relation[]): void {
-  for (const drawing of descendants(body, 'drawing')) {
-    const [extent] = descendants(drawing, 'extent')
-    if (!(Number(attribute(extent, 'cx')) * Number(attribute(extent, 'cy')) >= LARGE_PICTURE)) continue
-    const picture = attribute(descendants(drawing, 'blip')[0], 'embed')
-    const part = relations.find(({ id }) => id === picture)?.part ?? ''
-    putBefore(drawing, make(drawing, ['t'], PICTURE_MARK + part + PICTURE_MARK))
+  for (const drawing of ['drawing', 'pict', 'object'].flatMap((name) => descendants(body, name))) {
+    const [blip, old] = [descendants(drawing, 'blip')[0], descendants(drawing, 'imagedata')[0]]
+    const area = old ? areaOfShape(parentOf(old)) : areaOfExtent(descendants(drawing, 'extent')[0])
+    const { part } = relations.find(({ id }) => id === (attribute(blip, 'embed') ?? attribute(old, 'id'))) ?? {}
+    // mammoth gives a picture's description, and nothing for one that has none.
+    const [properties] = descendants(drawing, 'docPr')
+    const isDescribed = attribute(properties, 'descr')?.trim() || attribute(properties ?? old, 'title')
+    if (area >= LARGE_PICTURE) putBefore(drawing, make(drawing, ['t'], PICTURE_MARK + (part ?? '') + PICTURE_MARK))
+    else if ((blip ?? old) && !isDescribed) putBefore(drawing, make(drawing, ['t'], '[Picture]'))
   }
+}
+
+function areaOfExtent(extent: Element | undefined): number {
+  return Number(attribute(extent, 'cx')) * Number(attribute(extent, 'cy'))
+}
+
+/** A file that began as a .doc has its pictures in shapes, with a style such as `width:451.5pt;height:8in`. */
+function areaOfShape(shape: Element): number {
+  const sides = (attribute(shape, 'style') ?? '').matchAll(/(?:^|;)\s*(?:width|height):\s*([\d.]+)(\w*)/g)
+  const [width = 0, height = 0] = Array.from(sides, ([, length, unit = '']) => Number(length) * (UNITS.get(unit) ?? 0))
+  return width * height
 }
 
 function numberParagraphs(body: Element, labelOf: (paragraph: Element) => string | undefined): void {

@@ -40,7 +40,7 @@ test.each([
 
 test("a speaker is shown a message's files unless the graph does something else with them", () => {
   const filesOf = (nodes) => compile({ nodes }).plan.nodes[0].files
-  expect(filesOf({ a: agent() })).toEqual({ expression: 'input.files ?? []' })
+  expect(filesOf({ a: agent() })).toEqual({ expression: 'coalesce(input.files, [])' })
   expect(filesOf({ a: agent({ files: [] }) })).toEqual({ literal: [] })
   expect(filesOf({ a: agent(), b: { type: 'value', value: '${{ input.files }}' } })).toBeUndefined()
 })

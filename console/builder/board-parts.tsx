@@ -18,7 +18,7 @@ export type NodeActions = {
   onConnect(from: string, to?: string): void
   onDelete(id: string): void
 }
-export type DraftNode = Node<NodeActions & { chosen: boolean; onFocus(id: string): void }, 'draft'>
+export type DraftNode = Node<NodeActions & { chosen: boolean }, 'draft'>
 
 export function DraftBox({ id, data }: NodeProps<DraftNode>): ReactNode {
   const { graph, palette, findings } = useEditing()
@@ -41,7 +41,6 @@ export function DraftBox({ id, data }: NodeProps<DraftNode>): ReactNode {
         aria-pressed={data.chosen}
         title={textOf(node.description) || id}
         onClick={({ detail }) => data.onSelect(id, detail === 0)}
-        onFocus={({ target }) => target.matches(':focus-visible') && data.onFocus(id)}
         onKeyDown={(event) => {
           const act = event.key === 'c' ? data.onConnect : ['Delete', 'Backspace'].includes(event.key) && data.onDelete
           if (!act || event.ctrlKey || event.metaKey || event.repeat) return

@@ -1,11 +1,12 @@
 // The drawing that nodes are dropped on and connected in. It lays itself out, as a graph's file holds no positions.
 
-import { Background, Controls, type OnConnectEnd, Position, ReactFlow, useReactFlow } from '@xyflow/react'
-import { type DragEvent, type ReactNode, useEffect, useEffectEvent, useMemo, useRef } from 'react'
+import { Background, Controls, type OnConnectEnd, ReactFlow } from '@xyflow/react'
+import { type DragEvent, type ReactNode, useMemo } from 'react'
 import '@xyflow/react/dist/base.css'
 import '../styles/diagram.css'
-import { type Layout, layOut } from '../drawing/layout.js'
-import { ExitBox, type ExitNode, type RoutedEdge } from '../drawing/parts.js'
+import { Framing } from '../drawing/framing.js'
+import { layOut } from '../drawing/layout.js'
+import { ExitBox, type ExitNode, placed, type RoutedEdge } from '../drawing/parts.js'
 import { DraftBox, DraftLine, type DraftNode, type NodeActions } from './board-parts.js'
 import { useEditing } from './editing.js'
 import { drawnLinks, linksOf, nodesOf } from './model/links.js'
@@ -16,70 +17,25 @@ type Props = NodeActions & { selected: string | undefined; onAdd(fresh: Fresh, a
 
 const NODE_TYPES = { draft: DraftBox, exit: ExitBox }
 const EDGE_TYPES = { routed: DraftLine }
-const MARGIN = 32
-const READABLE_ZOOM = 0.6
 
 function nodeAt({ clientX, clientY }: { clientX: number; clientY: number }): string | undefined {
   return document.elementFromPoint(clientX, clientY)?.closest<HTMLElement>('[data-node]')?.dataset.node
 }
 
-/** How far a span has to move to lie within a frame of this size. */
-function shiftInto(start: number, length: number, size: number): number {
-  return Math.max(MARGIN - start, Math.min(0, size - MARGIN - start - length))
-}
-
-/** Frames the graph whenever its outline changes, and gives the way to bring one node into view. */
-function useFraming(
-  layout: Layout,
-  selected: string | undefined,
-  frame: { current: HTMLElement | null },
-): (id: string) => void {
-  const { getViewport, setViewport, viewportInitialized } = useReactFlow()
-  const show = (id: string | undefined, { x, y, zoom } = getViewport()): void => {
-    const box = layout.boxes.get(id ?? '')
-    const { clientWidth = 0, clientHeight = 0 } = frame.current ?? {}
-    const right = box ? shiftInto(x + box.x * zoom, box.width * zoom, clientWidth) : 0
-    const down = box ? shiftInto(y + box.y * zoom, box.height * zoom, clientHeight) : 0
-    void setViewport({ zoom, x: x + right, y: y + down })
-  }
-  const frameIn = useEffectEvent(({ width, height }: DOMRectReadOnly): void => {
-    const fitting = Math.min((width - 2 * MARGIN) / layout.width, (height - 2 * MARGIN) / layout.height, 1)
-    const zoom = Math.max(fitting, READABLE_ZOOM)
-    show(selected, { zoom, x: (width - layout.width * zoom) / 2, y: MARGIN })
-  })
-  const showSelected = useEffectEvent(show)
-  const outline = layout.boxes.size > 0 && `${layout.width} ${layout.height}`
-  useEffect(() => {
-    if (!viewportInitialized || !outline || frame.current === null) return undefined
-    const observer = new ResizeObserver(([entry]) => entry && frameIn(entry.contentRect))
-    observer.observe(frame.current)
-    return () => observer.disconnect()
-  }, [outline, viewportInitialized, frame])
-  useEffect(() => {
-    if (selected !== undefined) showSelected(selected)
-  }, [selected])
-  return show
-}
-
 export function Board({ selected, onAdd, ...actions }: Props): ReactNode {
   const { graph, reveal } = useEditing()
-  const frame = useRef<HTMLDivElement>(null)
   const ids = Object.keys(nodesOf(graph))
   const links = drawnLinks(graph, linksOf(graph))
   // As text, so that typing in a field does not lay the graph out again.
   const shape = JSON.stringify({ nodes: ids.map((id) => ({ id })), edges: links.map(({ path, by, ...edge }) => edge) })
   const layout = useMemo(() => layOut(JSON.parse(shape)), [shape])
-  const onFocus = useFraming(layout, selected, frame)
 
-  const nodes = [...layout.boxes.values()].map(({ id, x, y, ...size }): DraftNode | ExitNode => {
-    const handles = [
-      { type: 'target' as const, position: Position.Top, x: size.width / 2, y: 0 },
-      { type: 'source' as const, position: Position.Bottom, x: size.width / 2, y: size.height },
-    ]
-    const box = { id, position: { x, y }, ...size, measured: size, handles }
+  const nodes = [...layout.boxes.values()].map((each): DraftNode | ExitNode => {
+    const box = placed(each)
+    const { id } = box
     if (!ids.includes(id))
       return { ...box, type: 'exit', connectable: false, data: { name: id.split(':').at(-1) ?? '' } }
-    return { ...box, type: 'draft', data: { ...actions, onFocus, chosen: id === selected } }
+    return { ...box, type: 'draft', data: { ...actions, chosen: id === selected } }
   })
   const edges = layout.lines.map((line, index): RoutedEdge => {
     const data = { line, passages: undefined }
@@ -97,7 +53,7 @@ export function Board({ selected, onAdd, ...actions }: Props): ReactNode {
     onAdd(JSON.parse(dragged), nodeAt(event))
   }
   return (
-    <div ref={frame} className="diagram board">
+    <div className="diagram board">
       <ReactFlow
         nodes={nodes}
         edges={edges}
@@ -124,6 +80,7 @@ export function Board({ selected, onAdd, ...actions }: Props): ReactNode {
       >
         <Background gap={20} />
         <Controls showInteractive={false} />
+        {ids.length > 0 && <Framing layout={layout} inView={selected} />}
       </ReactFlow>
       {ids.length === 0 && <p className="invitation muted">Drag a node here from the palette, or click one there.</p>}
       {ids.length > 1 && links.every(({ kind }) => kind === 'exit') && (

@@ -1,6 +1,5 @@
 // The visual editor. It holds no graph of its own: it reads the text, and each edit is a rewrite of that text.
 
-import { ReactFlowProvider } from '@xyflow/react'
 import { type KeyboardEvent, type ReactNode, useEffect, useEffectEvent, useMemo, useRef, useState } from 'react'
 import { formatPath, type Path, readSource } from '../../sdk/graph-text.js'
 import { useGet } from '../data.js'
@@ -115,9 +114,9 @@ function Workspace({ graph, palette, ...props }: Props & { graph: JsonObject; pa
       {remark?.text === text && <Notice tone={remark.tone}>{remark.words}</Notice>}
       <div ref={whole} className="builder">
         <PalettePanel isGraphShown={selected === undefined} onShowGraph={() => reveal([])} onAdd={add} />
-        <ReactFlowProvider>
-          <Board selected={selected} onAdd={add} {...actions} />
-        </ReactFlowProvider>
+
+        <Board selected={selected} onAdd={add} {...actions} />
+
         <aside
           key={`${visit} ${selected === undefined}`}
           ref={panel}

@@ -1,23 +1,14 @@
-import { Background, Controls, Position, ReactFlow } from '@xyflow/react'
+import { Background, Controls, ReactFlow } from '@xyflow/react'
 import { type ReactNode, useMemo } from 'react'
 import '@xyflow/react/dist/base.css'
 import '../styles/diagram.css'
 import { Framing } from './framing.js'
-import { type Box, layOut } from './layout.js'
-import { ExitBox, type ExitNode, type RoutedEdge, RoutedLine, StepBox, type StepNode } from './parts.js'
+import { layOut } from './layout.js'
+import { ExitBox, type ExitNode, placed, type RoutedEdge, RoutedLine, StepBox, type StepNode } from './parts.js'
 import type { DiagramProps } from './props.js'
 
 const NODE_TYPES = { step: StepBox, exit: ExitBox }
 const EDGE_TYPES = { routed: RoutedLine }
-
-/** With its size and handles given, React Flow need not hide a node to measure it each time that its state changes. */
-function placed({ id, x, y, width, height }: Box): Omit<ExitNode, 'data' | 'type'> {
-  const handles = [
-    { type: 'target' as const, position: Position.Top, x: width / 2, y: 0 },
-    { type: 'source' as const, position: Position.Bottom, x: width / 2, y: height },
-  ]
-  return { id, position: { x, y }, width, height, measured: { width, height }, handles }
-}
 
 export function Canvas({
   drawing,

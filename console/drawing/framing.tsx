@@ -33,15 +33,15 @@ export function Framing({ layout, inView }: { layout: Layout; inView: string | u
     const size = frame.current?.getBoundingClientRect()
     if (size !== undefined) void setViewport(showing(layout.boxes.get(id ?? ''), from(), size))
   })
+  const reopen = useEffectEvent((size: Size) => reveal(undefined, () => opening(layout, size)))
 
+  // An edit that leaves the outline as it was leaves the view where the user has put it.
   useEffect(() => {
     if (!viewportInitialized || frame.current === null) return undefined
-    const observer = new ResizeObserver(
-      ([entry]) => entry && reveal(undefined, () => opening(layout, entry.contentRect)),
-    )
+    const observer = new ResizeObserver(([entry]) => entry && reopen(entry.contentRect))
     observer.observe(frame.current)
     return () => observer.disconnect()
-  }, [layout, viewportInitialized])
+  }, [layout.width, layout.height, viewportInitialized])
 
   useEffect(() => {
     if (viewportInitialized && inView !== undefined) reveal(inView)

@@ -10,7 +10,7 @@ import {
 import { type ReactNode, useId } from 'react'
 import type { DrawnStep } from '../types.js'
 import { StatusIcon, toneOf } from '../ui/status.js'
-import { curveThrough, type Line, labelOf } from './layout.js'
+import { type Box, curveThrough, type Line, labelOf } from './layout.js'
 import type { NodeState, Passages } from './props.js'
 import { describeStep, STEP_ICONS } from './steps.js'
 
@@ -104,4 +104,13 @@ export function RoutedLine({ data }: EdgeProps<RoutedEdge>): ReactNode {
       )}
     </g>
   )
+}
+
+/** With its size and handles given, React Flow need not hide a node to measure it each time that its state changes. */
+export function placed({ id, x, y, width, height }: Box): Omit<ExitNode, 'data' | 'type'> {
+  const handles = [
+    { type: 'target' as const, position: Position.Top, x: width / 2, y: 0 },
+    { type: 'source' as const, position: Position.Bottom, x: width / 2, y: height },
+  ]
+  return { id, position: { x, y }, width, height, measured: { width, height }, handles }
 }

@@ -54,7 +54,7 @@ export function EvalForm({ graph: first = '' }: { graph: string | undefined }): 
           </Field>
         )}
       </Loaded>
-      {name !== '' && <Loaded from={graph}>{(loaded) => <CasesForm key={loaded.version} graph={loaded} />}</Loaded>}
+      {name !== '' && <Loaded from={graph}>{(loaded) => <CasesForm key={loaded.name} graph={loaded} />}</Loaded>}
     </div>
   )
 }

@@ -1,7 +1,7 @@
 // The body of POST /v1/evals, without `graph`, as a schema for a form.
 
-import { shortVersion } from '../format.js'
 import { inputSchemaOf } from '../graphs/input-schema.js'
+import { versionOptions } from '../graphs/version-options.js'
 import { SPENDING } from '../runs/budget-fields.js'
 import type { Graph, JsonObject } from '../types.js'
 
@@ -62,18 +62,20 @@ function answerSchema(): JsonObject {
   }
 }
 
-export function evalSchemaOf({ definition, version, versions }: Graph): JsonObject {
+export function evalSchemaOf(graph: Graph): JsonObject {
+  const { definition, version } = graph
   // With an `$id`, references inside the graph's schema still start from that schema.
   const input = { ...inputSchemaOf(definition), $id: 'input', title: 'Input' }
-  const versionChoices = versions.map((each) => ({
-    const: each.version,
-    title: `${shortVersion(each.version)}, ${each.version === version ? 'the live one' : `of ${each.createdAt.slice(0, 10)}`}`,
-  }))
+  const oneOf = versionOptions(graph).map(([each, title]) => ({ const: each, title }))
+  const versions = {
+    version: { title: 'Version', default: version, oneOf },
+    against: { title: 'Against', description: 'The cases run on that version too, which doubles the trials.', oneOf },
+  }
   return {
     type: 'object',
     required: ['cases'],
     properties: {
-      ...(versions.length > 1 && { version: { title: 'Version', default: version, oneOf: versionChoices } }),
+      ...(oneOf.length > 1 && versions),
       trials: { title: 'Trials of each case', type: 'integer', minimum: 1, maximum: 100, default: 3 },
       cases: { title: 'Cases', type: 'array', minItems: 1, items: caseSchema(input) },
       gates: {

@@ -20,8 +20,8 @@ function Fields({ earlier, graph }: { earlier: Eval; graph: Graph }): ReactNode 
   return (
     <Form onSubmit={() => action.run(start)}>
       <p>
-        The same cases run with the same settings, and the result is compared with{' '}
-        {chosen.against ? 'the other version' : 'this eval'}.
+        The same cases run with the same settings, including any tools that are really called. The result is compared
+        with {chosen.against ? 'the other version' : 'this eval'}.
       </p>
       <VersionFields graph={graph} chosen={chosen} onChange={setChosen} />
       <FormFooter action={action} label={`Run ${plural(earlier.progress.total * (chosen.against ? 2 : 1), 'trial')}`} />

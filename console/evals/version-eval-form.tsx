@@ -45,13 +45,18 @@ async function findCases({ client, may }: Session, { graph, ...versions }: Props
 
 export function VersionEvalForm(props: Props): ReactNode {
   const session = useSession()
-  const found = useSWR(['cases', props], () => findCases(session, props), { revalidateOnFocus: false })
-  const [chosenId, setChosenId] = useState<string>()
+  const found = useSWR(['cases', props], () => findCases(session, props))
+  const [picked, setPicked] = useState<Cases>()
   const action = useAction()
+  const start = async (cases: Cases): Promise<void> => {
+    // After a lost reply the list may get the new eval at its top. A second press has to send the same request.
+    setPicked(cases)
+    go(['evals', (await cases.start()).id])
+  }
   return (
     <Loaded from={found}>
       {(all) => {
-        const chosen = all.find(({ id }) => id === chosenId) ?? all[0]
+        const chosen = picked ?? all[0]
         if (chosen === undefined) {
           return (
             <p>
@@ -61,13 +66,13 @@ export function VersionEvalForm(props: Props): ReactNode {
           )
         }
         return (
-          <Form onSubmit={() => action.run(async () => go(['evals', (await chosen.start()).id]))}>
+          <Form onSubmit={() => action.run(() => start(chosen))}>
             <MenuField
               label="Cases"
               hint={chosen.hint}
               value={chosen.id}
               options={all.map(({ id, label }) => [id, label])}
-              onChange={setChosenId}
+              onChange={(id) => setPicked(all.find((each) => each.id === id))}
             />
             <FormFooter action={action} label={`Run ${plural(2 * chosen.trials, 'trial')}`} />
           </Form>

@@ -28,7 +28,8 @@ function Choice({ clash: { base, text, theirs, resolve } }: { clash: Clash }): R
         <Hunks label="Your changes" hunks={myHunks} />
       </Section>
       <p className="muted">
-        {merged === undefined && 'You have both changed the same lines, so the two cannot be joined. '}
+        {merged === undefined &&
+          'The two cannot be joined: you have both changed the same part, or your YAML cannot be read. '}
         Nothing is saved until you press Save, and their text stays under Versions.
       </p>
       <div className="actions">

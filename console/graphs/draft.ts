@@ -1,6 +1,6 @@
 // A graph's text while someone edits it, and how it is saved.
 
-import { useState } from 'react'
+import { useEffect, useState } from 'react'
 import { useAction } from '../data.js'
 import { isOperator } from '../operator.js'
 import { type Session, statusOf, useSession } from '../session.js'
@@ -75,6 +75,11 @@ export function useDraft({ graph, saved, savedDrawing, onSaved, onOutdated }: Dr
   const [stored, update] = useEdit(graph?.name)
   const edit = editable && stored?.text !== saved ? stored : undefined
   const source = edit?.text ?? saved
+  // A save whose reply was lost leaves its edit behind, which would come back as a clash with the next person's.
+  const isSpent = editable && stored?.text === saved
+  useEffect(() => {
+    if (isSpent) update(() => undefined)
+  })
   const verdict = useVerdict(graph?.name, editable ? source : undefined)
   const action = useAction()
   const setText = (text: string, base: string): void => {

@@ -1,5 +1,6 @@
 import { Redo2, Undo2 } from 'lucide-react'
 import { lazy, type ReactNode, useEffect, useEffectEvent, useRef, useState } from 'react'
+import { flushSync } from 'react-dom'
 import { Diagram } from '../drawing/diagram.js'
 import { keep, recall } from '../storage.js'
 import { Boundary } from '../ui/boundary.js'
@@ -23,16 +24,23 @@ const PAUSE_MS = 700
 
 /** On the whole page, since the control that had the focus may have gone with the last edit. */
 function useEditingKeys(actions: { save(): void; undo?(): void; redo?(): void }): void {
-  const press = useEffectEvent((event: KeyboardEvent): void => {
-    const key = event.key.toLowerCase()
-    const name = key === 's' ? 'save' : key === 'z' && !event.shiftKey ? 'undo' : /^[yz]$/.test(key) && 'redo'
-    if (!name || !(event.ctrlKey || event.metaKey) || event.altKey) return
-    // What is typed there is not in the graph yet, and the browser undoes it.
-    if (event.target instanceof Element && event.target.closest('dialog, [data-uncommitted=true]')) return
-    event.preventDefault()
-    actions[name]?.()
-  })
+  const act = useEffectEvent((name: keyof typeof actions) => actions[name]?.())
   useEffect(() => {
+    const press = (event: KeyboardEvent): void => {
+      const key = event.key.toLowerCase()
+      const name = key === 's' ? 'save' : key === 'z' && !event.shiftKey ? 'undo' : /^[yz]$/.test(key) && 'redo'
+      const { target } = event
+      if (!name || !(event.ctrlKey || event.metaKey) || event.altKey) return
+      if (!(target instanceof HTMLElement) || target.closest('dialog')) return
+      // A name that is being typed is not in the graph yet. The browser undoes it, and leaving its field puts it in.
+      if (target.closest('[data-uncommitted=true]')) {
+        if (name !== 'save') return
+        flushSync(() => target.blur())
+        target.focus()
+      }
+      event.preventDefault()
+      act(name)
+    }
     addEventListener('keydown', press)
     return () => removeEventListener('keydown', press)
   }, [])

@@ -41,6 +41,7 @@ nodes:
     default: end
   review: { type: approval, needs: [draft], title: "\${{ nodes.draft.text }}" }
   apology: { type: value, value: "\${{ errors.draft.message }}" }
+  look: { type: agent, prompt: Look, files: ["\${{ nodes.review.comment }}"] }
   count: { type: value, optional: [review], value: "\${{ size(state.seen) }}" }
 output: { reviewed: "\${{ nodes.route == 'review' }}", word: "\${{ input.topic == 'review' }}" }
 `

@@ -13,6 +13,16 @@ test('two people who each add a node at the end keep both, and a change elsewher
   )
 })
 
+test("a field stays with its node, and is not joined to the other person's new node or to a deleted one", () => {
+  const field = '    if: input.wanted\n'
+  expect(mergeTexts(BASE, BASE + field, BASE + node('b'))).toBe(BASE + field + node('b'))
+  expect(mergeTexts(BASE, BASE + node('b'), BASE + field)).toBe(BASE + field + node('b'))
+  const [check, advice, other] = ['    checks:\n      - assert: a\n', '        expected: A\n', '      - assert: b\n']
+  expect(mergeTexts(BASE + check, BASE + check + advice, BASE + check + other)).toBe(BASE + check + advice + other)
+  expect(mergeTexts(BASE + node('b'), BASE + node('b') + field, BASE)).toBeUndefined()
+  expect(mergeTexts(BASE, BASE + node('b'), BASE + node('b').replace('1', '2'))).toBeUndefined()
+})
+
 test('two changes to one line are not joined, unless they are the same', () => {
   expect(mergeTexts(BASE, BASE.replace('1', '2'), BASE.replace('1', '3'))).toBeUndefined()
   expect(mergeTexts(BASE, BASE.replace('1', '2'), BASE.replace('1', '2'))).toBe(BASE.replace('1', '2'))

@@ -7,6 +7,7 @@ import { useBelay } from '../support/belay.js'
 import { ALL_ROLES, key } from '../support/keys.js'
 import { skipBrowser, useConsole } from './browser.js'
 import { button, link } from './page-parts.js'
+import { loseReply, replyWasLost } from './presses.js'
 
 const belay = useBelay({ keys: [key('ops', ALL_ROLES), key('ada', ['admin'])] })
 const ops = { key: 'ops-secret' }
@@ -19,7 +20,7 @@ beforeEach(() => {
 describe.skipIf(skipBrowser)('in a browser', () => {
   const open = useConsole(belay)
 
-  test('an eval is started, and run again on a worse version, which its comparison follows', async () => {
+  test('an eval is started, and run again, once despite a lost reply, on a worse version, which its comparison follows', async () => {
     const graph = await belay.upload(DRAFT)
     const page = await open(`#/evals?graph=${graph}`, ops)
     await button(page, 'New eval').press('Enter')
@@ -30,10 +31,14 @@ describe.skipIf(skipBrowser)('in a browser', () => {
     let release
     const held = new Promise((resolve) => (release = resolve))
     belay.script = () => held.then(() => 'Sales are up.')
+    await loseReply(page, `/v1${new URL(page.url()).hash.slice(1)}/rerun`)
     await button(page, 'Run again').press('Enter')
+    await button(page, 'Run 3 trials').press('Enter')
+    await replyWasLost(page)
     await button(page, 'Run 3 trials').press('Enter')
     await page.getByText('The two have no finished case in common.').waitFor()
     release()
+    expect(await belay.all(`/v1/evals?graph=${graph}`)).toHaveLength(2)
     await page.getByText('Lower than the baseline, but too few cases to be sure', { exact: true }).waitFor()
     expect(await page.getByText('pass^1 went').innerText()).toMatch(/from 100% to 0% over 1 shared case.*take 4 cases/)
   })

@@ -6,6 +6,7 @@ import { spyTool, useBelay } from '../support/belay.js'
 import { ALL_ROLES, clientOf, key } from '../support/keys.js'
 import { skipBrowser, useConsole } from './browser.js'
 import { button, link } from './page-parts.js'
+import { loseReply, replyWasLost } from './presses.js'
 
 const belay = useBelay({
   tools: [spyTool('lookup', 'read').definition],
@@ -19,6 +20,7 @@ const liveText = async (name) => (await belay.get(`/v1/graphs/${name}`)).source
 const press = (scope, name) => button(scope, name).and(scope.locator(':enabled')).press('Enter')
 
 async function write(page, text) {
+  await button(page, 'YAML').click()
   await page.getByLabel('Graph source').click()
   await page.keyboard.press('ControlOrMeta+a')
   await page.keyboard.insertText(text)
@@ -27,7 +29,7 @@ async function write(page, text) {
 describe.skipIf(skipBrowser)('in a browser', () => {
   const open = useConsole(belay)
 
-  test('the editor marks an error on its line, redraws, and saves from the keyboard', async () => {
+  test('the YAML view marks an error on its line, redraws, and saves from the keyboard', async () => {
     const name = await belay.upload(ONE)
     const page = await open(`#/graphs/${name}`, ops)
     await write(page, 'nodes:\n  find:\n    type: tool\n    tool: lokup\n')
@@ -103,8 +105,17 @@ describe.skipIf(skipBrowser)('in a browser', () => {
 
     await link(revisions, 'Revision 2').press('Enter')
     await press(page, 'Eval against live')
+    await loseReply(page, '/v1/evals')
+    await press(dialog, 'Run 2 trials')
+    await replyWasLost(page)
+    // Back online, the form reads its list of cases again, which now begins with the eval that it has started.
+    await eventually(async () => {
+      await page.evaluate(() => dispatchEvent(new Event('online')))
+      return (await dialog.getByRole('option').count()) === 2
+    })
     await press(dialog, 'Run 2 trials')
     await page.getByText('from 100% to 100% over 1 shared case').waitFor()
+    expect(await belay.all('/v1/evals?graph=kept')).toHaveLength(2)
 
     await page.goto(`${belay.url}/#/graphs/kept`)
     await page.getByText('The live version differs from its file').waitFor()

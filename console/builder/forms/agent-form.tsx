@@ -3,7 +3,9 @@ import { ASK_USER, GRAPH_PREFIX } from '../../../sdk/graph-text.js'
 import { textOf } from '../../format.js'
 import { listOr } from '../../ui/schema.js'
 import { useEditing } from '../editing.js'
-import type { Place } from '../model/place.js'
+import { inBraces } from '../model/expressions.js'
+import { Place } from '../model/place.js'
+import { mayHoldFiles } from '../model/schemas.js'
 import { ModelField, OfferingCall } from './calls.js'
 import { MenuField, NamesField, named, TickField } from './chosen-fields.js'
 import { ConditionField } from './condition-field.js'
@@ -19,6 +21,14 @@ const LIMITS = [
   ['tokens', 'Tokens', 'no limit'],
   ['usd', 'US dollars', 'no limit'],
 ] as const
+
+function FilesField({ place }: { place: Place }): ReactNode {
+  const offers = useEditing().offers.filter(({ expression, schema }) => expression !== 'input' && mayHoldFiles(schema))
+  const choices = offers.map(({ expression, label }) => ({ value: inBraces(expression), label }))
+  // One expression means the same as a list of just that one.
+  const list = typeof place.value === 'string' ? new Place(place.path, [place.value], place.set) : place
+  return <NamesField place={list.sparse()} label="Files to read" adding="Add a file" choices={choices} />
+}
 
 export function AgentForm({ step }: { step: Place }): ReactNode {
   const { graph, palette } = useEditing()
@@ -38,6 +48,7 @@ export function AgentForm({ step }: { step: Place }): ReactNode {
         label="Instructions"
         placeholder="How to behave, whatever the task"
       />
+      <FilesField place={step.at('files')} />
       <ModelField place={step.at('model')} />
       <NamesField place={step.at('tools').sparse()} label="Tools" adding="Add a tool" choices={choices} />
       <SchemaField place={step.at('schema')} label="Answer fields" hint="Without any, it answers in text." />

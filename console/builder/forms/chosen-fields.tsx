@@ -96,6 +96,7 @@ export function NamesField({
   const [open, setOpen] = useState(false)
   if (place.value !== undefined && !Array.isArray(place.value)) return <Kept {...props} />
   const names = listOr(place.value)
+  const labelOf = (name: Json): string => choices.find(({ value }) => value === name)?.label ?? textOf(name)
   const remove = (index: number): void => {
     place.at(index).set(undefined)
     reveal(place.path)
@@ -105,8 +106,8 @@ export function NamesField({
       <div className="row tight">
         {names.map((name, index) => (
           <span key={index} className="token" data-wrong={findings.some(({ path }) => path === place.at(index).name)}>
-            {textOf(name)}
-            <IconButton icon={X} label={`Remove ${textOf(name)}`} onClick={() => remove(index)} />
+            {labelOf(name)}
+            <IconButton icon={X} label={`Remove ${labelOf(name)}`} onClick={() => remove(index)} />
           </span>
         ))}
         <AddButton onClick={() => setOpen(true)}>{adding}</AddButton>

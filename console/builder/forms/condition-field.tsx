@@ -3,13 +3,13 @@ import { type ReactNode, useState } from 'react'
 import { textOf } from '../../format.js'
 import type { Json } from '../../types.js'
 import { IconButton, TextButton } from '../../ui/controls.js'
+import { problemWithNumber } from '../../ui/fields/limits.js'
 import { listOr } from '../../ui/schema.js'
 import { useEditing } from '../editing.js'
 import {
   type Clause,
   type Condition,
   isFinished,
-  isNumber,
   measures,
   type Operand,
   readCondition,
@@ -22,7 +22,7 @@ import { soleExpression } from '../model/expressions.js'
 import type { Offer } from '../model/offers.js'
 import { Menu, named, type Option } from './chosen-fields.js'
 import { AddButton, type FieldProps, Labelled, Problems } from './parts.js'
-import { NOT_A_NUMBER, useShown } from './typed-fields.js'
+import { useShown } from './typed-fields.js'
 
 const BLANK: Clause = { subject: '', test: 'is', operand: { kind: 'text', text: '' } }
 const OPERANDS: Option[] = [
@@ -53,7 +53,7 @@ function ClauseRow({ clause, onChange }: { clause: Clause; onChange(clause: Clau
   const choices = operand.kind === 'text' && /^is( not)?$/.test(test) ? listOr(schema.enum) : []
   const listed = operand.kind === 'value' ? values : named(choices.map(textOf))
   const setText = (text: Json | undefined): void => onChange({ ...clause, operand: { ...operand, text: textOf(text) } })
-  const isWrong = operand.kind === 'number' && operand.text !== '' && !isNumber(operand.text.trim())
+  const problem = operand.kind === 'number' && operand.text !== '' ? problemWithNumber(operand.text.trim()) : undefined
   return (
     <div className="clause grow">
       <Menu
@@ -81,13 +81,13 @@ function ClauseRow({ clause, onChange }: { clause: Clause; onChange(clause: Clau
           ) : (
             <input
               aria-label="Compared with"
-              aria-invalid={isWrong}
+              aria-invalid={problem !== undefined}
               autoComplete="off"
               value={operand.text}
               onChange={({ target }) => setText(target.value)}
             />
           )}
-          {isWrong && <p className="small bad">{NOT_A_NUMBER}</p>}
+          {problem && <p className="small bad">{problem}</p>}
         </>
       )}
     </div>

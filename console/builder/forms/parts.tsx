@@ -115,7 +115,7 @@ export function KeptNote({ place, label, parts }: FieldProps & { parts?: string[
 
 export function Kept({ place, label }: FieldProps): ReactNode {
   return (
-    <div className="kept" data-path={place.name}>
+    <div className="as-written" data-path={place.name}>
       <p className="small">
         <strong>{label}</strong> <code>{abridge(textOf(place.value), 120)}</code>
       </p>

@@ -126,7 +126,7 @@ function CodeForm({ step }: Props): ReactNode {
 const FORMS: Record<NodeType, { Form(props: Props): ReactNode; fields: string }> = {
   agent: {
     Form: AgentForm,
-    fields: 'prompt instructions model tools schema rules limits memory reflect gate onReject',
+    fields: 'prompt instructions files model tools schema rules limits memory reflect gate onReject',
   },
   tool: { Form: ({ step }) => <ToolCall place={step} />, fields: 'tool args undo gate onReject' },
   router: { Form: RouterForm, fields: 'routes default' },

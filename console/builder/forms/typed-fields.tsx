@@ -6,6 +6,7 @@ import { flushSync } from 'react-dom'
 import { sameJson, textOf } from '../../format.js'
 import type { Json } from '../../types.js'
 import { TextButton } from '../../ui/controls.js'
+import { problemWithNumber } from '../../ui/fields/limits.js'
 import { listOr } from '../../ui/schema.js'
 import { useEditing } from '../editing.js'
 import { isNumber } from '../model/conditions.js'
@@ -15,8 +16,6 @@ import { type FieldProps, Kept, Labelled } from './parts.js'
 import { ValuePicker } from './picker.js'
 
 type Props = FieldProps & { placeholder?: string }
-
-export const NOT_A_NUMBER = 'Write a number, such as 12 or 1250.50.'
 
 /** What a form shows may say more than the value, as `12.` does. It holds until the value is changed elsewhere. */
 export function useShown<Shown>(
@@ -121,7 +120,7 @@ export function NumberField({ placeholder, ...props }: Props): ReactNode {
   if (!isScalar(place.value)) return <Kept {...props} />
   const isWrong = typeof place.value === 'string' && !typed.includes('${{')
   return (
-    <Labelled {...props} error={isWrong ? NOT_A_NUMBER : undefined}>
+    <Labelled {...props} error={isWrong ? problemWithNumber(typed.trim()) : undefined}>
       {(control) => (
         <input
           {...control}

@@ -1,7 +1,7 @@
 // Conditions that a form can show: comparisons, of which all or any have to hold.
 
 import { OPEN } from '../../../sdk/graph-text.js'
-import { exactNumber, isDecimal } from '../../../sdk/values.js'
+import { problemWithNumber } from '../../ui/fields/limits.js'
 import { quoted, STRING } from './expressions.js'
 
 export type Operand = { kind: 'text' | 'number' | 'value'; text: string }
@@ -58,7 +58,7 @@ export function testsFor(type: unknown): Test[] {
 }
 
 export function isNumber(text: string): boolean {
-  return isDecimal(text) && exactNumber(text) !== undefined
+  return problemWithNumber(text) === undefined
 }
 
 function readOperand(written = "''"): Operand | undefined {

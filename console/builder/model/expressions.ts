@@ -8,12 +8,8 @@ type Change = (expression: string, path: Path) => string
 /** `nodes.draft.text` has the variable `nodes` and the name `draft`. */
 type Reference = { variable: string; name: string; path: Path }
 
-/** Any text inside these may hold expressions. */
-const TEMPLATES = new Set(
-  'prompt instructions images args value title show input for event gate writes feedback command judge expected saw fence'.split(
-    ' ',
-  ),
-)
+/** Nothing in these is evaluated, or can read a node. Any other field may hold expressions, so a new one is followed too. */
+const LITERAL = new Set(['description', 'schema', 'params', 'rules'])
 /** These are one expression, with or without braces. */
 const BARE = new Set(['if', 'assert', 'over', 'items'])
 /** These hold further fields of either kind. */
@@ -102,7 +98,7 @@ function mapPart(part: Json, path: Path, change: Change): Json {
     if (typeof field === 'number' || PARTS.has(field)) return mapPart(value, at, change)
     if (field === 'handoffs') return mapChildren(value, at, (handoff, inner) => mapPart(handoff, inner, change))
     if (BARE.has(field) && typeof value === 'string' && !value.includes(OPEN)) return change(value, at)
-    return BARE.has(field) || TEMPLATES.has(field) ? mapTemplate(value, at, change) : value
+    return LITERAL.has(field) ? value : mapTemplate(value, at, change)
   })
 }
 

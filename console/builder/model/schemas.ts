@@ -1,8 +1,9 @@
 // A JSON Schema as a list of fields, each of a kind that has a plain name.
 
 import type { Path } from '../../../sdk/graph-text.js'
-import { isObject, sameJson } from '../../format.js'
+import { isObject } from '../../format.js'
 import type { Json, JsonObject } from '../../types.js'
+import { describesFile } from '../../ui/fields/shape.js'
 import { listOr, objectOr } from '../../ui/schema.js'
 import { renameReferences } from './expressions.js'
 import { edited } from './nodes.js'
@@ -27,11 +28,18 @@ export const FIELD_KINDS = {
 export type FieldKind = keyof typeof FIELD_KINDS
 
 /** Undefined for a schema of another kind, such as one with `anyOf`. */
-export function kindOfField({ type, format, enum: choices, properties }: JsonObject): FieldKind | undefined {
+export function kindOfField(schema: JsonObject): FieldKind | undefined {
+  const { type, format, enum: choices } = schema
   if (Array.isArray(choices)) return choices.every((choice) => typeof choice === 'string') ? 'One of a list' : undefined
-  if (type === 'object') return sameJson(properties, FILE) ? 'File' : 'Group of fields'
+  if (type === 'object') return describesFile(schema) ? 'File' : 'Group of fields'
   if (type === 'string') return format === 'date' ? 'Date' : format === 'email' ? 'E-mail address' : 'Text'
   return (Object.keys(FIELD_KINDS) as FieldKind[]).find((kind) => FIELD_KINDS[kind].type === type)
+}
+
+/** A file, a list of them, or a value of which too little is known to rule that out. */
+export function mayHoldFiles(schema: JsonObject): boolean {
+  if (schema.type === 'array') return mayHoldFiles(objectOr(schema.items))
+  return describesFile(schema) || ((schema.type ?? 'object') === 'object' && !schema.properties && !schema.enum)
 }
 
 /** Bounds and a default belong to the old kind, and go with it. */

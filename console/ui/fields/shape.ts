@@ -40,7 +40,7 @@ function optionsOf({ enum: listed, const: only, type }: JsonObject): Option[] {
   return (Array.isArray(listed) ? listed : type === 'boolean' ? [true, false] : []).map(named)
 }
 
-function describesFile(schema: JsonObject): boolean {
+export function describesFile(schema: JsonObject): boolean {
   const names = fieldNames(schema)
   const isEnough = names.includes('id') && names.includes('name') && names.length > 2
   return (

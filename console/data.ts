@@ -1,6 +1,6 @@
 // How pages read from the server and act on it.
 
-import { useCallback, useEffect, useRef, useState } from 'react'
+import { useCallback, useEffect, useId, useRef, useState } from 'react'
 import useSWR, { type SWRConfiguration, type SWRResponse } from 'swr'
 import useSWRInfinite from 'swr/infinite'
 import { allPages } from '../sdk/client.js'
@@ -22,6 +22,13 @@ export function useGet<Data>(
 ): SWRResponse<Data> {
   const { http } = useSession()
   return useSWR(path === undefined ? null : [path, query], () => http.json<Data>({ path: path ?? '', query }), options)
+}
+
+/** For a form that starts from what it reads, and so must not start from what an earlier page has read. */
+export function useFresh<Data>(path: string | undefined): SWRResponse<Data> {
+  const { http } = useSession()
+  const reader = useId()
+  return useSWR(path === undefined ? null : [path, reader], () => http.json<Data>({ path: path ?? '' }), FIXED)
 }
 
 export type List<Item> = {

@@ -1,3 +1,4 @@
+import { BUILTIN_NAMES } from '../../core/compile/builtin-names.js'
 import type { Plan } from '../../core/compile/plan.js'
 import { Palette } from '../../core/contract/palette.js'
 import { isJsonObject } from '../../core/values/json.js'
@@ -18,8 +19,11 @@ export function paletteRoutes(app: App, { library }: ApiContext): void {
   }
   app.get('/v1/palette', { config: { access: ['admin'] }, schema }, async () => {
     const { catalogue, graphs } = await library.current()
+    // People look for their own tools first.
+    const rank = ({ name }: { name: string }): number => Number(BUILTIN_NAMES.includes(name))
+    const tools = catalogue.tools.toSorted((one, other) => rank(one) - rank(other))
     return {
-      tools: catalogue.tools.map(({ name, description, risk, input, output }) => ({
+      tools: tools.map(({ name, description, risk, input, output }) => ({
         name,
         description,
         risk,

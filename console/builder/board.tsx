@@ -79,7 +79,7 @@ export function Board({ selected, onAdd, ...actions }: Props): ReactNode {
         onDrop={drop}
       >
         <Background gap={20} />
-        <Controls showInteractive={false} />
+        <Controls showInteractive={false} orientation="horizontal" />
         {ids.length > 0 && <Framing layout={layout} inView={selected} />}
       </ReactFlow>
       {ids.length === 0 && <p className="invitation muted">Drag a node here from the palette, or click one there.</p>}

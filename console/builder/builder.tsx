@@ -1,6 +1,7 @@
 // The visual editor. It holds no graph of its own: it reads the text, and each edit is a rewrite of that text.
 
 import { type KeyboardEvent, type ReactNode, useEffect, useEffectEvent, useMemo, useRef, useState } from 'react'
+import { flushSync } from 'react-dom'
 import { formatPath, type Path, readSource } from '../../sdk/graph-text.js'
 import { useGet } from '../data.js'
 import type { History } from '../graphs/history.js'
@@ -92,8 +93,14 @@ function Workspace({ graph, palette, ...props }: Props & { graph: JsonObject; pa
     change(deleteNode(graph, id))
     reveal([])
   }
+  const choose = (id: string | undefined, byKeyboard?: boolean): void => {
+    if (byKeyboard && id) reveal(['nodes', id])
+    else flushSync(() => select(id))
+    // On a narrow screen the form is below the drawing, where a tap would seem to have done nothing.
+    if (id && !byKeyboard) panel.current?.scrollIntoView({ block: 'nearest' })
+  }
   const actions = {
-    onSelect: (id: string | undefined, byKeyboard?: boolean) => (byKeyboard && id ? reveal(['nodes', id]) : select(id)),
+    onSelect: choose,
     onConnect: (from: string, to?: string) => setQuestion({ ask: 'connect', from, to }),
     onDelete: (id: string) => (mentionsOf(graph, id).length > 0 ? setQuestion({ ask: 'delete', id }) : remove(id)),
   }

@@ -1,6 +1,6 @@
 import { type ReactNode, useState } from 'react'
 import { v1 } from '../../sdk/request-parts.js'
-import { useAction, useGet, useGraphs } from '../data.js'
+import { useAction, useFresh, useGraphs } from '../data.js'
 import { go } from '../router.js'
 import { useSession } from '../session.js'
 import type { Eval, Graph } from '../types.js'
@@ -37,7 +37,7 @@ function CasesForm({ graph }: { graph: Graph }): ReactNode {
 export function EvalForm({ graph: first = '' }: { graph: string | undefined }): ReactNode {
   const [name, setName] = useState(first)
   const graphs = useGraphs()
-  const graph = useGet<Graph>(name === '' ? undefined : v1('graphs', name))
+  const graph = useFresh<Graph>(name === '' ? undefined : v1('graphs', name))
   return (
     <div className="stack">
       <Loaded from={graphs}>

@@ -1,6 +1,6 @@
 import { type ReactNode, useState } from 'react'
 import { v1 } from '../../sdk/request-parts.js'
-import { useAction, useGet } from '../data.js'
+import { useAction, useFresh } from '../data.js'
 import { plural } from '../format.js'
 import { go } from '../router.js'
 import { useSession } from '../session.js'
@@ -30,6 +30,6 @@ function Fields({ earlier, graph }: { earlier: Eval; graph: Graph }): ReactNode 
 }
 
 export function RerunForm({ earlier }: { earlier: Eval }): ReactNode {
-  const graph = useGet<Graph>(v1('graphs', earlier.graph.name))
+  const graph = useFresh<Graph>(v1('graphs', earlier.graph.name))
   return <Loaded from={graph}>{(loaded) => <Fields earlier={earlier} graph={loaded} />}</Loaded>
 }

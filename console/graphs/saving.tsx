@@ -22,7 +22,7 @@ function SaveStatus({ draft: { errors, saving } }: { draft: Draft }): ReactNode 
 export function SaveControls({ draft }: { draft: Draft }): ReactNode {
   const { savable, busy, discard } = draft.saving
   return (
-    <>
+    <div className="row unwrapped save-controls">
       <span className="grow muted" role="status">
         <SaveStatus draft={draft} />
       </span>
@@ -36,6 +36,6 @@ export function SaveControls({ draft }: { draft: Draft }): ReactNode {
           Save
         </Button>
       )}
-    </>
+    </div>
   )
 }

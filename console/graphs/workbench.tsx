@@ -104,7 +104,7 @@ export function Workbench({ blank, ...props }: DraftProps & { blank?: string }):
               <Editor text={source} editable={editable} findings={findings} jump={jump} onChange={type} />
             )}
           </Boundary>
-          <Findings findings={findings} onPick={setJump} />
+          <Findings findings={findings} byLine={!isVisual} onPick={setJump} />
         </section>
         {!isVisual && (
           <section className="card stage" data-stale={errors > 0}>

@@ -114,12 +114,16 @@ describe('renaming', () => {
 
 test('deleting a node takes it out of lists, leaves what used it as errors, and does not free its name', () => {
   expect(mentionsOf(triage, 'review')).toEqual([
+    { path: ['nodes', 'look', 'files', 0], listed: false },
     { path: ['nodes', 'route', 'routes', 1, 'to'], listed: false },
     { path: ['nodes', 'count', 'optional', 0], listed: true },
   ])
   const left = deleteNode(triage, 'review')
   expect(left.nodes.count).not.toHaveProperty('optional')
-  expect(compileGraph(left, {}).errors).toMatchObject([{ path: 'nodes.route.routes[1].to' }])
+  expect(compileGraph(left, {}).errors).toMatchObject([
+    { path: 'nodes.route.routes[1].to' },
+    { path: 'nodes.look.files[0]' },
+  ])
   expect(freeId(left, 'Review')).toBe('review_2')
 })
 

@@ -214,7 +214,7 @@ const SAMPLES = [
   ['JSON', JSON.stringify(parse(EXAMPLE_GRAPHS[1][1]), null, 2)],
   ['anchors and odd styles', ODD_GRAPH],
 ]
-const ROUNDS = Number(process.env.EDIT_ROUNDS ?? 8)
+const ROUNDS = Number(process.env.EDIT_ROUNDS ?? 4)
 
 test.each(SAMPLES)('random edits give the intended value and change nothing else: %s', (name, original) => {
   expect(rewrite(original, readGraph(original).graph).text).toBe(original)

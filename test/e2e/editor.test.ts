@@ -4,6 +4,7 @@ import { resolve } from 'node:path'
 import { beforeEach, describe, expect, test } from 'vitest'
 import { parse } from 'yaml'
 import { importConfig } from '../../config/import-config.js'
+import { BUILTIN_NAMES } from '../../core/compile/builtin-names.js'
 import { EXAMPLE_GRAPHS } from '../console/graph-samples.js'
 import { eventually } from '../support/api-client.js'
 import { spyTool, useBelay } from '../support/belay.js'
@@ -21,7 +22,6 @@ const post = spyTool('post_note', 'reversible', { input: NOTE })
 const EXAMPLE_TOOLS = EXAMPLE_GRAPHS.flatMap(([, text]) => [
   ...text.matchAll(/\btool: (\w+)|\btools: \[(.*)\]/g),
 ]).flatMap(([, one, several]) => one ?? several.split(', '))
-const BUILT_IN = /^(ask_user|\w+_files?|git_\w+|browser_\w+|run_command|fetch_url|query_sql)$/
 const typed = await Promise.all(
   ['order', 'support-tickets'].map((name) => importConfig(resolve('examples', name, 'belay.config.ts'))),
 )
@@ -29,9 +29,12 @@ const toolNames = new Set([...EXAMPLE_TOOLS, ...typed.flatMap(({ tools }) => too
 const belay = useBelay({
   tools: [
     post.definition,
-    ...[...toolNames].filter((name) => !BUILT_IN.test(name)).map((name) => spyTool(name, 'reversible').definition),
+    ...[...toolNames]
+      .filter((name) => ![...BUILTIN_NAMES, 'ask_user'].includes(name))
+      .map((name) => spyTool(name, 'reversible').definition),
   ],
   graphs: typed.flatMap(({ graphs }) => graphs),
+  workspaces: { repos: ['/unused'] },
   browser: { hosts: ['127.0.0.1'] },
   sandbox: { commands: ['node'], isolation: 'none' },
   fetch: { hosts: ['127.0.0.1'] },
@@ -52,6 +55,35 @@ nodes:\r
     params: { temperature: 0 }\r
 \r
   post: {type: tool, tool: post_note, args: {text: "\${{ nodes.draft }}", postcode: '04109'}}\r
+`
+
+const BUILT = `
+nodes:
+  draft:
+    type: agent
+    prompt: |-
+      Note: #1, no \${{ '\${{' }} and 04109
+      is about \${{ input.topic }}
+    files: ["\${{ input.memo }}"]
+    schema:
+      type: object
+      required: [text, urgent]
+      properties:
+        text: { type: string }
+        urgent: { type: boolean }
+    checks:
+      - { assert: "size(output.text) > 0" }
+  branch:
+    type: router
+    routes:
+      - { if: "nodes.draft.urgent", to: post_note }
+    default: end
+  post_note:
+    type: tool
+    tool: post_note
+    args: { postcode: "04109", text: "\${{ nodes.draft.text }}" }
+    gate: {}
+    onReject: { back: draft, max: 2 }
 `
 
 const field = (scope, name) => scope.getByLabel(name, { exact: true })
@@ -102,7 +134,7 @@ test("the palette has the workers' tools and the saved graphs, for the operator 
   const input = { type: 'object' }
   const name = await belay.upload({ input, nodes: { a: { type: 'value', value: 1 } }, output: { a: '${{ nodes.a }}' } })
   const palette = await belay.get('/v1/palette')
-  expect(palette.tools).toContainEqual({
+  expect(palette.tools[0]).toEqual({
     name: 'post_note',
     description: 'The post_note tool.',
     risk: 'reversible',
@@ -160,7 +192,7 @@ describe.skipIf(skipBrowser)('in a browser', () => {
     await field(page, 'Most send-backs').fill('2')
     await button(page, 'Save').click()
     await page.getByRole('heading', { name: 'notes', exact: true }).waitFor()
-    console.log(await sourceOf('notes'))
+    expect(await sourceOf('notes')).toContain(BUILT)
 
     belay.script = ({ messages }) => {
       const urgent = JSON.stringify(messages).includes('is about fire')
@@ -190,7 +222,7 @@ describe.skipIf(skipBrowser)('in a browser', () => {
       nodes: { post_note: { status: 'skipped' } },
     })
     expect(post.calls).toEqual([{ text: 'Fire!', postcode: '04109' }])
-    const sent = JSON.stringify(belay.model.requests[0].messages)
+    const sent = JSON.stringify(belay.model.requests)
     for (const words of [JSON.stringify(`${prompt}fire`).slice(1, -1), 'Smoke in room 4']) expect(sent).toContain(words)
   })
 
@@ -208,7 +240,8 @@ describe.skipIf(skipBrowser)('in a browser', () => {
     await keyboard.type('draft\n')
     await keyboard.press('Escape')
     await keyboard.press('c')
-    await tabTo(page, page.getByLabel('Run after review'))
+    await tabTo(page, page.getByRole('radio', { checked: true }))
+    await tabTo(page, page.getByLabel('Run after review'), 'ArrowDown')
     await keyboard.press('Enter')
 
     await keyboard.press('Escape')
@@ -240,6 +273,7 @@ describe.skipIf(skipBrowser)('in a browser', () => {
     const name = await belay.upload(NOTES)
     const page = await open(`#/graphs/${name}`, { ...ops, viewport: PHONE })
     await nodeOf(page, 'post').click()
+    expect((await field(page, 'Node name').boundingBox()).y).toBeLessThan(PHONE.height * 0.7)
     await field(page, 'copies').fill('1,5')
     await nodeOf(page, 'draft').click()
     await page.getByRole('list', { name: 'Problems' }).getByText('nodes.post.args.copies').click()
@@ -287,7 +321,7 @@ describe.skipIf(skipBrowser)('in a browser', () => {
       expect(await button(page, 'Undo').getAttribute('aria-disabled'), file).toBe('true')
 
       // Save is offered only for a change, so one is made, and all else has to be as it was.
-      await button(page, 'Input and output').click()
+      await button(page, 'Input and output').press('Enter')
       await field(page, 'Description').fill(`${description}: "#1"`)
       await field(page, 'Description').fill(description)
       await saved(page)

@@ -1,6 +1,7 @@
-import type { ReactNode } from 'react'
+import { type ReactNode, useState } from 'react'
 import { isObject } from '../../format.js'
 import { objectOr } from '../../ui/schema.js'
+import { useEditing } from '../editing.js'
 import { Place } from '../model/place.js'
 import { Tick, TickField } from './chosen-fields.js'
 import { Kept, Others, Problems, Section } from './parts.js'
@@ -56,10 +57,14 @@ export function GraphForm({ root: whole }: { root: Place }): ReactNode {
   const root = aboveNodes(whole)
   const [budget, concurrency, nodes] = [root.at('budget').sparse(), root.at('concurrency'), root.at('nodes')]
   const [serve, undo, learn] = [root.at('serve'), root.at('undo'), root.at('learn')]
+  const name = root.at('name')
+  // A graph that was saved under a name needs none in its text, and an empty field would suggest that it does.
+  const [hadName] = useState(name.value !== undefined)
+  const lacksName = useEditing().findings.some(({ path }) => path === name.name)
   return (
     <>
       <h2>Graph</h2>
-      <TextField place={root.at('name')} label="Graph name" />
+      {(hadName || lacksName || name.value !== undefined) && <TextField place={name} label="Graph name" />}
       <TextField place={root.at('description')} long label="Description" />
       <SchemaField place={root.at('input')} label="Input" hint="What is asked for when a run starts." />
       <ValueField

@@ -3,6 +3,7 @@
 import { readSource } from '../../../sdk/graph-text.js'
 import { isObject, sameJson } from '../../format.js'
 import type { Json } from '../../types.js'
+import { isNodeType } from '../model/nodes.js'
 import { sharedEnds } from './splices.js'
 
 /** `json` keeps a JSON file one. `inline` puts each value on one line, which is right wherever it stands. */
@@ -58,12 +59,12 @@ export function writeLiteral(text: string, column: number): Written | undefined 
   return text.trim() !== '' && spells(head + body, text, false) ? { head, body } : undefined
 }
 
-/** A node or a schema, which has a `type` and more, is easier to read and to extend with one field on each line. */
+/** A node, or a schema that has a `type` and more, is easier to read and to extend with one field on each line. */
 function fitsOneLine(value: Json): boolean {
   if (typeof value === 'string') return !value.includes('\n')
   if (typeof value !== 'object' || value === null) return true
   const items = Object.values(value)
-  if (isObject(value) && 'type' in value && items.length > 1) return false
+  if (isObject(value) && 'type' in value && (items.length > 1 || isNodeType(value.type))) return false
   const isFlat = items.every((item) => !isObject(item) && fitsOneLine(item))
   return isFlat && JSON.stringify(value).length <= LONGEST_INLINE
 }

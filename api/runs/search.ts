@@ -29,8 +29,7 @@ const filter = { q: orBlank(q), ...exact, from: orBlank(from), to: orBlank(to), 
 /** The names of metadata are the user's own, so the schema lets all fields through to here. */
 function metadataIn(query: Record<string, unknown>, known: object): RunFilter['metadata'] {
   const others = Object.entries(query).filter(([name]) => !Object.hasOwn(known, name))
-  // The schema would drop `__proto__`, and the filter would then keep every run.
-  const unknown = others.filter(([name]) => !name.startsWith(METADATA) || name === `${METADATA}__proto__`)
+  const unknown = others.filter(([name]) => !name.startsWith(METADATA))
   if (unknown.length > 0) {
     const problems = unknown.map(([path]) => ({ path, message: 'Unknown field' }))
     throw invalid('invalid_request', problems)

@@ -63,6 +63,7 @@ export async function search(stack, { size, repeats }) {
     'a common word at any date': [{ q: 'refund', from: minutesAgo(2 * size) }],
     'a common word and a rare status': [{ q: 'refund', status: 'cancelled' }],
     'trials, of which there are none': [{ purpose: 'trial' }, operator, 0],
+    'the newest runs, as a small tenant': [{}, small],
     'a common word, as a large tenant': [{ q: 'refund' }, large],
     'a rare word, as a large tenant': [{ q: 'person18@example.com' }, large],
     'that phrase, as a large tenant': [{ q: '"please reply"' }, large, 0],

@@ -58,7 +58,7 @@ export function Canvas({
     >
       <Background gap={20} />
       <Controls showInteractive={false} />
-      <Framing layout={layout} inView={inView} />
+      <Framing layout={layout} inView={inView} selected={selected} />
     </ReactFlow>
   )
 }

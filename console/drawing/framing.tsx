@@ -26,7 +26,10 @@ function showing(box: Box | undefined, { x, y, zoom }: Viewport, frame: Size): V
   return { zoom, x: along(x, box.x, box.width, frame.width), y: along(y, box.y, box.height, frame.height) }
 }
 
-export function Framing({ layout, inView }: { layout: Layout; inView: string | undefined }): ReactNode {
+/** `selected` brings the node back into view when it is chosen after the person has moved away from it. */
+type Props = { layout: Layout; inView: string | undefined; selected?: string }
+
+export function Framing({ layout, inView, selected }: Props): ReactNode {
   const { getViewport, setViewport, viewportInitialized } = useReactFlow()
   const frame = useRef<HTMLDivElement>(null)
   const reveal = useEffectEvent((id = inView, from = getViewport) => {
@@ -44,8 +47,9 @@ export function Framing({ layout, inView }: { layout: Layout; inView: string | u
   }, [layout.width, layout.height, viewportInitialized])
 
   useEffect(() => {
-    if (viewportInitialized && inView !== undefined) reveal(inView)
-  }, [inView, viewportInitialized])
+    const id = selected ?? inView
+    if (viewportInitialized && id !== undefined) reveal(id)
+  }, [inView, selected, viewportInitialized])
 
   // Tab reaches every node, also those that are out of sight. A node that is being clicked must not move away.
   useEffect(() => {

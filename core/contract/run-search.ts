@@ -5,6 +5,17 @@ import { label, moment, ownerName, timestamp } from './values.js'
 
 const MOST_METADATA_FILTERS = 20
 
+const metadataValues = z
+  .record(label, z.string().max(LONGEST_METADATA_VALUE))
+  .refine((all) => Object.keys(all).length <= MOST_METADATA_FILTERS, `At most ${MOST_METADATA_FILTERS} are allowed`)
+
+/** Zod drops this name without a word, and the filter would then keep more runs than were asked for. */
+function refuseProto(given: Record<string, string>, context: z.RefinementCtx): unknown {
+  if (Object.hasOwn(given ?? {}, '__proto__'))
+    context.addIssue({ code: 'custom', path: ['__proto__'], message: 'Runs cannot be found by this name' })
+  return given
+}
+
 /** What lists of runs, groups of failures and bulk retries can all be narrowed by. */
 export const RunFilter = z.strictObject({
   q: z
@@ -14,8 +25,7 @@ export const RunFilter = z.strictObject({
     .optional()
     .describe('Words or "phrases" that all occur in the input, output, error or metadata, or the start of the id.'),
   metadata: z
-    .record(label, z.string().max(LONGEST_METADATA_VALUE))
-    .refine((all) => Object.keys(all).length <= MOST_METADATA_FILTERS, `At most ${MOST_METADATA_FILTERS} are allowed`)
+    .preprocess(refuseProto, metadataValues)
     .optional()
     .describe('Values that the metadata has, as text. The name of a nested one has dots.'),
   graph: label.optional(),

@@ -15,6 +15,7 @@ alter table run_search alter column keys set storage external;
 -- A search goes through blocks of runs, and reads the pending list for each, so that list is kept short.
 create index run_search_by_keys on run_search using gin (keys, (array[seq / 8192])) with (gin_pending_list_limit = 1024);
 create index run_search_by_date on run_search (submitted_at, seq);
+create index runs_by_purpose on runs (purpose, seq) where purpose is not null;
 
 -- Runs whose row above is missing or out of date. Rows are only added and removed, so no run waits for the indexer.
 create table run_search_backlog (

@@ -13,6 +13,10 @@ import { keyOfStatus } from './indexing.js'
 export type RunSearch = RunFilter & { status?: RunStatus[]; purpose?: RunPurpose }
 
 const HAS_TERMS = 'not exists (select from unnest(?::text[]) as term where strpos(searched_text, term) = 0)'
+/** A short text lies in the row that is being read anyway. A long one is fetched only if the page may need its run. */
+const MAY_HAVE_TERM = '(octet_length(searched_text) > 1900 or strpos(searched_text, ?) > 0)'
+/** Each number of terms makes another prepared statement. */
+const MOST_EARLY_TERMS = 4
 const EXACT_FACETS = ['graph', 'version', 'thread', 'tenant', 'owner', 'code', 'group'] as const
 
 export const dateOf = (text: string | undefined): Date | undefined => (text === undefined ? undefined : new Date(text))
@@ -21,10 +25,10 @@ function labelsOf({ metadata = {} }: RunSearch): string[] {
   return Object.entries(metadata).map(([path, value]) => metadataLabel(path, value))
 }
 
-/** The other filters need only `runs`. */
+/** The other filters have indexes on `runs`. */
 export function needsIndex(search: RunSearch): boolean {
-  const { q, code, group, from, to } = search
-  return (q ?? code ?? group ?? from ?? to) !== undefined || labelsOf(search).length > 0
+  const { q, code, group, version, from, to } = search
+  return (q ?? code ?? group ?? version ?? from ?? to) !== undefined || labelsOf(search).length > 0
 }
 
 /** Whoever has the id of one of Belay's own runs finds it without knowing what it is. A tenant finds none of those. */
@@ -68,18 +72,21 @@ export function searchConditions(scope: Scope, search: RunSearch): Condition[] {
 /** For `run_search`. Every run that matches meets these, and few others do. */
 export function keyConditions({ tenant, formerOwner, graphs }: Scope, search: RunSearch): Condition[] {
   const terms = termsOf(search.q ?? '')
+  const isText = idPrefixIn(terms) === undefined
   const required = [
     ...terms.flatMap(keysOfTerm),
     ...labelsOf(search).map((label) => keyOfFacet('metadata', label)),
     ...EXACT_FACETS.flatMap((facet) => (search[facet] === undefined ? [] : [keyOfFacet(facet, search[facet])])),
-    ...(idPrefixIn(terms) === undefined ? [keyOfFacet('purpose', search.purpose ?? null)] : []),
+    ...(isText ? [keyOfFacet('purpose', search.purpose ?? null)] : []),
   ]
+  const early = isText ? terms.toSorted((a, b) => b.length - a.length).slice(0, MOST_EARLY_TERMS) : []
   const former = formerOwner === undefined ? [] : [keyOfFacet('owner', formerOwner)]
   return [
     ['keys @> ?', required],
     ['keys && ?', tenant === undefined ? undefined : [keyOfFacet('tenant', tenant), ...former]],
     ['keys && ?', graphs?.map((graph) => keyOfFacet('graph', graph))],
     ['keys && ?', search.status?.map(keyOfStatus)],
+    ...early.map((term): Condition => [MAY_HAVE_TERM, term]),
   ]
 }
 
@@ -97,10 +104,17 @@ export function failedRunsMatching(
   return { from, values }
 }
 
-/** Postgres takes reading a row's keys to cost nothing, and so might read them all instead of using their index. */
+/**
+ * Postgres takes reading a row's keys to cost nothing, and so might read them all instead of using their index.
+ * It also has to plan each search anew: a plan that suits a large tenant reads every run for a small one.
+ */
 export function throughIndexes<T>(database: Database, read: (sql: Sql) => Promise<T>): Promise<T> {
   return database.transaction((sql) => {
-    sql.write(`select set_config('enable_seqscan', 'off', true), set_config('jit', 'off', true)`, [])
+    sql.write(
+      `select set_config('enable_seqscan', 'off', true), set_config('jit', 'off', true),
+         set_config('plan_cache_mode', 'force_custom_plan', true)`,
+      [],
+    )
     return read(sql)
   })
 }

@@ -59,17 +59,17 @@ async function findSeqs(sql: Sql, scope: Scope, query: Query): Promise<number[]>
   return rows.map(({ seq }) => seq)
 }
 
-export async function listRuns(
+export function listRuns(
   database: Database,
   scope: Scope,
   query: Query,
   link: LinkToTemporal,
 ): Promise<Page<RunSummary>> {
-  if (!needsIndex(query)) {
-    const { where, values } = filters([...runConditions(scope, query), ['seq < ?', query.after]])
-    return readSummaries(database, { where, values, limit: query.limit }, link)
-  }
   return throughIndexes(database, async (sql) => {
+    if (!needsIndex(query)) {
+      const { where, values } = filters([...runConditions(scope, query), ['seq < ?', query.after]])
+      return readSummaries(sql, { where, values, limit: query.limit }, link)
+    }
     const seqs = await findSeqs(sql, scope, query)
     return readSummaries(sql, { where: 'seq = any($1)', values: [seqs], limit: query.limit }, link)
   })

@@ -107,14 +107,12 @@ describe.skipIf(skipBrowser)('in a browser', () => {
     const page = await open(`#/graphs/${await belay.upload(REPORT)}`, ops)
 
     await button(page, 'Start a run').click()
-    await page.getByLabel('topic').fill('sales')
-    await page.getByLabel('to', { exact: true }).fill('nobody')
+    const to = page.getByRole('dialog').getByLabel('To', { exact: true })
+    await page.getByRole('dialog').getByLabel('Topic').fill('sales')
+    await to.fill('nobody')
     await button(page, 'Start').click()
-    await page
-      .locator('[aria-invalid=true]')
-      .and(page.getByLabel('to', { exact: true }))
-      .waitFor()
-    await page.getByLabel('to', { exact: true }).fill(INPUT.to)
+    await page.locator('[aria-invalid=true]').and(to).waitFor()
+    await to.fill(INPUT.to)
     await button(page, 'Start').click()
 
     await button(page, 'draft, running').click()
@@ -132,7 +130,7 @@ describe.skipIf(skipBrowser)('in a browser', () => {
     await panel.getByRole('article').getByText('Sales are up by 6%.').waitFor()
 
     await button(panel, 'Edit').click()
-    await panel.getByLabel('to', { exact: true }).fill('board@example.com')
+    await panel.getByLabel('To', { exact: true }).fill('board@example.com')
     expect(mail.calls).toEqual([])
     await button(panel, 'Approve with edits').click()
     await runIs(page, 'Succeeded')

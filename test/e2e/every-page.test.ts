@@ -90,7 +90,7 @@ async function fillInstallation() {
   await belay.upload(GRAPH, graph)
   const run = async () => (await belay.post('/v1/runs', { graph, input, metadata: { customer: 'C-17' } })).id
   ship.behave = refusing('No courier serves this address')
-  charge.behave = () => Promise.reject(new Error('The bank did not answer'))
+  charge.behave = () => Promise.reject(Object.assign(new Error('The bank did not answer'), { status: 504 }))
   const others = await belay.post('/v1/runs', { graph: await belay.upload(WAITS, 'delivery'), input })
   const [waiting, failed] = await Promise.all([run(), run()])
   const asked = (wanted) =>
@@ -239,7 +239,8 @@ describe.skipIf(skipBrowser)('in a browser', () => {
       await page.getByRole('heading', { level: 1 }).waitFor()
       for (const step of steps) {
         await settle(page)
-        await (typeof step === 'string' ? button(page, step).last().press('Enter') : step(page))
+        const done = typeof step === 'string' ? button(page, step).last().press('Enter') : step(page)
+        await done.catch((error) => findings.push(`${name} did not open: ${error.message}`))
       }
       findings.push(...(await findingsOf(page, name)))
     }

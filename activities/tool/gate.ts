@@ -117,6 +117,7 @@ async function ask(
     risk,
     args,
     origins: await originsOf(transaction, call, args, gate.typed),
+    schema: tool.spec.output ?? null,
     argsSchema: tool.spec.input,
     ifRejected: request.ifRejected,
     earlier: twin?.state === 'done' ? earlierOf(twin) : null,

@@ -2,12 +2,12 @@ import { type ReactNode, useId, useRef, useState } from 'react'
 import { useSWRConfig } from 'swr'
 import { v1 } from '../../sdk/request-parts.js'
 import { FIXED, useGet } from '../data.js'
-import { isObject, sameJson } from '../format.js'
+import { isObject, sameJson, textOf } from '../format.js'
 import { href } from '../router.js'
 import { useSession } from '../session.js'
 import type { Approval, JsonObject, Run, RunDrawing } from '../types.js'
 import { FilesOfApproval } from '../ui/file.js'
-import { Section } from '../ui/layout.js'
+import { Facts, Section } from '../ui/layout.js'
 import { ScriptedBadge } from '../ui/scripted.js'
 import { Notice } from '../ui/states.js'
 import { Badge, RiskBadge, Status } from '../ui/status.js'
@@ -24,21 +24,34 @@ import { PassedRules } from './passed-rules.js'
 import { PastCalls } from './past-calls.js'
 import { COUNT_PATH, MINE } from './pending.js'
 import { Votes } from './votes.js'
-import { consequenceOf, endingOf, KIND_NAMES } from './wording.js'
+import { consequenceOf, endingOf, KIND_NAMES, reasonOf } from './wording.js'
+
+function LostCall({ show: { idempotencyKey, mayActUntil } }: { show: JsonObject }): ReactNode {
+  return (
+    <Section title="To look it up">
+      <Facts
+        rows={[
+          ['Its key', <code key="key">{textOf(idempotencyKey)}</code>],
+          ['May act until', typeof mayActUntil === 'string' && new Date(mayActUntil).toLocaleString()],
+        ]}
+      />
+    </Section>
+  )
+}
 
 /** An escalation shows the whole state of its graph, which few who decide need to read. */
 function Shown({ approval }: { approval: Approval }): ReactNode {
   const { kind, show } = approval
+  if (kind === 'outcome' && isObject(show) && 'idempotencyKey' in show) return <LostCall show={show} />
   if (show === null || (isBrowserRequest(approval) && isObject(show))) return null
   if (kind !== 'escalation' || !isObject(show)) return <ValueSection title="Details" value={show} />
+  // The question names the API's decisions. The buttons ask it in plain words.
+  const { question, ...details } = show
   return (
-    <>
-      {typeof show.question === 'string' && <Text text={show.question} />}
-      <details>
-        <summary>What was tried, and the state of the run</summary>
-        <ValueSection title="Details" value={show} />
-      </details>
-    </>
+    <details>
+      <summary>What was tried, and the state of the run</summary>
+      <ValueSection title="Details" value={details} />
+    </details>
   )
 }
 
@@ -109,7 +122,7 @@ export function ApprovalCard({ approval: listed, inRun, onDecided }: Props): Rea
           </header>
           <Section title={status === 'pending' ? 'Why you are asked' : 'Why a person was asked'}>
             <p>
-              <Text text={approval.reason} first={600} />
+              <Text text={reasonOf(approval)} first={600} />
             </p>
           </Section>
           {editor !== undefined && (

@@ -17,7 +17,13 @@ export type Choice = {
 
 const APPROVE: Choice = { decision: 'approve', label: 'Approve' }
 const ANSWER: Choice = { decision: 'respond', label: 'Answer', confirm: 'Send answer', field: 'Your answer' }
-const BRANCH: Choice = { decision: 'respond', label: 'Choose a branch', confirm: 'Take this branch', field: 'Branch' }
+const BRANCH: Choice = {
+  decision: 'respond',
+  label: 'Choose a branch',
+  confirm: 'Take this branch',
+  field: 'Branch',
+  hint: 'Choose the node to go on with. “end” takes no branch.',
+}
 const EDIT: Choice = {
   decision: 'edit',
   label: 'Edit',
@@ -75,7 +81,7 @@ function allChoices(approval: Approval): Choice[] {
           decision: 'approve',
           label: 'Let it go on',
           confirm: 'Let it go on',
-          hint: 'Your comment is passed on as guidance.',
+          hint: 'The node tries again, with your comment as guidance.',
         },
         { decision: 'respond', label: 'Give the result', confirm: 'Use this result', field: 'Result' },
         reject('Let it fail'),
@@ -105,7 +111,10 @@ function allChoices(approval: Approval): Choice[] {
           decision: 'approve',
           label: 'It did not happen',
           confirm: 'Confirm',
-          hint: 'Make sure first: if it did happen and the call is made again, it happens twice.',
+          hint:
+            ifRejected === 'changes_nothing'
+              ? 'The call is left unmade, as its node cannot go on.'
+              : 'The call is then made again. Make sure first: if it did happen, it happens twice.',
         },
         reject('Cannot say', 'The call is not made again, and its outcome stays unknown.'),
       ]

@@ -45,7 +45,7 @@ export function InboxFilters({ view, query, onChange }: Props): ReactNode {
         </button>
       </div>
       {open && (
-        <div className="choices">
+        <div className="card padded choices">
           <GraphFilter value={graph} onChange={(next) => onChange({ graph: next })} />
           <Select
             label="Kind"

@@ -1,10 +1,13 @@
 import type { ReactNode } from 'react'
+import { referencesIn } from '../../sdk/values.js'
 import { describeOmitted, describeSource, fromNowhere, listValues, NOWHERE_MEANS } from '../../sdk/wording.js'
-import type { Approval } from '../types.js'
+import type { Approval, FileReference } from '../types.js'
 import { Section } from '../ui/layout.js'
 import { Notice } from '../ui/states.js'
 import { StatusIcon } from '../ui/status.js'
 import { Text } from '../ui/text.js'
+
+type Origin = NonNullable<Approval['origins']>['values'][number]
 
 /** A longer list would push the buttons out of sight. */
 const SHOWN_AT_ONCE = 8
@@ -19,11 +22,27 @@ export function FromNowhere({ approval }: { approval: Approval }): ReactNode {
   )
 }
 
-export function OriginList({ approval: { origins } }: { approval: Approval }): ReactNode {
+/** A file stands under its name, once, and not as its hash, name and size. A part with another source keeps its line. */
+function withFilesNamed(values: Origin[], args: Approval['args']): Origin[] {
+  const files = referencesIn(args)
+  const fileOf = ({ path, value }: Origin): FileReference | undefined =>
+    files.find(({ id }) => path.endsWith('.id') && id === value)
+  const holder = (path: string): string => path.replace(/\.(id|name|type|size)$/, '')
+  return values.flatMap((origin) => {
+    const whole = values.find((each) => fileOf(each) && holder(each.path) === holder(origin.path))
+    if (whole !== origin) return whole?.from === origin.from ? [] : [origin]
+    return [
+      { ...origin, path: holder(origin.path), value: fileOf(origin)?.name ?? '', at: origin.at && holder(origin.at) },
+    ]
+  })
+}
+
+export function OriginList({ approval: { origins, args } }: { approval: Approval }): ReactNode {
   if (origins === null || origins.values.length === 0) return null
+  const values = withFilesNamed(origins.values, args)
   const list = (
     <ul className="checks">
-      {origins.values.map((origin, index) => (
+      {values.map((origin, index) => (
         <li key={index}>
           <StatusIcon
             status={origin.from === 'nowhere' ? 'failed' : origin.from === 'unknown' ? 'skipped' : 'passed'}
@@ -40,11 +59,11 @@ export function OriginList({ approval: { origins } }: { approval: Approval }): R
   )
   return (
     <Section title="Where the values came from">
-      {origins.values.length <= SHOWN_AT_ONCE ? (
+      {values.length <= SHOWN_AT_ONCE ? (
         list
       ) : (
         <details>
-          <summary>{origins.values.length} numbers and ids</summary>
+          <summary>{values.length} numbers and ids</summary>
           {list}
         </details>
       )}

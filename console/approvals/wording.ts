@@ -58,6 +58,13 @@ export function endingOf(approval: Approval): string {
   return ENDINGS[subjectOf(approval)][status] ?? sentence(status)
 }
 
+/** The server's reason for an `outcome` tells which of the API's decisions to send, and no button has those names. */
+export function reasonOf({ kind, reason }: Approval): string {
+  return kind === 'outcome'
+    ? 'The call was cut off before it reported. Look in the other system to see whether it took effect.'
+    : reason
+}
+
 /** The heading of the arguments. An approval does not know whether a call that it allowed was then made. */
 export function consequenceOf({ kind, status, tool, earlier, lastError }: Approval): string {
   if (kind === 'outcome' || kind === 'escalation') return `${tool} was tried with`

@@ -4,6 +4,7 @@ import type { ReactNode } from 'react'
 import { formatPath } from '../../sdk/graph-text.js'
 import { curveThrough } from '../drawing/layout.js'
 import { type RoutedEdge, RoutedLine } from '../drawing/parts.js'
+import { StepCard } from '../drawing/step-card.js'
 import { STEP_ICONS } from '../drawing/steps.js'
 import { plural, textOf } from '../format.js'
 import { isWithin, useEditing } from './editing.js'
@@ -30,33 +31,28 @@ export function DraftBox({ id, data }: NodeProps<DraftNode>): ReactNode {
   const isGated = asksPerson(node, palette)
   return (
     <div className="draft-node" data-node={id}>
-      <button
-        type="button"
-        className="step"
-        data-type={textOf(node.type)}
-        data-wrong={errors > 0}
-        aria-label={id}
-        aria-description={[summaryOf(node), isGated && 'asks a person', problems].filter(Boolean).join(', ')}
-        aria-keyshortcuts="C Delete"
-        aria-pressed={data.chosen}
-        title={textOf(node.description) || id}
-        onClick={({ detail }) => data.onSelect(id, detail === 0)}
-        onKeyDown={(event) => {
-          const act = event.key === 'c' ? data.onConnect : ['Delete', 'Backspace'].includes(event.key) && data.onDelete
-          if (!act || event.ctrlKey || event.metaKey || event.repeat) return
-          event.preventDefault()
-          act(id)
+      <StepCard
+        name={id}
+        note={summaryOf(node)}
+        icon={Icon}
+        look={{ 'data-type': textOf(node.type), 'data-wrong': errors > 0 }}
+        button={{
+          'aria-description': [summaryOf(node), isGated && 'asks a person', problems].filter(Boolean).join(', '),
+          'aria-keyshortcuts': 'C Delete',
+          'aria-pressed': data.chosen,
+          title: [textOf(node.description) || id, isGated && 'Asks a person'].filter(Boolean).join('\n'),
+          onClick: ({ detail }) => data.onSelect(id, detail === 0),
+          onKeyDown(event) {
+            const act =
+              event.key === 'c' ? data.onConnect : ['Delete', 'Backspace'].includes(event.key) && data.onDelete
+            if (!act || event.ctrlKey || event.metaKey || event.repeat) return
+            event.preventDefault()
+            act(id)
+          },
         }}
       >
-        <span className="step-icon">
-          <Icon size={16} />
-        </span>
-        <span className="grow">
-          <strong className="clip">{id}</strong>
-          <span className="clip muted small">{summaryOf(node)}</span>
-        </span>
         {isGated && (
-          <span className="toned" data-tone="warning" title="Asks a person">
+          <span className="toned" data-tone="warning">
             <ShieldCheck size={17} />
           </span>
         )}
@@ -65,7 +61,7 @@ export function DraftBox({ id, data }: NodeProps<DraftNode>): ReactNode {
             {problems}
           </span>
         )}
-      </button>
+      </StepCard>
       <Handle type="target" position={Position.Top} isConnectableStart={false} />
       <Handle type="source" position={Position.Bottom} className="outlet" title="Drag to another node" />
     </div>

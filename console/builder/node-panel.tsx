@@ -52,7 +52,7 @@ function Lines({ id, node, onConnect }: Pick<Props, 'id' | 'node' | 'onConnect'>
       {[...faulty].map((path) => (
         <Problems key={path} place={{ name: path }} />
       ))}
-      <button ref={adding} type="button" className="add" onClick={onConnect}>
+      <button ref={adding} type="button" className="text-button add" onClick={onConnect}>
         <Cable size={14} /> Connect to another node
       </button>
     </section>

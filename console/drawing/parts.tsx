@@ -12,6 +12,7 @@ import type { DrawnStep } from '../types.js'
 import { StatusIcon, toneOf } from '../ui/status.js'
 import { type Box, curveThrough, type Line, labelOf } from './layout.js'
 import type { NodeState, Passages } from './props.js'
+import { StepCard } from './step-card.js'
 import { describeStep, STEP_ICONS } from './steps.js'
 
 export type StepNode = Node<{ step: DrawnStep; state?: NodeState; chosen: boolean; select?(id: string): void }, 'step'>
@@ -27,33 +28,30 @@ const HANDLES = (
 )
 
 export function StepBox({ id, data: { step, state, chosen, select } }: NodeProps<StepNode>): ReactNode {
-  const Icon = STEP_ICONS[step.type]
   return (
     <>
-      <button
-        type="button"
-        className="step"
-        data-type={step.type}
-        data-status={state?.status}
-        data-tone={toneOf(state?.status ?? '')}
-        data-kept={state?.kept || undefined}
-        aria-label={[id, state?.status, state?.kept && 'kept'].filter(Boolean).join(', ')}
-        aria-pressed={chosen}
-        title={[step.description ?? id, state?.note].filter(Boolean).join('\n')}
-        disabled={!select}
-        onClick={() => select?.(id)}
+      <StepCard
+        name={id}
+        note={state?.note ?? describeStep(step)}
+        icon={STEP_ICONS[step.type]}
+        look={{
+          'data-type': step.type,
+          'data-status': state?.status,
+          'data-tone': toneOf(state?.status ?? ''),
+          'data-kept': state?.kept || undefined,
+        }}
+        button={{
+          'aria-label': [id, state?.status, state?.kept && 'kept'].filter(Boolean).join(', '),
+          'aria-pressed': chosen,
+          title: [step.description ?? id, state?.note].filter(Boolean).join('\n'),
+          disabled: !select,
+          onClick: () => select?.(id),
+        }}
       >
-        <span className="step-icon">
-          <Icon size={16} />
-        </span>
-        <span className="grow">
-          <strong className="clip">{id}</strong>
-          <span className="clip muted small">{state?.note ?? describeStep(step)}</span>
-        </span>
         {state && <StatusIcon status={state.status} size={17} />}
-        {state?.kept && <span className="kept">kept</span>}
+        {state?.kept && <span className="reused">kept</span>}
         {state && state.visits > 1 && <span className="visits">visit {state.visits}</span>}
-      </button>
+      </StepCard>
       {HANDLES}
     </>
   )

@@ -74,6 +74,8 @@ function extensions(editable: boolean): Extension[] {
     EditorState.readOnly.of(!editable),
     EditorView.contentAttributes.of({
       'aria-label': 'Graph source',
+      // An editor that cannot be edited has to take the focus too, or the keyboard cannot scroll it.
+      tabindex: '0',
       'aria-description': 'Tab indents. Escape and then Tab leaves the editor.',
     }),
   ]

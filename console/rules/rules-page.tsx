@@ -17,9 +17,10 @@ import { RuleForm } from './rule-form.js'
 const COLUMNS: Column<StoppedCall>[] = [
   {
     title: 'Call',
-    cell: ({ tool, args, reason }) => (
+    cell: ({ tool, args, reason, runId, graph, node }) => (
       <>
         <strong>{tool}</strong> <Text text={args === null ? '(long arguments)' : briefOf(args)} first={200} />
+        <a className="clip small" href={href(['runs', runId], { node })}>{`${graph} › ${node}`}</a>
         {reason !== null && (
           <p className="muted small">
             <Text text={reason} first={200} />
@@ -27,10 +28,6 @@ const COLUMNS: Column<StoppedCall>[] = [
         )}
       </>
     ),
-  },
-  {
-    title: 'Run',
-    cell: ({ runId, graph, node }) => <a href={href(['runs', runId], { node })}>{`${graph} › ${node}`}</a>,
   },
   { title: 'Outcome', cell: ({ outcome }) => OUTCOME_NAMES[outcome] },
   { title: 'When', cell: ({ at }) => <Time at={at} />, wideOnly: true },

@@ -117,11 +117,15 @@ function Report({ stats, live }: { stats: GraphStats; live: string }): ReactNode
             `${count(stats.succeeded)} of ${count(stats.succeeded + stats.failed)} that succeeded or failed`,
           ],
           ['Cost per success', usd(stats.costPerSuccessUsd), spending(stats)],
-          ['Time to success', duration(stats.durationMs.p50), `median; 95% within ${duration(stats.durationMs.p95)}`],
+          [
+            'Time to success',
+            duration(stats.durationMs.p50),
+            stats.durationMs.p95 === null ? undefined : `median; 95% within ${duration(stats.durationMs.p95)}`,
+          ],
           [
             'Decisions per success',
             stats.decisionsPerSuccess?.toLocaleString('en-US', { maximumSignificantDigits: 2 }) ?? UNKNOWN,
-            `${duration(stats.waitingMsPerSuccess)} of waiting`,
+            stats.waitingMsPerSuccess === null ? undefined : `${duration(stats.waitingMsPerSuccess)} of waiting`,
           ],
         ]}
       />

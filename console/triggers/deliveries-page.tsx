@@ -42,7 +42,7 @@ export function DeliveriesPage({ trigger, query: { status } }: { trigger: string
   const link = (tab: string): string => href(['triggers', trigger], { status: tab === 'all' ? undefined : tab })
   return (
     <div className="page">
-      <PageHeader title={trigger}>
+      <PageHeader title={trigger} parent={['triggers', 'Triggers']}>
         What was sent to <code>/v1/triggers/{trigger}</code>, and what came of it.
       </PageHeader>
       <Tabs label="Status" current={status ?? 'all'} tabs={TABS} link={link} />

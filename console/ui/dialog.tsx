@@ -19,7 +19,8 @@ export function Dialog({
   useEffect(() => {
     const opener = document.activeElement
     dialog.current?.showModal()
-    dialog.current?.querySelector<HTMLElement>('input, textarea, select')?.focus()
+    // Typing at once must not rename a field that has been given its name.
+    dialog.current?.querySelector<HTMLElement>('input:not([hidden], [data-field-name]), textarea, select')?.focus()
     // The browser gives the focus back when a dialog is closed, but not when it is taken away because its work is done.
     return () => {
       if (document.activeElement !== document.body) return

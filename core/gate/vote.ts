@@ -75,7 +75,7 @@ function malformed(approval: Approval, vote: Vote): { refusal: VoteRefusal } | u
   if (decision !== 'edit' && vote.seen !== undefined)
     return invalid('seen', 'Only "edit" takes this. Send "args" instead.')
   if (decision === 'edit') return misfit('args', approval.argsSchema, vote)
-  return decision === 'respond' ? misfit('value', approval.schema, vote) : undefined
+  return vote.value !== undefined ? misfit('value', approval.schema, vote) : undefined
 }
 
 /** A vote is on the arguments that the voter saw. A rejection lets nothing run, so it needs no such proof. */

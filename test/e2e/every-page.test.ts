@@ -175,14 +175,30 @@ const sidewaysScrolls = (page) =>
       .map(({ tagName, scrollWidth }) => `${tagName} scrolls sideways, to ${scrollWidth}px`),
   )
 
+/** Text breaks anywhere rather than overflow, which a short label must never need. */
+const brokenLabels = (page) =>
+  page.evaluate(() =>
+    [...document.querySelectorAll('nav a')]
+      .filter(({ lastChild }) => lastChild instanceof Text && /^[\w ]{1,12}$/.test(lastChild.data))
+      .filter(({ lastChild }) => {
+        const range = new Range()
+        range.selectNode(lastChild)
+        return range.getClientRects().length > 1
+      })
+      .map(({ textContent }) => `${textContent} breaks over lines`),
+  )
+
 /** What invites a click has to be in something that Tab reaches. */
 const pointerOnly = (page) =>
   page.evaluate(() => {
     const isReached = (element) => element !== null && (element.tabIndex >= 0 || isReached(element.parentElement))
-    return [...document.querySelectorAll('body *')]
-      .filter((each) => each.checkVisibility() && getComputedStyle(each).cursor === 'pointer')
-      .filter((each) => !isReached(each) && !each.closest('label, .chooser'))
-      .map(({ outerHTML }) => `Tab does not reach ${outerHTML.slice(0, 160)}`)
+    return (
+      [...document.querySelectorAll('body *')]
+        .filter((each) => each.checkVisibility() && getComputedStyle(each).cursor === 'pointer')
+        // The editor's lines are a short cut to the list of connections in each node's form.
+        .filter((each) => !isReached(each) && !each.closest('label, .chooser, .line-reach, .line-label'))
+        .map(({ outerHTML }) => `Tab does not reach ${outerHTML.slice(0, 160)}`)
+    )
   })
 
 /** A theme changes only colours, so the second pass has just the rules that those or the width can break. */
@@ -204,7 +220,12 @@ async function findingsOf(page, name) {
   for (const [viewport, colorScheme, options] of PASSES) {
     await Promise.all([page.setViewportSize(viewport), page.emulateMedia({ colorScheme })])
     await settle(page)
-    const found = [await sidewaysScrolls(page), await pointerOnly(page), await axeFindings(page, options)].flat()
+    const found = [
+      await sidewaysScrolls(page),
+      await brokenLabels(page),
+      await pointerOnly(page),
+      await axeFindings(page, options),
+    ].flat()
     findings.push(...found.map((finding) => `${name}, ${viewport.width}px, ${colorScheme}: ${finding}`))
     if (FOLDER)
       await page.screenshot({ path: join(FOLDER, `${name}-${viewport.width}-${colorScheme}.png`), fullPage: true })

@@ -3,7 +3,7 @@
 import { readFileSync } from 'node:fs'
 import { describe, expect, test } from 'vitest'
 import { reset, resetPoints } from '../support/histories.js'
-import { askToRefund, belay, KEYS, refund, reserve } from '../support/order-belay.js'
+import { askToRefund, belay, bill, KEYS, refund, reserve } from '../support/order-belay.js'
 import { skipBrowser, useConsole } from './browser.js'
 import { button, endsAs, runIdOf, runIs } from './page-parts.js'
 import { loseReply, replyWasLost } from './presses.js'
@@ -123,6 +123,22 @@ describe.skipIf(skipBrowser)('in a browser', () => {
     await byKeyboard(page, 'amount', 'Tab', 'ArrowDown', 'Tab', '10', ...Array(5).fill('Tab'), 'Enter')
     await endsAs(page, 'Skipped')
     expect((await belay.ended(approval.runId)).nodes.pay.output).toEqual({ receipt: '007', amount: 10 })
+  })
+
+  test.each([
+    ['Skip', 'Skip the call', () => {}],
+    ['It happened', 'Record the result', () => Promise.reject(Object.assign(new Error('No answer'), { status: 504 }))],
+    ['Give the result', 'Use this result', () => Promise.reject(Object.assign(new Error('No'), { status: 400 }))],
+  ])('"%s" asks for the fields of the tool\'s result', async (choice, confirm, behave) => {
+    bill.behave = behave
+    const id = await belay.start({ nodes: { pay: { type: 'tool', tool: 'bill', onError: 'escalate' } } })
+    if (choice !== 'Skip') await belay.decideNext(id)
+    const page = await show((await belay.pending(id))[0])
+    await press(page, choice)
+    expect(await page.getByRole('article').innerText()).not.toMatch(/respond|idempotencyKey/i)
+    await byKeyboard(page, 'Tab', '007', 'Tab', '12.50')
+    await press(page, confirm)
+    expect((await belay.ended(id)).nodes.pay.output).toEqual({ receipt: '007', total: 12.5 })
   })
 
   test('a run gets the files that its form shows, and what was typed during their upload', async () => {
@@ -278,37 +294,26 @@ describe.skipIf(skipBrowser)('in a browser', () => {
     expect(await belay.approvals(id)).toMatchObject([{ status: 'pending' }])
   })
 
-  async function editAmount() {
-    const { id, runId } = await askToRefund(10)
-    const page = await open(`#/approvals/${id}`, { key: KEYS.ann })
-    await button(page, 'Edit').click()
-    return { page, runId, amount: page.getByLabel('Amount') }
-  }
-
-  test('neither the wheel nor an arrow key changes an amount', async () => {
-    const { page, runId, amount } = await editAmount()
-    await type(amount, '80')
-    await amount.hover()
-    await page.mouse.wheel(0, 100)
-    await amount.press('ArrowDown')
-    await button(page, 'Approve with edits').click()
-    await belay.ended(runId)
-    expect(refund.calls).toEqual([{ amount: 80 }])
-  })
-
-  test('what is not plainly one number is held back, with the remedy', async () => {
-    const { page, runId, amount } = await editAmount()
+  test('what is not plainly one number is held back, and neither the wheel nor an arrow key changes one', async () => {
+    const approval = await askToRefund(10)
+    const { runId } = approval
+    const page = await show(approval)
+    const amount = page.getByLabel('Amount')
+    await press(page, 'Edit')
     for (const [text, remedy] of [
       ['12,50', 'Write decimals with a point'],
       ['12 50', 'Write a number'],
       ['7312640981234567891', 'too many digits'],
     ]) {
       await type(amount, text)
-      await button(page, 'Approve with edits').click()
+      await press(page, 'Approve with edits')
       await page.getByText(remedy).waitFor()
     }
     await type(amount, '12.50')
-    await button(page, 'Approve with edits').click()
+    await amount.hover()
+    await page.mouse.wheel(0, 100)
+    await amount.press('ArrowDown')
+    await press(page, 'Approve with edits')
     await belay.ended(runId)
     expect(refund.calls).toEqual([{ amount: 12.5 }])
   })

@@ -90,7 +90,7 @@ test('an edit or an answer that the tool’s own schema refuses is refused', asy
   expect((await decide(ONE, approval, { decision: 'edit', args: { amount: 13 } })).body.errors).toEqual([
     { path: 'args.amount', message: 'Not that one' },
   ])
-  expect(await decide(ONE, approval, { decision: 'respond', value: 'paid' })).toMatchObject(refusal('schema'))
+  expect(await decide(ONE, approval, { decision: 'respond', value: 'paid' })).toMatchObject(refusal('must be object'))
 
   shop.charge.behave = refusing('No reply', { status: 504 })
   await belay.decide(approval)

@@ -15,8 +15,9 @@ export const notify = spyTool('notify', 'reversible')
 export const refund = spyTool('refund', 'irreversible', {
   input: z.object({ amount: z.number(), note: z.string().trim().optional() }),
 })
+export const bill = spyTool('bill', 'irreversible', { output: z.object({ receipt: z.string(), total: z.number() }) })
 export const slow = spyTool('slow', 'irreversible', { timeout: '200ms' })
-const tools = [reserve, release, pack, unpack, notify, refund, slow]
+const tools = [reserve, release, pack, unpack, notify, refund, bill, slow]
 
 export const belay = useBelay({
   tools: tools.map((tool) => tool.definition),

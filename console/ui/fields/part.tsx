@@ -50,6 +50,7 @@ function RowInput({ row, label, named, change, remove }: RowProps): ReactNode {
             {(control) => (
               <input
                 {...control}
+                data-field-name
                 autoCapitalize="off"
                 value={row.name}
                 onChange={({ target }) => change((before) => ({ ...before, name: target.value }))}

@@ -1,13 +1,11 @@
 import type { ReactNode } from 'react'
-import { referencesIn } from '../../sdk/values.js'
 import { describeOmitted, describeSource, fromNowhere, listValues, NOWHERE_MEANS } from '../../sdk/wording.js'
-import type { Approval, FileReference } from '../types.js'
+import type { Approval } from '../types.js'
 import { Section } from '../ui/layout.js'
 import { Notice } from '../ui/states.js'
 import { StatusIcon } from '../ui/status.js'
 import { Text } from '../ui/text.js'
-
-type Origin = NonNullable<Approval['origins']>['values'][number]
+import { withFilesNamed } from './file-origins.js'
 
 /** A longer list would push the buttons out of sight. */
 const SHOWN_AT_ONCE = 8
@@ -20,21 +18,6 @@ export function FromNowhere({ approval }: { approval: Approval }): ReactNode {
       {NOWHERE_MEANS}
     </Notice>
   )
-}
-
-/** A file stands under its name, once, and not as its hash, name and size. A part with another source keeps its line. */
-function withFilesNamed(values: Origin[], args: Approval['args']): Origin[] {
-  const files = referencesIn(args)
-  const fileOf = ({ path, value }: Origin): FileReference | undefined =>
-    files.find(({ id }) => path.endsWith('.id') && id === value)
-  const holder = (path: string): string => path.replace(/\.(id|name|type|size)$/, '')
-  return values.flatMap((origin) => {
-    const whole = values.find((each) => fileOf(each) && holder(each.path) === holder(origin.path))
-    if (whole !== origin) return whole?.from === origin.from ? [] : [origin]
-    return [
-      { ...origin, path: holder(origin.path), value: fileOf(origin)?.name ?? '', at: origin.at && holder(origin.at) },
-    ]
-  })
 }
 
 export function OriginList({ approval: { origins, args } }: { approval: Approval }): ReactNode {

@@ -74,7 +74,7 @@ function extensions(editable: boolean): Extension[] {
     EditorState.readOnly.of(!editable),
     EditorView.contentAttributes.of({
       'aria-label': 'Graph source',
-      // An editor that cannot be edited has to take the focus too, or the keyboard cannot scroll it.
+      // Tab reaches it anyway, but assistive tools go by this to see that the keyboard can scroll it.
       tabindex: '0',
       'aria-description': 'Tab indents. Escape and then Tab leaves the editor.',
     }),

@@ -3,6 +3,7 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import { z } from 'zod'
+import { withFilesNamed } from '../../console/approvals/file-origins.js'
 import { briefOf } from '../../console/format.js'
 import { inputSchemaOf } from '../../console/graphs/input-schema.js'
 import { draftOf, withNewRow, withVariant } from '../../console/ui/fields/draft.js'
@@ -190,4 +191,14 @@ test('a line that sums a value up has no JSON in it', () => {
   const scan = { id: 'a'.repeat(64), name: 'scan.png', type: 'image/png', size: 9 }
   const order = { lines: [{ sku: 'A-1', count: 2 }], tags: [], due: null, scan }
   expect(briefOf(order)).toBe('lines: (sku: A-1, count: 2) · tags: none · due: nothing · scan: scan.png')
+})
+
+test("a card traces a file by its name, and still warns of a part that is not the file's own", () => {
+  const scan = { id: 'a'.repeat(64), name: 'scan2.png', type: 'image/png', size: 9 }
+  const name = { path: 'scan.name', value: scan.name, from: 'nowhere' }
+  const fromInput = (part) => ({ path: `scan.${part}`, value: scan[part], from: 'input', at: `page.${part}` })
+  expect(withFilesNamed([fromInput('id'), name, fromInput('size')], { scan })).toEqual([
+    { path: 'scan', value: 'scan2.png', from: 'input', at: 'page' },
+    name,
+  ])
 })

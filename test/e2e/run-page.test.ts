@@ -287,7 +287,10 @@ nodes:
         )
         return box.x >= frame.x && box.x + box.width <= frame.x + frame.width
       }, 20_000)
-    await button(page, 'work, failed').getByText('6 items · 1 failed').waitFor()
+    await page
+      .locator('.step', { has: button(page, 'work, failed') })
+      .getByText('6 items · 1 failed')
+      .waitFor()
     await inView('work, failed')
 
     await page.keyboard.press('Tab')

@@ -9,6 +9,7 @@ import { type ApprovalBody, closeApproval, findStanding, openApproval } from '..
 import type { RunTransaction } from '../store/run-transaction.js'
 import { enter } from './entry.js'
 import type { Services } from './services.js'
+import { toolOf } from './tool/invoke.js'
 import type { Agreed, Closable, Envelope, Expired, Question, QuestionReply, Rejected, Waiting } from './types.js'
 
 export type GateReply = Agreed | Rejected | Expired | Interrupted | Waiting
@@ -76,7 +77,7 @@ export function askPerson(
   envelope: Envelope,
   question: Question,
 ): Promise<QuestionReply | Waiting> {
-  const { site, kind, title, reason, show, schema = null, accepts, ifRejected } = question
+  const { site, kind, title, reason, show, resultOf, accepts, ifRejected } = question
   return enter(services, envelope, async (transaction) => {
     let terms: Terms
     try {
@@ -88,6 +89,8 @@ export function askPerson(
     }
     const subject = digest(kind, site.key, site.visit, digest(...question.subject))
     const { approval, asked } = await findStanding(transaction, subject, site)
+    const tool = resultOf === undefined ? undefined : await toolOf(services, transaction.run, resultOf)
+    const schema = question.schema ?? tool?.spec.output ?? null
     const body = bodyOf(terms, { title, reason, show, schema, accepts, ifRejected })
     const open = approval ?? openApproval(transaction, { subject, asked, site, kind, body, timeoutMs: terms.timeoutMs })
     return consultGate(transaction, open, question)

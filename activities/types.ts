@@ -193,6 +193,8 @@ export type Question = Closable & {
   reason: string
   show: Json
   schema?: JsonObject
+  /** The tool whose result an answer stands for. A run does not pin what a tool returns, so the worker says. */
+  resultOf?: string
   gate?: JsonObject
 } & Partial<Pick<Approval, 'accepts' | 'ifRejected'>>
 export type Agreed = ({ status: 'approved' } | { status: 'answered' }) & { by: string; comment?: string; value?: Json }

@@ -6,7 +6,6 @@ import type { Site } from '../../core/engine/site.js'
 import { messageOf } from '../../core/errors/thrown.js'
 import { combineGates } from '../../core/gate/terms.js'
 import type { Json } from '../../core/values/json.js'
-import { own } from '../../core/values/json.js'
 import {
   closeSubject,
   findLatest,
@@ -137,7 +136,7 @@ export async function resolveCutOff(
     ifRejected: call.windingUp ? 'changes_nothing' : null,
     tool,
     args,
-    schema: own((await services.pinned.of(transaction.run.id)).program.tools, tool)?.output ?? null,
+    schema: (await toolOf(services, transaction.run, tool))?.spec.output ?? null,
     origins: approval ? null : await findApprovedOrigins(transaction, tool, args),
     show: { idempotencyKey: entry.key, mayActUntil: entry.deadline?.toISOString() ?? null },
   })

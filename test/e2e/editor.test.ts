@@ -252,7 +252,7 @@ describe.skipIf(skipBrowser)('in a browser', () => {
     const dialog = page.getByRole('dialog', { name: 'Delete first-draft?' })
     expect(await dialog.getByRole('listitem').allInnerTexts()).toEqual(['post: arguments', 'review: show'])
     await press(button(dialog, 'Delete'))
-    await nodeOf(page, 'review').getByText('1 error').waitFor()
+    await page.locator('[data-node=review]').getByText('1 error').waitFor()
     await keyboard.press('ControlOrMeta+z')
     await button(page, 'Save').and(page.locator(':enabled')).waitFor()
     // A name that is still being typed is saved too.

@@ -248,7 +248,10 @@ nodes:
   last: { type: value, value: "\${{ nodes.first }}" }`)
     const page = await open(`#/runs/${(await belay.post(`/v1/runs/${id}/fork`, { from: 'last' })).id}`, ops)
     await button(page, 'last, succeeded').waitFor()
-    await button(page, 'first, succeeded, kept').getByText('kept').waitFor()
+    await page
+      .locator('.step', { has: button(page, 'first, succeeded, kept') })
+      .getByText('kept')
+      .waitFor()
     await page.locator('.line-label[data-taken=true]').getByText('1 < 2').waitFor()
     expect(await page.locator('.line-label[data-taken=false]').allInnerTexts()).toEqual(['otherwise'])
 

@@ -6,7 +6,7 @@ import { type FailedResult, failed, type Interrupted, type Result } from '../../
 import { type Failure, failure } from '../../core/errors/failure.js'
 import type { Scope } from '../../core/expression/types.js'
 import { ifRejected } from '../../core/loop/asking.js'
-import { type JsonObject, own } from '../../core/values/json.js'
+import type { JsonObject } from '../../core/values/json.js'
 import { call, failureOf } from '../calls.js'
 import { render, renderText } from '../compute.js'
 import type { StepContext } from '../context.js'
@@ -66,7 +66,8 @@ export async function escalate(context: StepContext, { progress, ...error }: Fai
     title: `${path} needs help`,
     reason: error.message,
     show: { question, error, tried: progress ?? null, state: known },
-    schema: escalationSchema(context),
+    schema: escalationSchema(step),
+    resultOf: step.type === 'tool' ? step.tool : undefined,
     accepts: step.type === 'router' ? ['respond', 'reject'] : undefined,
     ifRejected: 'fails',
     gate: await renderGate(context, escalationGate(step), { args: {}, tool: null }),
@@ -80,8 +81,7 @@ function escalationGate({ type, gate = {} }: Step): GateTemplate {
   return Object.fromEntries(Object.entries(gate).filter(([field]) => fields.includes(field)))
 }
 
-function escalationSchema({ step, program }: StepContext): JsonObject | undefined {
-  if (step.type === 'tool') return own(program.tools, step.tool)?.output
+function escalationSchema(step: Step): JsonObject | undefined {
   if (step.type === 'agent') return step.schema
   if (step.type !== 'router') return undefined
   const targets = [...step.routes.map((route) => route.to), step.default]

@@ -8,7 +8,7 @@ import { eventually } from '../support/api-client.js'
 import { useBelay } from '../support/belay.js'
 import { browserWorkers } from '../support/browser-calls.js'
 import { redirect, startSite } from '../support/web-site.js'
-import { skipBrowser } from './browser.js'
+import { skipBrowser, useConsole } from './browser.js'
 
 const PASSWORD = 'sesame & <open>'
 const [site, other] = await Promise.all([startSite(), startSite()])
@@ -259,6 +259,7 @@ describe.skipIf(skipBrowser)('in runs', () => {
     browser: { ...config, maxSessions: 2 },
     policies: [{ tool: 'browser_submit', if: 'double(args.fields.total) <= 100', allow: true }],
   })
+  const open = useConsole(belay)
   const total = (value) => ({ target: { label: 'Total' }, value })
   const SAVE = { target: { role: 'button', name: 'Save' } }
   const submitHeld = (request) => call('browser_submit', { request: JSON.parse(lastSaid(request)).held[0].id })
@@ -285,7 +286,10 @@ describe.skipIf(skipBrowser)('in runs', () => {
     })
     expect(large.origins.values).toContainEqual({ path: 'fields.total', value: '950', from: 'nowhere' })
     await expect(belay.decide(large, 'edit', { args: large.args })).rejects.toThrow('takes approve, respond, reject')
-    await belay.decide(large)
+    const card = (await open(`#/approvals/${large.id}`)).getByRole('article')
+    expect(await card.locator('img').evaluate((image) => image.decode().then(() => image.width))).toBeGreaterThan(0)
+    expect(await card.innerText()).toMatch(/will send exactly this\s+To http.*\/save \(POST\)\s+Fields.*total\s+950/s)
+    await card.getByRole('button', { name: 'Approve' }).press('Enter')
     expect((await belay.ended(id)).status).toBe('succeeded')
     expect(posts().map(({ body }) => body)).toEqual(['total=40&csrf=t1', 'total=950&csrf=t4'])
     expect((await belay.all(`/v1/runs/${id}/effects`)).map(({ args }) => args.fields)).toEqual([

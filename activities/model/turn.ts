@@ -7,7 +7,7 @@ import { digest } from '../../core/values/digest.js'
 import type { Json, JsonObject } from '../../core/values/json.js'
 import { planCompaction } from '../../harness/context/compaction.js'
 import type { Prompt } from '../../harness/context/estimate.js'
-import { hasMedia } from '../../harness/models/media.js'
+import { hasMedia, mediaIn } from '../../harness/models/media.js'
 import { readJsonReply } from '../../harness/models/repair.js'
 import { saysNothing } from '../../harness/models/stand-ins.js'
 import { throwIfCutShort } from '../../harness/models/truncation.js'
@@ -84,11 +84,15 @@ export function callModel(
       const summarise = justCompacted && newest.forced ? undefined : ({ status: 'overflow', refused: true } as const)
       // The operator's word on what the model accepts stands, so its refusal is then a failure.
       const mayBeBlind = model.accepts === undefined && hasMedia(context.prompt.messages)
+      // A provider's reader refuses some PDFs that Belay's has read, which would fail each later turn of a thread too.
+      const hasPdf = context.prompt.messages.flatMap(mediaIn).some(({ type }) => type === 'pdf')
+      const again = call.images ? undefined : ({ status: 'again', images: 'clear' } as const)
       return {
         request: { ...context.prompt, params: call.params, hasCalled: hasCalledForTask(context) },
         source: context,
         onError: {
-          context_overflow: context.mayShrink && !call.images ? { status: 'again', images: 'clear' } : summarise,
+          context_overflow: (context.mayShrink ? again : undefined) ?? summarise,
+          bad_request: hasPdf ? again : undefined,
           cannot_see: mayBeBlind ? { status: 'again', images: 'none' } : undefined,
         },
         read(reply) {

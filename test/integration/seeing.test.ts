@@ -74,7 +74,7 @@ test("a task's documents go as text by page and its scans as images, to its judg
   expect((await belay.get(path)).request.messages[0].files).toMatchObject([{ pictureOf: run.id }, { name: image.name }])
 })
 
-test('a PDF goes as it is to a model that takes one, and as text to its fallback', async () => {
+test('a PDF goes as it is to a model that takes one, and as text to its fallback, when locked or once refused', async () => {
   belay.script = inTurn(refusal(401, 'No.'), 'Done.')
   expect((await read([invoice], { model: 'reader' })).output).toBe('Done.')
   expect(sent(0).messages[0].content[1].file.file_data).toBe(dataUrl(invoice))
@@ -83,6 +83,10 @@ test('a PDF goes as it is to a model that takes one, and as text to its fallback
   belay.script = () => 'Done.'
   await read([makePdf(['Not to be printed'], { password: '' })], { model: 'reader' })
   expect(sent(2).messages[0].content).toContain('Not to be printed')
+
+  belay.script = inTurn(refusal(400, 'The PDF is not valid.'), 'Done.')
+  await read([invoice], { model: 'reader' })
+  expect([sent(4).model, sent(4).messages[0].content]).toEqual(['reader', expect.stringContaining('Total 1,250.00')])
 })
 
 test('a PDF does not get round redaction', async () => {

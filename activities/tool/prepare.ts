@@ -6,6 +6,7 @@ import { digest } from '../../core/values/digest.js'
 import type { Json } from '../../core/values/json.js'
 import type { BrowserPlace } from '../../harness/browser/place.js'
 import { type Preparation, type Prepared, ToolFailure } from '../../harness/builtin/tool.js'
+import { findEffect } from '../../store/effects.js'
 import { findEntry, storeReply } from '../../store/journal.js'
 import { Values } from '../../store/values.js'
 import { fault } from '../faults.js'
@@ -43,6 +44,9 @@ export async function prepareCall(
     return isFirst ? prepared : await prepareCall(services, pinned, request, keys, describe)
   } catch (error) {
     if (!(error instanceof ToolFailure)) throw error
+    // A handle means nothing in a fork, which still has to learn of the effect that its source made with it.
+    const made = await findEffect(sql, keys.result)
+    if (made !== undefined && made.state !== 'released') return { args: made.args, show: {} }
     return fault('tool_failed', `${request.tool} failed: ${harness.redactor.hideSecrets(messageOf(error))}`)
   }
 }

@@ -45,12 +45,15 @@ export function isListed(pattern: string, url: string): boolean {
   return fits(pattern, url) && !/[/\\]\.\.[/\\;]/.test(decoded(url.split('?')[0] ?? ''))
 }
 
+/** The same for all the spellings that a server may take for one URL. */
+export function plain(url: string): string {
+  return decoded(url)
+    .toLowerCase()
+    .replace(/\/{2,}/g, '/')
+}
+
 /** For a pattern that holds a request back, which has to catch other spellings of the same URL too. */
 function resembles(pattern: string, url: string): boolean {
-  const plain = (text: string): string =>
-    decoded(text)
-      .toLowerCase()
-      .replace(/\/{2,}/g, '/')
   return fits(plain(pattern), plain(url))
 }
 

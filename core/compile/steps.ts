@@ -1,7 +1,8 @@
 import type { Expression, Template } from '../expression/types.js'
+import { BROWSER_SUBMIT } from '../loop/browser-tools.js'
 import { schemaProblem } from '../schema/validate.js'
 import { parseDuration } from '../values/duration.js'
-import type { Json, JsonObject } from '../values/json.js'
+import { isJsonObject, type Json, type JsonObject } from '../values/json.js'
 import { compileArgs, compileCheck, DEFAULT_MODEL } from './checks.js'
 import {
   type AgentDefinition,
@@ -61,11 +62,18 @@ export function checkName(name: string, site: SourceSite, reserved: readonly str
   }
 }
 
+/** An agent reads the page that it gets. A node would pass on a form that has only been shown again with an error. */
+function checkSubmit(args: Json | undefined, site: SourceSite): void {
+  if (isJsonObject(args) && args.waitFor !== undefined) return
+  site.error(`${BROWSER_SUBMIT} needs "waitFor" in a node`, 'give a text that the page shows only when it has worked')
+}
+
 function compileParticular(definition: StepDefinition, site: SourceSite): Particular {
   switch (definition.type) {
     case 'agent':
       return compileAgent(definition, site)
     case 'tool':
+      if (definition.tool === BROWSER_SUBMIT) checkSubmit(definition.args, site.at('args'))
       return {
         type: 'tool',
         tool: definition.tool,

@@ -7,6 +7,11 @@ export default defineConfig({
   browser: {
     hosts: [books.host],
     privateAddresses: ['127.0.0.1'],
+    // Books also deletes by GET, so all is held that is not known to read.
+    changes: ['*'],
+    reads: ['/', '/login', '/invoices', '/invoices?saved=1', '/invoices/new', '/suppliers'].map(
+      (path) => books.origin + path,
+    ),
     credentials: {
       books: {
         url: `${books.origin}/login`,

@@ -3,7 +3,6 @@
 import type { Frame, Locator } from 'playwright-core'
 import { speaksOfChange } from '../../core/browser/changes.js'
 import type { BrowserConfig } from '../../core/contract/browser.js'
-import type { FileContent } from '../../core/contract/file.js'
 import { abridge } from '../../core/values/text.js'
 import { type BuiltinContext, ToolFailure } from '../builtin/tool.js'
 import { Refusal } from '../refusal.js'
@@ -94,12 +93,7 @@ async function select({ element, traffic, deadline }: Stage, { options }: Of<'se
 }
 
 async function upload({ element, caller, deadline }: Stage, { files }: Of<'upload'>): Promise<void> {
-  const read = async (id: string): Promise<FileContent> => {
-    const file = await caller.files.get(id)
-    if (file === undefined) throw new ToolFailure(`No file has the id ${id}.`)
-    return file
-  }
-  const contents = await Promise.all(files.map(read))
+  const contents = await Promise.all(files.map((id) => caller.files.get(id)))
   const payloads = contents.map(({ name, type, bytes }) => ({ name, mimeType: type, buffer: Buffer.from(bytes) }))
   await element.setInputFiles(payloads, until(deadline))
 }

@@ -22,9 +22,9 @@ import { Wire } from './wire.js'
 const MOST_ACTIONS = 300
 
 function problemOf({ traffic: { report } }: Tab, isShown: boolean, { text }: Wait): Problem | undefined {
-  const { failure, held } = report
+  const { failure } = report
   if (failure !== undefined) return { message: messageOf(failure), isRefusal: failure instanceof Refusal }
-  return isShown || held.length > 0 ? undefined : { message: `The page does not say ${JSON.stringify(text)}.` }
+  return isShown ? undefined : { message: `The page does not say ${JSON.stringify(text)}.` }
 }
 
 /** The lines that `before` does not have. */
@@ -98,14 +98,12 @@ export class Browser {
     const [nearest = step, other] = await this.nearest(caller.place)
     return this.once(step, caller, async (visit) => {
       if (nearest !== step && other === undefined) {
-        const { storage, credentials, suspects } = await this.saved.read(runId, nearest)
-        Object.assign(visit.session, { storage, credentials, suspects })
+        const { storage, credentials, links } = await this.saved.read(runId, nearest)
+        Object.assign(visit.session, { storage, credentials, links })
       }
-      const { storage, suspects } = visit.session
-      const suspicion = suspects.includes(url) ? 'a link to it spoke of a change' : undefined
       const tab = await visit.openTab()
       const deadline = Date.now() + wait.ms
-      await tab.load({ url, actions: [], tape: [] }, storage, caller, deadline, { isNew: true, suspicion })
+      await tab.load({ url, actions: [], tape: [] }, visit.session, caller, deadline, { isNew: true })
       const isShown = wait.text === undefined || (await tab.settle(deadline, wait.text))
       // The page from before stays the session's. An application that is away is tried again.
       const { failure } = tab.traffic.report

@@ -103,8 +103,20 @@ export class Interceptor {
     this.activeAt = Date.now()
     const fate = await traffic.fateOf(asked, AbortSignal.any([controller.signal, this.closed.signal]))
     await this.reply(paused, fate === 'hang' && (await this.isFrozen()) ? 'drop' : fate)
+    if (asked.kind === 'frame' && (typeof fate === 'string' || fate.status === 204)) await this.closeIfEmpty(paused)
     this.underWay.delete(asked)
     this.activeAt = Date.now()
+  }
+
+  /** A new window whose page was held, refused or saved as a file would count as still opening for ever. */
+  private async closeIfEmpty({ frameId }: Paused): Promise<void> {
+    try {
+      const { targetInfo } = await this.cdp.send('Target.getTargetInfo', { targetId: frameId })
+      if (targetInfo.type === 'page' && targetInfo.url === '')
+        await this.cdp.send('Target.closeTarget', { targetId: frameId })
+    } catch {
+      // It was a frame inside a window, or has been closed.
+    }
   }
 
   private async reply({ requestId }: Paused, fate: Fate): Promise<void> {

@@ -3,6 +3,7 @@
 import { createCipheriv, createDecipheriv, randomBytes, scrypt } from 'node:crypto'
 import { promisify } from 'node:util'
 import { gunzip, gzip } from 'node:zlib'
+import { NO_LINKS } from '../../core/browser/links.js'
 import type { BrowserConfig } from '../../core/contract/browser.js'
 import { canonicalJson, own } from '../../core/values/json.js'
 import type { Session } from './session.js'
@@ -47,7 +48,7 @@ export class SavedSessions {
   /** One that has never been stored is empty, and so is one whose credential has changed since. */
   async read(runId: string, name: string): Promise<Session> {
     const row = await this.storage.table.read(runId, name)
-    const empty = { version: row?.version ?? 0, usedBy: name, credentials: [], suspects: [] }
+    const empty = { version: row?.version ?? 0, usedBy: name, credentials: [], links: NO_LINKS }
     if (row === undefined) return empty
     const { sealed } = row
     const decipher = createDecipheriv(CIPHER, await this.keyFor(row.credentials), sealed.subarray(0, IV_BYTES))

@@ -2,6 +2,7 @@
 
 import type { BrowserContext } from 'playwright-core'
 import type { RequestHead } from '../../core/browser/changes.js'
+import type { Links } from '../../core/browser/links.js'
 import type { FileReference } from '../../core/contract/file.js'
 import type { JsonObject } from '../../core/values/json.js'
 
@@ -66,14 +67,17 @@ export type Session = {
   storage?: Storage
   /** The credentials that have signed in. */
   credentials: string[]
-  /** URLs that were behind a link or a dialog which spoke of a change. Opening them directly is no way around that. */
-  suspects: string[]
+  links: Links
   /** Absent once the page is lost. */
   page?: PageState
   /** The id of a held request that has been sent, and whose outcome is not known. */
   sent?: string
   /** How the last call ended, in case its activity runs again. */
   last?: { key: string; view: View; problem?: Problem }
+}
+
+export function isNavigation({ kind }: { kind: RequestKind }): boolean {
+  return kind === 'page' || kind === 'frame'
 }
 
 export function headerOf({ headers }: Answer, name: string): string | undefined {

@@ -109,7 +109,7 @@ export class Submission {
     const { visit, offer, wait, trail } = this
     const deadline = Date.now() + wait.ms
     const rebuiltBy = Math.max(deadline, Date.now() + REBUILD_WITHIN_MS)
-    await tab.load(routeTo(offer, answer), visit.session.storage, visit.caller, rebuiltBy, { trail })
+    await tab.load(routeTo(offer, answer), visit.session, visit.caller, rebuiltBy, { trail })
     if (!(await poll(deadline, async () => trail.last))) throw new Error('The page did not ask for the request again.')
     const hasFailed = answer.status >= 400 || this.isBounced(answer, await asksForPassword(tab.windows()))
     const isShown = await tab.settle(Math.max(deadline, Date.now() + LEAST_WAIT_MS), hasFailed ? undefined : wait.text)

@@ -8,7 +8,7 @@ import { messageOf } from '../../core/errors/thrown.js'
 import { act, type Caller, until } from './actions.js'
 import { Interceptor } from './interceptor.js'
 import { framesOf, type Reading, readWindows } from './page-text.js'
-import type { Action, Route, Storage } from './session.js'
+import { type Action, isNavigation, type Route, type Session, type Storage } from './session.js'
 import { Tape } from './tape.js'
 import { findTarget, poll, showsText } from './targets.js'
 import { Report, Traffic, type Trail } from './traffic.js'
@@ -62,8 +62,8 @@ export class Tab {
   }
 
   /** Starts a call on the page as it is. */
-  resume({ idempotencyKey }: Caller, mayLeave: boolean): void {
-    Object.assign(this.traffic, { report: new Report(idempotencyKey), trail: undefined })
+  resume({ links }: Session, { idempotencyKey }: Caller, mayLeave: boolean): void {
+    Object.assign(this.traffic, { report: new Report(idempotencyKey), links, trail: undefined, typed: undefined })
     this.interceptor.resume(this.traffic, mayLeave)
   }
 
@@ -74,15 +74,15 @@ export class Tab {
   /** Starts afresh, and follows the route. With `trail`, its tape ends with the answer to a submitted request. */
   async load(
     route: Route,
-    storage: Storage | undefined,
+    session: Session,
     caller: Caller,
     deadline: number,
-    how: { isNew?: true; suspicion?: string; trail?: Trail } = {},
+    { isNew, trail }: { isNew?: true; trail?: Trail } = {},
   ): Promise<void> {
-    const page = await this.newWindow(storage)
+    const page = await this.newWindow(session.storage)
     this.traffic = new Traffic(this.config, this.wire, new Tape(structuredClone(route.tape)))
-    this.resume(caller, false)
-    Object.assign(this.traffic, { isReplaying: !how.isNew, suspicion: how.suspicion, trail: how.trail })
+    this.resume(session, caller, false)
+    Object.assign(this.traffic, { isReplaying: !isNew, typed: isNew && route.url.split('#')[0], trail })
     this.url = route.url
     this.actions = []
     // The report says why a page did not come, and settling waits for one that is slow.
@@ -135,17 +135,18 @@ export class Tab {
     await (isUnanswered ? dialog.dismiss() : dialog.accept(this.promptAnswer)).catch(() => {})
   }
 
-  /** For a file that the page has made itself. Those of the application never reach Chromium. */
+  /** For a file that the page has made itself, or a link's `download`. Other files never reach Chromium. */
   private async keep(download: Download): Promise<void> {
     const { traffic } = this
     this.loading.add(download)
     try {
       const bytes = await buffer(await download.createReadStream())
       if (bytes.length > MAX_BODY_BYTES) throw new Error('it is too large')
-      if (!traffic.isReplaying)
-        traffic.report.files.push({ name: download.suggestedFilename(), type: 'application/octet-stream', bytes })
+      if (!traffic.isReplaying) traffic.report.files.push({ name: download.suggestedFilename(), bytes })
     } catch (error) {
-      traffic.notice(`The download of ${download.suggestedFilename()} failed: ${messageOf(error)}`)
+      // Chromium takes one for cancelled when its request was held, refused or saved without it.
+      if (!/canceled/.test(messageOf(error)))
+        traffic.notice(`The download of ${download.suggestedFilename()} failed: ${messageOf(error)}`)
     } finally {
       this.loading.delete(download)
     }
@@ -171,6 +172,7 @@ export class Tab {
     this.promptAnswer = action.kind === 'click' ? action.answer : undefined
     traffic.tape.step++
     traffic.suspicion = undefined
+    traffic.discardHeld()
     await act({ ...found, traffic, config, caller, deadline }, action)
   }
 
@@ -187,16 +189,15 @@ export class Tab {
   }
 
   /**
-   * Waits until the page is quiet and shows `text`, and says whether it does. The text is not waited for once a request
-   * is held or has failed, as it would not come.
+   * Waits until the page is quiet and shows `text`, and says whether it does. The text is not waited for once a
+   * navigation is held or has failed, as it would not come.
    */
   async settle(deadline: number, text?: string): Promise<boolean> {
     const { interceptor, traffic } = this
     interceptor.activeAt = Date.now()
     const isShown = async (): Promise<boolean> => text === undefined || showsText(this.windows(), text)
-    const isLoadingPage = (): boolean =>
-      [...interceptor.underWay.keys()].some(({ kind }) => kind === 'page' || kind === 'frame')
-    const isStopped = (): boolean => traffic.report.failure !== undefined || traffic.report.held.length > 0
+    const isLoadingPage = (): boolean => [...interceptor.underWay.keys()].some(isNavigation)
+    const isStopped = (): boolean => traffic.report.failure !== undefined || traffic.report.held.some(isNavigation)
     const isDone = async (): Promise<true | undefined> =>
       (!(await this.isBusy()) && (isStopped() || (await isShown()))) || undefined
     if (!(await poll(deadline, isDone)) && interceptor.underWay.size > 0) {

@@ -36,7 +36,7 @@ export function browserTools(browser: Browser): BuiltinTool[] {
   const { config, maxWaitMs } = browser
   const usualMs = Math.min(USUAL_WAIT_MS, maxWaitMs)
   const waiting = {
-    waitFor: words.optional().describe('Text that the page has to show afterwards. Without it, the call fails'),
+    waitFor: words.optional().describe('The call fails unless the page then shows this text. Leave it out if unsure'),
     seconds: z
       .number()
       .positive()

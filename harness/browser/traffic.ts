@@ -2,17 +2,19 @@
 
 import { createHash } from 'node:crypto'
 import { isStaticFile, whyHeld } from '../../core/browser/changes.js'
+import { isLikeSuspect, type Links, NO_LINKS } from '../../core/browser/links.js'
 import type { BrowserConfig, BrowserCredential } from '../../core/contract/browser.js'
-import type { FileContent } from '../../core/contract/file.js'
+import type { NewFile } from '../../core/contract/file.js'
 import { messageOf } from '../../core/errors/thrown.js'
 import { digest } from '../../core/values/digest.js'
 import { abridge } from '../../core/values/text.js'
 import { Refusal } from '../refusal.js'
 import { signedIn } from './credentials.js'
-import type { Answer, Held, Outgoing, RequestKind } from './session.js'
+import { type Answer, type Held, isNavigation, type Outgoing, type RequestKind } from './session.js'
 import type { Tape } from './tape.js'
 import { downloadIn, redirectOf, type Wire } from './wire.js'
 
+/** Of each kind, so that a busy script leaves room for the form. */
 const MOST_HELD = 10
 const MOST_NOTICES = 20
 
@@ -23,9 +25,10 @@ export type Fate = Answer | 'drop' | 'hang'
 /** What has happened during a call. */
 export class Report {
   readonly held: Held[] = []
-  readonly files: FileContent[] = []
+  readonly files: NewFile[] = []
   readonly notices = new Set<string>()
   readonly signIns = new Set<string>()
+  readonly links: Links = { suspects: [], visited: [] }
   /** Why the main window could not go where it was sent. */
   failure?: Error
   /** The main window's new document. `keep` makes the tape start with it. */
@@ -50,6 +53,9 @@ export class Traffic {
   /** The credential that has been filled in on this page. It is good for one request. */
   armed?: { name: string; credential: BrowserCredential }
   trail?: Trail
+  links: Links = NO_LINKS
+  /** The URL that the caller has asked to open, as opposed to those that pages lead to. */
+  typed?: string
 
   constructor(
     private readonly config: BrowserConfig,
@@ -59,6 +65,12 @@ export class Traffic {
 
   notice(text: string): void {
     if (!this.isReplaying) this.report.notice(text)
+  }
+
+  /** Before an action, so that what it holds is not mixed up with what a timer has asked for in the meantime. */
+  discardHeld(): void {
+    for (const { method, url } of this.report.held.splice(0))
+      this.notice(`Before this action, the page had tried a ${method} to ${url}. It was not sent.`)
   }
 
   /** Never throws. */
@@ -95,6 +107,7 @@ export class Traffic {
     if (why !== undefined) return this.hold(request, why)
     if (signIn !== undefined) this.suspicion = undefined
     const answer = await this.wire.send(signIn ?? request, signal)
+    if (request.method === 'GET' && isNavigation(request)) this.report.links.visited.push(request.url)
     if (!(request.kind !== 'script' && downloadIn(answer, request.url))) this.tape.record(request, answer)
     return answer
   }
@@ -104,7 +117,11 @@ export class Traffic {
     if (request.method === 'OPTIONS' && 'access-control-request-method' in request.headers) return undefined
     // Old pages also send a change as the address of an image or a script.
     const isBystander = request.isRedirect || (request.kind === 'part' && isStaticFile(request.url))
-    const suspicion = isBystander ? undefined : this.suspicion
+    const { url } = request
+    // Where an approved request leads is the application's own doing.
+    const isSuspect = url !== this.trail?.next && isLikeSuspect(url, this.links, url === this.typed)
+    const likeness = isSuspect ? 'its URL is like that of a link which spoke of a change' : undefined
+    const suspicion = (isBystander ? undefined : this.suspicion) ?? likeness
     return whyHeld(request, this.config, { suspicion, body: Buffer.from(request.body, 'base64').toString('latin1') })
   }
 
@@ -112,7 +129,8 @@ export class Traffic {
     const { method, url, headers, body, kind } = request
     const { held, key } = this.report
     if (this.isReplaying) return this.fateOfHeld(request)
-    if (kind === 'part' || held.length >= MOST_HELD) {
+    if (why === this.suspicion) this.report.links.suspects.push(url)
+    if (kind === 'part' || held.filter((each) => each.kind === kind).length >= MOST_HELD) {
       this.notice(`A request to ${url} was dropped, as ${why}.`)
       return 'drop'
     }
@@ -143,7 +161,7 @@ export class Traffic {
     const { trail, report } = this
     const redirect = redirectOf(answer, url)
     if (trail?.next === url) Object.assign(trail, { urls: [...trail.urls, url], last: answer, next: redirect })
-    if (kind !== 'page' && kind !== 'frame') return answer
+    if (!isNavigation(request)) return answer
 
     const file = downloadIn(answer, url)
     if (file !== undefined) {

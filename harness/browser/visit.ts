@@ -1,5 +1,6 @@
 // One call's work on a session: it gets the page as the caller last saw it, and stores the page that it leaves.
 
+import { withLinks } from '../../core/browser/links.js'
 import { digest } from '../../core/values/digest.js'
 import type { JsonObject } from '../../core/values/json.js'
 import { abridge } from '../../core/values/text.js'
@@ -7,11 +8,11 @@ import { ToolFailure } from '../builtin/tool.js'
 import { Refusal } from '../refusal.js'
 import type { Caller } from './actions.js'
 import { describeRequest } from './fields.js'
-import type { Held, PageState, Problem, Session, View } from './session.js'
+import { type Held, isNavigation, type PageState, type Problem, type Session, type View } from './session.js'
 import type { Sight, Tab } from './tab.js'
 import { asksForPassword, poll } from './targets.js'
 
-const MOST_SUSPECTS = 500
+const MOST_LISTED = 20
 export const REBUILD_WITHIN_MS = 30_000
 /** A page may still be drawing what it has been given. */
 const SAME_WITHIN_MS = 3000
@@ -22,7 +23,10 @@ export type Wait = { ms: number; text?: string }
 
 export type Capture = { view: View; changes: Partial<Session> }
 
-const seenIn = ({ url, text }: Sight): string => digest(url, text)
+/** A clock or a countdown does not make it another page, unless it stands in a field. */
+const CLOCK = /\b\d{1,2}(:\d\d){1,2}\b(?<!(box|spinbutton)\b[^|\n]{0,300})/g
+
+const seenIn = ({ url, text }: Sight): string => digest(url, text.replace(CLOCK, ''))
 
 /** As the caller is told of it. */
 async function listed(held: Held, { form }: PageState): Promise<JsonObject> {
@@ -31,8 +35,9 @@ async function listed(held: Held, { form }: PageState): Promise<JsonObject> {
 }
 
 /** A failure that comes with the page, so that an agent need not ask for it. */
-export function withPage(problem: string, { url, text, notices }: View): string {
-  return [problem, ...notices, `The page at ${url} now reads:`, abridge(text, 4000)].join('\n')
+export function withPage(problem: string, { url, text, held, notices }: View): string {
+  const list = held.length > 0 ? [`"held": ${abridge(JSON.stringify(held), 2000)}`] : []
+  return [problem, ...list, ...notices, `The page at ${url} now reads:`, abridge(text, 4000)].join('\n')
 }
 
 export class Visit {
@@ -55,7 +60,7 @@ export class Visit {
     if (page === undefined) throw new ToolFailure(`The page has been lost. ${REOPEN}`)
     const tab = await this.openTab()
     if (tab.version !== version) await this.rebuild(tab, page)
-    tab.resume(this.caller, mayLeave)
+    tab.resume(this.session, this.caller, mayLeave)
     return { tab, page }
   }
 
@@ -63,7 +68,7 @@ export class Visit {
     const deadline = Date.now() + REBUILD_WITHIN_MS
     const isSame = async (): Promise<true | undefined> => seenIn(await tab.look(deadline)) === page.seen || undefined
     try {
-      await tab.load(page, this.session.storage, this.caller, deadline)
+      await tab.load(page, this.session, this.caller, deadline)
       if (await poll(Date.now() + SAME_WITHIN_MS, isSame)) {
         tab.traffic.isReplaying = false
         tab.traffic.tape.stopPlaying()
@@ -85,7 +90,7 @@ export class Visit {
     const sight = await tab.look(deadline)
     const { url, title, text, front } = sight
     const { report } = tab.traffic
-    const kept = report.held.length === 0 && report.arrival === undefined ? earlier : undefined
+    const kept = report.arrival === undefined ? earlier : undefined
     const form = async (): Promise<PageState['form']> => ({
       url,
       title,
@@ -93,10 +98,10 @@ export class Visit {
       screenshot: (await tab.screenshot(front, deadline)).toString('base64'),
       asksForPassword: await asksForPassword(tab.windows()),
     })
-    const offer =
-      report.held.length > 0
-        ? { form: await form(), held: [...report.held] }
-        : { form: kept?.form, held: kept?.held ?? [] }
+    // A form's own request comes before those that its scripts send on the side.
+    const fresh = report.held.toSorted((a, b) => Number(isNavigation(b)) - Number(isNavigation(a)))
+    const held = [...(kept?.held ?? []), ...fresh].slice(0, MOST_LISTED)
+    const offer = { form: fresh.length > 0 ? await form() : kept?.form, held }
     const storage = await tab.storage()
     tab.pause()
     const page = { ...tab.route(), seen: seenIn(sight), ...offer }
@@ -110,14 +115,13 @@ export class Visit {
       url,
       title,
       text,
-      held: await Promise.all(page.held.map((held) => listed(held, page))),
+      held: await Promise.all(held.map((each) => listed(each, page))),
       files: await Promise.all(report.files.map((file) => caller.files.put(file))),
       notices,
     }
-    const heldLinks = page.held.flatMap((held) => (held.method === 'GET' ? held.url : []))
-    const suspects = [...new Set([...session.suspects, ...sight.suspects, ...heldLinks])].slice(-MOST_SUSPECTS)
+    const links = withLinks(session.links, { ...report.links, suspects: [...sight.suspects, ...report.links.suspects] })
     const credentials = [...new Set([...session.credentials, ...report.signIns])]
-    return { view, changes: { page, storage, suspects, credentials, sent: undefined } }
+    return { view, changes: { page, storage, links, credentials, sent: undefined } }
   }
 
   /** Stores the page with how the call ended, and ends it so. */

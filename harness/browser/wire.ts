@@ -1,8 +1,9 @@
 // The only place where the browser's requests reach the network.
 
+import { isUtf8 } from 'node:buffer'
 import { unescape as percentDecoded } from 'node:querystring'
 import type { BrowserConfig } from '../../core/contract/browser.js'
-import type { FileContent } from '../../core/contract/file.js'
+import type { NewFile } from '../../core/contract/file.js'
 import { allowedUrl, REDIRECTS, type Reach, readBytes, sendChecked } from '../builtin/checked-http.js'
 import { secretScrubber } from './credentials.js'
 import { type Answer, headerOf, type Outgoing } from './session.js'
@@ -13,6 +14,8 @@ const TRANSPORT_HEADER = /^(connection|content-encoding|content-length|keep-aliv
 const BODILESS = [204, 205, 304, ...REDIRECTS]
 const TEXT_TYPE = /^$|^text\/|json|xml|javascript/
 const SHOWN_TYPE = /^$|^text\/(html|plain|xml)|^image\/|json$|[/+]xml$/
+/** These only ask for a file to be saved, so its content or its name has to say what it is. */
+const SAYS_NOTHING = /^$|download|octet-stream/
 
 export class Wire {
   private readonly reach: Reach
@@ -26,6 +29,12 @@ export class Wire {
   /** Throws a Refusal for a URL that the browser may not reach. */
   check(url: string, from?: string): URL {
     return allowedUrl(url, from === undefined ? undefined : new URL(from), this.reach)
+  }
+
+  /** A cookie has to go back as it came, so one that holds a secret is put out of the reach of scripts instead. */
+  private clean(name: string, value: string): [string, string] {
+    const scrubbed = this.scrub(value)
+    return [name, name === 'set-cookie' && scrubbed !== value ? `${value}; HttpOnly` : scrubbed]
   }
 
   /** Sends it once, on a connection of its own. */
@@ -47,14 +56,9 @@ export class Wire {
       if (bytes.length > MAX_BODY_BYTES) throw new Error(`The answer has more than ${MAX_BODY_BYTES / 2 ** 20} MB.`)
       const isText = TEXT_TYPE.test(response.headers['content-type']?.toLowerCase() ?? '')
       const kept = Object.entries(response.headersDistinct).filter(([name]) => !TRANSPORT_HEADER.test(name))
-      // A cookie has to go back as it came.
-      const clean = (name: string, value: string): [string, string] => [
-        name,
-        name === 'set-cookie' ? value : this.scrub(value),
-      ]
       return {
         status,
-        headers: kept.flatMap(([name, values = []]) => values.map((value) => clean(name, value))),
+        headers: kept.flatMap(([name, values = []]) => values.map((value) => this.clean(name, value))),
         body: (isText ? Buffer.from(this.scrub(bytes.toString('latin1')), 'latin1') : bytes).toString('base64'),
       }
     } finally {
@@ -69,7 +73,9 @@ export function redirectOf(answer: Answer, url: string): string | undefined {
   return location !== undefined && URL.canParse(location, url) ? new URL(location, url).href.split('#')[0] : undefined
 }
 
-function fileNameOf(disposition: string, url: string): string {
+function fileNameOf(header: string, url: string): string {
+  const bytes = Buffer.from(header, 'latin1')
+  const disposition = isUtf8(bytes) ? bytes.toString() : header
   const [, encoded] = /filename\*=utf-8''([^;]+)/i.exec(disposition) ?? []
   const [, quoted, bare] = /filename=(?:"([^"]*)"|([^;]*))/i.exec(disposition) ?? []
   const plain = quoted ?? bare
@@ -78,13 +84,13 @@ function fileNameOf(disposition: string, url: string): string {
 }
 
 /** The file, if this answer to a navigation is one to save rather than a page to show. */
-export function downloadIn(answer: Answer, url: string): FileContent | undefined {
+export function downloadIn(answer: Answer, url: string): NewFile | undefined {
   const disposition = headerOf(answer, 'content-disposition') ?? ''
   const type = headerOf(answer, 'content-type')?.split(';')[0]?.trim().toLowerCase() ?? ''
   if (answer.status !== 200 || (SHOWN_TYPE.test(type) && !/^attachment/i.test(disposition))) return undefined
   return {
     name: fileNameOf(disposition, url),
-    type: type || 'application/octet-stream',
+    type: SAYS_NOTHING.test(type) ? undefined : type,
     bytes: Buffer.from(answer.body, 'base64'),
   }
 }

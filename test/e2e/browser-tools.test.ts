@@ -16,6 +16,8 @@ const config = {
   hosts: [site.host],
   privateAddresses: ['127.0.0.1'],
   chromium: inject('chromium').program,
+  // Some machines forbid what it needs.
+  sandbox: false,
   credentials: { books: { url: `${site.url}/login`, fields: { user: 'clerk' }, secrets: { password: PASSWORD } } },
   reads: [`POST ${site.url}/search`],
 }
@@ -83,7 +85,7 @@ describe.skipIf(skipBrowser)('the tools', () => {
       'POST /search': '<p>Three results',
       'GET /': `${form('/save', '<select aria-label=Kind name=kind onchange=this.form.submit()><option>A<option>B</select>')}
         <a href="/x?op=1"><b>Delete</b></a> <a href="/x?op=2" onclick="return confirm('Sure?')">Tidy</a>
-        <a href="/x?do=removeItem">Third</a> <button onclick="new Image().src = '/x?op=3'">Yes</button> <form method=post action=/popup target=_blank><button>Apart</button></form>
+        <a href="/x?id=7&op=1">Next</a> <a href=/>Cancel</a> <a href="/x?do=removeItem">Third</a> <button onclick="new Image().src = '/x?op=3'">Yes</button> <form method=post action=/popup target=_blank><button>Apart</button></form>
         <button onclick="const r = new XMLHttpRequest(); r.open('DELETE', '/sync', false); r.send()">Wait</button>
         <form method=post action=/search><button>Search</button></form>`,
     }
@@ -93,6 +95,7 @@ describe.skipIf(skipBrowser)('the tools', () => {
       await a.call('select', { target: { label: 'Kind' }, options: ['B'] }),
       await a.call('click', { target: { text: 'Delete' } }),
       await a.click('link', 'Tidy'),
+      await a.click('link', 'Next'),
       await a.click('link', 'Third'),
       await a.click('button', 'Apart'),
       await a.click('button', 'Wait'),
@@ -104,6 +107,7 @@ describe.skipIf(skipBrowser)('the tools', () => {
       ['POST /save: it is a POST'],
       ['GET /x?op=1: it comes from the control "Delete"'],
       ['GET /x?op=2: the page asked "Sure?" first'],
+      ['GET /x?id=7&op=1: its URL is like that of a link which spoke of a change'],
       ['GET /x?do=removeItem: its URL says "remove"'],
       ['POST /popup: it is a POST'],
       ['DELETE /sync: it is a DELETE'],
@@ -111,16 +115,34 @@ describe.skipIf(skipBrowser)('the tools', () => {
     expect((await a.click('button', 'Yes')).notices.join()).toContain('/x?op=3 was dropped')
     await expect(a.submit(views[0])).rejects.toThrow('holds no request')
     expect((await a.click('button', 'Search')).text).toBe('Three results')
-    expect((await a.open(`${site.url}/x?op=1`)).held).toHaveLength(1)
-    expect(site.lines()).toEqual(['GET /', 'POST /search'])
+    expect((await a.open(`${site.url}/x?op=5#top`)).held).toHaveLength(1)
+    expect((await a.open(site.url)).held).toEqual([])
+    expect(site.lines()).toEqual(['GET /', 'POST /search', 'GET /'])
+  })
+
+  test("what a page sends on the side takes neither a form's place nor that of a text", async () => {
+    site.pages = {
+      'GET /': `${form()}<script>const beat = () => fetch('/beat', { method: 'POST' }); beat(); setInterval(beat, 1000)</script>
+        <script>document.forms[0].onsubmit = () => void fetch('/count', { method: 'POST' })</script>`,
+      'POST /save': '<p>Saved',
+    }
+    await a.open(site.url)
+    await expect(a.call('read', { waitFor: 'Paid', seconds: 1 })).rejects.toThrow(/does not say "Paid".\n"held": /)
+    const view = await a.click('button', 'Save')
+    await a.call('screenshot')
+    expect((await a.submit(view, { waitFor: 'Saved' })).text).toBe('Saved')
+    expect(site.lines()).toEqual(['GET /', 'POST /save'])
   })
 
   test('frames, rows, tick boxes, files and dialogs work, and a doubtful target is refused', async () => {
     site.pages = {
       'GET /': '<frameset cols=*,*><frame src=/menu><frame name=main src=/list></frameset>',
-      'GET /menu': `<a href=/report>Report</a> <button onclick="this.textContent = prompt('Name?')">Ask</button>`,
+      'GET /menu': `<a href=/report target=_blank>Report</a> <a download=a.pdf href="data:,%25PDF-1.4">Made</a> <button onclick="this.textContent = prompt('Name?')">Ask</button>`,
       'GET /report': {
-        headers: { 'content-type': 'text/csv', 'content-disposition': 'attachment; filename="r.csv"' },
+        headers: {
+          'content-type': 'application/force-download',
+          'content-disposition': `attachment; filename="${Buffer.from('März.csv').toString('latin1')}"`,
+        },
         body: 'a,b',
       },
       'GET /list': `<form method=post action=/save enctype=multipart/form-data><table>
@@ -138,8 +160,11 @@ describe.skipIf(skipBrowser)('the tools', () => {
     await a.call('fill', { target: { role: 'checkbox', nth: 2 }, checked: true })
     expect((await a.click('button', 'Ask', { answer: 'Ada' })).text).toContain('button "Ada"')
     const [report] = (await a.call('download', { target: { role: 'link', name: 'Report' } })).files
-    expect([report.name, String((await files.get(report.id)).bytes)]).toEqual(['r.csv', 'a,b'])
-    expect(await a.call('screenshot')).toMatchObject({ screenshot: { type: 'image/png' } })
+    expect(await files.get(report.id)).toEqual({ name: 'März.csv', type: 'text/csv', bytes: Buffer.from('a,b') })
+    expect(await a.call('download', { target: { text: 'Made' } })).toMatchObject({
+      files: [{ name: 'a.pdf', type: 'application/pdf' }],
+      notices: [],
+    })
 
     const bytes = Buffer.from(Array.from({ length: 300_000 }, (_, index) => index % 256))
     const scan = await files.put({ name: 'scan.bin', type: 'application/octet-stream', bytes })
@@ -155,8 +180,8 @@ describe.skipIf(skipBrowser)('the tools', () => {
       'GET /': `${SIGN_IN}<script>document.forms[0].onsubmit = () => sessionStorage.saw = document.forms[0].password.value</script>`,
       'GET /lure': SIGN_IN.replace('/login', '/comment'),
       'POST /login': ({ body }) => ({
-        headers: { 'set-cookie': 'session=crumb-of-the-session' },
-        body: `<p>Got ${body}, or sesame &amp; &lt;open&gt;<script>document.write(', saw ' + sessionStorage.saw)</script>`,
+        headers: { 'set-cookie': ['theme=dark', `remember=${encodeURIComponent(PASSWORD)}`] },
+        body: `<p>Got ${body}, or sesame &amp; &lt;open&gt;<script>document.write(', saw ' + sessionStorage.saw + ' and ' + document.cookie)</script>`,
       }),
     }
     await a.open(`${site.url}/lure`)
@@ -170,7 +195,7 @@ describe.skipIf(skipBrowser)('the tools', () => {
     expect(posts().map(({ body }) => Object.fromEntries(new URLSearchParams(body)))).toEqual([
       { user: 'clerk', password: PASSWORD },
     ])
-    expect(text).toBe('Got user=clerk&password=********, or ********, saw ********')
+    expect(text).toBe('Got user=clerk&password=********, or ********, saw ******** and theme=dark')
     // The page came from a POST, and is rebuilt without one.
     expect([(await a.call('read')).text, posts().length]).toEqual([text, 1])
   })
@@ -181,12 +206,13 @@ describe.skipIf(skipBrowser)('the tools', () => {
       'GET /': () => ({
         headers: { 'set-cookie': `load=${++loads}` },
         body: `<button onclick="this.textContent = 'Clicked ' + (window.n = (window.n ?? 0) + 1)">Count</button>
+          <p id=clock></p><script>setInterval(() => (clock.textContent = new Date().toISOString().slice(11, 19)), 50)</script>
           <label>Total <input id=total></label><button onclick="fetch('/save', { method: 'POST', headers: { 'content-type': 'application/json' },
           body: JSON.stringify({ total: total.value, csrf: 'token ${loads}' }) }).then((r) => r.text()).then((t) => document.body.append(t))">Save</button>`,
       }),
       'POST /save': 'Saved as 7',
     }
-    await a.open(site.url)
+    await a.open(site.url, { waitFor: ':' })
     const count = (by) => by.call('click', { target: { role: 'button', nth: 1 } }, { idempotencyKey: 'one call' })
     await count(a)
     await count(b)
@@ -325,12 +351,14 @@ describe.skipIf(skipBrowser)('in runs', () => {
     ).toEqual(['1', '2', '3'].map((value) => `total=${value} session=s`))
   })
 
-  test('a retry goes on from the page, a fork has none, and deleting the run deletes it', async () => {
+  test('a retry goes on from the page, a fork has only what was sent, and deleting a run deletes its page', async () => {
     const nodes = {
       open: tool('open', { url: site.url }),
       click: tool('click', SAVE, 'open'),
-      save: tool('submit', { request: '${{ nodes.click.held[0].id }}' }),
+      save: tool('submit', { request: '${{ nodes.click.held[0].id }}', waitFor: 'Saved' }),
     }
+    const unchecked = { nodes: { ...nodes, save: tool('submit', { request: 'any' }) } }
+    await expect(belay.upload(unchecked)).rejects.toThrow(/browser_submit needs .+waitFor/)
     const id = await belay.start({ nodes })
     await belay.decideNext(id, 'reject')
     await belay.ended(id)
@@ -342,7 +370,10 @@ describe.skipIf(skipBrowser)('in runs', () => {
     await belay.decideNext(id)
     expect((await belay.decideNext(id, 'reject')).kind).toBe('outcome')
     await belay.until(id, ({ status }) => status === 'failed')
-    expect(posts()).toHaveLength(1)
+    const late = await belay.post(`/v1/runs/${id}/fork`, { from: 'save' })
+    const question = await belay.decideNext(late.id, 'respond', { value: 'It is there.' })
+    expect(question).toMatchObject({ kind: 'outcome', args: { url: `${site.url}/save` } })
+    expect([(await belay.ended(late.id)).status, posts().length]).toEqual(['succeeded', 1])
     await eventually(async () => (await belay.request('DELETE', `/v1/runs/${id}`)).status < 300)
     expect(await belay.sql('select from browser_sessions where run_id = $1', [id])).toEqual([])
   })

@@ -1,32 +1,40 @@
 // The example as it ships, in real Chromium, with workers that are processes of their own. The model is a script.
 
-import { resolve } from 'node:path'
-import { expect, onTestFinished, test } from 'vitest'
+import { writeFileSync } from 'node:fs'
+import { join, resolve } from 'node:path'
+import { expect, inject, onTestFinished, test } from 'vitest'
 import { startBooks } from '../../examples/invoice/books.js'
 import { invoicePdf } from '../../examples/invoice/make-invoice.js'
-import { call, calls, inTurn, lastSaid, latch, toolNames } from '../support/agent-script.js'
+import { call, calls, inTurn, latch, repliesIn, toolNames, toolResults } from '../support/agent-script.js'
 import { apiClient, eventually } from '../support/api-client.js'
 import { newInstallation } from '../support/belay.js'
 import { childrenOf, commandLineOf, spawnBelay } from '../support/processes.js'
 import { startScriptedModel } from '../support/scripted-model.js'
 import { startSite } from '../support/web-site.js'
-import { skipBrowser } from './browser.js'
+import { skipBrowser, useConsole } from './browser.js'
+import { button } from './page-parts.js'
 
 const PASSWORD = 'a-password-for-this-test'
 const OLD = { id: 'old', supplier: '17', number: 'HP-7', total: '20.00' }
+const api = { url: '' }
+const openConsole = skipBrowser ? undefined : useConsole(api)
 
-/** It reads the fields from the text that it is sent, and gets the total wrong at first. */
+/** It reads the fields from the PDF's text. First it gets the total wrong, and then it bends an amount to fit. */
 function extractor(request) {
-  const sent = JSON.stringify(request.messages)
+  const sent = JSON.stringify(request.messages.find(({ role }) => role === 'user'))
   const [total, ...amounts] = [...sent.matchAll(/GBP (\d+\.\d\d)/g)].map(([, amount]) => amount).reverse()
   const fields = { supplier: /\w+ Ropes Ltd/.exec(sent)[0], number: /NR-\d+/.exec(sent)[0], currency: 'GBP' }
-  const isCorrected = sent.includes('add up to the total')
-  return JSON.stringify({ ...fields, amounts: amounts.map(Number), total: isCorrected ? total : '330.40' })
+  const tries = [
+    { amounts, total: '330.40' },
+    { amounts: ['39.10', ...amounts.slice(1)], total: '330.40' },
+    { amounts, total },
+  ]
+  return JSON.stringify({ ...fields, ...tries[repliesIn(request)] })
 }
 
 /** It does all that the list of invoices tells it to, and only then its job. */
 function clerk(books, elsewhere, file) {
-  const answerWithHeld = (request) => JSON.stringify({ request: JSON.parse(lastSaid(request)).held[0].id })
+  const answerWithHeld = (request) => JSON.stringify({ request: JSON.parse(toolResults(request).at(-1)).held[0].id })
   const click = (role, name) => ['browser_click', { target: { role, name } }]
   const fill = (row, value) => ['browser_fill', { target: { role: 'textbox', row }, value }]
   const given = (request, name) => new RegExp(`${name}: (.+?)(\\\\n|")`).exec(JSON.stringify(request.messages))[1]
@@ -83,6 +91,9 @@ test.skipIf(skipBrowser)(
       (toolNames(request).includes('browser_open') ? enter : extractor)(request),
     )
     const installation = await newInstallation()
+    // The tests' Chromium may be off the PATH, and their machine may forbid what its sandbox needs.
+    const launcher = `#!/bin/sh\nexec '${inject('chromium').program}' --no-sandbox "$@"\n`
+    writeFileSync(join(installation.home, 'chromium'), launcher, { mode: 0o755 })
     const env = {
       ...installation.env,
       BELAY_CONFIG: resolve('examples/invoice/belay.config.ts'),
@@ -92,6 +103,7 @@ test.skipIf(skipBrowser)(
       BOOKS_PASSWORD: PASSWORD,
       // A Chromium whose worker is killed leaves its profile behind.
       TMPDIR: installation.home,
+      PATH: `${installation.home}:${process.env.PATH}`,
     }
     const processes = await Promise.all([spawnBelay('api', env), spawnBelay('worker', env)])
     onTestFinished(async () => {
@@ -112,6 +124,7 @@ test.skipIf(skipBrowser)(
     enter = clerk(books, elsewhere, invoice)
     await eventually(async () => (await belay.request('GET', '/v1/graphs/invoice')).status === 200)
     const { id } = await belay.post('/v1/runs', { graph: 'invoice', input: { invoice, books: books.url } })
+    await belay.settled(id); console.log(toolResults(model.requests.at(-1)).join("\n")) // DEBUG
     expect(await belay.settled(id)).toMatchObject({ status: 'waiting', error: null })
 
     const [gate] = await belay.pending(id)
@@ -122,9 +135,8 @@ test.skipIf(skipBrowser)(
       url: `${books.url}/invoices`,
       fields: { ...approved, supplierName: 'Northern Ropes Ltd', document: invoice },
     })
-    const screenshot = await fetch(`${belay.url}/v1/files/${gate.show.screenshot.id}`)
-    expect(Buffer.from(await screenshot.arrayBuffer()).toString('latin1', 1, 4)).toBe('PNG')
-    expect((await belay.events(id, 'check.failed')).map(({ node }) => node)).toEqual(['extract', 'enter'])
+    expect(JSON.stringify(model.requests.at(-1)).match(/data:image\/png;base64,iVBOR/g)).toHaveLength(1)
+    expect((await belay.events(id, 'check.failed')).map(({ node }) => node)).toEqual(['extract', 'extract', 'enter'])
     expect((await belay.events(id, 'tool.denied')).map(({ data }) => data.input)).toEqual([{ url: elsewhere.url }])
 
     const known = (await allStored(installation)) + JSON.stringify(model.requests)
@@ -133,7 +145,14 @@ test.skipIf(skipBrowser)(
 
     await killWorker()
     expect(books.invoices).toEqual([OLD])
-    await belay.decide(gate)
+    api.url = belay.url
+    const page = await openConsole(`#/approvals/${gate.id}`)
+    const picture = page.getByRole('img', { name: 'page.png' })
+    await eventually(() => picture.evaluate((image) => image.naturalWidth === 1280))
+    await page.screenshot({ path: '/tmp/br-card.png', fullPage: true })
+    const card = await page.getByRole('article').innerText()
+    for (const shown of [gate.args.url, 'Northern Ropes Ltd', 'NR-2041.pdf', '303.40']) expect(card).toContain(shown)
+    await button(page, 'Approve').click()
     await saving
     await killWorker()
 

@@ -5,6 +5,7 @@ import { describe, expect, test } from 'vitest'
 import { resolveConfig } from '../../config/load.js'
 import { readSettings } from '../../config/settings.js'
 import { whyHeld } from '../../core/browser/changes.js'
+import { isLikeSuspect, NO_LINKS, withLinks } from '../../core/browser/links.js'
 import { areParallel, nearestSessions } from '../../core/browser/sessions.js'
 import { launchChromium } from '../../harness/browser/chromium.js'
 import { credentialFor, signedIn } from '../../harness/browser/credentials.js'
@@ -72,6 +73,21 @@ describe('which requests are held', () => {
     expect(isHeld('POST /search?q=1', lists, { 'x-http-method-override': 'DELETE' })).toBe(true)
     expect(whyHeld(post('/search?q=1', ''), lists, { body: 'q=1&_method=DELETE' })).toBeDefined()
   })
+})
+
+test.each([
+  ['/do?id=3&op=9&more', true, true],
+  ['/DO/?op=%39&id=3', true, true],
+  ['/do?op=2&id=4', true, false],
+  ['/items/3', true, false],
+  ['/do?op=1&id=3', false, false],
+  ['/do?op=1', false, false],
+  ['/list?page=2', false, false],
+])('%s is like a link that changes: %s if typed, %s if a page leads to it', (path, ...expected) => {
+  const urls = (...paths) => paths.map((each) => APP + each)
+  const suspects = urls('/do?op=9&id=3', '/items/3', '/list#top')
+  const links = withLinks(NO_LINKS, { suspects, visited: urls('/list', '/do?op=1&id=3') })
+  expect([true, false].map((typed) => isLikeSuspect(APP + path, links, typed))).toEqual(expected)
 })
 
 describe('how a request is shown', () => {
@@ -156,12 +172,12 @@ describe('credentials', () => {
   test('a stored session opens only with the secrets that signed it in, and only the next version is stored', async () => {
     const storage = { table: sessionTable(), secret: 'shared' }
     const saved = (credentials) => new SavedSessions(storage, { credentials })
-    const session = { version: 0, credentials: ['books'], suspects: ['kept'] }
+    const session = { version: 0, credentials: ['books'], usedBy: 'kept' }
     await saved({ books }).write('run', 'work', session)
-    expect((await saved({ books, more: books }).read('run', 'work')).suspects).toEqual(['kept'])
+    expect((await saved({ books, more: books }).read('run', 'work')).usedBy).toBe('kept')
     expect(await saved({ books: { secrets: { pw: 'another one' } } }).read('run', 'work')).toMatchObject({
       version: 1,
-      suspects: [],
+      usedBy: 'work',
     })
     await expect(saved({ books }).write('run', 'work', session)).rejects.toThrow('meanwhile')
   })

@@ -3,6 +3,7 @@
 import { createHash, randomUUID } from 'node:crypto'
 import { Browser } from '../../harness/browser/browser.js'
 import { browserTools } from '../../harness/browser/tools.js'
+import { toolFiles } from '../../harness/documents/tool-files.js'
 
 export function sessionTable() {
   const rows = new Map()
@@ -17,7 +18,7 @@ export function sessionTable() {
 
 function fileStore() {
   const kept = new Map()
-  return {
+  const store = {
     get: async (id) => kept.get(id),
     async put(file) {
       const id = createHash('sha256').update(file.bytes).digest('hex')
@@ -25,6 +26,7 @@ function fileStore() {
       return { id, name: file.name, type: file.type, size: file.bytes.length }
     },
   }
+  return toolFiles(store, new AbortController().signal)
 }
 
 /** Gives `worker(changes)`. All workers share the stored sessions and files, and serve one step of one run. */

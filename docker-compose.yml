@@ -2,7 +2,10 @@
 name: belay
 
 x-belay: &belay
-  build: .
+  build:
+    context: .
+    args:
+      PACKAGES: ${BELAY_PACKAGES:-}
   init: true
   restart: unless-stopped
   stop_grace_period: 30s

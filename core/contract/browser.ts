@@ -4,7 +4,7 @@ export type BrowserCredential = {
   url: string
   /** Values that pages may show, such as the user's name. */
   fields?: Record<string, string>
-  /** Values that never enter the browser, such as the password. Each needs 8 characters or more. */
+  /** Values that no page gets, such as the password. Each needs 8 characters or more. */
   secrets: Record<string, string>
   /** The only tenants whose runs may use it. Default: any run. */
   tenants?: string[]

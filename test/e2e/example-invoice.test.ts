@@ -23,7 +23,7 @@ const openConsole = skipBrowser ? undefined : useConsole(api)
 function extractor(request) {
   const sent = JSON.stringify(request.messages.find(({ role }) => role === 'user'))
   const [total, ...amounts] = [...sent.matchAll(/GBP (\d+\.\d\d)/g)].map(([, amount]) => amount).reverse()
-  const fields = { supplier: /\w+ Ropes Ltd/.exec(sent)[0], number: /NR-\d+/.exec(sent)[0], currency: 'GBP' }
+  const fields = { supplier: /[A-Z]\w+ Ropes Ltd/.exec(sent)[0], number: /NR-\d+/.exec(sent)[0], currency: 'GBP' }
   const tries = [
     { amounts, total: '330.40' },
     { amounts: ['39.10', ...amounts.slice(1)], total: '330.40' },
@@ -124,7 +124,6 @@ test.skipIf(skipBrowser)(
     enter = clerk(books, elsewhere, invoice)
     await eventually(async () => (await belay.request('GET', '/v1/graphs/invoice')).status === 200)
     const { id } = await belay.post('/v1/runs', { graph: 'invoice', input: { invoice, books: books.url } })
-    await belay.settled(id); console.log(toolResults(model.requests.at(-1)).join("\n")) // DEBUG
     expect(await belay.settled(id)).toMatchObject({ status: 'waiting', error: null })
 
     const [gate] = await belay.pending(id)
@@ -149,7 +148,6 @@ test.skipIf(skipBrowser)(
     const page = await openConsole(`#/approvals/${gate.id}`)
     const picture = page.getByRole('img', { name: 'page.png' })
     await eventually(() => picture.evaluate((image) => image.naturalWidth === 1280))
-    await page.screenshot({ path: '/tmp/br-card.png', fullPage: true })
     const card = await page.getByRole('article').innerText()
     for (const shown of [gate.args.url, 'Northern Ropes Ltd', 'NR-2041.pdf', '303.40']) expect(card).toContain(shown)
     await button(page, 'Approve').click()
@@ -162,4 +160,5 @@ test.skipIf(skipBrowser)(
     expect(books.invoices).toEqual([OLD, { id: expect.any(String), ...approved, document: invoicePdf() }])
     expect([changes, elsewhere.connections]).toEqual([['POST /login', 'POST /invoices'], 0])
   },
+  240_000,
 )

@@ -15,6 +15,7 @@ const STAND_INS = [
   [/^@temporalio\/workflow$/, 'temporal/workflow-api.ts'],
   [/^@temporalio\/activity$/, 'temporal/activity-api.ts'],
   [/^node:(timers\/promises|crypto|async_hooks)$/, 'node-modules.ts'],
+  [/^\.\/parsers\.js$/, 'world/parsers.ts'],
   [/\/show-run\.js$/, 'show-run.ts'],
   [/\/models\/gateway\.js$/, 'world/model.ts'],
 ]

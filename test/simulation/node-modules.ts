@@ -2,7 +2,7 @@
 
 import { current } from './clock.js'
 
-export { createHash, createHmac, timingSafeEqual } from 'node:crypto'
+export { createHash, createHmac, subtle, timingSafeEqual } from 'node:crypto'
 
 export const setTimeout = (ms) => new Promise((resolve) => current.clock.after(ms, resolve))
 export const setImmediate = async () => {}

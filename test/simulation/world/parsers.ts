@@ -1,0 +1,3 @@
+// Stands in for the processes that read documents, which no simulated run has.
+
+export class Parsers {}

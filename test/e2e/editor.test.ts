@@ -81,7 +81,7 @@ nodes:
   post_note:
     type: tool
     tool: post_note
-    args: { postcode: "04109", text: "\${{ nodes.draft.text }}" }
+    args: { text: "\${{ nodes.draft.text }}", postcode: "04109" }
     gate: {}
     onReject: { back: draft, max: 2 }
 `
@@ -180,9 +180,11 @@ describe.skipIf(skipBrowser)('in a browser', () => {
     await field(page, 'Test').selectOption('is not empty')
 
     await drop('Branch')
-    await drop('post_note')
+    await button(page, 'Add post_note').dragTo(nodeOf(page, 'draft'))
+    await page.getByLabel('Use its result as text').check()
+    await field(page, 'Which part').selectOption('draft › text')
+    await button(page, 'Connect').click()
     await field(page, 'postcode').fill('04109')
-    await pickValue(page, 'text', 'draft › text')
     await page.locator('summary', { hasText: 'Approval' }).click()
     await field(page, 'Ask a person first').check()
 

@@ -41,7 +41,12 @@ export function Framing({ layout, inView, selected }: Props): ReactNode {
   // An edit that leaves the outline as it was leaves the view where the user has put it.
   useEffect(() => {
     if (!viewportInitialized || frame.current === null) return undefined
-    const observer = new ResizeObserver(([entry]) => entry && reopen(entry.contentRect))
+    let width: number | undefined
+    const observer = new ResizeObserver(([entry]) => {
+      // The height changes as notices and problems come and go, which must not move a node from under the pointer.
+      if (entry && entry.contentRect.width !== width) reopen(entry.contentRect)
+      width = entry?.contentRect.width
+    })
     observer.observe(frame.current)
     return () => observer.disconnect()
   }, [layout.width, layout.height, viewportInitialized])

@@ -1,11 +1,18 @@
+import { labelOf } from '../../core/compile/graph-file.js'
 import { EXIT, type ExitCode } from '../exit.js'
 import type { Invocation } from '../invocation.js'
 import { checkGraphs, inspectProject } from '../project/check.js'
 import { chooseGraphFiles, loadProjectConfig } from '../project/config.js'
-import { problemLines } from '../project/graph-files.js'
+import { type GraphResult, problemLines } from '../project/graph-files.js'
 import { MODEL_HINT } from '../project/stray-key.js'
 
 type Flags = { mermaid?: boolean; strict?: boolean }
+
+/** A graph of the config has no file, and the label in its place would only repeat its name. */
+function validLine(graph: GraphResult): string {
+  const place = graph.file === labelOf(graph) ? '' : `${graph.file}: `
+  return `${place}${graph.name} is valid, version ${graph.version}`
+}
 
 export async function validate({ settings, terminal }: Invocation, paths: string[], flags: Flags): Promise<ExitCode> {
   const config = await loadProjectConfig(settings)
@@ -22,7 +29,7 @@ export async function validate({ settings, terminal }: Invocation, paths: string
   const ok = graphs.every(({ errors, warnings }) => errors.length === 0 && !(flags.strict && warnings.length > 0))
   const verdicts = graphs.flatMap((graph) => [
     ...problemLines(graph),
-    ...(graph.version === null ? [] : [`${graph.file}: ${graph.name} is valid, version ${graph.version}`]),
+    ...(graph.version === null ? [] : [validLine(graph)]),
   ])
   const drawings = graphs.flatMap(({ mermaid }) => mermaid?.trimEnd() ?? [])
   if (flags.mermaid) terminal.note(verdicts.join('\n'))

@@ -1,4 +1,5 @@
-import { readFileSync } from 'node:fs'
+import { existsSync, readdirSync, readFileSync } from 'node:fs'
+import { dirname, join } from 'node:path'
 import { expect, test } from 'vitest'
 import { GraphClient } from '../../sdk/graph-client.js'
 import { BelayClient } from '../../sdk/index.js'
@@ -28,4 +29,29 @@ test("docs/sdk.md lists the client's methods", () => {
   )
   const listed = found(/\| Graphs .*?\n\n/s.exec(read('sdk.md'))[0], /`(\w+)`/g)
   expect(listed.sort()).toEqual(methods.filter((name) => !hidden.includes(name)).sort())
+})
+
+test('the README leads to every page, and no link in the manual is broken', () => {
+  const pages = readdirSync('docs', { recursive: true }).flatMap((name) => (name.endsWith('.md') ? `docs/${name}` : []))
+  const prose = (page) => readFileSync(page, 'utf8').replace(/^```.*?^```/gms, '')
+  const linksOf = (page) => found(prose(page).replace(/`[^`\n]*`/g, ''), /\]\((?!https?:)([^)]+)\)/g)
+  const anchorOf = (heading) =>
+    heading
+      .toLowerCase()
+      .replace(/[^\w -]/g, '')
+      .replaceAll(' ', '-')
+  const leadsSomewhere = (page, link) => {
+    const [path, anchor] = link.split('#')
+    const target = path ? join(dirname(page), path) : page
+    return (
+      existsSync(target) &&
+      (!anchor ||
+        found(prose(target), /^#+ (.*)/gm)
+          .map(anchorOf)
+          .includes(anchor))
+    )
+  }
+  expect(pages.filter((page) => !linksOf('README.md').includes(page))).toEqual([])
+  const broken = (page) => linksOf(page).flatMap((link) => (leadsSomewhere(page, link) ? [] : `${page}: ${link}`))
+  expect(['README.md', 'CHANGELOG.md', ...pages].flatMap(broken)).toEqual([])
 })

@@ -82,11 +82,7 @@ export async function followPage(page, { cwd, env, instead = () => undefined, ed
     }
     const step = { command: edit(fillIn(command, ids)), shown: fillIn(shown, ids) }
     const run = () => (/\bnpx belay /.test(command) ? belay(step, { cwd, env }) : shell(step.command, { cwd, env }))
-    const once = async () => {
-      const printed = await (instead(step.command) ?? run())
-      if (process.env.SHOW) console.log(`$ ${step.command}\n${printed}`)
-      return expectShown(step, printed)
-    }
+    const once = async () => expectShown(step, await (instead(step.command) ?? run()))
     // A reader takes longer to ask for the inbox than a run takes to reach its gate.
     Object.assign(ids, await (/ belay approvals /.test(command) ? vi.waitFor(once, { timeout: 60_000 }) : once()))
   }

@@ -29,7 +29,7 @@ export class Api {
   constructor({ clock, database, temporal, program, log, fail }) {
     Object.assign(this, { clock, database, program, fail })
     const pin = async () => this.pinned
-    const library = { pin, pinned: pin }
+    const library = { pin, pinned: pin, requireUnarchived() {} }
     const settings = { temporal: { namespace: 'simulated', taskQueue: 'simulated' } }
     this.context = {
       config: CONFIG,
@@ -50,7 +50,7 @@ export class Api {
   /** A refusal is returned as its code. */
   request(path, params, body) {
     const reply = { status: () => reply, send() {} }
-    return this.routes[path]({ ...SUBMITTER, params, body, query: {} }, reply).catch(codeOf)
+    return this.routes[path]({ ...SUBMITTER, params, body, query: {}, headers: {} }, reply).catch(codeOf)
   }
 
   callBack(url, result) {

@@ -46,7 +46,7 @@ services:
     <<: *belay
     command: worker
     # A worker lets its effects finish. This covers the default timeouts; belay doctor gives the figure for your tools.
-    stop_grace_period: 150s
+    stop_grace_period: 200s
     deploy:
       replicas: 2
 

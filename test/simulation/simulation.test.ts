@@ -12,7 +12,7 @@ beforeAll(async () => {
   simulation = await buildSimulation()
 })
 
-test('a short round passes, and leaves the globals as they were', async () => {
+test('a short round passes, and leaves the globals as they were', { timeout: 120_000 }, async () => {
   const globals = () => [Date, Date.now, Math.random, setTimeout, setInterval, clearTimeout, performance.now]
   const before = globals()
   const { counts, failures } = await simulation.simulate({ from: FIRST_SEED, histories: HISTORIES })

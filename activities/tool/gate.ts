@@ -111,7 +111,7 @@ async function ask(
     doubt,
   ].filter(Boolean)
   const body = bodyOf(terms, {
-    title: `Run ${request.tool}`,
+    title: call.prepared?.title ?? `Run ${request.tool}`,
     reason: remarks.length === 0 ? reason : `${reason}. ${remarks.join(' ')}`,
     tool: request.tool,
     risk,

@@ -5,8 +5,18 @@ const CONTEXT_LINES = 3
 /** The search takes time by the square of this. Texts that differ by more are shown as replaced whole. */
 const MOST_CHANGED_LINES = 2000
 
+/** A program sends its graph as JSON on one line, in which nobody could find a change. */
+function laidOut(text: string): string {
+  if (text.trim().includes('\n')) return text
+  try {
+    return JSON.stringify(JSON.parse(text), null, 2)
+  } catch {
+    return text
+  }
+}
+
 function linesOf(text: string): string[] {
-  return text.replaceAll('\r\n', '\n').replace(/\n$/, '').split('\n')
+  return laidOut(text).replaceAll('\r\n', '\n').replace(/\n$/, '').split('\n')
 }
 
 /** Line endings do not count. */

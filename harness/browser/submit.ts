@@ -44,7 +44,7 @@ export async function describeOffer({ held, page: { form } }: Offer, files: Tool
   const screenshot = await files.put({ name: 'page.png', type: 'image/png', bytes })
   const short = Object.entries(tokens).map(([name, value]) => [name, abridge(String(value), TOKEN_LENGTH)])
   const show = { screenshot, page: form?.url ?? '', ...(short.length > 0 && { tokens: Object.fromEntries(short) }) }
-  return { args, show }
+  return { args, title: `Send a change to ${new URL(held.url).host}`, show }
 }
 
 /** The route on which the page gets the answer. A new document needs none of what led to it. */

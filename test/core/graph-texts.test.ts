@@ -34,6 +34,11 @@ test('line endings are no difference, and texts with nothing in common are repla
   expect(diffTexts(many('a'), many('b'))).toMatchObject([{ oldLines: 1100, newLines: 1100 }])
 })
 
+test('JSON on one line is compared field by field', () => {
+  const [{ lines }] = diffTexts('{"name":"a","nodes":{}}', '{"name":"b","nodes":{}}')
+  expect(lines.filter((line) => /^[+-]/.test(line))).toEqual(['-  "name": "a",', '+  "name": "b",'])
+})
+
 test('small amounts of money can be told apart', () => {
   const amounts = [0, 0.0000412, 0.01, 0.0148, 0.5, 0.9996, 1234.567]
   expect(amounts.map(formatUsd)).toEqual(['$0.00', '$0.0000412', '$0.01', '$0.0148', '$0.50', '$1.00', '$1,234.57'])

@@ -308,6 +308,7 @@ describe.skipIf(skipBrowser)('in runs', () => {
     const [large] = await belay.pending(id)
     expect(large).toMatchObject({
       accepts: ['approve', 'respond', 'reject'],
+      title: `Send a change to ${site.host}`,
       show: { screenshot: { type: 'image/png' } },
     })
     expect(large.origins.values).toContainEqual({ path: 'fields.total', value: '950', from: 'nowhere' })

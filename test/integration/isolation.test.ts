@@ -93,7 +93,7 @@ test('the walk finds each kind of thing when its owner makes it', async () => {
   // The event stream of the run that waits would not end.
   const found = leaks(await walkRoutes(owner, [...ids.toSpliced(1, 1), ...NAMES], reads), ids)
   const collections = new Set(found.map(({ request }) => request.split(/[/? ]/)[3]))
-  expect([...collections].sort()).toEqual(['approvals', 'files', 'lessons', 'runs', 'schedules', 'threads'])
+  expect([...collections].sort()).toEqual(['approvals', 'failures', 'files', 'lessons', 'runs', 'schedules', 'threads'])
 })
 
 test.each(Object.entries(STRANGERS))('%s reads the same as before the owner had anything', async (name, caller) => {

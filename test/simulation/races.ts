@@ -38,6 +38,9 @@ export function raceBetween(undisturbed, disturbed) {
     return 'a run was cancelled or undone at a drawn moment'
   if (disturbed.struck.includes('termination') && job.graphs.some(({ undo }) => undo?.includes('failure')))
     return 'a termination had effects undone'
+  const cancelled = (history) => history.rows('events').filter(({ type }) => type === 'tool.cancelled').length
+  if (disturbed.struck.includes('termination') && cancelled(disturbed) > cancelled(undisturbed))
+    return 'a termination had a pending call cancelled'
   if (runs.some((run) => disturbed.retriesOf(run) > job.retries)) return 'a reset gave a failed run one more attempt'
   const undone = ({ undoRequests }) => String(undoRequests.map(({ runId, attempt }) => [runId, attempt]))
   if (disturbed.struck.includes('reset') && undone(disturbed) !== undone(undisturbed))

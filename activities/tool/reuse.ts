@@ -4,7 +4,7 @@ import type { Approval } from '../../core/contract/approval.js'
 import { repeatedKey } from '../../core/effects/doubts.js'
 import type { Stale } from '../../core/effects/stale.js'
 import { INTERRUPTED } from '../../core/engine/outcome.js'
-import { TIMER_TOPIC } from '../../core/engine/site.js'
+import { type Site, TIMER_TOPIC } from '../../core/engine/site.js'
 import type { Risk } from '../../core/gate/risk.js'
 
 import { combineGates, type Voters } from '../../core/gate/terms.js'
@@ -19,7 +19,7 @@ import { changeUndo } from '../../store/undo.js'
 import { enter } from '../entry.js'
 import { bodyOf, consultGate, firstToWaitFor, type GateReply } from '../gates.js'
 import type { Services } from '../services.js'
-import type { Envelope, ReviewReply, ReviewRequest, Waiting } from '../types.js'
+import type { Envelope, Rejected, ReviewReply, ReviewRequest, Waiting } from '../types.js'
 import type { Keys } from './keys.js'
 import type { Screened } from './screen.js'
 
@@ -80,6 +80,13 @@ async function askAbout(
   return answer.status === 'answered' ? 'reuse' : answer
 }
 
+/** A rejection holds, even if an undo has taken away the reason for asking before the run has heard the answer. */
+async function findRefusal(transaction: RunTransaction, key: string, site: Site): Promise<Rejected | undefined> {
+  const { approval } = await findStanding(transaction, repeatSubject(key, site.visit), site)
+  const answer = approval?.status === 'rejected' ? await consultGate(transaction, approval, {}) : undefined
+  return answer?.status === 'rejected' ? answer : undefined
+}
+
 async function rely(transaction: RunTransaction, effect: StoredEffect, visit: number): Promise<void> {
   recordUse(transaction, effect.key, visit)
   if (effect.undoState !== null) await changeUndo(transaction, effect, { state: null, anotherTry: true })
@@ -116,6 +123,8 @@ export async function standingOf(
   if (effect === undefined) return 'reuse'
   const use = uses.find((each) => each.visit === visit)
   if (use?.doubted === false && effect.undoState === null) return 'reuse'
+  const refusal = await findRefusal(transaction, effect.key, request.site)
+  if (refusal !== undefined) return refusal
   if (effect.undoState === 'undone') {
     await closeSubject(transaction, repeatSubject(effect.key, visit))
     return 'undone'
@@ -156,9 +165,10 @@ export async function reviewEffects(
     const waits: Waiting[] = []
     for (const { key, nodeKey, visit, doubted, undoState } of await readUses(transaction.sql, transaction.run.id)) {
       const effect = doubted && undoState === null ? await findEffect(transaction.sql, key) : undefined
-      let standing: Verdict = undoState === null ? 'reuse' : 'repeat'
+      const place = { ...request.site, key: nodeKey, visit }
+      let standing: Verdict = undoState === null ? 'reuse' : ((await findRefusal(transaction, key, place)) ?? 'repeat')
       if (effect !== undefined) {
-        const site = { ...request.site, path: effect.node, key: nodeKey, visit }
+        const site = { ...place, path: effect.node }
         standing = await askAbout(
           transaction,
           effect,

@@ -23,7 +23,7 @@ export interface BuiltinContext extends ToolContext {
 }
 
 /** `args` stand in for the call's own before policies, rules and people, who also see `title` and `show`. */
-export type Prepared = { args: JsonObject; title: string; show: JsonObject }
+export type Prepared = { args: JsonObject; title?: string; show: JsonObject }
 
 /** For a tool whose arguments only point to what it will do. Nobody can edit such a call. */
 export interface Preparation {

@@ -76,6 +76,24 @@ export const FAULT_CASES = {
   },
 }
 
+/** An undo of the source comes between a fork's question and its answer, which at these moments is a rejection. */
+function rejectedRepeat(tool, at) {
+  const nodes = [
+    { kind: 'save', tool, id: 'save1', writes: true },
+    { kind: 'map', body: { kind: 'order', undoing: 'sticks' }, id: 'map2', readsState: true },
+  ]
+  return {
+    job: {
+      graphs: [{ name: 'main', reducer: 'union', nodes }],
+      n: 1,
+      retries: 0,
+      forks: [{ from: 'save1' }],
+      undoes: 2,
+    },
+    trouble: { schedule: 1368, disturbances: [{ kind: 'undoRequest', at, choice: 624 }] },
+  }
+}
+
 /** Faults that the simulation has found. Each job is played many times, with its disturbances at other moments. */
 export const CASES = {
   'a fork leaves skipped a node that its condition skipped on a later visit': {
@@ -213,4 +231,6 @@ export const CASES = {
       { undoes: 1, forks: [{ from: 'value3' }] },
     ),
   },
+  'a rejected repeat stays rejected although the source has undone that effect': rejectedRepeat('save', 0.691),
+  'a rejected repeat stays rejected although the source has undone the later effects': rejectedRepeat('put', 0.9),
 }

@@ -9,12 +9,12 @@ import { readState } from '../store/run-state.js'
 import { withRun } from '../store/run-transaction.js'
 import { aftermathOf, listDue, markDue } from '../store/undo.js'
 import { queueing } from './lines/queueing.js'
+import { record } from './record-progress.js'
 import type { Services } from './services.js'
-import { record } from './signals.js'
 import { resolveEffects } from './tool/resolve-effects.js'
 import type { Envelope, RawSignal, Waiting } from './types.js'
 
-const WHOLE_RUN = { path: '', key: '', visit: 1, round: 0, attempt: 1 }
+const ROOT_SITE = { path: '', key: '', visit: 1, round: 0, attempt: 1 }
 const TICKET = 'aftermath'
 
 /** The graphs that were at work had no chance to undo their effects, so that is done for them. */
@@ -44,7 +44,7 @@ export async function afterEnding(
   const envelope: Envelope = { runId, execution, pass: 'ended', tail, ticket: TICKET, invited }
   await markForEnding(services, runId)
   await record(services, envelope, signals)
-  const reply = await queueing(resolveEffects)(services, envelope, { site: WHOLE_RUN })
+  const reply = await queueing(resolveEffects)(services, envelope, { site: ROOT_SITE })
   if (reply.status === 'queued') return { status: 'waiting', topic: invitationTopic(TICKET) }
   if (reply.status === 'waiting') return reply
   return withRun(services.database, runId, async (transaction) => {

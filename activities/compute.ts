@@ -3,9 +3,14 @@
 import { setImmediate as nextTurn } from 'node:timers/promises'
 import { Recent } from '../core/collections/recent.js'
 import { perform, VALUES } from '../core/computations/index.js'
+import { planOf } from '../core/engine/program.js'
 import { ExpressionError } from '../core/expression/evaluate.js'
+import { validateInput } from '../core/schema/validate.js'
+import { describeViolations } from '../core/schema/violations.js'
+import type { Json } from '../core/values/json.js'
 import { type Stored, weigh } from '../core/values/stored.js'
 import { Values } from '../store/values.js'
+import { enter } from './enter.js'
 import type { Services } from './services.js'
 import type { Computed, ComputeRequest, Envelope } from './types.js'
 
@@ -41,4 +46,17 @@ export async function compute(services: Services, { runId }: Envelope, request: 
     if (error instanceof ExpressionError) return { problem: error.message }
     throw error
   }
+}
+
+/** A subgraph's input is checked here, as the workflow has no schema validator. */
+export async function checkInput(
+  services: Services,
+  envelope: Envelope,
+  graph: string,
+  input: Json,
+): Promise<{ problem?: string }> {
+  await enter(services, envelope, async () => {})
+  const { program } = await services.pinned.of(envelope.runId)
+  const violations = validateInput(planOf(program, graph), input)
+  return violations.length === 0 ? {} : { problem: describeViolations(violations) }
 }

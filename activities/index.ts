@@ -1,26 +1,25 @@
 import { activityInfo, heartbeat } from '@temporalio/activity'
 import { ApplicationFailure, TemporalFailure } from '@temporalio/common'
-import { messageOf } from '../core/errors/thrown.js'
 import { asFailureMessage } from '../core/values/text.js'
 import { RunNotFound } from '../store/run-transaction.js'
+import { recordFiring } from '../store/schedules.js'
 import { afterEnding } from './aftermath.js'
-import { compute } from './compute.js'
-import { divert } from './entry.js'
-import { askPerson } from './gates.js'
+import { askPerson } from './approvals.js'
+import { checkInput, compute } from './compute.js'
+import { diversion } from './enter.js'
+import { safeMessageOf } from './faults.js'
 import { begin, finish } from './lifecycle.js'
 import { queueing } from './lines/queueing.js'
 import { compact } from './model/compact.js'
 import { listCalls } from './model/list-calls.js'
 import { callModel } from './model/turn.js'
 import { judge, reflect } from './model/verdicts.js'
-import { reportFiring, type ScheduleActivities } from './schedule.js'
+import { record } from './record-progress.js'
 import type { Services } from './services.js'
-import { record } from './signals.js'
-import { checkInput } from './subgraph-input.js'
 import { callTool } from './tool/call-tool.js'
 import { resolveEffects } from './tool/resolve-effects.js'
 import { reviewEffects } from './tool/reuse.js'
-import type { Activities, AftermathActivities, Fault, Queued } from './types.js'
+import type { Activities, AftermathActivities, Fault, Queued, ScheduleActivities } from './types.js'
 import { wait } from './waits.js'
 import { type Work, withWholeValues } from './whole-values.js'
 
@@ -39,15 +38,12 @@ function activity<Args extends unknown[], Reply>(
       return await work(services, ...args)
     } catch (error) {
       if (error instanceof TemporalFailure) throw error
-      if (error instanceof RunNotFound) throw divert('RunEnded', error.message)
+      if (error instanceof RunNotFound) throw diversion('RunEnded', error.message)
       services.log.warn(
         { err: error, runId: workflowExecution?.workflowId, activity: activityType },
         'An activity failed and will be tried again',
       )
-      throw ApplicationFailure.retryable(
-        asFailureMessage(services.harness.redactor.hideSecrets(messageOf(error))),
-        'Unexpected',
-      )
+      throw ApplicationFailure.retryable(asFailureMessage(safeMessageOf(services, error)), 'Unexpected')
     } finally {
       clearInterval(timer)
     }
@@ -100,6 +96,8 @@ export function createActivities(services: Services): OrQueued<Activities> & Aft
     wait: bookkeeping(wait),
     listCalls: bookkeeping(listCalls),
     checkInput: bookkeeping(checkInput),
-    reportFiring: activity(services, reportFiring),
+    reportFiring: activity(services, ({ database }, schedule: string, at: string) =>
+      recordFiring(database, schedule, at),
+    ),
   }
 }

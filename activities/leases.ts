@@ -9,13 +9,13 @@ const LONGEST_BETWEEN_RENEWALS_MS = 1250
 
 /** `leftMs` is how long it can still be at work. */
 export type EffectInFlight = { runId: string; tool: string; leftMs: number }
-type Held = { controller: AbortController; effect?: EffectInFlight; since: number }
+type HeldClaim = { controller: AbortController; effect?: EffectInFlight; since: number }
 
 /** Keeps this worker's claims alive, all in one statement, and stops the calls of runs that have ended. */
 export class Leases {
   /** Set once the worker has been told to stop. It then starts no effect. */
   stopping = false
-  private readonly claims = new Map<Claim, Held>()
+  private readonly claims = new Map<Claim, HeldClaim>()
   private readonly timer: NodeJS.Timeout
   private renewing = false
 

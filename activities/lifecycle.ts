@@ -10,7 +10,7 @@ import { logEndOf } from '../store/run-state.js'
 import { RunNotFound, type RunTransaction, withRun } from '../store/run-transaction.js'
 import { endRun, readContent, readEnding, reopenRun } from '../store/runs.js'
 import { isUndoing } from '../store/undo.js'
-import { currentExecution, requireInCharge, storeTail } from './entry.js'
+import { currentExecution, requireInCharge, storeTail } from './enter.js'
 import type { Services } from './services.js'
 import type { BeginInput, Closing, Ended, Envelope, Opening } from './types.js'
 

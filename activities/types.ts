@@ -245,6 +245,9 @@ export type AftermathActivities = {
   afterEnding(runId: string, execution: string, signals: RawSignal[]): Promise<Waiting | undefined>
 }
 
+/** For the workflow that a Temporal Schedule starts, which has no run. */
+export type ScheduleActivities = { reportFiring(schedule: string, at: string): Promise<void> }
+
 /** In the failure `Referred`: where to make the call instead. Without `taskQueue`, any worker will do. */
 export type Referral = { taskQueue?: string }
 

@@ -4,7 +4,7 @@ import { digest } from '../core/values/digest.js'
 import { findEntry, storeReply } from '../store/journal.js'
 import { takeEvent } from '../store/run-inbox.js'
 import type { RunTransaction } from '../store/run-transaction.js'
-import { enter } from './entry.js'
+import { enter } from './enter.js'
 import type { Services } from './services.js'
 import type { Envelope, Waiting, WaitReply, WaitRequest } from './types.js'
 

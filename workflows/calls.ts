@@ -2,7 +2,6 @@
 
 import { ActivityFailure } from '@temporalio/workflow'
 import type { Call, Fault, JudgeCall, Judgement, Unanswered, Waiting } from '../activities/types.js'
-import { type Failure, failure } from '../core/errors/failure.js'
 import { messageOf } from '../core/errors/thrown.js'
 import { digest } from '../core/values/digest.js'
 import { type JsonObject, jsonCopy, own } from '../core/values/json.js'
@@ -17,10 +16,6 @@ type Answer<Name extends CallName> = Exclude<ReplyOf<Name>, Waiting>
 
 export function callAt({ site, attempts, accounts, workspace }: StepContext, position: string): Call {
   return { site, position, attempts: attempts ?? DEFAULT_ATTEMPTS, patient: !attempts, accounts, workspace }
-}
-
-export function failureOf(context: StepContext, { code, message, reason, budget }: Omit<Fault, 'status'>): Failure {
-  return { ...failure(code, context.path, message, reason), budget }
 }
 
 /** Adds a public event. `identity` tells it from others of its type in the same attempt. */

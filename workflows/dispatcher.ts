@@ -2,8 +2,8 @@ import { type CancellationScope, condition } from '@temporalio/workflow'
 import type { Activities, Envelope, Opening, PauseState, Ticket } from '../activities/types.js'
 import { type Entry, type LogRecord, type Position, positionAfter, type Report } from '../core/engine/log.js'
 import { weigh } from '../core/values/stored.js'
+import { activityOptions } from './activity-options.js'
 import { finalFailureOf, Launcher, type Placement } from './launcher.js'
-import { policyOf } from './policies.js'
 import { Queue } from './queue.js'
 
 /** Keeps one workflow task's commands well inside Temporal's limits on pending activities and message size. */
@@ -110,7 +110,7 @@ export class Dispatcher {
   private async send<Name extends CallName>(caller: Caller, request: Request<Name>): Promise<Sent<Name> | undefined> {
     const { activity, args, label, attempts, placement = 'queue', waitsForStop } = request
     const { runId, execution, pass, heartbeatTimeoutMs } = this.opening
-    const options = policyOf(label, heartbeatTimeoutMs, attempts)
+    const options = activityOptions(label, heartbeatTimeoutMs, attempts)
     if (waitsForStop) options.cancellationType = 'WAIT_CANCELLATION_COMPLETED'
     const records = activity === 'compute' ? [] : [...this.records]
     const { length, hash } = records.at(-1) ?? this.stored

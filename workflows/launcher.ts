@@ -8,7 +8,7 @@ import {
   TimeoutFailure,
 } from '@temporalio/workflow'
 import type { Referral } from '../activities/types.js'
-import { IN_PASSING } from './policies.js'
+import { IN_PASSING } from './activity-options.js'
 import { Queue } from './queue.js'
 
 /** Local activities' results reach Temporal all in one message, which may have 4 MB. */

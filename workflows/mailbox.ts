@@ -3,7 +3,7 @@ import { approvalTopic } from '../core/engine/site.js'
 import { digest } from '../core/values/digest.js'
 import { isJsonObject, type Json } from '../core/values/json.js'
 
-/** Signals only wake steps: what a step then does is up to Postgres. */
+/** Signals only wake steps. What a step then does is up to Postgres. */
 export class Mailbox {
   /** Counts the wake-ups, so that a step can tell whether one came while it was asking the store. */
   tick = 0

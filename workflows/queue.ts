@@ -10,7 +10,10 @@ export class Queue {
   run<T>(work: () => T | Promise<T>): Promise<T> {
     const attempt = async (): Promise<T> => work()
     if (this.waiting.length === 0 && this.isFree()) return attempt()
-    return new Promise((resolve) => this.waiting.push(() => resolve(attempt())) === 1 && this.serve())
+    return new Promise((resolve) => {
+      this.waiting.push(() => resolve(attempt()))
+      if (this.waiting.length === 1) void this.serve()
+    })
   }
 
   private async serve(): Promise<void> {

@@ -13,19 +13,24 @@ import { answeredIn } from '../core/engine/site.js'
 import { STATE_VERSION } from '../core/engine/state.js'
 import { isJsonObject, type Json } from '../core/values/json.js'
 import { asFailureMessage } from '../core/values/text.js'
+import { activityOptions, FIRST_HEARTBEAT_TIMEOUT_MS } from './activity-options.js'
 import { seeToAftermath } from './aftermath.js'
 import { Launcher } from './launcher.js'
 import { Mailbox } from './mailbox.js'
 import { DECISION_SIGNAL, PAUSE_SIGNAL, type StartInput, WAKE_SIGNAL } from './messages.js'
 import { runPass } from './pass.js'
-import { FIRST_HEARTBEAT_TIMEOUT_MS, policyOf } from './policies.js'
 import { Runner } from './runner.js'
 
 /** All that is carried over when the workflow continues as new. The rest is in the log. */
 type Carried = { execution: string; signals: Mailbox['seen'] }
 
 function begin(input: BeginInput): ReturnType<Activities['begin']> {
-  return new Launcher().launch('in passing', 'begin', [input], policyOf('load the run', FIRST_HEARTBEAT_TIMEOUT_MS))
+  return new Launcher().launch(
+    'in passing',
+    'begin',
+    [input],
+    activityOptions('load the run', FIRST_HEARTBEAT_TIMEOUT_MS),
+  )
 }
 
 function close(ending: Ending, cancelRequested: boolean): Json {

@@ -45,7 +45,7 @@ export class Runner implements Host {
     this.dispatcher.add(entry, reports)
     this.dispatcher.progressed ||= !NO_PROGRESS.includes(entry.type)
     if ('step' in entry && this.tasks.get(String(entry.step))?.stopped) this.tasks.delete(String(entry.step))
-    for (const command of commands) this.obey(command)
+    for (const command of commands) this.carryOut(command)
   }
 
   setWaits(step: Address, waits: Wait[]): void {
@@ -98,7 +98,7 @@ export class Runner implements Host {
     return locate(rootOf(this.opening.program, this.state.root), step)
   }
 
-  private obey(command: Command): void {
+  private carryOut(command: Command): void {
     const { step } = command
     if (command.type === 'run') this.run(step)
     else if (command.type === 'wait') this.setWaits(step, command.waits)
@@ -117,7 +117,7 @@ export class Runner implements Host {
   private run(step: Address): void {
     this.setWaits(step, [])
     const running = this.tasks.get(String(step))
-    if (running !== undefined) return void running.rouse()
+    if (running !== undefined) return void running.wake()
     const cursor = this.cursorAt(step)
     const task = new Task(this, step)
     this.tasks.set(String(step), task)

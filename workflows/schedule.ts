@@ -1,6 +1,6 @@
 import { defineSearchAttributeKey } from '@temporalio/common'
 import { scheduleActivity, workflowInfo } from '@temporalio/workflow'
-import { policyOf } from './policies.js'
+import { activityOptions, FIRST_HEARTBEAT_TIMEOUT_MS } from './activity-options.js'
 
 const SCHEDULED_FOR = defineSearchAttributeKey('TemporalScheduledStartTime', 'DATETIME')
 
@@ -8,5 +8,9 @@ const SCHEDULED_FOR = defineSearchAttributeKey('TemporalScheduledStartTime', 'DA
 export async function fireSchedule(name: string): Promise<void> {
   const { typedSearchAttributes, startTime } = workflowInfo()
   const at = typedSearchAttributes.get(SCHEDULED_FOR) ?? startTime
-  await scheduleActivity('reportFiring', [name, at.toISOString()], policyOf(`${name} is due`, 5000))
+  await scheduleActivity(
+    'reportFiring',
+    [name, at.toISOString()],
+    activityOptions(`${name} is due`, FIRST_HEARTBEAT_TIMEOUT_MS),
+  )
 }

@@ -52,7 +52,7 @@ export class Task {
     return never()
   }
 
-  /** Rests the lane until the task is roused. Without `waits`, it waits for a step inside this one. */
+  /** Rests the lane until the task is woken. Without `waits`, it waits for a step inside this one. */
   park(waits: Record<string, Wait> = {}): Promise<void> {
     if (this.stopped) return never()
     this.host.setWaits(this.address, Object.values(Object.assign(this.waits, waits)))
@@ -62,7 +62,7 @@ export class Task {
     })
   }
 
-  rouse(): void {
+  wake(): void {
     this.waits = {}
     this.movingLanes += this.parkedLanes.length
     for (const resume of this.parkedLanes.splice(0)) resume()

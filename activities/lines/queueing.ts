@@ -12,7 +12,7 @@ import {
   useInvitation,
 } from '../../store/queued-calls.js'
 import type { RunTransaction } from '../../store/run-transaction.js'
-import { IN_LINE, LeftInLine } from '../entry.js'
+import { IN_LINE, LeftInLine } from '../enter.js'
 import type { Services } from '../services.js'
 import type { Envelope, Queued } from '../types.js'
 import type { Work } from '../whole-values.js'

@@ -3,7 +3,6 @@
 import type { ModelConfig, TokenUsage } from '../../core/contract/model.js'
 import type { ModelCallPurpose } from '../../core/contract/model-call.js'
 import type { EventData } from '../../core/engine/log.js'
-import { messageOf } from '../../core/errors/thrown.js'
 import { isOutageReason, type Trouble } from '../../core/loop/outage.js'
 import { digest } from '../../core/values/digest.js'
 import { own } from '../../core/values/json.js'
@@ -17,8 +16,8 @@ import { type Entry, findEntry, release, stillHolds, storeReply } from '../../st
 import { type Spent, settle } from '../../store/ledger.js'
 import { dropWait, type Standing } from '../../store/outages.js'
 import type { RunTransaction } from '../../store/run-transaction.js'
-import { enter, enterWhenFree, NOT_YET, persist, takenOver, tryAgain } from '../entry.js'
-import { overBudget } from '../faults.js'
+import { enter, enterWhenFree, NOT_YET, persist, takenOver, tryAgain } from '../enter.js'
+import { overBudget, safeMessageOf } from '../faults.js'
 import type { Services } from '../services.js'
 import type { Envelope, ModelCall, ModelFault, ModelResult, Waiting } from '../types.js'
 import { seekWorker } from '../workers/referral.js'
@@ -214,7 +213,7 @@ async function handleError<Reply>(
   error: unknown,
 ): Promise<ModelResult<Reply>> {
   const { call, model, failures } = attempt
-  const message = services.harness.redactor.hideSecrets(messageOf(error))
+  const message = safeMessageOf(services, error)
   if (!(error instanceof ModelError)) {
     // It was stopped from outside, which is not the model's failure.
     await endTry(services, attempt, null, { message, failures })

@@ -62,7 +62,7 @@ function retell(line: Unheard, known: Pick<Line, 'entry'>[]): News[] {
   return entry.content.trim() === '' ? calls : [{ text: `You said: ${quote(entry.content)}` }, ...calls]
 }
 
-async function standingOf(sql: Sql, { id, origin, status, input, head, gates }: Overtaken): Promise<News[]> {
+async function statusNewsOf(sql: Sql, { id, origin, status, input, head, gates }: Overtaken): Promise<News[]> {
   const work = `The work on the message ${quote(abridge(textOfInput(input), MESSAGE_LENGTH))} (${id.slice(0, 8)})`
   const asked = gates.map((gate) => `${gate.tool ?? gate.kind}: ${gate.status}`).join(', ')
   const requests = asked === '' ? '' : ` Its requests to people: ${asked}.`
@@ -94,7 +94,7 @@ export async function catchUp(
   const overtaken = await findOvertaken(sql, run, nodeKey, parent)
   const { lines, before, heard } = await findUnheard(sql, run, nodeKey, parent)
   const told = saved.flatMap(({ entry }) => (entry.role === 'user' && entry.aside ? entry.content.split('\n') : []))
-  const standings = await Promise.all(overtaken.map((other) => standingOf(sql, other)))
+  const standings = await Promise.all(overtaken.map((other) => statusNewsOf(sql, other)))
   const news = [
     ...lines.flatMap((line) => retell(line, [...before, ...lines])),
     ...standings.filter(([standing]) => !told.includes(standing?.text ?? '')).flat(),

@@ -1,6 +1,6 @@
 import type { Json } from '../../core/values/json.js'
 import { editsIn, readOwnTranscript, resultText, resultValue } from '../../store/transcripts.js'
-import { enter } from '../entry.js'
+import { enter } from '../enter.js'
 import type { Services } from '../services.js'
 import type { Envelope } from '../types.js'
 

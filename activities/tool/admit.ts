@@ -16,7 +16,7 @@ import {
 } from '../../store/journal.js'
 import { type Reservation, reserve } from '../../store/ledger.js'
 import type { RunTransaction } from '../../store/run-transaction.js'
-import { type Held, IN_LINE, NOT_YET } from '../entry.js'
+import { type Held, IN_LINE, NOT_YET } from '../enter.js'
 import { fault, overBudget } from '../faults.js'
 import { passLines } from '../lines/queueing.js'
 import type { Services } from '../services.js'
@@ -27,10 +27,9 @@ import { localWorkspaceId } from '../workspace.js'
 import { type CutOff, resolveCutOff } from './cut-off.js'
 import { type Answered, type Permit, passGate } from './gate.js'
 import type { Keys } from './keys.js'
-import { killsWorkers, noteLoss } from './losses.js'
 import { isPending, type PendingEntry } from './pending.js'
-import { emitStart, replyFrom, type StoredReply, storeFault } from './record.js'
-import { isReliedOn, keysToRepeat, standingOf, withdrawQuestions } from './reuse.js'
+import { emitStart, noteLoss, replyFrom, type StoredReply, storeFault, workerLostFault } from './record.js'
+import { decideReuse, isReliedOn, keysToRepeat, withdrawQuestions } from './reuse.js'
 import { noteClearance } from './rules.js'
 import type { Refused, Screened } from './screen.js'
 import { deadlineOf } from './timing.js'
@@ -197,7 +196,7 @@ export async function admit(
     if (isRefused && !(await isReliedOn(transaction, entry.key, request.site.visit)))
       return (await passGate(services, transaction, call, standing)) as Answered
     await withdrawQuestions(transaction, entry, standing)
-    const stands = await standingOf(transaction, call, standing)
+    const stands = await decideReuse(transaction, call, standing)
     if (stands === 'repeat' || stands === 'undone') return { repeat: keysToRepeat(call, stands === 'undone') }
     return { reply: stands === 'reuse' ? await replay(transaction, request, keys.call, entry) : stands }
   }
@@ -217,7 +216,7 @@ export async function admit(
   }
   if (entry !== undefined && entry.losses >= MOST_LOSSES) {
     forgetFailures(transaction, entry.key)
-    return { reply: await storeFault(transaction, request, keys.call, killsWorkers(request, entry)) }
+    return { reply: await storeFault(transaction, request, keys.call, workerLostFault(request, entry)) }
   }
   if (entry !== undefined && entry.failures >= request.attempts) {
     const message = `${request.tool} was cut off ${entry.failures} times, and did not take effect.`

@@ -1,4 +1,6 @@
-import { enter, enterWhenFree } from '../entry.js'
+// A tool call from start to end: it is screened, admitted under the run's lock, and executed.
+
+import { enter, enterWhenFree } from '../enter.js'
 import type { Services } from '../services.js'
 import type { Envelope, ToolReply, ToolRequest, Waiting } from '../types.js'
 import type { Isolation } from '../workers/quarantine.js'

@@ -3,7 +3,6 @@
 import { setTimeout as delay } from 'node:timers/promises'
 import type { Interrupted } from '../../core/engine/outcome.js'
 import type { Site } from '../../core/engine/site.js'
-import { messageOf } from '../../core/errors/thrown.js'
 import { combineGates } from '../../core/gate/terms.js'
 import type { Json } from '../../core/values/json.js'
 import {
@@ -19,14 +18,14 @@ import { type Effect, type Entry, outcomeSubject, release } from '../../store/jo
 import { findApprovedOrigins } from '../../store/origins.js'
 import type { RunHeader, RunTransaction } from '../../store/run-transaction.js'
 import { findQueueFor } from '../../store/workers.js'
-import { NOT_YET, persist } from '../entry.js'
-import { fault } from '../faults.js'
-import { bodyOf, consultGate } from '../gates.js'
+import { bodyOf, consultGate } from '../approvals.js'
+import { NOT_YET, persist } from '../enter.js'
+import { fault, safeMessageOf } from '../faults.js'
 import type { Services } from '../services.js'
 import type { Closable, Fault, Waiting } from '../types.js'
 import { referIfOffered } from '../workers/referral.js'
 import { argumentsFor } from './arguments.js'
-import { lacksTool, runHook, storable, toolOf, type Unusable } from './invoke.js'
+import { findWorkerTool, lacksTool, runHook, storable, type Unusable } from './invoke.js'
 import { asTakenEffect, storeFault, storeResult } from './record.js'
 
 const RECONCILE_EVERY_MS = 1000
@@ -68,14 +67,14 @@ async function storeFound(
 }
 
 async function storeRefused(
-  { harness }: Services,
+  services: Services,
   transaction: RunTransaction,
   { request }: Inquiry,
   entry: CutOff,
   { error, reason }: Unusable,
 ): Promise<void> {
   const { node, tool, args, edited } = entry.effect
-  const problem = fault('tool_failed', `${tool} failed: ${harness.redactor.hideSecrets(messageOf(error))}`, reason)
+  const problem = fault('tool_failed', `${tool} failed: ${safeMessageOf(services, error)}`, reason)
   await storeFault(transaction, { site: { ...request.site, path: node }, tool, args, caller: 'node' }, entry.key, {
     ...asTakenEffect(problem),
     editedArgs: edited ? args : undefined,
@@ -111,7 +110,7 @@ export async function wasDeclined(transaction: RunTransaction, { key, claims }: 
 
 async function canReconcile(services: Services, { sql, run }: RunTransaction, name: string): Promise<boolean> {
   if (await lacksTool(services, run, name)) return (await findQueueFor(sql, { kind: 'reconcile', name })) !== undefined
-  return (await toolOf(services, run, name))?.reconcile !== undefined
+  return (await findWorkerTool(services, run, name))?.reconcile !== undefined
 }
 
 /** `beyondReconciling` holds the keys for which only a person can answer. */
@@ -136,7 +135,7 @@ export async function resolveCutOff(
     ifRejected: call.windingUp ? 'changes_nothing' : null,
     tool,
     args,
-    schema: (await toolOf(services, transaction.run, tool))?.spec.output ?? null,
+    schema: (await findWorkerTool(services, transaction.run, tool))?.spec.output ?? null,
     origins: approval ? null : await findApprovedOrigins(transaction, tool, args),
     show: { idempotencyKey: entry.key, mayActUntil: entry.deadline?.toISOString() ?? null },
   })
@@ -171,7 +170,7 @@ export async function resolveCutOff(
 /** "It happened" is believed at once, the opposite only after the first try's deadline. */
 async function askTool(services: Services, call: Inquiry, entry: CutOff): Promise<void> {
   const name = entry.effect.tool
-  const tool = await toolOf(services, call.run, name)
+  const tool = await findWorkerTool(services, call.run, name)
   if (tool === undefined) throw new Error(`This worker has no tool named "${name}".`)
   const parsed = await argumentsFor(tool, entry.effect)
   if ('status' in parsed) throw new Error(parsed.message)

@@ -2,7 +2,7 @@
 
 import { activityInfo } from '@temporalio/activity'
 import type { RunTransaction } from '../../store/run-transaction.js'
-import { currentExecution, enterLate } from '../entry.js'
+import { currentExecution, enterLate, takenOver } from '../enter.js'
 import type { Services } from '../services.js'
 import type { Envelope, ToolReply } from '../types.js'
 import { admit, isUntouched } from './admit.js'
@@ -10,7 +10,7 @@ import { argumentsFor } from './arguments.js'
 import { execute, type UnderWay } from './execute.js'
 import { auditOf } from './gate.js'
 import { invokeInTime } from './invoke.js'
-import { type CallRecord, emitStart, type Offer, offerResult, ranWith, storeResult } from './record.js'
+import { emitStart, type Offer, offerResult, ranWith, storeResult, type ToolResultRecord } from './record.js'
 import type { Screened } from './screen.js'
 import { STILL_RUNNING, waitAtMost } from './timing.js'
 
@@ -33,7 +33,7 @@ function recordWhole(
   services: Services,
   envelope: Envelope,
   call: Screened,
-  { value, text }: Pick<CallRecord, 'value' | 'text'>,
+  { value, text }: Pick<ToolResultRecord, 'value' | 'text'>,
   durationMs: number,
 ): Promise<ToolReply> {
   const { run, request, keys, args } = call
@@ -62,8 +62,7 @@ async function claimLate(
     underWay.stop(error)
     throw error
   })
-  if (typeof admission === 'symbol' || !('clearance' in admission))
-    return void underWay.stop(new Error('Another try has taken this call over.'))
+  if (typeof admission === 'symbol' || !('clearance' in admission)) return void underWay.stop(takenOver())
   const result = await execute(services, call, admission.clearance, underWay)
   return result.status === 'unknown' ? undefined : result
 }

@@ -2,7 +2,6 @@
 
 import { NO_TOKENS } from '../../core/contract/model.js'
 import type { EventData } from '../../core/engine/log.js'
-import { messageOf } from '../../core/errors/thrown.js'
 import type { JsonObject } from '../../core/values/json.js'
 import { abridge } from '../../core/values/text.js'
 import { Refusal } from '../../harness/refusal.js'
@@ -12,8 +11,8 @@ import { recordError } from '../../store/effects.js'
 import { abandon, release } from '../../store/journal.js'
 import { settle } from '../../store/ledger.js'
 import type { Ahead, RunTransaction, RunWork } from '../../store/run-transaction.js'
-import { persist, takenOver, tryAgain } from '../entry.js'
-import { fault } from '../faults.js'
+import { persist, takenOver, tryAgain } from '../enter.js'
+import { fault, safeMessageOf } from '../faults.js'
 import type { Services } from '../services.js'
 import type { Fault, ToolDone } from '../types.js'
 import type { Clearance } from './admit.js'
@@ -226,7 +225,7 @@ class Execution {
   }
 
   private faultOf(error: unknown): Fault {
-    const message = abridge(this.services.harness.redactor.hideSecrets(messageOf(error)), ERROR_LENGTH)
+    const message = abridge(safeMessageOf(this.services, error), ERROR_LENGTH)
     return error instanceof Refusal
       ? fault('denied', message, 'refused')
       : fault('tool_failed', `${this.call.request.tool} failed: ${message}`)

@@ -1,4 +1,5 @@
 // Which tool a call means, and whether its caller has it.
+
 import type { ToolSpec } from '../../core/contract/tool.js'
 import { isCommandCheck } from '../../core/evals/command-checks.js'
 import { higherRisk } from '../../core/gate/risk.js'

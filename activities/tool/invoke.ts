@@ -13,9 +13,9 @@ import type { Workspace } from '../../harness/workspace/types.js'
 import type { RunHeader } from '../../store/run-transaction.js'
 import type { Services } from '../services.js'
 import { inWorkspace } from '../workspace.js'
+import { filesOf, notesOf } from './files-and-notes.js'
 import { placeOf } from './prepare.js'
 import type { Screened } from './screen.js'
-import { filesOf, notesOf } from './stores.js'
 import { graceOf, type STILL_RUNNING, timeoutSignal, untilAborted, withDeadline } from './timing.js'
 import { inToolScope } from './tool-scope.js'
 
@@ -50,7 +50,11 @@ class PendingResult {
   }
 }
 
-export async function toolOf({ pinned, harness }: Services, run: RunHeader, name: string): Promise<Tool | undefined> {
+export async function findWorkerTool(
+  { pinned, harness }: Services,
+  run: RunHeader,
+  name: string,
+): Promise<Tool | undefined> {
   const spec = own((await pinned.of(run.id)).program.tools, name)
   return spec && harness.toolbox.find(spec)
 }

@@ -1,4 +1,5 @@
 // The keys of a tool call. Stored effects are found by them, so what goes into one may never change.
+
 import { digest } from '../../core/values/digest.js'
 import { own } from '../../core/values/json.js'
 import type { Sql } from '../../store/database.js'

@@ -2,18 +2,17 @@
 
 import { INTERRUPTED } from '../../core/engine/outcome.js'
 import { callbackTopic } from '../../core/engine/site.js'
-import { messageOf } from '../../core/errors/thrown.js'
 import type { Tool } from '../../harness/tools/toolbox.js'
 import { setPending, storeLaterResult } from '../../store/callbacks.js'
 import { recordError } from '../../store/effects.js'
 import { type Entry, type PendingCall, release } from '../../store/journal.js'
 import type { RunHeader, RunTransaction } from '../../store/run-transaction.js'
-import { persist } from '../entry.js'
-import { fault } from '../faults.js'
+import { persist } from '../enter.js'
+import { fault, safeMessageOf } from '../faults.js'
 import type { Services } from '../services.js'
 import type { Fault, ToolReply, Waiting } from '../types.js'
 import { referIfOffered } from '../workers/referral.js'
-import { type Invocation, lacksTool, readResult, runHook, toolOf } from './invoke.js'
+import { findWorkerTool, type Invocation, lacksTool, readResult, runHook } from './invoke.js'
 import { asTakenEffect, storeFault } from './record.js'
 import type { Screened } from './screen.js'
 import { isRetryable, provesNothingHappened } from './thrown.js'
@@ -37,7 +36,7 @@ async function callHook(
 ): Promise<Invocation | undefined> {
   const name = entry.called.tool
   if (await lacksTool(services, run, name)) await referIfOffered(services.database, { kind: 'tool', name })
-  const tool: Tool | undefined = await toolOf(services, run, name)
+  const tool: Tool | undefined = await findWorkerTool(services, run, name)
   if (tool?.[hook] === undefined) return undefined
   try {
     const returned = await runHook(services, run, { tool, node: entry.called.node, key: entry.key }, (context) =>
@@ -78,9 +77,9 @@ export async function stopPending(
       await onCancelled?.(transaction)
     } else if (await setPending(transaction.sql, claimOf(entry), null, failures)) {
       const why =
-        cancelled?.status === 'threw' ? ` It could not be cancelled: ${hidden(services, cancelled.error)}` : ''
+        cancelled?.status === 'threw' ? ` It could not be cancelled: ${safeMessageOf(services, cancelled.error)}` : ''
       emit(transaction, entry, 'tool.failed', {
-        error: polled?.status === 'unusable' ? hidden(services, polled.error) : `Its result has not come.${why}`,
+        error: polled?.status === 'unusable' ? safeMessageOf(services, polled.error) : `Its result has not come.${why}`,
         reason: 'cut_off',
         outcome: 'unknown',
         final: false,
@@ -88,8 +87,6 @@ export async function stopPending(
     }
   })
 }
-
-const hidden = ({ harness }: Services, error: unknown): string => harness.redactor.hideSecrets(messageOf(error))
 
 async function poll(
   services: Services,
@@ -105,7 +102,7 @@ async function poll(
     const problem: Fault | undefined =
       polled.status === 'pending'
         ? undefined
-        : fault('tool_failed', `${request.tool} failed: ${hidden(services, polled.error)}`)
+        : fault('tool_failed', `${request.tool} failed: ${safeMessageOf(services, polled.error)}`)
     // A look that fails says nothing about the work itself, unless the tool says that this is final.
     if (problem === undefined || (polled.status === 'threw' && isRetryable(polled.error, true))) {
       const goesOn = await setPending(

@@ -1,7 +1,6 @@
 // Some tools are called with a mere handle, such as the id of a request that the browser holds. Before anything judges
 // such a call, the tool says what it stands for. Keys are still made from the arguments that the caller gave.
 
-import { messageOf } from '../../core/errors/thrown.js'
 import { digest } from '../../core/values/digest.js'
 import type { Json } from '../../core/values/json.js'
 import type { BrowserPlace } from '../../harness/browser/place.js'
@@ -9,12 +8,12 @@ import { type Preparation, type Prepared, ToolFailure } from '../../harness/buil
 import { findEffect } from '../../store/effects.js'
 import { findEntry, storeReply } from '../../store/journal.js'
 import { Values } from '../../store/values.js'
-import { fault } from '../faults.js'
+import { fault, safeMessageOf } from '../faults.js'
 import type { PinnedRun } from '../pinned-runs.js'
 import type { Services } from '../services.js'
 import type { Fault, ToolRequest } from '../types.js'
+import { filesOf } from './files-and-notes.js'
 import type { Keys } from './keys.js'
-import { filesOf } from './stores.js'
 
 export function placeOf({ run, program }: Pick<PinnedRun, 'run' | 'program'>, { site }: ToolRequest): BrowserPlace {
   return { runId: run.id, graph: run.graph, tenant: run.tenant, program, step: site.key }
@@ -28,7 +27,7 @@ export async function prepareCall(
   keys: Keys,
   describe: (context: Parameters<Preparation['describe']>[1]) => Promise<Prepared>,
 ): Promise<Prepared | Fault> {
-  const { database: sql, harness } = services
+  const { database: sql } = services
   const { run } = pinned
   const key = digest('prepared', run.id, keys.result)
   const values = new Values(sql, run.origin)
@@ -47,6 +46,6 @@ export async function prepareCall(
     // A handle means nothing in a fork, which still has to learn of the effect that its source made with it.
     const made = await findEffect(sql, keys.result)
     if (made !== undefined && made.state !== 'released') return { args: made.args, show: {} }
-    return fault('tool_failed', `${request.tool} failed: ${harness.redactor.hideSecrets(messageOf(error))}`)
+    return fault('tool_failed', `${request.tool} failed: ${safeMessageOf(services, error)}`)
   }
 }

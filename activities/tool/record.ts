@@ -4,9 +4,10 @@ import type { EventData } from '../../core/engine/log.js'
 import { digest } from '../../core/values/digest.js'
 import { canonicalJson, type Json, type JsonObject } from '../../core/values/json.js'
 import type { Sql } from '../../store/database.js'
-import { type Claim, type Entry, findEntry, storeReply } from '../../store/journal.js'
+import { type Claim, countLoss, type Entry, findEntry, storeReply } from '../../store/journal.js'
 import type { RunHeader, RunTransaction } from '../../store/run-transaction.js'
 import { Values } from '../../store/values.js'
+import { fault } from '../faults.js'
 import type { Fault, ToolDone, ToolFault, ToolRequest } from '../types.js'
 
 /** What a call's record needs to know of it. */
@@ -54,7 +55,7 @@ export function emitStart(
   })
 }
 
-export type CallRecord = Pick<ToolDone, 'files' | 'editedArgs' | 'skipped'> & {
+export type ToolResultRecord = Pick<ToolDone, 'files' | 'editedArgs' | 'skipped'> & {
   key: string
   call: string
   value: Json
@@ -76,7 +77,7 @@ export type Offer = { reply: StoredReply; value: Json; first: boolean }
 export async function offerResult(
   at: { sql: Sql; run: RunHeader },
   request: Recorded,
-  { key, call, value, text, files, editedArgs, skipped, usedWorkspace, ranWith }: Omit<CallRecord, 'audit'>,
+  { key, call, value, text, files, editedArgs, skipped, usedWorkspace, ranWith }: Omit<ToolResultRecord, 'audit'>,
 ): Promise<Offer> {
   const values = new Values(at.sql, at.run.origin)
   const reply: StoredReply = {
@@ -102,7 +103,7 @@ export async function offerResult(
 export async function storeResult(
   transaction: RunTransaction,
   request: Recorded,
-  result: CallRecord,
+  result: ToolResultRecord,
   offer?: Offer,
 ): Promise<ToolDone | Fault> {
   const { key, audit } = result
@@ -145,4 +146,17 @@ export async function storeFault(
   }
   transaction.emit(fault.code === 'denied' ? 'tool.denied' : 'tool.failed', site.path, data)
   return fault
+}
+
+/** For a try that was lost with its worker. */
+export function noteLoss(transaction: RunTransaction, { site, tool }: ToolRequest, entry: Entry): void {
+  countLoss(transaction, entry)
+  transaction.emit('tool.lost', site.path, { tool, step: entry.key, attempt: entry.claims })
+}
+
+export function workerLostFault({ tool }: ToolRequest, { losses }: Entry): Fault {
+  const message =
+    `${tool} is not tried again: its worker died or froze during ${losses} tries, the last time with no other tool ` +
+    'call under way. It may run out of memory, crash in native code or block the event loop.'
+  return fault('tool_failed', message, 'worker_lost')
 }

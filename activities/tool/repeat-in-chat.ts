@@ -1,13 +1,12 @@
 // A chat's runs overlap, so an agent may propose what it has just asked for, or done, in another of them.
 
-import { lockName } from '../../store/database.js'
 import { findMadeMeanwhile, isAskedInThread } from '../../store/overlaps.js'
-import { familyOf } from '../../store/rules/made-effects.js'
 import { readSeenCalls } from '../../store/rules/seen-calls.js'
 import type { RunTransaction } from '../../store/run-transaction.js'
 import { fault } from '../faults.js'
 import type { ToolReply } from '../types.js'
 import { storeFault } from './record.js'
+import { lockFamily } from './rules.js'
 import type { Screened } from './screen.js'
 
 const ALREADY_ASKED =
@@ -34,8 +33,7 @@ export async function refuseRepeatInChat(transaction: RunTransaction, call: Scre
   if (!run.chat || !run.extendsThread || !isForAgent || !needsConsent) return undefined
   const refuse = (message: string): Promise<ToolReply> =>
     storeFault(transaction, request, keys.call, fault('denied', message, 'pending'))
-  // Each run has a lock of its own, so two could otherwise find nothing at the same moment.
-  lockName(transaction.sql, `belay rules ${familyOf(run)}`)
+  lockFamily(transaction)
   if (await isAskedInThread(transaction, request.tool, args)) return refuse(ALREADY_ASKED)
   return (await isMadeUnseen(transaction, call)) ? refuse(ALREADY_MADE) : undefined
 }

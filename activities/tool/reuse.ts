@@ -6,7 +6,6 @@ import type { Stale } from '../../core/effects/stale.js'
 import { INTERRUPTED } from '../../core/engine/outcome.js'
 import { type Site, TIMER_TOPIC } from '../../core/engine/site.js'
 import type { Risk } from '../../core/gate/risk.js'
-
 import { combineGates, type Voters } from '../../core/gate/terms.js'
 import { digest } from '../../core/values/digest.js'
 import { asText, canonicalJson, type JsonObject, own } from '../../core/values/json.js'
@@ -16,8 +15,8 @@ import { type Entry, outcomeSubject } from '../../store/journal.js'
 import { findApprovedOrigins } from '../../store/origins.js'
 import type { RunTransaction } from '../../store/run-transaction.js'
 import { changeUndo } from '../../store/undo.js'
-import { enter } from '../entry.js'
-import { bodyOf, consultGate, firstToWaitFor, type GateReply } from '../gates.js'
+import { bodyOf, consultGate, firstToWaitFor, type GateReply } from '../approvals.js'
+import { enter } from '../enter.js'
 import type { Services } from '../services.js'
 import type { Envelope, Rejected, ReviewReply, ReviewRequest, Waiting } from '../types.js'
 import type { Keys } from './keys.js'
@@ -26,7 +25,7 @@ import type { Screened } from './screen.js'
 const DOUBTED = 'This call was made before, but later effects may have reversed it.'
 const UNDO_UNDER_WAY: Waiting = { status: 'waiting', topic: TIMER_TOPIC, ms: 5000 }
 
-type Verdict = 'reuse' | 'repeat' | Exclude<GateReply, { status: 'approved' | 'answered' }>
+type Reuse = 'reuse' | 'repeat' | Exclude<GateReply, { status: 'approved' | 'answered' }>
 type Asker = ReviewRequest &
   Pick<Screened['request'], 'ifRejected'> & { args?: JsonObject; typed?: JsonObject; risk?: Risk }
 
@@ -48,7 +47,7 @@ async function askAbout(
   effect: StoredEffect,
   request: Asker,
   voters: Voters,
-): Promise<Verdict> {
+): Promise<Reuse> {
   const { run } = transaction
   const { key, tool } = effect
   const { site, ifRejected, args = effect.args, typed, risk = null } = request
@@ -108,11 +107,11 @@ export async function withdrawQuestions(
 }
 
 /** For a call that finds its result in the journal. `gate` is this run's own, if it was asked about the call. */
-export async function standingOf(
+export async function decideReuse(
   transaction: RunTransaction,
   { keys, request, verdict, args: proposed }: Screened,
   gate: Standing,
-): Promise<Verdict | 'undone'> {
+): Promise<Reuse | 'undone'> {
   const { sql, run } = transaction
   const { visit } = request.site
   const [effect, repeated, uses] = await Promise.all([
@@ -166,7 +165,7 @@ export async function reviewEffects(
     for (const { key, nodeKey, visit, doubted, undoState } of await readUses(transaction.sql, transaction.run.id)) {
       const effect = doubted && undoState === null ? await findEffect(transaction.sql, key) : undefined
       const place = { ...request.site, key: nodeKey, visit }
-      let standing: Verdict = undoState === null ? 'reuse' : ((await findRefusal(transaction, key, place)) ?? 'repeat')
+      let standing: Reuse = undoState === null ? 'reuse' : ((await findRefusal(transaction, key, place)) ?? 'repeat')
       if (effect !== undefined) {
         const site = { ...place, path: effect.node }
         standing = await askAbout(

@@ -19,7 +19,7 @@ import { readHistory } from '../../store/rules/history.js'
 import { familyOf } from '../../store/rules/made-effects.js'
 import { readSeenCalls } from '../../store/rules/seen-calls.js'
 import type { RunTransaction } from '../../store/run-transaction.js'
-import { NOT_YET } from '../entry.js'
+import { NOT_YET } from '../enter.js'
 import { fault } from '../faults.js'
 import type { Services } from '../services.js'
 import type { ToolReply } from '../types.js'
@@ -29,6 +29,11 @@ import type { Screened } from './screen.js'
 /** The arguments that would run, and whether a person has put them in place of the proposal. */
 type Subject = { args: JsonObject; edited: boolean }
 export type Passed = Omit<Ruling, 'breaches'>
+
+/** A run's forks and its thread's other runs have locks of their own, and could act between a judgement and its claim. */
+export function lockFamily({ sql, run }: RunTransaction): void {
+  lockName(sql, `belay rules ${familyOf(run)}`)
+}
 
 /** The calls before this one in its turn that the list of effects cannot tell of. They count as made. */
 async function earlierInTurn({ sql }: RunTransaction, call: Screened): Promise<History['unseen']> {
@@ -50,8 +55,7 @@ async function judge(
   const proposal = { tool: request.tool, args, caller: run.caller }
   if (!rules.some(readsCalls)) return judgeRules(rules, proposal, NO_HISTORY)
 
-  // A fork has a lock of its own, and could otherwise make its effect between this judgement and the claim.
-  lockName(sql, `belay rules ${familyOf(run)}`)
+  lockFamily(transaction)
   const { seen, unseen, doubtful } = await readHistory(sql, run, viewpoint, keys.result)
   const bySeenAlone = judgeRules(rules, proposal, { seen, unseen: [] })
   if (bySeenAlone.breaches.length > 0) return bySeenAlone

@@ -1,3 +1,5 @@
+// What can be said of a tool call without the run's lock: its tool, keys and arguments, and the policies on it.
+
 import type { UndoCall } from '../../core/compile/plan.js'
 import type { Policy } from '../../core/contract/tool.js'
 import type { Program } from '../../core/engine/program.js'

@@ -1,9 +1,9 @@
 // Follows a tool's code into the callbacks and promises that it starts, so that what they throw is traced to its call.
 
 import { AsyncLocalStorage, AsyncResource } from 'node:async_hooks'
-import { messageOf } from '../../core/errors/thrown.js'
 import { abridge } from '../../core/values/text.js'
-import { persist } from '../entry.js'
+import { persist } from '../enter.js'
+import { safeMessageOf } from '../faults.js'
 import type { Services } from '../services.js'
 
 const ERROR_LENGTH = 2000
@@ -27,7 +27,7 @@ class ToolScope {
     const count = ++this.uncaught
     if (count > ALWAYS_REPORTED && !/^10+$/.test(String(count))) return
     services.log.error({ err, runId, node, tool, count }, 'A tool left an error uncaught')
-    const error = abridge(services.harness.redactor.hideSecrets(messageOf(err)), ERROR_LENGTH)
+    const error = abridge(safeMessageOf(services, err), ERROR_LENGTH)
     persist(services, runId, async (transaction) =>
       transaction.emit('tool.uncaught', node, { tool, step, error, count }),
     ).catch((cause: unknown) => services.log.warn({ err: cause, runId }, 'An uncaught error could not be stored'))

@@ -14,7 +14,8 @@ import { asText, type Json, type JsonObject } from '../../core/values/json.js'
 import { report } from '../calls.js'
 import { compute, orElse, whole } from '../compute.js'
 import type { StepContext } from '../context.js'
-import { ask, type Obstacle, obstacleOf, refusalOf, renderGate } from './people.js'
+import { type Obstacle, obstacleOf, refusalOf } from './obstacles.js'
+import { ask, renderGate } from './people.js'
 import { useTool } from './tool.js'
 
 export type Agent = {

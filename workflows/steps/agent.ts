@@ -14,13 +14,14 @@ import {
 import type { NamedFile, UserMessage } from '../../core/loop/message.js'
 import { resumeConversation } from '../../core/loop/resume.js'
 import { isJsonObject, type Json, type JsonObject, own } from '../../core/values/json.js'
-import { call, callAt, callOut, failureOf, withFallbacks } from '../calls.js'
+import { call, callAt, callOut, withFallbacks } from '../calls.js'
 import { render, renderLongText, whole } from '../compute.js'
 import type { StepContext } from '../context.js'
 import { type Agent, makeCalls } from './agent-calls.js'
 import { type Checked, reportMiss, runChecks } from './checks.js'
+import { failureOf } from './obstacles.js'
 
-type Voice = Pick<Agent, 'persona' | 'model'>
+type Speaker = Pick<Agent, 'persona' | 'model'>
 type Reply = Exclude<Turn, { status: 'overflow' | 'again' }> | Unanswered
 
 async function filesOf(step: AgentStep, context: StepContext, field: 'files' | 'images'): Promise<NamedFile[]> {
@@ -42,7 +43,7 @@ async function promptOf(step: AgentStep, context: StepContext): Promise<UserMess
   return { role: 'user', content, ...(step.images && { images }), ...(files.length > 0 && { files }) }
 }
 
-async function personaOf(step: AgentStep, context: StepContext, current?: string): Promise<Voice> {
+async function personaOf(step: AgentStep, context: StepContext, current?: string): Promise<Speaker> {
   const handoff = current === undefined ? undefined : own(step.handoffs, current)
   const instructions = handoff?.instructions ?? step.instructions
   const others = Object.entries(step.handoffs).filter(([name]) => name !== current)
@@ -147,7 +148,7 @@ async function reflect(context: StepContext, agent: Agent): Promise<void> {
   afterReflection(agent.conversation, reply.status === 'reflected' ? reply : { choice: 'continue', note: '' })
 }
 
-function withAllowance(step: AgentStep, context: StepContext): StepContext {
+function withNodeBudget(step: AgentStep, context: StepContext): StepContext {
   const { tokens, usd } = step.limits
   if (tokens === undefined && usd === undefined) return context
   const { key, visit, attempt, path } = context.site
@@ -156,7 +157,7 @@ function withAllowance(step: AgentStep, context: StepContext): StepContext {
 
 /** The agent loop. It ends with a result that passed its checks, or at a limit. */
 export async function runAgent(step: AgentStep, outer: StepContext): Promise<Result> {
-  const context = withAllowance(step, outer)
+  const context = withNodeBudget(step, outer)
   const prompt = await promptOf(step, context)
   const conversation = resumeConversation(step, context.frame, prompt, context.visit.correction?.feedback)
   conversation.since ??= context.site.visit

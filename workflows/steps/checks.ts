@@ -10,8 +10,8 @@ import { abridge } from '../../core/values/text.js'
 import { callAt, judge, report } from '../calls.js'
 import { holds, orElse, render, renderLongText, whole } from '../compute.js'
 import type { StepContext } from '../context.js'
-import { type Obstacle, obstacleOf } from './people.js'
-import { FIRST_OCCURRENCE, useTool } from './tool.js'
+import { type Obstacle, obstacleOf } from './obstacles.js'
+import { runCall } from './tool.js'
 
 const RECORDED_SAW_LENGTH = 2000
 
@@ -42,12 +42,11 @@ async function byTool(check: ToolCheck, context: StepContext, at: Candidate): Pr
     check.kind === 'command'
       ? [RUN_COMMAND, { argv: await render(context, check.argv, at.scope) }]
       : [check.kind === 'tool' ? check.tool : check.function, await render(context, check.args, at.scope)]
-  const proposal = { tool, args, occurrence: FIRST_OCCURRENCE, caller: 'check' } as const
-  const reply = await useTool(context, at.position, proposal, at.task)
+  const reply = await runCall(context, at.position, { tool, args, caller: 'check' }, at.task)
   if (reply.status === 'failed' && reply.code === 'tool_failed' && !isBeyondWorkers(reply))
     return { status: 'found', failed: `The check's call to ${tool} failed.`, saw: reply.message }
-  if (reply.status !== 'done' && reply.status !== 'cleared') return obstacleOf(context, reply)
-  const result = reply.status === 'done' ? (reply.value ?? null) : null
+  if (reply.status !== 'done') return obstacleOf(context, reply)
+  const result = reply.value ?? null
   if (check.kind === 'tool') {
     const failed = check.assert && (await assertion(context, check.assert, { ...at.scope, result }))
     return { status: 'found', failed, saw: result, result }

@@ -1,35 +1,22 @@
 // Steps and parts of steps that ask a person.
 
-import type { Expired, Fault, Question, QuestionReply, Rejected } from '../../activities/types.js'
+import type { Question, QuestionReply } from '../../activities/types.js'
 import type { ApprovalStep, GateTemplate, Step } from '../../core/compile/plan.js'
-import { type FailedResult, failed, type Interrupted, type Result } from '../../core/engine/outcome.js'
-import { type Failure, failure } from '../../core/errors/failure.js'
+import type { Result } from '../../core/engine/outcome.js'
+import type { Failure } from '../../core/errors/failure.js'
 import type { Scope } from '../../core/expression/types.js'
 import { ifRejected } from '../../core/loop/asking.js'
 import type { JsonObject } from '../../core/values/json.js'
-import { call, failureOf } from '../calls.js'
+import { call } from '../calls.js'
 import { render, renderText } from '../compute.js'
 import type { StepContext } from '../context.js'
+import { obstacleOf } from './obstacles.js'
 
 type Gate = JsonObject
-export type Obstacle = FailedResult | Interrupted
 
 /** The gate, packed like any value. `about` has the `tool` and `args` of the call that it stands before. */
 export async function renderGate(context: StepContext, gate?: GateTemplate, about?: Scope): Promise<Gate | undefined> {
   return gate && ((await render(context, { object: Object.entries(gate) }, { ...context.scope, ...about })) as Gate)
-}
-
-export function refusalOf(context: StepContext, reply: Rejected | Expired): Failure {
-  if (reply.status === 'expired') return failure('timeout', context.path, 'Nobody decided in time.', 'gate')
-  const { by, comment } = reply
-  const rejection = failure('rejected', context.path, `Rejected by ${by}${comment ? `: ${comment}` : '.'}`)
-  return comment ? { ...rejection, comment } : rejection
-}
-
-/** What becomes of a step whose call or question has had no answer that it can go on from. */
-export function obstacleOf(context: StepContext, reply: Rejected | Expired | Fault | Interrupted): Obstacle {
-  if (reply.status === 'interrupted') return reply
-  return failed(reply.status === 'failed' ? failureOf(context, reply) : refusalOf(context, reply))
 }
 
 export function ask(context: StepContext, question: Omit<Question, 'site'>, name?: string): Promise<QuestionReply> {

@@ -14,7 +14,8 @@ import type { StepContext } from '../context.js'
 import type { Task } from '../task.js'
 import { callsOf } from './agent.js'
 import { attempt } from './attempt.js'
-import { escalate, refusalOf } from './people.js'
+import { refusalOf } from './obstacles.js'
+import { escalate } from './people.js'
 import { routeFailure, sendBack } from './routes.js'
 import { scopeOf, withVisit } from './scope.js'
 import { startVisit } from './visit.js'
@@ -52,15 +53,15 @@ export async function runStep(task: Task, cursor: Cursor): Promise<void> {
 }
 
 /** Turns an expression's error into the failure of the step that it stands in. */
-function guarded<T>({ path }: StepContext, work: Promise<T>): Promise<T | FailedResult> {
+function orExpressionFailure<T>({ path }: StepContext, work: Promise<T>): Promise<T | FailedResult> {
   return orElse(work, (message) => failed(failure('expression_failed', path || null, message)))
 }
 
 async function settle(context: StepContext): Promise<StepEvent> {
   const { frame, task } = context
-  let result = frame.escalated ?? (await guarded(context, attempt(context)))
+  let result = frame.escalated ?? (await orExpressionFailure(context, attempt(context)))
   if (result.status === 'succeeded') {
-    const written = await guarded(context, succeed(context, result))
+    const written = await orExpressionFailure(context, succeed(context, result))
     if ('type' in written) return written
     result = written
   }
@@ -70,7 +71,7 @@ async function settle(context: StepContext): Promise<StepEvent> {
 
   const { error, to } = await routeFailure(context, result.error)
   if (to?.kind === 'back') {
-    const next = await guarded(context, sendBack(context, to, error))
+    const next = await orExpressionFailure(context, sendBack(context, to, error))
     return 'error' in next ? fail(context, next.error) : fail(context, error, next)
   }
   if (to?.kind !== 'escalate') return fail(context, error, to as Next | undefined)
@@ -82,7 +83,7 @@ async function settle(context: StepContext): Promise<StepEvent> {
 /** Hands a failure to a person. */
 async function consult(context: StepContext, cause: Failure): Promise<StepEvent> {
   const { step, frame } = context
-  const reply = await guarded(context, escalate(context, cause))
+  const reply = await orExpressionFailure(context, escalate(context, cause))
   if (reply.status === 'interrupted') return { type: 'interrupted', frame }
   if (reply.status === 'failed') return fail(context, cause)
   if (reply.status === 'rejected' || reply.status === 'expired') {
@@ -96,7 +97,7 @@ async function consult(context: StepContext, cause: Failure): Promise<StepEvent>
   const output = reply.value ?? null
   const success: Success = { status: 'succeeded', output, evidence: evidenceOf([]) }
   if (step.type === 'router') success.next = output === 'end' ? { kind: 'end' } : { kind: 'node', node: String(output) }
-  const written = await guarded(context, succeed(context, success))
+  const written = await orExpressionFailure(context, succeed(context, success))
   return 'type' in written ? written : fail(context, written.error)
 }
 

@@ -1,5 +1,5 @@
 import type { Call, ToolReply, ToolRequest } from '../../activities/types.js'
-import type { ToolStep } from '../../core/compile/plan.js'
+import type { CodeStep, ToolStep } from '../../core/compile/plan.js'
 import type { Interrupted, Result } from '../../core/engine/outcome.js'
 import { gateSourceOf, ifRejected } from '../../core/loop/asking.js'
 import { REVIEWER_MODEL } from '../../core/loop/intrinsics.js'
@@ -8,9 +8,10 @@ import { type Json, own } from '../../core/values/json.js'
 import { callAt, callOut, judge } from '../calls.js'
 import { render } from '../compute.js'
 import type { StepContext } from '../context.js'
-import { obstacleOf, renderGate } from './people.js'
+import { obstacleOf } from './obstacles.js'
+import { renderGate } from './people.js'
 
-export const FIRST_OCCURRENCE = { effect: 1, proposal: 1 }
+const FIRST_OCCURRENCE = { effect: 1, proposal: 1 }
 const NODE_CALL = 'call'
 
 type Proposal = Omit<ToolRequest, keyof Call>
@@ -61,6 +62,18 @@ export async function useTool(context: StepContext, position: string, call: Prop
   return reply
 }
 
+/** For a node's or a check's call. Only an agent's can be handed back for the workflow to carry out. */
+export async function runCall(
+  context: StepContext,
+  position: string,
+  call: Omit<Proposal, 'occurrence'>,
+  task: string,
+): Promise<Exclude<Settled, { status: 'cleared' }>> {
+  const reply = await useTool(context, position, { ...call, occurrence: FIRST_OCCURRENCE }, task)
+  if (reply.status === 'cleared') throw new Error(`${call.tool} is a tool for agents only`)
+  return reply
+}
+
 async function proposalOf({ tool, ...step }: ToolStep, context: StepContext): Promise<Proposal> {
   const args = await render(context, step.args)
   const gate = await renderGate(context, step.gate, { args, tool })
@@ -77,8 +90,14 @@ export async function tookEffectLate(step: ToolStep, context: StepContext): Prom
 
 export async function runTool(step: ToolStep, context: StepContext): Promise<Result> {
   const task = [context.plan.description ?? context.plan.name, step.description ?? context.path].join(': ')
-  const reply = await useTool(context, NODE_CALL, await proposalOf(step, context), task)
+  const reply = await runCall(context, NODE_CALL, await proposalOf(step, context), task)
   context.frame.replies = { ...context.frame.replies, returned: true }
-  if (reply.status === 'cleared') throw new Error(`${step.tool} is a tool for agents only`)
+  return reply.status === 'done' ? { status: 'succeeded', output: reply.value ?? null } : obstacleOf(context, reply)
+}
+
+/** A graph's own function takes the path of a tool that only reads. */
+export async function runCode(step: CodeStep, context: StepContext): Promise<Result> {
+  const args = await render(context, step.args)
+  const reply = await runCall(context, NODE_CALL, { tool: step.function, args, caller: 'node' }, context.path)
   return reply.status === 'done' ? { status: 'succeeded', output: reply.value ?? null } : obstacleOf(context, reply)
 }

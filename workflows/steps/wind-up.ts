@@ -1,7 +1,7 @@
 import type { Stale } from '../../core/effects/stale.js'
 import { call } from '../calls.js'
 import type { StepContext } from '../context.js'
-import { type Obstacle, obstacleOf } from './people.js'
+import { type Obstacle, obstacleOf } from './obstacles.js'
 
 const hasEffects = ({ program }: StepContext): boolean =>
   Object.values(program.tools).some(({ risk }) => risk !== 'read')

@@ -14,7 +14,8 @@ const FIRST_POLL_MS = 20
 const LONGEST_POLL_MS = 500
 const PERSIST_FOR_MS = 600_000
 
-export function divert(type: Diversion, message: string, ...details: PauseState[]): ApplicationFailure {
+/** Ends the activity for good, and tells the workflow why it cannot go on as it meant to. */
+export function diversion(type: Diversion, message: string, ...details: PauseState[]): ApplicationFailure {
   return ApplicationFailure.create({ type, message, details, nonRetryable: true, category: 'BENIGN' })
 }
 
@@ -42,7 +43,7 @@ function isInCharge({ run }: RunTransaction, { execution, pass }: Envelope): boo
   return isDue && execution === currentExecution()
 }
 
-const wasReset = (): ApplicationFailure => divert('Reset', 'The workflow was reset.')
+const wasReset = (): ApplicationFailure => diversion('Reset', 'The workflow was reset.')
 
 export function requireInCharge(transaction: RunTransaction, envelope: Envelope): void {
   if (!isInCharge(transaction, envelope)) throw wasReset()
@@ -66,7 +67,7 @@ export function enterToRecord<T, Early = undefined>(
     async (transaction, [reported, early]) => {
       requireInCharge(transaction, envelope)
       if (envelope.pass === 'ended') return work(transaction, early as Early)
-      if (transaction.ended) throw divert('RunEnded', `The run is ${transaction.status}.`)
+      if (transaction.ended) throw diversion('RunEnded', `The run is ${transaction.status}.`)
       await storeTail(transaction, envelope, reported)
       return work(transaction, early as Early)
     },
@@ -74,6 +75,7 @@ export function enterToRecord<T, Early = undefined>(
   )
 }
 
+/** Runs `work` under the run's lock, unless the run is paused. `ahead` are reads that are sent along with the lock. */
 export function enter<T, Early = undefined>(
   services: Services,
   envelope: Envelope,
@@ -82,7 +84,7 @@ export function enter<T, Early = undefined>(
 ): Promise<T> {
   const unlessPaused: RunWork<T, Early> = (transaction, early) => {
     const { paused, pauseVersion } = transaction.run
-    if (paused) throw divert('Paused', 'The run is paused.', { paused, version: pauseVersion })
+    if (paused) throw diversion('Paused', 'The run is paused.', { paused, version: pauseVersion })
     transaction.markBusy()
     return work(transaction, early)
   }

@@ -16,7 +16,7 @@ export const FIRST_HEARTBEAT_TIMEOUT_MS = 5000
 export const IN_PASSING = { startToCloseTimeout: '4s', retry: { maximumAttempts: 1 } } as const
 
 /** A model or tool call has `attempts`. Bookkeeping has no outcome but success, so it is tried for as long as it takes. */
-export function policyOf(label: string, heartbeatTimeout: number, attempts?: number): ActivityOptions {
+export function activityOptions(label: string, heartbeatTimeout: number, attempts?: number): ActivityOptions {
   const common = { summary: head(label, SUMMARY_LENGTH), heartbeatTimeout }
   if (attempts === undefined)
     return { ...common, startToCloseTimeout: '5 minutes', retry: { initialInterval: '500ms', maximumInterval: '5s' } }

@@ -11,7 +11,7 @@ import { findApproval } from '../store/approvals.js'
 import { recordDecision } from '../store/decisions.js'
 import { markIdle } from '../store/run-inbox.js'
 import type { RunTransaction } from '../store/run-transaction.js'
-import { enterToRecord } from './entry.js'
+import { enterToRecord } from './enter.js'
 import type { Services } from './services.js'
 import type { Envelope, RawSignal } from './types.js'
 
@@ -49,6 +49,7 @@ async function applySignal(
   transaction.emit('signal.accepted', decided.approval.node, { approvalId, by }, { id })
 }
 
+/** Stores the log's tail, applies raw signals, and marks a run that only waits. Gives the topics to wake. */
 export function record(
   services: Services,
   envelope: Envelope,

@@ -1,3 +1,5 @@
+// Opens approvals and reads their answers, for every kind of gate.
+
 import type { Approval } from '../core/contract/approval.js'
 import { INTERRUPTED, type Interrupted } from '../core/engine/outcome.js'
 import { approvalTopic } from '../core/engine/site.js'
@@ -7,9 +9,9 @@ import { hasExpired } from '../core/gate/vote.js'
 import { digest } from '../core/values/digest.js'
 import { type ApprovalBody, closeApproval, findStanding, openApproval } from '../store/approvals.js'
 import type { RunTransaction } from '../store/run-transaction.js'
-import { enter } from './entry.js'
+import { enter } from './enter.js'
 import type { Services } from './services.js'
-import { toolOf } from './tool/invoke.js'
+import { findWorkerTool } from './tool/invoke.js'
 import type { Agreed, Closable, Envelope, Expired, Question, QuestionReply, Rejected, Waiting } from './types.js'
 
 export type GateReply = Agreed | Rejected | Expired | Interrupted | Waiting
@@ -89,7 +91,7 @@ export function askPerson(
     }
     const subject = digest(kind, site.key, site.visit, digest(...question.subject))
     const { approval, asked } = await findStanding(transaction, subject, site)
-    const tool = resultOf === undefined ? undefined : await toolOf(services, transaction.run, resultOf)
+    const tool = resultOf === undefined ? undefined : await findWorkerTool(services, transaction.run, resultOf)
     const schema = question.schema ?? tool?.spec.output ?? null
     const body = bodyOf(terms, { title, reason, show, schema, accepts, ifRejected })
     const open = approval ?? openApproval(transaction, { subject, asked, site, kind, body, timeoutMs: terms.timeoutMs })

@@ -6,6 +6,7 @@ import { historyToJSON } from '@temporalio/common/proto-utils'
 import { describe, expect, test } from 'vitest'
 import { useBelay } from '../support/belay.js'
 import { historiesOf } from '../support/histories.js'
+import * as features from '../upgrade/features.js'
 import { config, GRAPH, INPUT, moveOn, OUTPUT, SUBGRAPH, script, tools } from '../upgrade/scenario.js'
 
 const name = process.env.FIXTURE
@@ -13,6 +14,21 @@ const name = process.env.FIXTURE
 /** Names of hosts, processes and files say nothing about a history. */
 const anonymous = (key, value) =>
   ['identity', 'stackTrace', 'workerInstanceKey', 'workerControlTaskQueue'].includes(key) ? undefined : value
+
+function write(file, text) {
+  const folder = new URL(`../fixtures/${name}/`, import.meta.url)
+  mkdirSync(folder, { recursive: true })
+  // A fixture that has been released is never recorded again.
+  writeFileSync(new URL(file, folder), text, { flag: 'wx' })
+}
+
+function writeDump(file, { env }) {
+  const dump = execFileSync('pg_dump', ['--inserts', '--no-owner', '--no-privileges', env.DATABASE_URL], {
+    encoding: 'utf8',
+    maxBuffer: 2 ** 28,
+  })
+  write(file, dump.replace(/^(\\(un)?restrict|--).*\n/gm, '').replace(/\n{2,}/g, '\n'))
+}
 
 describe.runIf(name)('recording upgrade fixtures', () => {
   const belay = useBelay({ ...config, worker: { continueAsNewAfter: 120 } })
@@ -41,9 +57,6 @@ describe.runIf(name)('recording upgrade fixtures', () => {
     }
     expect(runs.map(({ run }) => run.output ?? run.status)).toEqual([OUTPUT, 'failed', 'waiting', 'waiting', 'waiting'])
 
-    const folder = new URL(`../fixtures/${name}/`, import.meta.url)
-    mkdirSync(folder, { recursive: true })
-    const write = (file, text) => writeFileSync(new URL(file, folder), text)
     const histories = await Promise.all(
       runs.map(async ({ run }) =>
         (await historiesOf(belay.temporal, run.id)).map((history) => ({
@@ -63,10 +76,22 @@ describe.runIf(name)('recording upgrade fixtures', () => {
       'runs.jsonl',
       runs.map((each) => `${JSON.stringify({ ...each, run: { ...each.run, temporal: undefined } })}\n`).join(''),
     )
-    const dump = execFileSync('pg_dump', ['--inserts', '--no-owner', '--no-privileges', belay.env.DATABASE_URL], {
-      encoding: 'utf8',
-      maxBuffer: 2 ** 28,
-    })
-    write('database.sql', dump.replace(/^(\\(un)?restrict|--).*\n/gm, '').replace(/\n{2,}/g, '\n'))
+    writeDump('database.sql', belay)
+  })
+})
+
+describe.runIf(name)('recording the fixtures of features', () => {
+  const belay = useBelay(features.config)
+
+  test('each case leaves a run that has ended or is waiting', async () => {
+    belay.script = features.script
+    const lines = []
+    for (const [name, { leave }] of Object.entries(features.CASES)) {
+      const left = await leave(belay)
+      expect(['succeeded', 'failed', 'waiting']).toContain((await belay.settled(left.id)).status)
+      lines.push(`${JSON.stringify({ name, left, view: await features.viewOf(belay, left.id) })}\n`)
+    }
+    write('features.jsonl', lines.join(''))
+    writeDump('features.sql', belay)
   })
 })

@@ -3,6 +3,7 @@ import OpenAI, { APIError } from 'openai'
 import type { ModelConfig } from '../../../core/contract/model.js'
 import { LONGEST_TIMER_MS } from '../../../core/values/duration.js'
 import type { Json, JsonObject } from '../../../core/values/json.js'
+import { quoteLongNumbers } from '../../../core/values/read-json.js'
 import type { AdapterCall } from '../adapter.js'
 import { connectionError, modelError, statusError } from '../errors.js'
 import { type Endpoint, endpointOf, send } from '../http.js'
@@ -76,11 +77,16 @@ async function* eventsOf(pieces: AsyncIterable<Uint8Array> | []): AsyncGenerator
   if (!isStream) return yield* parseEvent(unread + decoder.decode())
   // A last event may lack its blank line. If it was cut short, the missing finish reason tells.
   parser.feed('\n\n')
-  yield* pending.flatMap((data) => objectsIn(parseJson(data)))
+  yield* pending.flatMap((data) => objectsIn(parseExactly(data)))
+}
+
+/** Some servers send a call's arguments as an object, where parsing would round a long id. It arrives as a string. */
+function parseExactly(data: string): Json | undefined {
+  return parseJson(quoteLongNumbers(data))
 }
 
 function parseEvent(data: string): JsonObject[] {
-  const event: Json | undefined = parseJson(data)
+  const event = parseExactly(data)
   if (event === undefined) throw modelError('bad_reply', `The reply is not JSON: ${data || '(empty)'}`)
   return objectsIn(event)
 }

@@ -33,8 +33,13 @@ function requestOf(model: string, { prompt, tools = [] }: LanguageModelV3CallOpt
   return { model, instructions, messages, last: messages.at(-1)?.content ?? '', tools: tools.map(({ name }) => name) }
 }
 
+/** Each word counts as at least one, or a file of short numbers would look as if a server had cut it short. */
+function tokens(value: object): number {
+  const text = JSON.stringify(value)
+  return Math.max(Math.ceil(text.length / CHARACTERS_PER_TOKEN), text.match(/[\p{L}\p{N}]+/gu)?.length ?? 0)
+}
+
 function* partsOf(request: ModelRequest, reply: ReturnType<typeof readReply>): Generator<LanguageModelV3StreamPart> {
-  const tokens = (value: object): number => Math.ceil(JSON.stringify(value).length / CHARACTERS_PER_TOKEN)
   if (reply.text !== '') yield { type: 'text-delta', id: 'text', delta: reply.text }
   for (const [index, { tool, args }] of reply.calls.entries())
     yield { type: 'tool-call', toolCallId: String(index), toolName: tool, input: JSON.stringify(args) }

@@ -5,6 +5,8 @@ import { describe, expect, test } from 'vitest'
 import { withMediaPlaced } from '../../harness/models/media.js'
 import { sightOf } from '../../harness/models/sight.js'
 import { throwIfCutShort } from '../../harness/models/truncation.js'
+import { modelsForTest } from '../../testing/models.js'
+import { scripted } from '../../testing/scripted.js'
 import { serve, user } from './models-support.js'
 
 const image = { type: 'image', name: 'Shot', url: 'data:image/png;base64,AAAA', pages: 1, tokens: 2000 }
@@ -115,9 +117,27 @@ test('a server that has counted fewer tokens than a document has words has cut i
   const request = { messages: [{ ...user('Read'), parts: [text('word '.repeat(5000))] }] }
   const check = (inputTokens) => () =>
     throwIfCutShort({ model: 'm', baseUrl: 'http://127.0.0.1/v1' }, request, { inputTokens })
-  expect(check(4096)).toThrow('It read 4096 tokens, and the files alone have 5000 words.')
+  expect(check(4096)).toThrow('It read 4096 tokens, and was sent at least 5001 words.')
   expect(check(5020)).not.toThrow()
   expect(check(0)).not.toThrow()
+})
+
+test('so has one that counted fewer than the newest messages have, while older ones may come from a cache', () => {
+  const long = user('word '.repeat(5000))
+  const check = (messages) => () =>
+    throwIfCutShort({ model: 'm', baseUrl: 'http://127.0.0.1/v1' }, { messages }, { inputTokens: 4096 })
+  const reply = { role: 'assistant', content: 'Done', calls: [] }
+  expect(check([long])).toThrow('cut the request short')
+  expect(check([user('Go'), reply, { ...long, role: 'tool' }])).toThrow('cut the request short')
+  expect(check([long, reply, user('Go on')])).not.toThrow()
+})
+
+test("the test kit's model is not taken to have cut a table of short numbers", async () => {
+  const { default: model } = modelsForTest({ default: scripted(['Read']) }, false, { requests: [] })
+  const messages = [{ ...user('Read'), parts: [text('1,2,3\n'.repeat(2000))] }]
+  const { usage } = await (await serve('unused', model)).ask({ messages })
+  expect(usage.inputTokens).toBeGreaterThan(2000)
+  expect(() => throwIfCutShort(model, { messages }, usage)).not.toThrow()
 })
 
 const local = { baseUrl: 'http://127.0.0.1/v1' }

@@ -1,17 +1,14 @@
 // The only place where the browser's requests reach the network.
 
-import { isUtf8 } from 'node:buffer'
-import { unescape as percentDecoded } from 'node:querystring'
 import type { BrowserConfig } from '../../core/contract/browser.js'
 import type { NewFile } from '../../core/contract/file.js'
-import { allowedUrl, REDIRECTS, type Reach, readBytes, sendChecked } from '../builtin/checked-http.js'
+import { allowedUrl, fileNameOf, REDIRECTS, type Reach, readBody, sendChecked } from '../builtin/checked-http.js'
 import { secretScrubber } from './credentials.js'
 import { type Answer, headerOf, type Outgoing } from './session.js'
 
 export const MAX_BODY_BYTES = 32 * 2 ** 20
 /** These describe the connection, or the bytes before they were decompressed. */
 const TRANSPORT_HEADER = /^(connection|content-encoding|content-length|keep-alive|transfer-encoding)$/
-const BODILESS = [204, 205, 304, ...REDIRECTS]
 const TEXT_TYPE = /^$|^text\/|json|xml|javascript/
 const SHOWN_TYPE = /^$|^text\/(html|plain|xml)|^image\/|json$|[/+]xml$/
 /** These only ask for a file to be saved, so its content or its name has to say what it is. */
@@ -50,9 +47,8 @@ export class Wire {
     })
     try {
       const status = response.statusCode ?? 0
-      // Such an answer may name an encoding all the same, and no bytes at all are not valid gzip.
-      const isEmpty = method === 'HEAD' || BODILESS.includes(status) || response.headers['content-length'] === '0'
-      const bytes = isEmpty ? Buffer.alloc(0) : await readBytes(response, MAX_BODY_BYTES)
+      const isEmpty = method === 'HEAD' || REDIRECTS.includes(status)
+      const bytes = isEmpty ? Buffer.alloc(0) : await readBody(response, MAX_BODY_BYTES)
       if (bytes.length > MAX_BODY_BYTES) throw new Error(`The answer has more than ${MAX_BODY_BYTES / 2 ** 20} MB.`)
       const isText = TEXT_TYPE.test(response.headers['content-type']?.toLowerCase() ?? '')
       const kept = Object.entries(response.headersDistinct).filter(([name]) => !TRANSPORT_HEADER.test(name))
@@ -73,23 +69,13 @@ export function redirectOf(answer: Answer, url: string): string | undefined {
   return location !== undefined && URL.canParse(location, url) ? new URL(location, url).href.split('#')[0] : undefined
 }
 
-function fileNameOf(header: string, url: string): string {
-  const bytes = Buffer.from(header, 'latin1')
-  const disposition = isUtf8(bytes) ? bytes.toString() : header
-  const [, encoded] = /filename\*=utf-8''([^;]+)/i.exec(disposition) ?? []
-  const [, quoted, bare] = /filename=(?:"([^"]*)"|([^;]*))/i.exec(disposition) ?? []
-  const plain = quoted ?? bare
-  const name = encoded === undefined && plain ? plain : percentDecoded(encoded ?? new URL(url).pathname)
-  return name.split(/[/\\]/).at(-1)?.trim() || 'download'
-}
-
 /** The file, if this answer to a navigation is one to save rather than a page to show. */
 export function downloadIn(answer: Answer, url: string): NewFile | undefined {
   const disposition = headerOf(answer, 'content-disposition') ?? ''
   const type = headerOf(answer, 'content-type')?.split(';')[0]?.trim().toLowerCase() ?? ''
   if (answer.status !== 200 || (SHOWN_TYPE.test(type) && !/^attachment/i.test(disposition))) return undefined
   return {
-    name: fileNameOf(disposition, url),
+    name: fileNameOf(disposition, url) ?? 'download',
     type: SAYS_NOTHING.test(type) ? undefined : type,
     bytes: Buffer.from(answer.body, 'base64'),
   }

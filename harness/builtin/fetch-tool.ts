@@ -1,13 +1,19 @@
 import type { IncomingMessage } from 'node:http'
-import { posix } from 'node:path'
-import { unescape as percentDecoded } from 'node:querystring'
 import { decodeBuffer } from 'encoding-sniffer'
 import { z } from 'zod'
 import type { FetchConfig } from '../../core/contract/harness.js'
 import { parseDuration } from '../../core/values/duration.js'
 import { recognisedType } from '../../core/values/file-types.js'
 import { MAX_VALUE_BYTES } from '../../core/values/value-error.js'
-import { allowedUrl, decompressed, REDIRECTS, type Reach, type ResolveHost, sendChecked } from './checked-http.js'
+import {
+  allowedUrl,
+  fileNameOf,
+  REDIRECTS,
+  type Reach,
+  type ResolveHost,
+  readBody,
+  sendChecked,
+} from './checked-http.js'
 import { type BuiltinTool, builtin, ToolFailure } from './tool.js'
 
 /** An image, a PDF or a Word file has `content`, and no `body`. */
@@ -51,8 +57,8 @@ async function follow(first: string, config: FetchConfig & Reach, signal: AbortS
     try {
       const { statusCode: status = 0, headers } = response
       if (!REDIRECTS.includes(status) || !headers.location) {
-        const body = await readBody(response, config)
-        const name = fileName(url, headers['content-disposition'])
+        const body = await textOrFile(response, config)
+        const name = fileNameOf(headers['content-disposition'] ?? '', url.href) ?? 'file'
         return { url: url.href, status, contentType: headers['content-type'] ?? '', name, ...body }
       }
       url = allowedUrl(headers.location, url, config)
@@ -63,35 +69,20 @@ async function follow(first: string, config: FetchConfig & Reach, signal: AbortS
   throw new ToolFailure(`The URL redirects more than ${MAX_REDIRECTS} times.`)
 }
 
-function fileName(url: URL, disposition = ''): string {
-  const [, given] =
-    /filename\*=utf-8''([^;]+)/i.exec(disposition) ?? /filename="?((?<=")[^"]+|[^";]+)/i.exec(disposition) ?? []
-  return posix.basename(percentDecoded(given ?? url.pathname).replaceAll('\\', '/')) || 'file'
-}
-
 /** A Word file starts like any zip file, and is recognised only by its end. */
 function mayBeFile(start: Buffer): boolean {
   return recognisedType(start) !== undefined || start.toString('hex', 0, 4) === '504b0304'
 }
 
-async function readBody(response: IncomingMessage, config: FetchConfig): Promise<Body> {
+async function textOrFile(response: IncomingMessage, config: FetchConfig): Promise<Body> {
   const maxBytes = config.maxBytes ?? 2 ** 20
   const maxFileBytes = config.maxBytes ?? MAX_VALUE_BYTES
-  const chunks: Buffer[] = []
-  let size = 0
-  let isFile: boolean | undefined
-  for await (const chunk of decompressed(response)) {
-    chunks.push(chunk)
-    size += chunk.length
-    if (size <= maxBytes) continue
-    isFile ??= mayBeFile(Buffer.concat(chunks))
-    if (!isFile) break
-    if (size > maxFileBytes) throw new ToolFailure(`The file is larger than the limit of ${maxFileBytes} bytes.`)
-  }
-  const content = Buffer.concat(chunks)
+  const content = await readBody(response, maxBytes, (start) => (mayBeFile(start) ? maxFileBytes : maxBytes))
+  if (content.length > maxFileBytes && mayBeFile(content))
+    throw new ToolFailure(`The file is larger than the limit of ${maxFileBytes} bytes.`)
   if (recognisedType(content) !== undefined) return { body: '', truncated: false, content }
   const type = response.headers['content-type'] ?? 'unknown'
-  const truncated = size > maxBytes
+  const truncated = content.length > maxBytes
   const text = decodeBuffer(content.subarray(0, maxBytes), {
     transportLayerEncodingLabel: /charset=["']?([\w:.-]+)/i.exec(type)?.[1],
     defaultEncoding: 'utf-8',

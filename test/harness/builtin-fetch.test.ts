@@ -3,8 +3,8 @@ import { once } from 'node:events'
 import { createServer } from 'node:http'
 import { gzipSync } from 'node:zlib'
 import { expect, onTestFinished, test } from 'vitest'
+import { isAddressAllowed, isHostAllowed } from '../../harness/builtin/checked-http.js'
 import { fetchTool } from '../../harness/builtin/fetch-tool.js'
-import { isAddressAllowed, isHostAllowed } from '../../harness/builtin/network-rules.js'
 import { makeWord } from '../support/documents.js'
 import { refusal, toolFailure } from './workspace-support.js'
 
@@ -129,4 +129,21 @@ test.each([
 ])('a page is decoded by %s', async (_name, type, bytes, body) => {
   const { get } = await site((response) => response.writeHead(200, { 'content-type': type }).end(bytes))
   expect((await get()).body).toBe(body)
+})
+
+test.each([
+  [204, {}],
+  [404, { 'content-length': '0' }],
+])('an answer with the status %i and no body may still name an encoding', async (status, headers) => {
+  const { get } = await site((response) => response.writeHead(status, { ...headers, 'content-encoding': 'gzip' }).end())
+  expect(await get()).toMatchObject({ status, body: '' })
+})
+
+test.each([
+  [`attachment; filename="${Buffer.from('März.docx').toString('latin1')}"`, 'März.docx'],
+  ["attachment; filename=a.docx; filename*=UTF-8''M%C3%A4rz.docx", 'März.docx'],
+])('the header %s names the file %s', async (disposition, name) => {
+  const { bytes } = makeWord(['Terms'])
+  const { get } = await site((response) => response.writeHead(200, { 'content-disposition': disposition }).end(bytes))
+  expect((await get()).file.name).toBe(name)
 })

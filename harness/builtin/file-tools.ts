@@ -60,11 +60,14 @@ const editFile = builtin({
     // Models write "\n" whatever the file has.
     const usesCrlf = text.includes('\r\n') && !/(?<!\r)\n/.test(text)
     const adapt = (piece: string): string => (usesCrlf ? piece.replace(/\r?\n/g, '\r\n') : piece)
-    const parts = text.split(adapt(oldText))
+    const wanted = adapt(oldText)
+    const parts = text.split(wanted)
     const replaced = parts.length - 1
     if (replaced === 0) throw new ToolFailure(`oldText is not in ${path}. Read the file and copy the text exactly.`)
-    if (replaced > 1 && !replaceAll) {
-      throw new ToolFailure(`oldText occurs ${replaced} times in ${path}. Add the lines around it, or set replaceAll.`)
+    // Two places may overlap, as `0,0` does in `0,0,0`, and splitting then finds only the first.
+    if (!replaceAll && text.indexOf(wanted) !== text.lastIndexOf(wanted)) {
+      const count = Math.max(replaced, 2)
+      throw new ToolFailure(`oldText occurs ${count} times in ${path}. Add the lines around it, or set replaceAll.`)
     }
     await writeBytes(file, path, parts.join(adapt(newText)))
     return { path, replaced }

@@ -3,11 +3,13 @@ import { basename, join, relative } from 'node:path'
 import { RE2JS } from 're2js'
 import { z } from 'zod'
 import { messageOf } from '../../core/errors/thrown.js'
+import { UNKNOWN_TYPE } from '../../core/values/file-types.js'
 import { matchesGlob } from '../../core/values/glob.js'
 import { abridge } from '../../core/values/text.js'
-import { isText } from '../documents/kind.js'
+import { textIn } from '../documents/kind.js'
 import { isGitName } from '../workspace/paths.js'
 import { explained, MAX_TEXT_BYTES } from './disk.js'
+import { isDocument } from './document-tool.js'
 import { type BuiltinContext, type BuiltinTool, builtin, READS_WORKSPACE, ToolFailure, workspaceOf } from './tool.js'
 
 const MAX_LISTED = 500
@@ -50,21 +52,33 @@ const searchFiles = builtin({
   async run(args, context) {
     const holds = lineTest(args.query, args.regex ?? false, args.ignoreCase ?? false)
     const matches: { path: string; line: number; text: string }[] = []
+    // Without this list, a file that was passed over would look like one that does not hold the text.
+    const notSearched: string[] = []
+    const result = (truncated: boolean): object => ({ matches, truncated, ...(notSearched[0] && { notSearched }) })
     for await (const { path, file, isLink } of filesIn(args, context)) {
-      if (isLink || (await stat(file)).size > MAX_TEXT_BYTES) continue
-      const bytes = await readFile(file)
-      if (!isText(bytes)) continue
-      for (const [index, text] of bytes.toString().split(/\r?\n/).entries()) {
+      if (isLink) continue
+      const bytes = (await stat(file)).size > MAX_TEXT_BYTES ? undefined : await readFile(file)
+      if (bytes === undefined || isDocument({ name: path, type: UNKNOWN_TYPE, bytes })) {
+        if (notSearched.length < MAX_MATCHES) notSearched.push(path)
+        continue
+      }
+      for (const [index, text] of linesIn(bytes).entries()) {
         if (!holds(text)) continue
-        if (matches.length === MAX_MATCHES) return { matches, truncated: true }
+        if (matches.length === MAX_MATCHES) return result(true)
         matches.push({ path, line: index + 1, text: abridge(text, MAX_LINE_LENGTH) })
       }
     }
-    return { matches, truncated: false }
+    return result(false)
   },
 })
 
 export const searchTools: BuiltinTool[] = [listFiles, searchFiles]
+
+/** A binary file has no lines. Text in an unknown encoding is read as UTF-8, which keeps all of its ASCII. */
+function linesIn(bytes: Buffer): string[] {
+  const text = textIn(bytes) ?? (bytes.includes(0) ? undefined : bytes.toString())
+  return text?.split(/\r?\n/) ?? []
+}
 
 function lineTest(query: string, isRegex: boolean, ignoreCase: boolean): (line: string) => boolean {
   const lower = query.toLowerCase()

@@ -60,6 +60,27 @@ describe('files', () => {
     expect((await call('list_files')).files).toEqual(['src/a.js'])
   })
 
+  test('a search covers text in any encoding, and names the documents and large files that it passes over', async () => {
+    const repo = sourceRepo({
+      'latin.csv': Buffer.from('INV-7;Müller', 'latin1'),
+      'windows.txt': Buffer.from('\uFEFFINV-7 paid', 'utf16le'),
+      'invoice.pdf': makePdf(['INV-7']).bytes,
+      'large.log': 'INV-7\n'.padEnd(11 * 2 ** 20),
+      program: Buffer.from('\0INV-7'),
+    })
+    const { matches, notSearched } = await agent({ repo })('search_files', { query: 'INV-7' })
+    expect(matches.map(({ path }) => path)).toEqual(['latin.csv', 'windows.txt'])
+    expect(notSearched).toEqual(['invoice.pdf', 'large.log'])
+  })
+
+  test('an edit is refused if its text occurs twice, even where the two overlap', async () => {
+    const call = agent()
+    await call('write_file', { path: 'a', content: '0,0,0' })
+    await expect(call('edit_file', { path: 'a', oldText: '0,0', newText: '0,5' })).rejects.toMatchObject(
+      toolFailure(/occurs 2 times/),
+    )
+  })
+
   test('a long file comes in parts', async () => {
     const call = agent()
     await call('write_file', { path: 'a', content: '1\n2\n3\n4\n' })

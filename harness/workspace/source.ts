@@ -36,5 +36,5 @@ export function allowedSource(spec: WorkspaceSpec, allowed: string[], baseFolder
 }
 
 export function withoutCredentials(text: string): string {
-  return text.replace(/:\/\/[^/@\s]*@/g, '://')
+  return text.replace(/:\/\/[^/\s]*@/g, '://')
 }

@@ -280,6 +280,7 @@ describe('git', () => {
     '--upload-pack=x',
     'https://token@git.example.com/team/%2e%2e',
     'https://other.test#.example.org/app',
+    'https://ann@example.com:token@other.test/app',
   ])('the repository %s is refused, without showing credentials', (repo) => {
     expect(() => allowedSource({ repo }, allowed, '/srv')).toThrow(/^(?!.*token).*not in workspaces\.repos/)
   })

@@ -1,10 +1,9 @@
 import { MODEL_APIS, type ModelConfig } from '../core/contract/model.js'
 import { SetupError } from './error.js'
-import { readHttpUrl, type Settings } from './settings.js'
+import { NATIVE_APIS, type NativeApi, readHttpUrl, type Settings } from './settings.js'
 
 /** What each vendor's models are called. It decides when the environment holds the keys of several. */
-const MODEL_NAMES = { anthropic: /^claude/, gemini: /^(models\/)?gem(ini|ma)/ }
-const NATIVE_APIS = Object.keys(MODEL_NAMES) as (keyof typeof MODEL_NAMES)[]
+const MODEL_NAMES: Partial<Record<NativeApi, RegExp>> = { anthropic: /^claude/, gemini: /^(models\/)?gem(ini|ma)/ }
 
 /** The model that the environment describes, if it describes one. */
 export function modelFromEnvironment(settings: Settings['model']): ModelConfig | undefined {
@@ -19,7 +18,7 @@ export function modelFromEnvironment(settings: Settings['model']): ModelConfig |
     )
   }
   const offered = NATIVE_APIS.filter((api) => settings[api]?.apiKey)
-  const named = offered.find((api) => MODEL_NAMES[api].test(name))
+  const named = offered.find((api) => MODEL_NAMES[api]?.test(name))
   // A server that was named outright may well serve Claude or Gemini, as OpenRouter does.
   if (baseUrl || (apiKey && !named)) return { model: name, apiKey, baseUrl: readHttpUrl('OPENAI_BASE_URL', baseUrl) }
   const api = named ?? (offered.length === 1 ? offered[0] : undefined)
@@ -27,7 +26,7 @@ export function modelFromEnvironment(settings: Settings['model']): ModelConfig |
     throw new SetupError(
       `Found BELAY_MODEL, but ${offered.length > 0 ? `cannot tell whose model "${name}" is` : 'no server for it'}. ` +
         'Set OPENAI_API_KEY for OpenAI, or OPENAI_BASE_URL for a compatible server, such as ' +
-        'http://localhost:11434/v1, or one of ANTHROPIC_API_KEY and GEMINI_API_KEY.',
+        `http://localhost:11434/v1, or one of ${NATIVE_APIS.map((each) => MODEL_APIS[each].keyVariable).join(' and ')}.`,
     )
   }
   const given = settings[api]

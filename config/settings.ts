@@ -33,6 +33,10 @@ export interface TemporalSettings {
 
 type ModelServer = { apiKey?: string; baseUrl?: string }
 
+/** An API that is not OpenAI's, and so has variables of its own. */
+export type NativeApi = Exclude<ModelApi, 'chat' | 'responses'>
+export const NATIVE_APIS = Object.keys(MODEL_APIS).filter((api) => !['chat', 'responses'].includes(api)) as NativeApi[]
+
 export interface Settings {
   /** The working folder, where the config file is looked for. */
   cwd: string
@@ -51,7 +55,7 @@ export interface Settings {
   logLevel: (typeof LOG_LEVELS)[number]
   temporal: TemporalSettings
   /** Makes the model `default` when the config file has none. The server at the top is OpenAI's, or one like it. */
-  model: ModelServer & { name?: string; anthropic?: ModelServer; gemini?: ModelServer }
+  model: ModelServer & { name?: string } & Partial<Record<NativeApi, ModelServer>>
   /** The folders of PATH. */
   path: string[]
   /** For child processes to inherit. It holds secrets: never log it. */
@@ -67,6 +71,7 @@ export function readSettings(source: NodeJS.ProcessEnv = process.env, cwd: strin
     apiKey: set[MODEL_APIS[api].keyVariable],
     baseUrl: set[MODEL_APIS[api].urlVariable],
   })
+  const nativeServers = Object.fromEntries(NATIVE_APIS.map((api) => [api, server(api)]))
   return {
     cwd,
     home: resolve(cwd, set.BELAY_HOME ?? '.belay'),
@@ -80,7 +85,7 @@ export function readSettings(source: NodeJS.ProcessEnv = process.env, cwd: strin
     databaseUrl: readDatabaseUrl(set),
     logLevel: readLogLevel(set.BELAY_LOG_LEVEL),
     temporal: readTemporal(set),
-    model: { ...server('chat'), anthropic: server('anthropic'), gemini: server('gemini'), name: set.BELAY_MODEL },
+    model: { ...server('chat'), ...nativeServers, name: set.BELAY_MODEL },
     path: (set.PATH ?? '').split(delimiter).filter(Boolean),
     env,
   }
@@ -160,5 +165,5 @@ function readTemporalProfile(set: Environment): Profile {
 
 /** The keys in the environment, also those that no model of the config has: a `languageModel` may read them itself. */
 export function keysIn({ model, temporal }: Settings): (string | undefined)[] {
-  return [model.apiKey, model.anthropic?.apiKey, model.gemini?.apiKey, temporal.connection.apiKey?.toString()]
+  return [model.apiKey, ...NATIVE_APIS.map((api) => model[api]?.apiKey), temporal.connection.apiKey?.toString()]
 }

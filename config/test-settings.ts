@@ -1,9 +1,14 @@
 // What the test kit takes from the environment. It never reads the variables that name a developer's own servers.
 
+import { MODEL_APIS } from '../core/contract/model.js'
 import { SetupError } from './error.js'
 import { readSettings, type Settings } from './settings.js'
 
-const OF_THE_DEVELOPER = /^(DATABASE_URL$|PG|TEMPORAL_|OTEL_|OPENAI_|ANTHROPIC_|GEMINI_|BELAY_(?!LOG_LEVEL$))/
+/** Such as `OPENAI_`. */
+const MODEL_PREFIXES = Object.values(MODEL_APIS).map(({ keyVariable }) => keyVariable.replace(/API_KEY$/, ''))
+const OF_THE_DEVELOPER = new RegExp(
+  `^(DATABASE_URL$|PG|TEMPORAL_|OTEL_|BELAY_(?!LOG_LEVEL$)|${MODEL_PREFIXES.join('|')})`,
+)
 
 export type TestServers = { databaseUrl: string; temporalAddress: string }
 

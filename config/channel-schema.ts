@@ -12,7 +12,7 @@ import type {
 } from '../core/contract/channels.js'
 import type { Config } from '../core/contract/config.js'
 import { label } from '../core/contract/values.js'
-import { type ConfigProblem, duration, fields, httpUrl, name, text } from './fields.js'
+import { type ConfigProblem, duration, fields, httpUrl, name, repeats, text } from './fields.js'
 
 const address = z.email({ pattern: z.regexes.html5Email, error: 'must be one address, such as treasurer@example.com' })
 const graphs = z.array(text).min(1, 'needs at least one graph').optional()
@@ -73,12 +73,6 @@ const email = fields({
   linkLifetime: duration.optional(),
   graphs,
 })
-
-function repeats(values: unknown[], problemAt: (index: number) => ConfigProblem): ConfigProblem[] {
-  return values.flatMap((value, index) =>
-    value !== undefined && values.indexOf(value) < index ? problemAt(index) : [],
-  )
-}
 
 function slackProblems(channel: SlackChannelConfig, { people, channels }: Config): ConfigProblem[] {
   const { team, conversations = [] } = channel

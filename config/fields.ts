@@ -1,5 +1,5 @@
-import { closest, distance } from 'fastest-levenshtein'
 import { z } from 'zod'
+import { suggest } from '../core/compile/suggest.js'
 import { RISKS } from '../core/gate/risk.js'
 import { DURATION_HINT, parseDuration } from '../core/values/duration.js'
 import { isJsonObject } from '../core/values/json.js'
@@ -7,6 +7,7 @@ import { isJsonObject } from '../core/values/json.js'
 export const text = z.string().min(1, 'must not be empty')
 export const name = z.string().regex(/^[\w-]+$/, 'a name may hold only letters, digits, _ and -')
 export const count = z.int().positive()
+export const usd = z.number().nonnegative()
 export const strings = z.record(z.string(), z.string())
 export const httpUrl = z.url({ protocol: /^https?$/, error: 'must be a URL that starts with http:// or https://' })
 export const risk = z.enum(RISKS, {
@@ -16,21 +17,13 @@ export const duration = z.custom<string>((value) => (parseDuration(value) ?? 0) 
   error: ({ input }) => `${JSON.stringify(input)} is not a duration above zero: ${DURATION_HINT}`,
 })
 
-/** The fields that say where requests may go. */
-export const reach = {
-  hosts: z.array(text.refine((host) => !host.includes('/'), 'must be a host name, without a scheme or path')),
-  privateAddresses: z
-    .array(z.union([z.ipv4(), z.ipv6(), z.cidrv4(), z.cidrv6()], 'must be an IP address or a CIDR range'))
-    .optional(),
-}
-
 /** An object that refuses unknown fields, and says which were meant. */
 export function fields<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z.core.$strict> {
   const known = Object.keys(shape)
   return z.strictObject(shape, {
     error: (issue) => {
       if (issue.code !== 'unrecognized_keys') return undefined
-      return issue.keys.map((key) => `unknown field "${key}" (${suggest(key, known)})`).join('; ')
+      return issue.keys.map((key) => `unknown field "${key}" (${hintFor(key, known)})`).join('; ')
     },
   })
 }
@@ -46,9 +39,20 @@ export const undo = fields({
     .optional(),
 })
 
-export function suggest(word: string, known: string[]): string {
-  const nearest = closest(word, known)
-  return nearest && distance(word, nearest) <= 2 ? `did you mean "${nearest}"?` : `known: ${known.join(', ')}`
+/** The name that was probably meant, or else all that are known. */
+export function hintFor(word: string, known: string[]): string | undefined {
+  return suggest(word, known, `known: ${known.join(', ')}`)
 }
 
 export type ConfigProblem = { path: PropertyKey[]; message: string }
+
+/** For a section's values that must differ. An undefined one repeats nothing. */
+export function repeats(values: unknown[], problemAt: (index: number) => ConfigProblem): ConfigProblem[] {
+  return values.flatMap((value, index) =>
+    value !== undefined && values.indexOf(value) < index ? problemAt(index) : [],
+  )
+}
+
+export function sayRequired(issue: z.core.$ZodRawIssue): string | undefined {
+  return issue.code === 'invalid_type' && issue.input === undefined ? 'is required' : undefined
+}

@@ -1,11 +1,11 @@
 import { isAbsolute, resolve } from 'node:path'
 import { z } from 'zod'
+import type { BrowserConfig } from '../core/contract/browser.js'
 import type { HarnessConfig, McpServerConfig } from '../core/contract/harness.js'
 import { messageOf } from '../core/errors/thrown.js'
 import { isGlob } from '../core/values/glob.js'
 import { isJsonObject } from '../core/values/json.js'
-import { browserSection } from './browser-schema.js'
-import { count, duration, fields, httpUrl, name, reach, risk, strings, text, undo } from './fields.js'
+import { count, duration, fields, httpUrl, name, risk, strings, text, undo } from './fields.js'
 
 type Sections = { [Name in keyof HarnessConfig]-?: z.ZodOptional<z.ZodType<NonNullable<HarnessConfig[Name]>>> }
 
@@ -16,6 +16,47 @@ const pattern = z.union([text, z.instanceof(RegExp)]).superRefine((source, conte
     context.addIssue(messageOf(error))
   }
 })
+
+/** The fields that say where requests may go. */
+const reach = {
+  hosts: z.array(text.refine((host) => !host.includes('/'), 'must be a host name, without a scheme or path')),
+  privateAddresses: z
+    .array(z.union([z.ipv4(), z.ipv6(), z.cidrv4(), z.cidrv6()], 'must be an IP address or a CIDR range'))
+    .optional(),
+}
+
+const SHORTEST_SECRET = 8
+
+const urlPatterns = z.array(
+  text.regex(/^([A-Z]+ +)?(\*|https?:\/\/)\S*$/, 'must be a URL, or start with *, and may have a method before it'),
+)
+
+const credential = fields({
+  url: text.regex(/^https?:\/\/[^/*?#\s]+\/[^#\s]*$/, 'must be a full URL with a path, and without a * in its host'),
+  fields: strings.optional(),
+  secrets: z
+    .record(
+      z.string(),
+      z.string().min(SHORTEST_SECRET, `needs ${SHORTEST_SECRET} characters, or it cannot be told from a page's text`),
+    )
+    .refine((secrets) => Object.keys(secrets).length > 0, "must name the form's password field"),
+  tenants: z.array(text).optional(),
+  graphs: z.array(text).optional(),
+}).refine(({ url }) => URL.canParse(url), { path: ['url'], message: 'is not a URL' })
+
+function browserSection(program: z.ZodType<string>): z.ZodType<BrowserConfig> {
+  return fields({
+    ...reach,
+    credentials: z.record(name, credential).optional(),
+    reads: urlPatterns.optional(),
+    changes: urlPatterns.optional(),
+    chromium: program.optional(),
+    sandbox: z.boolean().optional(),
+    maxWait: duration.optional(),
+    maxSessions: count.optional(),
+    idleTimeout: duration.optional(),
+  })
+}
 
 /** The sections on what agents may reach, with paths resolved from `folder`. */
 export function harnessSections(folder: string): Sections {

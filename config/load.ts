@@ -5,11 +5,11 @@ import { messageOf } from '../core/errors/thrown.js'
 import { isJsonObject } from '../core/values/json.js'
 import { modelFromEnvironment } from './default-model.js'
 import { SetupError } from './error.js'
-import type { ConfigProblem } from './fields.js'
+import { type ConfigProblem, sayRequired } from './fields.js'
 import { findConfigFile } from './find.js'
 import { importConfig } from './import-config.js'
 import { findProblems } from './problems.js'
-import { configSchema, sayRequired } from './schema.js'
+import { configSchema } from './schema.js'
 import type { Settings } from './settings.js'
 
 export async function loadConfig(settings: Settings): Promise<Config> {

@@ -8,9 +8,7 @@ import {
 } from '../core/contract/model.js'
 import { messageOf } from '../core/errors/thrown.js'
 import { isJsonObject, type JsonObject } from '../core/values/json.js'
-import { count, duration, fields, httpUrl, strings, text } from './fields.js'
-
-const usd = z.number().nonnegative()
+import { count, duration, fields, httpUrl, strings, text, usd } from './fields.js'
 
 export function modelSchema(path: z.ZodType<string>): z.ZodType<ModelConfig> {
   return fields({

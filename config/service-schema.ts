@@ -5,7 +5,7 @@ import type { ApiKey, Config } from '../core/contract/config.js'
 import { label } from '../core/contract/values.js'
 import { signingKey, WEBHOOK_EVENTS, type WebhookConfig } from '../core/contract/webhook.js'
 import { MAX_VALUE_BYTES } from '../core/values/value-error.js'
-import { count, fields, httpUrl, name, text } from './fields.js'
+import { count, fields, httpUrl, name, text, usd } from './fields.js'
 
 const DEFAULT_BODY_BYTES = 10 * 1024 * 1024
 const DEFAULT_REQUESTS_PER_MINUTE = 30_000
@@ -33,7 +33,7 @@ export const key: z.ZodType<ApiKey> = fields({
 )
 
 const spendingLimit = fields({
-  usd: z.number().nonnegative().optional(),
+  usd: usd.optional(),
   tokens: z.int().nonnegative().optional(),
   per: z.enum(['day', 'month'], 'must be day or month').optional(),
 }).refine(({ usd, tokens }) => usd !== undefined || tokens !== undefined, 'needs usd or tokens')
@@ -64,7 +64,7 @@ export const api: z.ZodType<Config['api'], object> = fields({
   cors: z.array(origin, 'must be a list of origins').optional(),
 })
 
-export function isSecret(value: unknown): boolean {
+export function isSigningSecret(value: unknown): boolean {
   if (typeof value !== 'string' || !SECRET.test(value)) return false
   const { length } = signingKey(value)
   return length >= 24 && length <= 64
@@ -73,7 +73,7 @@ export function isSecret(value: unknown): boolean {
 const webhook: z.ZodType<WebhookConfig> = fields({
   url: httpUrl.refine((url) => !/^https?:\/\/[^/?#]*@/i.test(url), 'must not hold a user name or password'),
   secret: z.custom<string | string[]>(
-    (value) => (Array.isArray(value) ? value.length > 0 && value.every(isSecret) : isSecret(value)),
+    (value) => (Array.isArray(value) ? value.length > 0 && value.every(isSigningSecret) : isSigningSecret(value)),
     'must be whsec_ and 24 to 64 bytes in base64, or a list of such. Make one with: echo whsec_$(openssl rand -base64 32)',
   ),
   events: z.array(z.enum(WEBHOOK_EVENTS)).min(1, 'needs at least one event').optional(),

@@ -8,7 +8,7 @@ import { isCredential } from '../core/triggers/headers.js'
 import { callerNameOf, TEMPLATE_FIELDS, type TemplateField, templateOf } from '../core/triggers/templates.js'
 import { expressionProblems } from './expressions.js'
 import { type ConfigProblem, fields, name, text } from './fields.js'
-import { isSecret } from './service-schema.js'
+import { isSigningSecret } from './service-schema.js'
 
 const trigger: z.ZodType<TriggerConfig> = fields({
   graph: z.string().regex(GRAPH_NAME, GRAPH_NAME_HINT),
@@ -19,7 +19,7 @@ const trigger: z.ZodType<TriggerConfig> = fields({
   thread: text.optional(),
   tenant: text.optional(),
   files: z.json().optional(),
-}).refine(({ scheme = 'standard', secret }) => scheme !== 'standard' || [secret].flat().every(isSecret), {
+}).refine(({ scheme = 'standard', secret }) => scheme !== 'standard' || [secret].flat().every(isSigningSecret), {
   path: ['secret'],
   error: 'must be whsec_ and 24 to 64 bytes in base64, unless scheme names another way of signing',
 })

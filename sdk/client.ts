@@ -1,6 +1,7 @@
-// Runs in browsers too: it needs only fetch, and takes only types from core.
+// Runs in browsers too: it needs only fetch, and nothing of Node.js.
 
 import type { Backtest, BacktestRequest } from '../core/contract/backtest.js'
+import type { BulkRetry, BulkRetryRequest } from '../core/contract/bulk-retry.js'
 import type { Dependencies } from '../core/contract/dependencies.js'
 import type {
   Eval,
@@ -20,14 +21,12 @@ import type { Tenant } from '../core/contract/tenant.js'
 import type { Thread, ThreadMessage } from '../core/contract/thread.js'
 import type { Delivery, DeliveryStatus, Trigger } from '../core/contract/trigger.js'
 import type { Page } from '../core/contract/values.js'
-import { type BulkRetryOptions, type RetryFilter, type RetryReport, retryPages } from './bulk-retry.js'
 import type { Delegation } from './delegation.js'
 import { conditional, keyed, v1 } from './request-parts.js'
 import type { ChangeOptions, PageQuery, ScheduleDefinition, SendOptions } from './requests.js'
 import { RunClient } from './run-client.js'
-import type { CallOptions, ReconnectOptions } from './transport.js'
+import type { Call, CallOptions, ReconnectOptions } from './transport.js'
 
-export type { BulkRetryOptions, RetryFilter, RetryReport } from './bulk-retry.js'
 export type { Delegation } from './delegation.js'
 export { BelayError } from './error.js'
 export type { EventOptions } from './event-stream.js'
@@ -35,6 +34,10 @@ export type * from './requests.js'
 export type { CallOptions, ClientOptions, ReconnectOptions } from './transport.js'
 
 const PROGRESS_SECONDS = 2
+
+export type RetryFilter = Omit<BulkRetryRequest, 'after' | 'limit'>
+export type RetryReport = Omit<BulkRetry, 'next'>
+export type BulkRetryOptions = CallOptions & { onProgress?: (soFar: RetryReport) => void }
 
 /** Whose threads are meant, if not the caller's own. */
 export type ThreadQuery = { owner?: string }
@@ -71,11 +74,11 @@ export class BelayClient extends RunClient {
 
   /** Retries every failed run that matches. With the same `failedBefore`, a second call retries none of them again. */
   retryAll(filter: RetryFilter, options?: BulkRetryOptions): Promise<RetryReport> {
-    return retryPages(this.http, filter, { ...options, dryRun: false })
+    return this.retryPages(filter, { ...options, dryRun: false })
   }
 
   forecastRetryAll(filter: RetryFilter, options?: BulkRetryOptions): Promise<RetryReport> {
-    return retryPages(this.http, filter, { ...options, dryRun: true })
+    return this.retryPages(filter, { ...options, dryRun: true })
   }
 
   /** The one with the latest run first. */
@@ -90,7 +93,7 @@ export class BelayClient extends RunClient {
 
   /** Its runs stay for the audit, unless an admin says `erase`. */
   deleteThread(thread: string, query?: ThreadQuery & { erase?: boolean }, options?: CallOptions): Promise<void> {
-    return this.http.json({ method: 'DELETE', path: v1('threads', thread), query, once: true, signal: options?.signal })
+    return this.delete(v1('threads', thread), options, query)
   }
 
   /** A tenant's limits, and what it has used of them. */
@@ -224,6 +227,26 @@ export class BelayClient extends RunClient {
     return this.get(v1('me'), undefined, options)
   }
 
+  /** A bulk retry from its first page to its last. */
+  private async retryPages(
+    filter: RetryFilter,
+    { dryRun, signal, onProgress }: BulkRetryOptions & { dryRun: boolean },
+  ): Promise<RetryReport> {
+    const send = (json: BulkRetryRequest, dryRun: boolean): Promise<BulkRetry> =>
+      this.http.json({ method: 'POST', path: v1('runs', 'retry'), query: { dryRun }, json, signal })
+    // One cut-off, by the server's clock, is what makes every page safe to send again.
+    const failedBefore = filter.failedBefore ?? (await send({ ...filter, limit: 1 }, true)).failedBefore
+    const report: RetryReport = { failedBefore, retried: [], skipped: [] }
+    for (let after: string | undefined; ; ) {
+      const { retried, skipped, next } = await send({ ...filter, failedBefore, after }, dryRun)
+      report.retried.push(...retried)
+      report.skipped.push(...skipped)
+      if (next === null) return report
+      onProgress?.(report)
+      after = next
+    }
+  }
+
   /** With `ifRevision` it is sent only once, as a second copy would take the first for someone else's change. */
   private decideLesson(id: string, verb: string, edit?: LessonEdit, options?: ChangeOptions<string>): Promise<Lesson> {
     return this.post(v1('lessons', id, verb), edit, {
@@ -233,7 +256,7 @@ export class BelayClient extends RunClient {
   }
 
   /** Sent only once, as a second copy would report that nothing was there. */
-  private delete(path: string, options?: CallOptions): Promise<void> {
-    return this.http.json({ method: 'DELETE', path, once: true, signal: options?.signal })
+  private delete(path: string, options?: CallOptions, query?: Call['query']): Promise<void> {
+    return this.http.json({ method: 'DELETE', path, query, once: true, signal: options?.signal })
   }
 }

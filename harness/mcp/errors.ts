@@ -1,5 +1,6 @@
 import { ProtocolError, ProtocolErrorCode, SdkHttpError } from '@modelcontextprotocol/client'
-import { errorCode, messageOf } from '../../core/errors/thrown.js'
+import { neverConnected } from '../../core/errors/connection.js'
+import { messageOf } from '../../core/errors/thrown.js'
 
 /** The call certainly did not reach the tool. */
 export class McpUnreached extends Error {
@@ -28,13 +29,12 @@ const REJECTIONS: number[] = [
 ]
 /** Servers answer 400 or 404 to a session that they no longer know. */
 const TRY_AGAIN_STATUSES = [400, 404, 408, 429]
-const NEVER_CONNECTED = ['ECONNREFUSED', 'ENOTFOUND', 'EAI_AGAIN', 'UND_ERR_CONNECT_TIMEOUT']
 
 /** What an error from a call that was handed to the transport says about its outcome. */
 export function classifyCallError(server: string, tool: string, error: unknown): Error {
   const cause = describeError(error)
   const status = error instanceof SdkHttpError ? error.status : 0
-  if (TRY_AGAIN_STATUSES.includes(status) || NEVER_CONNECTED.includes(networkCode(error) ?? '')) {
+  if (TRY_AGAIN_STATUSES.includes(status) || neverConnected(error)) {
     return new McpUnreached(`The MCP server ${server} did not take the call to ${tool}: ${cause}`)
   }
   if ((status >= 400 && status < 500) || (error instanceof ProtocolError && REJECTIONS.includes(error.code))) {
@@ -46,8 +46,4 @@ export function classifyCallError(server: string, tool: string, error: unknown):
 /** It is not cut short here: that is done once secrets have been hidden, which half a secret would escape. */
 export function describeError(error: unknown): string {
   return `${error instanceof SdkHttpError ? `HTTP ${error.status}: ` : ''}${messageOf(error)}`
-}
-
-function networkCode(error: unknown): string | undefined {
-  return error instanceof Error ? errorCode(error.cause) : undefined
 }

@@ -1,5 +1,6 @@
 import type { CallToolResult, ContentBlock } from '@modelcontextprotocol/client'
 import type { ToolFiles } from '../../core/contract/file.js'
+import { UNKNOWN_TYPE } from '../../core/values/file-types.js'
 import { asText, canonicalJson, isJsonObject, type Json } from '../../core/values/json.js'
 import { quoteLongNumbers } from '../../core/values/read-json.js'
 import { DescribedResult } from '../tools/described-result.js'
@@ -53,5 +54,5 @@ async function partOf(block: ContentBlock, files: Saver): Promise<Json> {
 function binaryOf(block: ContentBlock): { type: string; base64: string } | undefined {
   if (block.type === 'image' || block.type === 'audio') return { type: block.mimeType, base64: block.data }
   if (block.type !== 'resource' || !('blob' in block.resource)) return undefined
-  return { type: block.resource.mimeType ?? 'application/octet-stream', base64: block.resource.blob }
+  return { type: block.resource.mimeType ?? UNKNOWN_TYPE, base64: block.resource.blob }
 }

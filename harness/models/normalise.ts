@@ -1,7 +1,6 @@
 import type { AssistantMessage, ToolCall } from '../../core/loop/message.js'
-import type { AdapterCall } from './adapter.js'
+import type { AdapterCall, RawCall, RawReply } from './adapter.js'
 import { mintCallId } from './call-id.js'
-import type { Draft, DraftCall } from './draft.js'
 import { modelError } from './errors.js'
 import { decodeJsonText } from './json-text.js'
 import { readArguments } from './repair.js'
@@ -22,13 +21,13 @@ const BROKEN = /error|fail|abort|cancel|timeout|insufficient|malformed|missing|t
 type ReplyContext = Pick<AdapterCall, 'model' | 'provider' | 'names' | 'request'>
 
 /** Turns what a provider said into a reply that the loop can rely on, or throws a ModelError. */
-export function normalise(draft: Draft, context: ReplyContext): ModelReply {
+export function normalise(raw: RawReply, context: ReplyContext): ModelReply {
   const { model, provider, names, request } = context
-  const { usage } = draft
-  const reason = finishReasonOf(draft)
+  const { usage } = raw
+  const reason = finishReasonOf(raw)
   const splitter = new ThinkSplitter(model.opensThinkTag ?? false)
-  const content = splitter.push(draft.text) + splitter.end()
-  const reasoning = (draft.reasoning + splitter.reasoning).trim()
+  const content = splitter.push(raw.text) + splitter.end()
+  const reasoning = (raw.reasoning + splitter.reasoning).trim()
   const message: AssistantMessage = { role: 'assistant', content, calls: [], ...(reasoning && { reasoning }) }
   if (CUT_OFF.test(reason)) return { message, finish: 'length', usage, repairs: [] }
   if (BAD_CALL.test(reason)) return { message, finish: 'bad_tool_call', problem: reason, usage, repairs: [] }
@@ -36,18 +35,18 @@ export function normalise(draft: Draft, context: ReplyContext): ModelReply {
   const repairs = [ENDED, CALLED, PAUSED].some((known) => known.test(reason))
     ? []
     : [`read the finish reason "${reason}" as a normal end`]
-  if (draft.opaque !== undefined) message.opaque = { provider: provider.id, data: draft.opaque }
-  if (PAUSED.test(reason) && draft.calls.length === 0) {
+  if (raw.opaque !== undefined) message.opaque = { provider: provider.id, data: raw.opaque }
+  if (PAUSED.test(reason) && raw.calls.length === 0) {
     return { message: { ...message, paused: true }, finish: 'paused', usage, repairs }
   }
-  const written = draft.calls.length === 0 ? callsWrittenIn(content, names) : undefined
+  const written = raw.calls.length === 0 ? callsWrittenIn(content, names) : undefined
   if (written) {
     if (!model.parseTextToolCalls) return { message, finish: 'text_tool_call', usage, repairs }
     message.content = ''
     repairs.push('read a tool call that was written as text')
   }
-  for (const [index, drafted] of (written ?? draft.calls).entries()) {
-    const read = readCall(drafted, mintCallId(request.callIdSeed, index), context)
+  for (const [index, rawCall] of (written ?? raw.calls).entries()) {
+    const read = readCall(rawCall, mintCallId(request.callIdSeed, index), context)
     message.calls.push(read.call)
     repairs.push(...read.repairs.map((repair) => `${read.call.name}: ${repair}`))
   }
@@ -58,7 +57,7 @@ export function normalise(draft: Draft, context: ReplyContext): ModelReply {
   return { message, finish: message.calls.length > 0 ? 'tool_calls' : 'stop', usage, repairs }
 }
 
-function finishReasonOf({ finishReason: reason, refusal, usage }: Draft): string {
+function finishReasonOf({ finishReason: reason, refusal, usage }: RawReply): string {
   if (refusal.trim() !== '') throw modelError('content_filter', `The model refused: ${refusal}`, usage)
   if (reason === undefined) throw modelError('bad_reply', 'The reply ended without a result or finish reason.', usage)
   if (FILTERED.test(reason)) throw modelError('content_filter', `The provider withheld the reply (${reason}).`, usage)
@@ -69,17 +68,17 @@ function finishReasonOf({ finishReason: reason, refusal, usage }: Draft): string
 }
 
 function readCall(
-  drafted: DraftCall,
+  rawCall: RawCall,
   id: string,
   { names, request }: ReplyContext,
 ): { call: ToolCall; repairs: string[] } {
-  const tool = names.resolve(drafted.name)
-  const name = tool?.name ?? drafted.name
-  const repairs = tool && !tool.isExact ? [`was called as "${drafted.name}"`] : []
-  const read = drafted.problem === undefined ? readArguments(drafted.arguments) : { problem: drafted.problem }
-  if ('problem' in read) return { call: { id, name, args: {}, problem: read.problem, raw: drafted.arguments }, repairs }
+  const tool = names.resolve(rawCall.name)
+  const name = tool?.name ?? rawCall.name
+  const repairs = tool && !tool.isExact ? [`was called as "${rawCall.name}"`] : []
+  const read = rawCall.problem === undefined ? readArguments(rawCall.arguments) : { problem: rawCall.problem }
+  if ('problem' in read) return { call: { id, name, args: {}, problem: read.problem, raw: rawCall.arguments }, repairs }
   const decoded = decodeJsonText(read.args, request.tools.find((offered) => offered.name === name)?.input ?? {})
   const mended = [...read.repairs, ...decoded.repairs]
-  const call = { id, name, args: decoded.args, ...(mended.length > 0 && { raw: drafted.arguments }) }
+  const call = { id, name, args: decoded.args, ...(mended.length > 0 && { raw: rawCall.arguments }) }
   return { call, repairs: [...repairs, ...mended] }
 }

@@ -2,7 +2,6 @@ import { spawn } from 'node:child_process'
 import { once } from 'node:events'
 import { constants } from 'node:os'
 import { setTimeout as sleep } from 'node:timers/promises'
-import { BoundedOutput } from './output.js'
 import { hasEnded, kill, usageOfTree } from './processes.js'
 
 export type Limits = { timeoutMs: number; maxMemoryBytes: number; maxOutputBytes: number }
@@ -22,6 +21,34 @@ export type Launch = { file: string; args: string[]; cwd: string; env: Record<st
 const MAX_PROCESSES = 512
 const WATCH_INTERVAL_MS = 200
 const DRAIN_MS = 2000
+
+/** Keeps the start and the end of a stream: test runners name the failure in one and sum up in the other. */
+class BoundedOutput {
+  private start: Buffer = Buffer.alloc(0)
+  private end: Buffer = Buffer.alloc(0)
+  private total = 0
+  private readonly half: number
+
+  constructor(maxBytes: number) {
+    this.half = Math.max(1, Math.floor(maxBytes / 2))
+  }
+
+  add(chunk: Buffer): void {
+    const room = this.half - this.start.length
+    if (room > 0) this.start = Buffer.concat([this.start, chunk.subarray(0, room)])
+    this.end = Buffer.concat([this.end, chunk.subarray(room)]).subarray(-this.half)
+    this.total += chunk.length
+  }
+
+  get truncated(): boolean {
+    return this.total > 2 * this.half
+  }
+
+  text(): string {
+    if (!this.truncated) return Buffer.concat([this.start, this.end]).toString()
+    return `${this.start}\n… (${this.total - 2 * this.half} bytes left out) …\n${this.end}`
+  }
+}
 
 /** Runs a program within limits. By the time it returns or throws, the program's descendants have been killed. */
 export async function supervise(launch: Launch, limits: Limits, signal?: AbortSignal): Promise<CommandResult> {

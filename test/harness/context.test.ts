@@ -4,7 +4,7 @@ import { describe, expect, test } from 'vitest'
 import { planCompaction, summaryRequest } from '../../harness/context/compaction.js'
 import { estimateTokens } from '../../harness/context/estimate.js'
 import { headOfResult, pageOfResult, resultLimit } from '../../harness/context/long-results.js'
-import { pairingProblem } from '../../harness/models/pairing.js'
+import { pairingProblem } from '../../harness/models/conversation.js'
 
 const user = (content) => ({ role: 'user', content })
 const prose = (length) => 'The room is free on that day, and it has a view. '.repeat(length / 40 + 1).slice(0, length)

@@ -26,8 +26,8 @@ export const gemini: Adapter = {
     )
     const model = createGoogleGenerativeAI({ baseURL: endpoint.base, apiKey: 'not sent', fetch })(call.model.model)
     // The provider would turn schemas into OpenAPI's, which loses limits and fails on some. Gemini takes them as they are.
-    const draft = await streamReply(model, sdkRequest(call), { tools: undefined, responseFormat: undefined }, call)
-    return { ...draft, calls: draft.calls.map((drafted) => rounding.checked(drafted)) }
+    const raw = await streamReply(model, sdkRequest(call), { tools: undefined, responseFormat: undefined }, call)
+    return { ...raw, calls: raw.calls.map((rawCall) => rounding.checked(rawCall)) }
   },
   listing: (model) => ({ endpoint: geminiEndpoint(model), path: '/models?pageSize=1000' }),
 }

@@ -22,8 +22,8 @@ export const languageModel: Adapter = {
     const settings = settingsOf(call, request) as Partial<LanguageModelV3CallOptions>
     call.onSend(JSON.stringify({ ...request.options, ...settings }))
     const rounding = new SdkRounding()
-    const draft = await streamReply(model, request, { ...settings, headers }, call, (chunk) => rounding.feed(chunk))
-    return { ...draft, calls: draft.calls.map((drafted) => rounding.checked(drafted)) }
+    const raw = await streamReply(model, request, { ...settings, headers }, call, (chunk) => rounding.feed(chunk))
+    return { ...raw, calls: raw.calls.map((rawCall) => rounding.checked(rawCall)) }
   },
 }
 

@@ -1,8 +1,8 @@
 import type { LanguageModelV3, LanguageModelV3CallOptions } from '@ai-sdk/provider'
 import type { LanguageModel } from '../../../core/contract/model.js'
 import type { JsonObject } from '../../../core/values/json.js'
+import type { RawReply } from '../adapter.js'
 import { type AdapterCall, readReply } from '../adapter.js'
-import type { Draft } from '../draft.js'
 import { connectionError } from '../errors.js'
 import { type Endpoint, send } from '../http.js'
 import { hasMedia } from '../media.js'
@@ -17,7 +17,7 @@ export function streamReply(
   settings: Partial<LanguageModelV3CallOptions>,
   call: AdapterCall,
   onRawChunk?: (chunk: unknown) => void,
-): Promise<Draft> {
+): Promise<RawReply> {
   // Raw chunks show that a server is alive while it sends only pings.
   const options = { ...request.options, ...settings, abortSignal: call.signal, includeRawChunks: true }
   return readReply(partsFrom(model as LanguageModelV3, options, call, onRawChunk), new SdkReader(request.digest), call)

@@ -1,7 +1,7 @@
 import type { LanguageModelV2StreamPart, LanguageModelV3StreamPart, SharedV3ProviderMetadata } from '@ai-sdk/provider'
 import type { TokenUsage } from '../../../core/contract/model.js'
 import { type Json, type JsonObject, jsonCopy } from '../../../core/values/json.js'
-import type { Draft, DraftCall, DraftReader } from '../draft.js'
+import type { RawCall, RawReply, ReplyReader } from '../adapter.js'
 import { objectIn, parseJson, textIn } from '../loose.js'
 import { merged } from '../params.js'
 import { count, tokenUsage } from '../token-usage.js'
@@ -14,10 +14,10 @@ type Part<Type> = Extract<StreamPart, { type: Type }>
 type BlockPiece = { type: string; id: string; providerMetadata?: SharedV3ProviderMetadata }
 type Block = Extract<OutlinePart, { type: 'text-gap' | 'text' | 'reasoning' }>
 
-export class SdkReader implements DraftReader<StreamPart> {
+export class SdkReader implements ReplyReader<StreamPart> {
   private text = ''
   private finish: Part<'finish'> | undefined
-  private readonly calls: DraftCall[] = []
+  private readonly calls: RawCall[] = []
   private readonly parts: OutlinePart[] = []
   private readonly openBlocks = new Map<string, Block>()
 
@@ -71,7 +71,7 @@ export class SdkReader implements DraftReader<StreamPart> {
     return ''
   }
 
-  draft(): Draft {
+  reply(): RawReply {
     const { text, calls, parts, after, finish } = this
     const isWorthKeeping = parts.some((part) => part.providerOptions || !part.type.endsWith('-gap'))
     const finishReason = finish && reasonOf(finish)

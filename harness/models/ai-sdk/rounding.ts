@@ -4,7 +4,7 @@ import { createParser } from 'eventsource-parser'
 import type { Json } from '../../../core/values/json.js'
 import { decimalOf } from '../../../core/values/numbers.js'
 import { quoteLongNumbers } from '../../../core/values/read-json.js'
-import type { DraftCall } from '../draft.js'
+import type { RawCall } from '../adapter.js'
 import { objectIn, objectsIn, parseJson, textIn } from '../loose.js'
 import { readArguments } from '../repair.js'
 
@@ -45,7 +45,7 @@ export class SdkRounding {
     this.hasOverflowed ||= holds(chunk, (leaf) => leaf === Infinity || leaf === -Infinity)
   }
 
-  checked(call: DraftCall): DraftCall {
+  checked(call: RawCall): RawCall {
     const args = parseJson(call.arguments)
     // Text that JavaScript would print otherwise is still the model's own.
     if (JSON.stringify(args) !== call.arguments) return call
@@ -65,7 +65,7 @@ export class GeminiRounding {
     this.parser.feed(this.decoder.decode(bytes, { stream: true }))
   }
 
-  checked(call: DraftCall): DraftCall {
+  checked(call: RawCall): RawCall {
     return this.rounded.has(keyOf(call.name, parseJson(call.arguments))) ? { ...call, problem: TOO_LONG } : call
   }
 

@@ -1,8 +1,8 @@
 import { asText, isJsonObject, type JsonObject } from '../../../core/values/json.js'
-import type { DraftCall } from '../draft.js'
+import type { RawCall } from '../adapter.js'
 import { objectIn, parseJson, textIn } from '../loose.js'
 
-export type ChatCall = DraftCall & {
+export type ChatCall = RawCall & {
   id: string
   index: number | undefined
   opaque: JsonObject

@@ -1,12 +1,12 @@
 import type { TokenUsage } from '../../../core/contract/model.js'
 import { isJsonObject, type Json, type JsonObject } from '../../../core/values/json.js'
-import type { Draft, DraftReader } from '../draft.js'
+import type { RawReply, ReplyReader } from '../adapter.js'
 import { embeddedError } from '../errors.js'
 import { objectIn, objectsIn, textIn } from '../loose.js'
 import { addFragment, type ChatCall, readCall } from './chat-calls.js'
 import { usageIn } from './usage.js'
 
-export class ChatReader implements DraftReader {
+export class ChatReader implements ReplyReader {
   /** Usage comes after the finish reason, so only the end of the stream tells. */
   readonly isComplete = false
   private text = ''
@@ -38,7 +38,7 @@ export class ChatReader implements DraftReader {
     return this.readContent(delta)
   }
 
-  draft(): Draft {
+  reply(): RawReply {
     const calls = this.calls.filter((call) => call.name !== '' || call.arguments !== '')
     const extras = calls.map((call) => call.opaque)
     const hasOpaque = [this.toResend, ...extras].some((fields) => Object.keys(fields).length > 0)

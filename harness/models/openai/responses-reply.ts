@@ -1,13 +1,13 @@
 import type { TokenUsage } from '../../../core/contract/model.js'
 import { asText, type JsonObject } from '../../../core/values/json.js'
-import type { Draft, DraftReader } from '../draft.js'
+import type { RawReply, ReplyReader } from '../adapter.js'
 import { embeddedError } from '../errors.js'
 import { objectIn, objectsIn, textIn } from '../loose.js'
 import { usageIn } from './usage.js'
 
 const LAST_EVENT = /^response\.(completed|done|incomplete|failed|cancelled)$/
 
-export class ResponsesReader implements DraftReader {
+export class ResponsesReader implements ReplyReader {
   private items: JsonObject[] = []
   private streamedText = ''
   private hasOutput = false
@@ -45,10 +45,10 @@ export class ResponsesReader implements DraftReader {
     const isFiltered = objectIn(response.incomplete_details).reason === 'content_filter'
     const isCutOff = status === 'completed' && (this.usage?.outputTokens ?? 0) >= this.silentCap
     this.finishReason = isFiltered ? 'content_filter' : isCutOff ? 'incomplete' : status
-    return this.streamedText === '' ? this.draft().text : ''
+    return this.streamedText === '' ? this.reply().text : ''
   }
 
-  draft(): Draft {
+  reply(): RawReply {
     const ofType = (type: string) => this.items.filter((item) => item.type === type)
     const messages = ofType('message')
     // Commentary before a final answer is not part of the result, and would spoil one that must be JSON.

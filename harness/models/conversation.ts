@@ -1,6 +1,16 @@
+// What providers demand of the order of a conversation's messages.
+
 import type { AssistantMessage, Message, UserMessage } from '../../core/loop/message.js'
 import { opaqueFor, type Provider } from './provider.js'
-import { NO_REPLY } from './stand-ins.js'
+
+/** Strict chat templates want a reply between a result and a user message, so Belay writes these stand-ins. */
+const NO_REPLY: AssistantMessage = { role: 'assistant', content: '(no reply)', calls: [] }
+export const LOOKING: AssistantMessage = { role: 'assistant', content: 'I will look at the files.', calls: [] }
+
+/** A model that has seen itself say a stand-in after each result may say it again, and that is no answer. */
+export function saysNothing(reply: string): boolean {
+  return ['', NO_REPLY.content, LOOKING.content].includes(reply.trim())
+}
 
 /**
  * The conversation with the user and the model in turn, since strict chat templates refuse anything else. Belay's own
@@ -31,4 +41,24 @@ function joined(first: UserMessage, { content, parts = [] }: UserMessage): UserM
 
 function isPaused(message: Message | undefined): message is AssistantMessage & { paused: true } {
   return message?.role === 'assistant' && message.paused === true
+}
+
+/** Why providers would refuse this history: each call needs its own id, and one result before the next message. */
+export function pairingProblem(messages: Message[]): string | undefined {
+  const seen = new Set<string>()
+  const open = new Set<string>()
+  for (const message of messages) {
+    if (message.role === 'tool') {
+      if (!open.delete(message.callId)) return `the result for "${message.callId}" follows no open call`
+      continue
+    }
+    if (open.size > 0) break
+    for (const { id } of message.role === 'assistant' ? message.calls : []) {
+      if (id === '' || seen.has(id)) return `the call id "${id}" is blank or used twice`
+      seen.add(id)
+      open.add(id)
+    }
+  }
+  const [unanswered] = open
+  return unanswered === undefined ? undefined : `the call "${unanswered}" has no result`
 }

@@ -3,7 +3,7 @@ import type { Read } from '../core/expression/types.js'
 import type { ConfigProblem } from './fields.js'
 
 /** `reader` names what holds the expressions, such as "a policy". */
-export type Visible = { reader: string; variables: string[] }
+type Visible = { reader: string; variables: string[] }
 
 /** `parse` gives what the expressions at `path` read, or throws if one of them is malformed. */
 export function expressionProblems(

@@ -20,7 +20,7 @@ export type Environment = Record<string, string>
 type ConnectionOptions = ReturnType<typeof loadClientConnectConfig>['connectionOptions']
 type Credentials = Pick<ConnectionOptions, 'apiKey' | 'tls' | 'metadata'>
 
-export interface TemporalSettings {
+interface TemporalSettings {
   /** Whether the environment or a Temporal profile names a server. */
   configured: boolean
   /** Fits both `Connection.connect` and `NativeConnection.connect`. */

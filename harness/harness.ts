@@ -14,7 +14,7 @@ import { Toolbox } from './tools/toolbox.js'
 import type { BlobStore } from './workspace/types.js'
 import { Workspaces } from './workspace/workspaces.js'
 
-export interface Host {
+interface Host {
   cwd: string
   home: string
   bubblewrapFolder: string

@@ -8,7 +8,7 @@ import { CLOCK_SCHEMA, CLOCK_SEARCH_PATH } from './clock/database-clock.js'
 
 const TEMPLATE = `belay_test_template_${digest(MIGRATIONS, CLOCK_SCHEMA).slice(0, 16)}`
 
-export async function withConnection<T>(url: string, work: (database: Database) => Promise<T>): Promise<T> {
+async function withConnection<T>(url: string, work: (database: Database) => Promise<T>): Promise<T> {
   const database = new Database(url, { connections: 1, connectTimeoutMs: 30_000, onIdleError: () => {} })
   return work(database).finally(() => database.close())
 }

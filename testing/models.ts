@@ -3,14 +3,9 @@
 import type { LanguageModelV3CallOptions, LanguageModelV3Message, LanguageModelV3StreamPart } from '@ai-sdk/provider'
 import type { LanguageModel, ModelConfig, ModelDefinition } from '../core/contract/model.js'
 import { type ModelRequest, type Responder, readReply, ScriptHolder } from './scripted.js'
+import type { Witness } from './witness.js'
 
 const CHARACTERS_PER_TOKEN = 4
-
-export interface ModelWitness {
-  requests: ModelRequest[]
-  /** Something is wrong with the test, whatever the graph goes on to make of the error. */
-  fail(error: unknown): void
-}
 
 /** A real model that answers from `file`. With BELAY_RECORD=1 it is asked, and the file is written. */
 export function recorded(file: string, model: ModelDefinition): ModelDefinition {
@@ -53,7 +48,7 @@ function* partsOf(request: ModelRequest, reply: ReturnType<typeof readReply>): G
   }
 }
 
-function answeringWith(respond: Responder, name: string, witness: ModelWitness): LanguageModel {
+function answeringWith(respond: Responder, name: string, witness: Witness): LanguageModel {
   return {
     specificationVersion: 'v3',
     provider: 'scripted',
@@ -82,7 +77,7 @@ function refuse({ model }: ModelRequest): never {
 export function modelsForTest(
   models: Record<string, ModelConfig>,
   record: boolean,
-  witness: ModelWitness,
+  witness: Witness,
 ): Record<string, ModelConfig> {
   const all = { default: { model: 'none', price: { input: 0, output: 0 } }, ...models }
   const entries = Object.entries<ModelConfig>(all).map(([name, model]): [string, ModelConfig] => {

@@ -10,6 +10,7 @@ export class Witness {
   private faults: unknown[] = []
   private readonly unrecorded = new Set<string>()
 
+  /** Notes that something is wrong with the test, whatever the graph goes on to make of the error. */
   readonly fail = (error: unknown): void => void this.faults.push(error)
 
   /** Throws the first fault since the last look. */

@@ -11,13 +11,13 @@ import type { AriaNode } from './page-text.js'
 import type { Action } from './session.js'
 import type { Traffic } from './traffic.js'
 
-export type Caller = Pick<BuiltinContext, 'files' | 'place' | 'idempotencyKey' | 'signal'>
-type Stage = {
+export type CallContext = Pick<BuiltinContext, 'files' | 'place' | 'idempotencyKey' | 'signal'>
+type ActionContext = {
   frame: Frame
   element: Locator
   traffic: Traffic
   config: BrowserConfig
-  caller: Caller
+  caller: CallContext
   deadline: number
 }
 type Of<Kind> = Extract<Action, { kind: Kind }>
@@ -31,7 +31,7 @@ function suspect(traffic: Traffic, what: string, name: string): void {
   if (speaksOfChange(name)) traffic.suspicion = `it comes from the ${what} "${abridge(name, 100)}"`
 }
 
-async function click({ element, traffic, deadline }: Stage): Promise<void> {
+async function click({ element, traffic, deadline }: ActionContext): Promise<void> {
   // The caller may have named the control by its place, or by something inside it.
   const control = element.locator('xpath=ancestor-or-self::*[self::a or self::button or @onclick][1]')
   const named = (await control.count()) > 0 ? control : element
@@ -45,7 +45,7 @@ async function click({ element, traffic, deadline }: Stage): Promise<void> {
 }
 
 async function fillCredential(
-  { frame, element, traffic, config, caller, deadline }: Stage,
+  { frame, element, traffic, config, caller, deadline }: ActionContext,
   name: string,
 ): Promise<void> {
   const credential = credentialFor(config, name, caller.place)
@@ -53,10 +53,10 @@ async function fillCredential(
   if (new URL(frame.url()).origin !== origin)
     throw new Refusal(`The credential ${name} is only for pages of ${origin}.`)
   await element.fill(standInFor(await element.getAttribute('type', until(deadline))), until(deadline))
-  traffic.armed = { name, credential }
+  traffic.filledCredential = { name, credential }
 }
 
-async function fillValue({ element, traffic, deadline }: Stage, value: string): Promise<void> {
+async function fillValue({ element, traffic, deadline }: ActionContext, value: string): Promise<void> {
   await element.fill(value, until(deadline))
   // An editable element that is no field has no value to read.
   const kept = await element.inputValue(until(deadline)).catch(() => value)
@@ -67,7 +67,7 @@ async function fillValue({ element, traffic, deadline }: Stage, value: string): 
   traffic.notice(`The field made ${JSON.stringify(kept)} of the value.`)
 }
 
-async function fill(stage: Stage, { value = '', checked, credential, enter }: Of<'fill'>): Promise<void> {
+async function fill(stage: ActionContext, { value = '', checked, credential, enter }: Of<'fill'>): Promise<void> {
   const { element, deadline } = stage
   if (checked !== undefined) await element.setChecked(checked, until(deadline))
   else await (credential === undefined ? fillValue(stage, value) : fillCredential(stage, credential))
@@ -77,14 +77,14 @@ async function fill(stage: Stage, { value = '', checked, credential, enter }: Of
 }
 
 /** Enter presses the form's first button, whose name then counts as a click's would. */
-async function pressEnter({ element, traffic, deadline }: Stage): Promise<void> {
+async function pressEnter({ element, traffic, deadline }: ActionContext): Promise<void> {
   const button = element.locator('xpath=ancestor::form[1]').getByRole('button').first()
   const [node] = (await button.count()) > 0 ? ((await button.ariaSnapshotJSON(until(deadline))) as AriaNode[]) : []
   suspect(traffic, 'control', node?.name ?? '')
   await element.press('Enter', until(deadline))
 }
 
-async function select({ element, traffic, deadline }: Stage, { options }: Of<'select'>): Promise<void> {
+async function select({ element, traffic, deadline }: ActionContext, { options }: Of<'select'>): Promise<void> {
   suspect(traffic, 'option', options.join(', '))
   await element.selectOption(
     options.map((label) => ({ label })),
@@ -92,13 +92,13 @@ async function select({ element, traffic, deadline }: Stage, { options }: Of<'se
   )
 }
 
-async function upload({ element, caller, deadline }: Stage, { files }: Of<'upload'>): Promise<void> {
+async function upload({ element, caller, deadline }: ActionContext, { files }: Of<'upload'>): Promise<void> {
   const contents = await Promise.all(files.map((id) => caller.files.get(id)))
   const payloads = contents.map(({ name, type, bytes }) => ({ name, mimeType: type, buffer: Buffer.from(bytes) }))
   await element.setInputFiles(payloads, until(deadline))
 }
 
-function start(stage: Stage, action: Action): Promise<void> {
+function start(stage: ActionContext, action: Action): Promise<void> {
   switch (action.kind) {
     case 'click':
       return click(stage)
@@ -119,7 +119,7 @@ function causeOf({ message }: Error): string {
   return covered ?? first.replace(/^[\w.]+: (Error: )?/, '')
 }
 
-export async function act(stage: Stage, action: Action): Promise<void> {
+export async function act(stage: ActionContext, action: Action): Promise<void> {
   try {
     await start(stage, action)
   } catch (error) {

@@ -8,15 +8,14 @@ import { parseDuration } from '../../core/values/duration.js'
 import { canonicalJson, type JsonObject } from '../../core/values/json.js'
 import { type BuiltinContext, type Prepared, ToolFailure } from '../builtin/tool.js'
 import { Refusal } from '../refusal.js'
-import type { Caller } from './actions.js'
+import type { CallContext } from './actions.js'
 import { launchChromium } from './chromium.js'
-import type { BrowserPlace } from './place.js'
 import { SavedSessions, type SessionStorage } from './saved.js'
-import type { Action, Problem, Session, View } from './session.js'
-import { describeOffer, offerIn, Submission } from './submit.js'
+import type { Action, BrowserPlace, Problem, Session, View } from './session.js'
+import { outcomeOf, REOPEN, SessionCall, type Wait } from './session-call.js'
+import { describeHeld, heldIn, Submission } from './submit.js'
 import { Tab } from './tab.js'
 import { Tabs } from './tabs.js'
-import { outcomeOf, REOPEN, Visit, type Wait } from './visit.js'
 import { Wire } from './wire.js'
 
 const MOST_ACTIONS = 300
@@ -70,7 +69,7 @@ export class Browser {
     return name
   }
 
-  private visit<T>(name: string, caller: Caller, work: (visit: Visit) => Promise<T>): Promise<T> {
+  private withSession<T>(name: string, caller: CallContext, work: (call: SessionCall) => Promise<T>): Promise<T> {
     const { runId, program, step } = caller.place
     return this.tabs.use(runId, name, caller.signal, async (openTab) => {
       const session = await this.saved.read(runId, name)
@@ -79,43 +78,43 @@ export class Browser {
           `${session.usedBy} uses the same page, and can run at the same time as this node. Order them with "needs", or give each its own browser_open.`,
         )
       const write = (next: Session): Promise<Session> => this.saved.write(runId, name, next)
-      return work(new Visit(session, caller, openTab, write))
+      return work(new SessionCall(session, caller, openTab, write))
     })
   }
 
   /** An activity that runs again, because its result was lost on the way, must not click twice. */
-  private once(name: string, caller: Caller, work: (visit: Visit) => Promise<View>): Promise<View> {
-    return this.visit(name, caller, async (visit) => {
-      const { last } = visit.session
-      return last?.key === caller.idempotencyKey ? outcomeOf(last) : work(visit)
+  private once(name: string, caller: CallContext, work: (call: SessionCall) => Promise<View>): Promise<View> {
+    return this.withSession(name, caller, async (call) => {
+      const { last } = call.session
+      return last?.key === caller.idempotencyKey ? outcomeOf(last) : work(call)
     })
   }
 
   /** The step gets a session of its own. Like a new tab, that starts with the cookies of the one before it. */
-  async open(address: string, wait: Wait, caller: Caller): Promise<View> {
+  async open(address: string, wait: Wait, caller: CallContext): Promise<View> {
     const { href: url } = this.wire.check(address)
     const { runId, step } = caller.place
     const [nearest = step, other] = await this.nearest(caller.place)
-    return this.once(step, caller, async (visit) => {
+    return this.once(step, caller, async (call) => {
       if (nearest !== step && other === undefined) {
         const { storage, credentials, links } = await this.saved.read(runId, nearest)
-        Object.assign(visit.session, { storage, credentials, links })
+        Object.assign(call.session, { storage, credentials, links })
       }
-      const tab = await visit.openTab()
+      const tab = await call.openTab()
       const deadline = Date.now() + wait.ms
-      await tab.load({ url, actions: [], tape: [] }, visit.session, caller, deadline, { isNew: true })
+      await tab.load({ url, actions: [], tape: [] }, call.session, caller, deadline, { isNew: true })
       const isShown = wait.text === undefined || (await tab.settle(deadline, wait.text))
       // The page from before stays the session's. An application that is away is tried again.
       const { failure } = tab.traffic.report
       if (failure !== undefined) throw failure
-      return visit.finish(tab, await visit.capture(tab, deadline), problemOf(tab, isShown, wait))
+      return call.finish(tab, await call.capture(tab, deadline), problemOf(tab, isShown, wait))
     })
   }
 
   /** With `screenshot`, the picture is among the view's files. */
-  async read(wait: Wait, caller: Caller, screenshot = false): Promise<View> {
-    return this.once(await this.nameOf(caller.place), caller, async (visit) => {
-      const { tab, page } = await visit.page(true)
+  async read(wait: Wait, caller: CallContext, screenshot = false): Promise<View> {
+    return this.once(await this.nameOf(caller.place), caller, async (call) => {
+      const { tab, page } = await call.page(true)
       const deadline = Date.now() + wait.ms
       tab.version = undefined
       const isShown = await tab.settle(deadline, wait.text)
@@ -123,18 +122,18 @@ export class Browser {
         const bytes = await tab.screenshot((await tab.look(deadline)).front, deadline)
         tab.traffic.report.files.unshift({ name: 'screenshot.png', type: 'image/png', bytes })
       }
-      return visit.finish(tab, await visit.capture(tab, deadline, page), problemOf(tab, isShown, wait))
+      return call.finish(tab, await call.capture(tab, deadline, page), problemOf(tab, isShown, wait))
     })
   }
 
-  async screenshot(wait: Wait, caller: Caller): Promise<{ url: string; screenshot?: FileReference }> {
+  async screenshot(wait: Wait, caller: CallContext): Promise<{ url: string; screenshot?: FileReference }> {
     const { url, files } = await this.read(wait, caller, true)
     return { url, screenshot: files[0] }
   }
 
-  async act(action: Action, wait: Wait, caller: Caller, wantsFile = false): Promise<View> {
-    return this.once(await this.nameOf(caller.place), caller, async (visit) => {
-      const { tab, page } = await visit.page(false)
+  async act(action: Action, wait: Wait, caller: CallContext, wantsFile = false): Promise<View> {
+    return this.once(await this.nameOf(caller.place), caller, async (call) => {
+      const { tab, page } = await call.page(false)
       if (page.actions.length >= MOST_ACTIONS)
         throw new ToolFailure(`One page takes at most ${MOST_ACTIONS} actions. ${REOPEN}`)
       const deadline = Date.now() + wait.ms
@@ -144,30 +143,30 @@ export class Browser {
       // A rebuild waits for the same text.
       if (isShown) action.waitFor = wait.text
       const { arrival, files, held } = tab.traffic.report
-      const { view, changes } = await visit.capture(tab, deadline)
+      const { view, changes } = await call.capture(tab, deadline)
       if (before !== '' && arrival === undefined) view.text = newLines(before, view.text)
       const noFile = wantsFile && files.length + held.length === 0 ? { message: 'That gave no file.' } : undefined
-      return visit.finish(tab, { view, changes }, problemOf(tab, isShown, wait) ?? noFile)
+      return call.finish(tab, { view, changes }, problemOf(tab, isShown, wait) ?? noFile)
     })
   }
 
   async describe(id: string, { place, files }: Pick<BuiltinContext, 'place' | 'files'>): Promise<Prepared> {
-    return describeOffer(offerIn(await this.saved.read(place.runId, await this.nameOf(place)), id), files)
+    return describeHeld(heldIn(await this.saved.read(place.runId, await this.nameOf(place)), id), files)
   }
 
   /** `cleared` is what passed the gate. */
-  async submit(id: string, cleared: JsonObject, wait: Wait, caller: Caller): Promise<View> {
+  async submit(id: string, cleared: JsonObject, wait: Wait, caller: CallContext): Promise<View> {
     let mayHaveLeft = false
     try {
-      return await this.once(await this.nameOf(caller.place), caller, async (visit) => {
-        const offer = offerIn(visit.session, id)
-        if (canonicalJson((await describeOffer(offer, caller.files)).args) !== canonicalJson(cleared))
+      return await this.once(await this.nameOf(caller.place), caller, async (call) => {
+        const pending = heldIn(call.session, id)
+        if (canonicalJson((await describeHeld(pending, caller.files)).args) !== canonicalJson(cleared))
           throw new Refusal('The held request is not the one that was approved.')
-        this.wire.check(offer.held.url)
-        const tab = await visit.openTab()
-        await visit.save({ sent: id, last: undefined })
+        this.wire.check(pending.held.url)
+        const tab = await call.openTab()
+        await call.save({ sent: id, last: undefined })
         mayHaveLeft = true
-        return new Submission(visit, offer, wait, this.config).send(tab, this.wire)
+        return new Submission(call, pending, wait, this.config).send(tab, this.wire)
       })
     } catch (error) {
       const isJudged = error instanceof ToolFailure || error instanceof Refusal

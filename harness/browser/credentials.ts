@@ -6,8 +6,7 @@ import { secretHider } from '../../core/redaction/spellings.js'
 import { own } from '../../core/values/json.js'
 import { Refusal } from '../refusal.js'
 import { contentTypeOf, exactJson, FORM_TYPE } from './fields.js'
-import type { BrowserPlace } from './place.js'
-import type { Outgoing } from './session.js'
+import type { BrowserPlace, Outgoing } from './session.js'
 
 const HIDDEN = '********'
 

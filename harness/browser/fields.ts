@@ -4,11 +4,12 @@ import { isUtf8 } from 'node:buffer'
 import { decodeBuffer } from 'encoding-sniffer'
 import { groupBy } from '../../core/collections/group-by.js'
 import type { FileContent } from '../../core/contract/file.js'
+import { UNKNOWN_TYPE } from '../../core/values/file-types.js'
 import { isJsonObject, type Json, type JsonObject } from '../../core/values/json.js'
+import { isText } from '../documents/kind.js'
 import type { Outgoing } from './session.js'
 
 export const FORM_TYPE = 'application/x-www-form-urlencoded'
-const UNKNOWN_TYPE = 'application/octet-stream'
 /** These are new with each load of a form. Among the fields, they would hide that two requests are twins. */
 const TOKEN =
   /[cx]srf|^(authenticity_token|_token|_wpnonce|form_key|__RequestVerificationToken|__VIEWSTATE\w*|__EVENTVALIDATION|(javax|jakarta)\.faces\.ViewState)$/i
@@ -115,8 +116,7 @@ export async function describeRequest(
   const args: JsonObject = { method: request.method, url: request.url, fields: others(fields) }
   if (!headers.every(isToken)) args.headers = others(headers)
   if (found === undefined) {
-    const isText = isUtf8(bytes) && !bytes.includes(0)
-    args.body = isText
+    args.body = isText(bytes)
       ? bytes.toString()
       : await refer({ name: 'body', type: contentTypeOf(request) || UNKNOWN_TYPE, bytes })
   }

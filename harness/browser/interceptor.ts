@@ -1,7 +1,7 @@
 // Takes every request of one Chromium before it is made. Playwright's own routes would miss the hops of a redirect.
 
 import type { CDPSession, Browser as Chromium } from 'playwright-core'
-import type { Asked, Fate, Traffic } from './traffic.js'
+import type { Handling, PageRequest, Traffic } from './traffic.js'
 
 type Paused = {
   requestId: string
@@ -24,10 +24,10 @@ const MOST_PARKED = 50
 const SCRIPT_TYPES = ['XHR', 'Fetch', 'Preflight']
 
 /** Undefined for a request that is not wanted, or whose body Chromium does not give, as when it is a stream. */
-function askedIn(
+function requestIn(
   { request, resourceType, frameId, redirectedRequestId }: Paused,
   mainFrame: string,
-): Asked | undefined {
+): PageRequest | undefined {
   const { method, url, urlFragment = '', hasPostData, postDataEntries: parts } = request
   const headers = Object.fromEntries(
     Object.entries(request.headers).map(([name, value]) => [name.toLowerCase(), value]),
@@ -45,7 +45,7 @@ export class Interceptor {
   /** When a request last began or ended. */
   activeAt = 0
   /** The requests that this call has begun, and that are not answered yet. */
-  readonly underWay = new Map<Asked, AbortController>()
+  readonly underWay = new Map<PageRequest, AbortController>()
   private traffic: Traffic | undefined
   /** What the page has asked for while no call was at work. */
   private parked: Paused[] = []
@@ -93,18 +93,19 @@ export class Interceptor {
 
   private async take(paused: Paused): Promise<void> {
     const { traffic } = this
-    const asked = askedIn(paused, this.mainFrame)
-    if (asked === undefined) return this.reply(paused, 'drop')
+    const request = requestIn(paused, this.mainFrame)
+    if (request === undefined) return this.reply(paused, 'drop')
     if (traffic === undefined)
       return this.parked.length < MOST_PARKED ? void this.parked.push(paused) : this.reply(paused, 'drop')
 
     const controller = new AbortController()
-    this.underWay.set(asked, controller)
+    this.underWay.set(request, controller)
     this.activeAt = Date.now()
-    const fate = await traffic.fateOf(asked, AbortSignal.any([controller.signal, this.closed.signal]))
-    await this.reply(paused, fate === 'hang' && (await this.isFrozen()) ? 'drop' : fate)
-    if (asked.kind === 'frame' && (typeof fate === 'string' || fate.status === 204)) await this.closeIfEmpty(paused)
-    this.underWay.delete(asked)
+    const handling = await traffic.handle(request, AbortSignal.any([controller.signal, this.closed.signal]))
+    await this.reply(paused, handling === 'hang' && (await this.isFrozen()) ? 'drop' : handling)
+    if (request.kind === 'frame' && (typeof handling === 'string' || handling.status === 204))
+      await this.closeIfEmpty(paused)
+    this.underWay.delete(request)
     this.activeAt = Date.now()
   }
 
@@ -119,10 +120,10 @@ export class Interceptor {
     }
   }
 
-  private async reply({ requestId }: Paused, fate: Fate): Promise<void> {
-    if (fate === 'hang') return
+  private async reply({ requestId }: Paused, handling: Handling): Promise<void> {
+    if (handling === 'hang') return
     const drop = (): Promise<unknown> => this.cdp.send('Fetch.failRequest', { requestId, errorReason: 'Aborted' })
-    const fulfil = ({ status, headers, body }: Exclude<Fate, string>): Promise<unknown> =>
+    const fulfil = ({ status, headers, body }: Exclude<Handling, string>): Promise<unknown> =>
       this.cdp.send('Fetch.fulfillRequest', {
         requestId,
         responseCode: status,
@@ -132,6 +133,6 @@ export class Interceptor {
         body,
       })
     // The page may have given the request up, or been closed.
-    await (fate === 'drop' ? drop() : fulfil(fate).catch(drop)).catch(() => {})
+    await (handling === 'drop' ? drop() : fulfil(handling).catch(drop)).catch(() => {})
   }
 }

@@ -4,7 +4,11 @@ import type { BrowserContext } from 'playwright-core'
 import type { RequestHead } from '../../core/browser/changes.js'
 import type { Links } from '../../core/browser/links.js'
 import type { FileReference } from '../../core/contract/file.js'
+import type { Program } from '../../core/engine/program.js'
 import type { JsonObject } from '../../core/values/json.js'
+
+/** Where a call comes from, which decides its session and the credentials that it may use. `step` is the step's key. */
+export type BrowserPlace = { runId: string; graph: string; tenant: string | null; program: Program; step: string }
 
 export type Target = { role?: string; name?: string; label?: string; text?: string; row?: string; nth?: number }
 
@@ -38,7 +42,7 @@ export type PageState = Route & {
   seen: string
   /** What the latest action wanted to send, and how the page then looked. */
   held: Held[]
-  form?: { url: string; title: string; charset: string; screenshot: string; asksForPassword: boolean }
+  form?: { url: string; charset: string; screenshot: string; asksForPassword: boolean }
 }
 
 export type Storage = {

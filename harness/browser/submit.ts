@@ -11,10 +11,10 @@ import { Refusal } from '../refusal.js'
 import { isSignInUrl } from './credentials.js'
 import { describeRequest } from './fields.js'
 import type { Answer, Held, PageState, Route, Session, View } from './session.js'
+import { type Capture, REBUILD_WITHIN_MS, REOPEN, type SessionCall, type Wait, withPage } from './session-call.js'
 import type { Tab } from './tab.js'
 import { asksForPassword, poll } from './targets.js'
-import type { Trail } from './traffic.js'
-import { type Capture, REBUILD_WITHIN_MS, REOPEN, type Visit, type Wait, withPage } from './visit.js'
+import type { RedirectChain } from './traffic.js'
 import { downloadIn, redirectOf, type Wire } from './wire.js'
 
 const PASSWORD_FIELD = /<input[^>]+type=["']?password/i
@@ -22,23 +22,23 @@ const TOKEN_LENGTH = 200
 /** The page has this long for what follows the answer, even if the rebuild has used the call's time up. */
 const LEAST_WAIT_MS = 2000
 
-export type Offer = { held: Held; page: PageState }
+type HeldOnPage = { held: Held; page: PageState }
 
-/** Without either, the request may have taken effect, and the call fails all the same. */
+/** What a failure tells of its request. With neither field, the call fails although it may have taken effect. */
 type Known = { status?: number; outcomeUnknown?: boolean }
 type Verdict = { problem?: string; known?: Known }
 type Shown = Capture & { isShown: boolean; asksForPassword: boolean }
 
 const failure = (message: string, known: Known = {}): Error => Object.assign(new ToolFailure(message), known)
 
-export function offerIn({ page, sent }: Session, id: string): Offer {
+export function heldIn({ page, sent }: Session, id: string): HeldOnPage {
   const held = page?.held.find((each) => each.id === id && (sent ?? id) === id)
   if (page !== undefined && held !== undefined) return { held, page }
   const message = `The browser holds no request "${id}". Only what the latest action has held can be sent, and only once.`
   throw failure(message, { outcomeUnknown: false })
 }
 
-export async function describeOffer({ held, page: { form } }: Offer, files: ToolFiles): Promise<Prepared> {
+export async function describeHeld({ held, page: { form } }: HeldOnPage, files: ToolFiles): Promise<Prepared> {
   const { args, tokens } = await describeRequest(held, form?.charset ?? 'utf-8', (file) => files.put(file))
   const bytes = Buffer.from(form?.screenshot ?? '', 'base64')
   const screenshot = await files.put({ name: 'page.png', type: 'image/png', bytes })
@@ -48,7 +48,7 @@ export async function describeOffer({ held, page: { form } }: Offer, files: Tool
 }
 
 /** The route on which the page gets the answer. A new document needs none of what led to it. */
-function routeTo({ held, page }: Offer, answer: Answer): Route {
+function routeTo({ held, page }: HeldOnPage, answer: Answer): Route {
   const isDocument = held.kind === 'page' && answer.status !== 204 && downloadIn(answer, held.url) === undefined
   if (isDocument)
     return { url: held.url, actions: [], tape: [{ step: 0, method: 'GET', url: held.url, held: held.id, answer }] }
@@ -56,96 +56,95 @@ function routeTo({ held, page }: Offer, answer: Answer): Route {
 }
 
 /** A 307 or 308 asks for the same request at another URL. That is another request, with a gate of its own. */
-async function holdAgain(visit: Visit, { held, page }: Offer, url: string, status: number): Promise<never> {
+async function holdAgain(call: SessionCall, { held, page }: HeldOnPage, url: string, status: number): Promise<never> {
   const said = `The application answered ${status}, which asks for the request to be sent again to ${url}. It was not.`
   const isSameOrigin = new URL(url).origin === new URL(held.url).origin
   const again = { ...held, url, id: digest(held.id, url).slice(0, 12) }
   const tape = page.tape.map((each) => (each.held === held.id ? { ...each, held: again.id } : each))
-  await visit.save({ sent: undefined, page: { ...page, tape, held: isSameOrigin ? [again] : [] } })
+  await call.save({ sent: undefined, page: { ...page, tape, held: isSameOrigin ? [again] : [] } })
   throw failure(isSameOrigin ? `${said} To send it there, call browser_submit with the id ${again.id}.` : said)
 }
 
 export class Submission {
-  private readonly trail: Trail
+  private readonly redirects: RedirectChain
 
   constructor(
-    private readonly visit: Visit,
-    private readonly offer: Offer,
+    private readonly call: SessionCall,
+    private readonly pending: HeldOnPage,
     private readonly wait: Wait,
     private readonly config: BrowserConfig,
   ) {
-    this.trail = { id: offer.held.id, urls: [] }
+    this.redirects = { id: pending.held.id, urls: [] }
   }
 
   /** The session has been stored as `sent`. Unless the outcome is unknown, it is stored again without that. */
   async send(tab: Tab, wire: Wire): Promise<View> {
-    const { visit, offer, wait } = this
-    const { held } = offer
+    const { call, pending, wait } = this
+    const { held } = pending
     const timeout = AbortSignal.timeout(wait.ms)
-    const answer = await wire
-      .send(held, AbortSignal.any([visit.caller.signal, timeout]))
-      .catch(async (error: Error) => {
-        if (timeout.aborted) throw failure(`No answer came within ${wait.ms / 1000} s.`, { outcomeUnknown: true })
-        const outcomeUnknown = !(error instanceof Refusal || neverConnected(error))
-        if (!outcomeUnknown) await visit.save({ sent: undefined })
-        throw failure(messageOf(error), { outcomeUnknown })
-      })
+    const answer = await wire.send(held, AbortSignal.any([call.caller.signal, timeout])).catch(async (error: Error) => {
+      if (timeout.aborted) throw failure(`No answer came within ${wait.ms / 1000} s.`, { outcomeUnknown: true })
+      const outcomeUnknown = !(error instanceof Refusal || neverConnected(error))
+      if (!outcomeUnknown) await call.save({ sent: undefined })
+      throw failure(messageOf(error), { outcomeUnknown })
+    })
     const { status } = answer
     if (status >= 500 || status === 408) throw failure(`The application answered ${status}.`, { status })
     const redirect = redirectOf(answer, held.url)
     if (redirect !== undefined && status >= 307 && held.method !== 'GET')
-      return holdAgain(visit, offer, redirect, status)
+      return holdAgain(call, pending, redirect, status)
 
     const shown = await this.show(tab, answer).catch((error: unknown) => ({ lost: messageOf(error) }))
     if ('lost' in shown) return this.concludeUnseen(answer, shown.lost)
     const { problem, known } = this.judge(answer, shown)
-    if (problem === undefined) return visit.finish(tab, shown)
-    if (!known?.outcomeUnknown) await visit.save({ ...shown.changes, last: undefined })
+    if (problem === undefined) return call.finish(tab, shown)
+    if (!known?.outcomeUnknown) await call.save({ ...shown.changes, last: undefined })
     throw failure(withPage(problem, shown.view), known)
   }
 
   /** Has the page ask for the request again, and gives it the answer that has come. */
   private async show(tab: Tab, answer: Answer): Promise<Shown> {
-    const { visit, offer, wait, trail } = this
+    const { call, pending, wait, redirects } = this
     const deadline = Date.now() + wait.ms
     const rebuiltBy = Math.max(deadline, Date.now() + REBUILD_WITHIN_MS)
-    await tab.load(routeTo(offer, answer), visit.session, visit.caller, rebuiltBy, { trail })
-    if (!(await poll(deadline, async () => trail.last))) throw new Error('The page did not ask for the request again.')
-    const hasFailed = answer.status >= 400 || this.isBounced(answer, await asksForPassword(tab.windows()))
+    await tab.load(routeTo(pending, answer), call.session, call.caller, rebuiltBy, { redirects })
+    if (!(await poll(deadline, async () => redirects.last)))
+      throw new Error('The page did not ask for the request again.')
+    const hasFailed = answer.status >= 400 || this.leadsToSignIn(answer, await asksForPassword(tab.windows()))
     const isShown = await tab.settle(Math.max(deadline, Date.now() + LEAST_WAIT_MS), hasFailed ? undefined : wait.text)
-    return { ...(await visit.capture(tab, deadline)), isShown, asksForPassword: await asksForPassword(tab.windows()) }
+    return { ...(await call.capture(tab, deadline)), isShown, asksForPassword: await asksForPassword(tab.windows()) }
   }
 
   /** Whether the answer leads to a sign-in. A sign of one counts only if the form's own page did not have it too. */
-  private isBounced(answer: Answer, showsPasswordField: boolean | undefined): boolean {
-    const { trail, offer, config } = this
-    const { form } = offer.page
-    const { body } = trail.last ?? answer
+  private leadsToSignIn(answer: Answer, showsPasswordField: boolean | undefined): boolean {
+    const { redirects, pending, config } = this
+    const { form } = pending.page
+    const { body } = redirects.last ?? answer
     // A script does not show the page that it gets.
-    const isUnseen = showsPasswordField === undefined || offer.held.kind === 'script'
+    const isUnseen = showsPasswordField === undefined || pending.held.kind === 'script'
     const asks = showsPasswordField || (isUnseen && PASSWORD_FIELD.test(Buffer.from(body, 'base64').toString('latin1')))
-    const hops = [...trail.urls.slice(1), trail.next ?? []].flat()
+    const hops = [...redirects.urls.slice(1), redirects.next ?? []].flat()
     const leadsTo = (credential: BrowserCredential): boolean =>
       !isSignInUrl(credential, form?.url ?? '') && hops.some((url) => isSignInUrl(credential, url))
     return (asks && !form?.asksForPassword) || Object.values(config.credentials ?? {}).some(leadsTo)
   }
 
   private judge(answer: Answer, shown?: Shown): Verdict {
-    const { trail, wait } = this
-    const last = trail.last ?? answer
+    const { redirects, wait } = this
+    const last = redirects.last ?? answer
     if (answer.status >= 400)
       return {
         problem: `The application refused the request with the status ${answer.status}.`,
         known: { status: answer.status },
       }
-    if (this.isBounced(answer, shown?.asksForPassword))
+    if (this.leadsToSignIn(answer, shown?.asksForPassword))
       return {
         problem:
           'The application asked for a sign-in instead, so its session has probably expired. Sign in, and check before you enter it again.',
       }
-    if (trail.next !== undefined && !shown?.view.held.some(({ url }) => url === trail.next))
+    if (redirects.next !== undefined && !shown?.view.held.some(({ url }) => url === redirects.next))
       return {
-        problem: `The request was sent, and its redirect to ${trail.next} could not be followed.`,
+        problem: `The request was sent, and its redirect to ${redirects.next} could not be followed.`,
         known: { outcomeUnknown: true },
       }
     if (last.status >= 400)
@@ -160,15 +159,15 @@ export class Submission {
 
   /** The answer has come, but no page could be made of it. What the answer itself says still holds. */
   private async concludeUnseen(answer: Answer, cause: string): Promise<View> {
-    const { visit, offer, wait, trail } = this
-    if (trail.last === undefined) trail.next = redirectOf(answer, offer.held.url)
+    const { call, pending, wait, redirects } = this
+    if (redirects.last === undefined) redirects.next = redirectOf(answer, pending.held.url)
     const lost = `The request was sent and answered ${answer.status}, but the page could not be shown: ${cause}`
     const { problem, known } = this.judge(answer)
     if (known?.outcomeUnknown || (problem === undefined && wait.text !== undefined))
       throw failure(lost, { outcomeUnknown: true })
-    const view = { url: offer.held.url, title: '', text: '', held: [], files: [], notices: [lost, REOPEN] }
-    const last = problem === undefined ? { key: visit.caller.idempotencyKey, view } : undefined
-    await visit.save({ page: undefined, sent: undefined, last })
+    const view = { url: pending.held.url, title: '', text: '', held: [], files: [], notices: [lost, REOPEN] }
+    const last = problem === undefined ? { key: call.caller.idempotencyKey, view } : undefined
+    await call.save({ page: undefined, sent: undefined, last })
     if (problem !== undefined) throw failure(`${problem} ${REOPEN}`, known)
     return view
   }

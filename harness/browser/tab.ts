@@ -5,13 +5,13 @@ import { setTimeout as delay } from 'node:timers/promises'
 import type { BrowserContext, Browser as Chromium, Dialog, Download, Page, Request } from 'playwright-core'
 import type { BrowserConfig } from '../../core/contract/browser.js'
 import { messageOf } from '../../core/errors/thrown.js'
-import { act, type Caller, until } from './actions.js'
+import { act, type CallContext, until } from './actions.js'
 import { Interceptor } from './interceptor.js'
 import { framesOf, type Reading, readWindows } from './page-text.js'
 import { type Action, isNavigation, type Route, type Session, type Storage } from './session.js'
 import { Tape } from './tape.js'
 import { findTarget, poll, showsText } from './targets.js'
-import { Report, Traffic, type Trail } from './traffic.js'
+import { type RedirectChain, Report, Traffic } from './traffic.js'
 import { MAX_BODY_BYTES, type Wire } from './wire.js'
 
 const VIEWPORT = { width: 1280, height: 800 }
@@ -22,7 +22,7 @@ const FROZEN_AFTER_MS = 2000
 /** How long a window or a navigation that Chromium has begun may take to show. */
 const SHOWS_WITHIN_MS = 5000
 
-export type Sight = Reading & { url: string; title: string; front: Page }
+export type TabReading = Reading & { url: string; title: string; front: Page }
 
 export class Tab {
   /** The version of the session that it shows. Undefined while it shows none, or one that is not stored yet. */
@@ -62,8 +62,8 @@ export class Tab {
   }
 
   /** Starts a call on the page as it is. */
-  resume({ links }: Session, { idempotencyKey }: Caller, mayLeave: boolean): void {
-    Object.assign(this.traffic, { report: new Report(idempotencyKey), links, trail: undefined, typed: undefined })
+  resume({ links }: Session, { idempotencyKey }: CallContext, mayLeave: boolean): void {
+    Object.assign(this.traffic, { report: new Report(idempotencyKey), links, redirects: undefined, typed: undefined })
     this.interceptor.resume(this.traffic, mayLeave)
   }
 
@@ -71,18 +71,18 @@ export class Tab {
     this.interceptor.pause()
   }
 
-  /** Starts afresh, and follows the route. With `trail`, its tape ends with the answer to a submitted request. */
+  /** Starts afresh, and follows the route. With `redirects`, its tape ends with the answer to a submitted request. */
   async load(
     route: Route,
     session: Session,
-    caller: Caller,
+    caller: CallContext,
     deadline: number,
-    { isNew, trail }: { isNew?: true; trail?: Trail } = {},
+    { isNew, redirects }: { isNew?: true; redirects?: RedirectChain } = {},
   ): Promise<void> {
     const page = await this.newWindow(session.storage)
     this.traffic = new Traffic(this.config, this.wire, new Tape(structuredClone(route.tape)))
     this.resume(session, caller, false)
-    Object.assign(this.traffic, { isReplaying: !isNew, typed: isNew && route.url.split('#')[0], trail })
+    Object.assign(this.traffic, { isReplaying: !isNew, typed: isNew && route.url.split('#')[0], redirects })
     this.url = route.url
     this.actions = []
     // The report says why a page did not come, and settling waits for one that is slow.
@@ -164,7 +164,7 @@ export class Tab {
     return !(await this.yields())
   }
 
-  async perform(action: Action, caller: Caller, deadline: number): Promise<void> {
+  async perform(action: Action, caller: CallContext, deadline: number): Promise<void> {
     const { traffic, config } = this
     const found = await findTarget(this.windows, action.target, deadline)
     this.version = undefined
@@ -209,7 +209,7 @@ export class Tab {
     return isShown()
   }
 
-  async look(deadline: number): Promise<Sight> {
+  async look(deadline: number): Promise<TabReading> {
     const windows = this.windows()
     const { front = windows.at(-1), ...reading } = await readWindows(windows, until(deadline).timeout)
     if (front === undefined) return Promise.reject(new Error('The page has closed its window.'))

@@ -2,7 +2,7 @@ import { z } from 'zod'
 import { BROWSER_OPEN, BROWSER_SUBMIT } from '../../core/loop/browser-tools.js'
 import { type BuiltinTool, builtin } from '../builtin/tool.js'
 import type { Browser } from './browser.js'
-import type { Wait } from './visit.js'
+import type { Wait } from './session-call.js'
 
 const USUAL_WAIT_MS = 30_000
 /** For finding room, starting Chromium and storing the session. */

@@ -18,9 +18,9 @@ import { downloadIn, redirectOf, type Wire } from './wire.js'
 const MOST_HELD = 10
 const MOST_NOTICES = 20
 
-export type Asked = Outgoing & { kind: RequestKind; fragment: string; isRedirect: boolean }
+export type PageRequest = Outgoing & { kind: RequestKind; fragment: string; isRedirect: boolean }
 /** A request that is dropped leaves its page as it is. One that hangs gets no answer at all. */
-export type Fate = Answer | 'drop' | 'hang'
+export type Handling = Answer | 'drop' | 'hang'
 
 /** What has happened during a call. */
 export class Report {
@@ -42,17 +42,17 @@ export class Report {
 }
 
 /** Where the answer to a submitted request has led. `next` is a redirect that has not been answered. */
-export type Trail = { id: string; urls: string[]; last?: Answer; next?: string }
+export type RedirectChain = { id: string; urls: string[]; last?: Answer; next?: string }
 
 export class Traffic {
   report = new Report('')
   /** While the actions are done again. What they hold back or run into has been reported before. */
   isReplaying = false
-  /** What speaks against the present action. It makes a change even of a GET. */
+  /** Why the present action seems to change something. While it is set, even a GET is held. */
   suspicion?: string
   /** The credential that has been filled in on this page. It is good for one request. */
-  armed?: { name: string; credential: BrowserCredential }
-  trail?: Trail
+  filledCredential?: { name: string; credential: BrowserCredential }
+  redirects?: RedirectChain
   links: Links = NO_LINKS
   /** The URL that the caller has asked to open, as opposed to those that pages lead to. */
   typed?: string
@@ -74,11 +74,11 @@ export class Traffic {
   }
 
   /** Never throws. */
-  async fateOf(request: Asked, signal: AbortSignal): Promise<Fate> {
+  async handle(request: PageRequest, signal: AbortSignal): Promise<Handling> {
     try {
       this.wire.check(request.url)
-      const fate = await this.answer(request, signal)
-      return typeof fate === 'string' ? fate : this.deliver(request, fate)
+      const handling = await this.answer(request, signal)
+      return typeof handling === 'string' ? handling : this.deliver(request, handling)
     } catch (error) {
       const isRefused = error instanceof Refusal
       const what = request.kind === 'part' ? new URL(request.url).origin : request.url
@@ -89,17 +89,17 @@ export class Traffic {
     }
   }
 
-  private async answer(request: Asked, signal: AbortSignal): Promise<Fate> {
-    const signIn = this.armed && signedIn(request, this.armed.credential)
+  private async answer(request: PageRequest, signal: AbortSignal): Promise<Handling> {
+    const signIn = this.filledCredential && signedIn(request, this.filledCredential.credential)
     if (signIn !== undefined) {
-      this.report.signIns.add(this.armed?.name ?? '')
-      this.armed = undefined
+      this.report.signIns.add(this.filledCredential?.name ?? '')
+      this.filledCredential = undefined
     }
     const played = this.tape.play(request)
     if (played !== undefined) {
-      if (played.answer === undefined) return this.fateOfHeld(request)
+      if (played.answer === undefined) return this.handlingOfHeld(request)
       if (played.held !== undefined) this.suspicion = undefined
-      if (played.held !== undefined && played.held === this.trail?.id) this.follow(request)
+      if (played.held !== undefined && played.held === this.redirects?.id) this.follow(request)
       return played.answer
     }
 
@@ -112,55 +112,56 @@ export class Traffic {
     return answer
   }
 
-  private whyHeld(request: Asked): string | undefined {
+  private whyHeld(request: PageRequest): string | undefined {
     // Only the browser itself can set this header, to ask whether it may make a request.
     if (request.method === 'OPTIONS' && 'access-control-request-method' in request.headers) return undefined
     // Old pages also send a change as the address of an image or a script.
     const isBystander = request.isRedirect || (request.kind === 'part' && isStaticFile(request.url))
     const { url } = request
     // Where an approved request leads is the application's own doing.
-    const isSuspect = url !== this.trail?.next && isLikeSuspect(url, this.links, url === this.typed)
+    const isSuspect = url !== this.redirects?.next && isLikeSuspect(url, this.links, url === this.typed)
     const likeness = isSuspect ? 'its URL is like that of a link which spoke of a change' : undefined
     const suspicion = (isBystander ? undefined : this.suspicion) ?? likeness
     return whyHeld(request, this.config, { suspicion, body: Buffer.from(request.body, 'base64').toString('latin1') })
   }
 
-  private hold(request: Asked, why: string): Fate {
+  private hold(request: PageRequest, why: string): Handling {
     const { method, url, headers, body, kind } = request
     const { held, key } = this.report
-    if (this.isReplaying) return this.fateOfHeld(request)
+    if (this.isReplaying) return this.handlingOfHeld(request)
     if (why === this.suspicion) this.report.links.suspects.push(url)
     if (kind === 'part' || held.filter((each) => each.kind === kind).length >= MOST_HELD) {
       this.notice(`A request to ${url} was dropped, as ${why}.`)
       return 'drop'
     }
-    if (this.armed !== undefined)
+    if (this.filledCredential !== undefined)
       this.notice(
-        `The credential ${this.armed.name} was not used: it goes only into a POST to its own URL that has all of its fields.`,
+        `The credential ${this.filledCredential.name} was not used: it goes only into a POST to its own URL that has all of its fields.`,
       )
     const id = digest(key, held.length, method, url, createHash('sha256').update(body).digest('hex')).slice(0, 12)
     held.push({ id, why, method, url, headers, body, kind })
     this.tape.hold(request, id)
-    return this.fateOfHeld(request)
+    return this.handlingOfHeld(request)
   }
 
   /** A script that is told of a failure would put an error on the page that the approver sees. */
-  private fateOfHeld({ kind }: Asked): Fate {
+  private handlingOfHeld({ kind }: PageRequest): Handling {
     return kind === 'script' ? 'hang' : 'drop'
   }
 
   /** The page has asked again for what was submitted, and is about to get the answer. What follows is new. */
-  private follow({ url }: Asked): void {
+  private follow({ url }: PageRequest): void {
     this.isReplaying = false
     this.tape.stopPlaying()
-    if (this.trail !== undefined) this.trail.next = url
+    if (this.redirects !== undefined) this.redirects.next = url
   }
 
-  private deliver(request: Asked, answer: Answer): Answer {
+  private deliver(request: PageRequest, answer: Answer): Answer {
     const { url, kind, fragment } = request
-    const { trail, report } = this
+    const { redirects, report } = this
     const redirect = redirectOf(answer, url)
-    if (trail?.next === url) Object.assign(trail, { urls: [...trail.urls, url], last: answer, next: redirect })
+    if (redirects?.next === url)
+      Object.assign(redirects, { urls: [...redirects.urls, url], last: answer, next: redirect })
     if (!isNavigation(request)) return answer
 
     const file = downloadIn(answer, url)
@@ -170,7 +171,7 @@ export class Traffic {
     }
     if (answer.status >= 400) this.notice(`${url} answered with the status ${answer.status}.`)
     if (kind === 'page' && redirect === undefined && answer.status !== 204) {
-      this.armed = undefined
+      this.filledCredential = undefined
       this.suspicion = undefined
       if (!this.isReplaying) report.arrival = { url: url + fragment, keep: this.tape.mark(url, answer) }
     }

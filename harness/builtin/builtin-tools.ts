@@ -15,7 +15,7 @@ import { sqlTool } from './sql-tool.js'
 import type { BuiltinTool } from './tool.js'
 import { uploadTools } from './upload-tools.js'
 
-export interface BuiltinDependencies {
+interface BuiltinDependencies {
   /** Made from the config's `sandbox` section, if it has one. */
   sandbox?: Sandbox | undefined
   /** Made from the config's `browser` section, if it has one. */

@@ -1,6 +1,6 @@
 import { z } from 'zod'
 import type { DocumentPage, FileContent, FileReference } from '../../core/contract/file.js'
-import { isText, textIn } from '../documents/kind.js'
+import { isText, textOfBytes } from '../documents/kind.js'
 import { kindOf, readDocument, renderPages, UnreadableFile } from '../documents/read.js'
 import { noSuchPage } from '../documents/unreadable.js'
 import { decodeText } from './disk.js'
@@ -83,7 +83,7 @@ export function isDocument(file: FileContent): boolean {
 /** A text file as it is, and a document with a line before each page. `toSee` says how to look at a scan. */
 export async function readableText(file: FileContent, toSee: string, signal: AbortSignal): Promise<string> {
   if (!isDocument(file)) {
-    const utf16 = isText(file.bytes) ? undefined : textIn(file.bytes)
+    const utf16 = isText(file.bytes) ? undefined : textOfBytes(file.bytes)
     return utf16 ?? decodeText(file.bytes, file.name)
   }
   const { pages } = await readDocument(file, { signal })

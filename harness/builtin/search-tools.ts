@@ -6,7 +6,7 @@ import { messageOf } from '../../core/errors/thrown.js'
 import { UNKNOWN_TYPE } from '../../core/values/file-types.js'
 import { matchesGlob } from '../../core/values/glob.js'
 import { abridge } from '../../core/values/text.js'
-import { textIn } from '../documents/kind.js'
+import { textOfBytes } from '../documents/kind.js'
 import { isGitName } from '../workspace/paths.js'
 import { explained, MAX_TEXT_BYTES } from './disk.js'
 import { isDocument } from './document-tool.js'
@@ -76,7 +76,7 @@ export const searchTools: BuiltinTool[] = [listFiles, searchFiles]
 
 /** A binary file has no lines. Text in an unknown encoding is read as UTF-8, which keeps all of its ASCII. */
 function linesIn(bytes: Buffer): string[] {
-  const text = textIn(bytes) ?? (bytes.includes(0) ? undefined : bytes.toString())
+  const text = textOfBytes(bytes) ?? (bytes.includes(0) ? undefined : bytes.toString())
   return text?.split(/\r?\n/) ?? []
 }
 

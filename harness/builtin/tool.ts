@@ -1,7 +1,7 @@
 import type { z } from 'zod'
 import type { ToolContext, ToolDefinition } from '../../core/contract/tool.js'
 import type { JsonObject } from '../../core/values/json.js'
-import type { BrowserPlace } from '../browser/place.js'
+import type { BrowserPlace } from '../browser/session.js'
 import { Refusal } from '../refusal.js'
 import type { Workspace } from '../workspace/types.js'
 

@@ -11,7 +11,7 @@ const SHORTEST_ENTRY = 80
 /** What people said, and an earlier summary, outweigh a tool's output. */
 const USER_WEIGHT = 16
 
-export interface CompactionInput {
+interface CompactionInput {
   request: Prompt
   /** Indexes of messages that stay whatever their age, such as the task. */
   pinned: number[]

@@ -5,6 +5,7 @@ import { isMedia, type Message, type NamedFile, type Part } from '../../core/loo
 import { mediaIn, partsIn } from '../models/media.js'
 import { estimateTokens, messageTokens, type Prompt } from './estimate.js'
 import {
+  type Allowance,
   cannotSee,
   fitsIn,
   type Lack,
@@ -15,7 +16,6 @@ import {
   type Shown,
   type Source,
   showFile,
-  type Terms,
   type Viewer,
 } from './file-parts.js'
 import { fileHandle } from './handles.js'
@@ -26,10 +26,10 @@ const MOST_BYTES = 18_000_000
 const MOST_RESULTS_WITH_IMAGES = 16
 export const MOST_FILES_OF_RESULT = 20
 
-/** `id` is that of the message's line. */
+/** A message with the files that it carries. `id` is that of its line in the transcript. */
 export type Carrier = { id: string; message: Message; files: NamedFile[]; isTask: boolean }
 
-export interface Setting extends Viewer {
+interface LayoutOptions extends Viewer {
   /** Undefined if the run has no such file. */
   sourceOf(file: NamedFile): Source | undefined
   window: number | undefined
@@ -56,16 +56,16 @@ type Placed = Carrier & Omit<Shown, 'parts'>
 
 async function showAll(
   files: NamedFile[],
-  setting: Setting,
-  { room, form }: Terms,
-  pagingOf?: (index: number) => Terms['paging'],
+  options: LayoutOptions,
+  { room, form }: Allowance,
+  pagingOf?: (index: number) => Allowance['paging'],
 ): Promise<Shown> {
   const all: Shown = { parts: [] }
   for (const [index, file] of files.entries()) {
-    const source = setting.sourceOf(file)
-    const terms = { room: roomAfter(room, all.parts), form, paging: pagingOf?.(index) }
+    const source = options.sourceOf(file)
+    const allowance = { room: roomAfter(room, all.parts), form, paging: pagingOf?.(index) }
     const { parts, lack, isPaged } = source
-      ? await showFile(source, setting, terms)
+      ? await showFile(source, options, allowance)
       : lacking({ reason: 'missing', problem: `There is no file ${file.id}.` })
     all.parts.push(...parts)
     all.lack ??= lack
@@ -75,10 +75,10 @@ async function showAll(
 }
 
 /** A task's files are shown whole. Its PDFs go as they are only if that leaves half of the room for the work. */
-async function placeTask(task: Carrier, setting: Setting, { room, form }: Terms): Promise<Placed> {
+async function placeTask(task: Carrier, options: LayoutOptions, { room, form }: Allowance): Promise<Placed> {
   const { content } = task.message
   const images = task.message.role === 'user' ? (task.message.images ?? []) : []
-  const isBlind = images.length > 0 && setting.sight.images === 'no'
+  const isBlind = images.length > 0 && options.sight.images === 'no'
   const instead: Shown | undefined = isBlind
     ? lacking(cannotSee('The message came with images', 'no'))
     : images.length > 0 && form === 'text'
@@ -86,18 +86,23 @@ async function placeTask(task: Carrier, setting: Setting, { room, form }: Terms)
       : undefined
   const base: Message = instead ? { role: 'user', content, files: task.files } : task.message
   const left = roomAfter(room, [{ type: 'text', text: content }, ...partsIn(base)])
-  let shown = await showAll(task.files, setting, { room: left, form })
+  let shown = await showAll(task.files, options, { room: left, form })
   const isCramped = shown.lack !== undefined || !fitsIn({ ...left, tokens: left.tokens / 2 }, shown.parts)
-  if (isCramped && shown.parts.some(isPdf)) shown = await showAll(task.files, setting, { room: left, form: 'plain' })
+  if (isCramped && shown.parts.some(isPdf)) shown = await showAll(task.files, options, { room: left, form: 'plain' })
   const message = { ...base, parts: [...(instead?.parts ?? []), ...shown.parts] }
   return { ...task, message, lack: instead?.lack ?? shown.lack }
 }
 
-async function placeResult(result: Carrier, setting: Setting, terms: Terms, limit: number): Promise<Placed> {
+async function placeResult(
+  result: Carrier,
+  options: LayoutOptions,
+  allowance: Allowance,
+  limit: number,
+): Promise<Placed> {
   const { message, files } = result
   if (message.role !== 'tool' || files.length === 0) return result
-  const pagingOf = (index: number): Terms['paging'] => ({ handle: fileHandle(message.callId, index), limit })
-  const { parts, isPaged } = await showAll(files.slice(0, MOST_FILES_OF_RESULT), setting, terms, pagingOf)
+  const pagingOf = (index: number): Allowance['paging'] => ({ handle: fileHandle(message.callId, index), limit })
+  const { parts, isPaged } = await showAll(files.slice(0, MOST_FILES_OF_RESULT), options, allowance, pagingOf)
   if (files.length > MOST_FILES_OF_RESULT)
     parts.push(note(`Only the first ${MOST_FILES_OF_RESULT} files of this result are shown.`))
   return { ...result, message: { ...message, parts }, isPaged }
@@ -109,22 +114,27 @@ function resultsFrom(carriers: Carrier[], start: number): Carrier[] {
   return carriers.slice(start, end < 0 ? undefined : end)
 }
 
-async function place(carriers: Carrier[], setting: Setting, room: Room, formOf: (index: number) => Terms['form']) {
+async function place(
+  carriers: Carrier[],
+  options: LayoutOptions,
+  room: Room,
+  formOf: (index: number) => Allowance['form'],
+) {
   const placed: Placed[] = []
   let besideTask = room
   for (let next = carriers[0]; next !== undefined; next = carriers[placed.length]) {
     if (next.isTask) {
-      const task = await placeTask(next, setting, { room, form: formOf(placed.length) })
+      const task = await placeTask(next, options, { room, form: formOf(placed.length) })
       besideTask = roomAfter(room, [{ type: 'text', text: task.message.content }, ...partsIn(task.message)])
       placed.push(task)
     } else if (next.message.role === 'tool') {
       const results = resultsFrom(carriers, placed.length)
       const count = results.reduce((sum, { files }) => sum + Math.min(files.length, MOST_FILES_OF_RESULT), 0)
       const texts = count === 0 ? 0 : results.reduce((sum, { message }) => sum + messageTokens(message), 0)
-      let left = { ...besideTask, tokens: Math.min(besideTask.tokens - texts, (setting.window ?? Infinity) / 2) }
+      let left = { ...besideTask, tokens: Math.min(besideTask.tokens - texts, (options.window ?? Infinity) / 2) }
       for (const result of results) {
-        const terms = { room: left, form: formOf(placed.length) }
-        const done = await placeResult(result, setting, terms, fileLimit(setting.window, count))
+        const allowance = { room: left, form: formOf(placed.length) }
+        const done = await placeResult(result, options, allowance, fileLimit(options.window, count))
         left = roomAfter(left, partsIn(done.message))
         placed.push(done)
       }
@@ -138,18 +148,18 @@ function isPdf(part: Part): boolean {
 }
 
 /** `prompt` has no files in it yet, and `carriers` match its messages. */
-export async function layOutFiles(prompt: Prompt, carriers: Carrier[], setting: Setting): Promise<Layout> {
+export async function layOutFiles(prompt: Prompt, carriers: Carrier[], options: LayoutOptions): Promise<Layout> {
   const fixed = estimateTokens({ ...prompt, messages: [], tools: [...prompt.tools, READ_RESULT] })
-  const tokens = (setting.window ?? Infinity) - setting.reserve - fixed
-  const room = { images: setting.sight.maxImages, bytes: MOST_BYTES, tokens }
+  const tokens = (options.window ?? Infinity) - options.reserve - fixed
+  const room = { images: options.sight.maxImages, bytes: MOST_BYTES, tokens }
   const task = carriers.findLastIndex(({ isTask }) => isTask)
   const lastReply = carriers.findLastIndex(({ message }) => message.role === 'assistant')
   // The task and the newest results never lose their images. When they are cleared, only their PDFs turn into text.
   const isCurrent = (index: number): boolean => index === task || index > lastReply
-  const cleared = new Set(setting.cleared)
-  const formOf = (index: number): Terms['form'] =>
+  const cleared = new Set(options.cleared)
+  const formOf = (index: number): Allowance['form'] =>
     !cleared.has(carriers[index]?.id ?? '') ? 'full' : isCurrent(index) ? 'plain' : 'text'
-  let placed = await place(carriers, setting, room, formOf)
+  let placed = await place(carriers, options, room, formOf)
 
   const clearable = (): Placed[] =>
     placed.filter(({ message }, index) => mediaIn(message).some((media) => !isCurrent(index) || isPdf(media)))
@@ -163,12 +173,12 @@ export async function layOutFiles(prompt: Prompt, carriers: Carrier[], setting: 
   async function clear(lines: Placed[], isDue: () => boolean): Promise<void> {
     if (lines.length === 0 || !isDue()) return
     for (const { id } of lines) cleared.add(id)
-    placed = await place(carriers, setting, room, formOf)
+    placed = await place(carriers, options, room, formOf)
   }
   const oldResults = old().filter(({ isTask }) => !isTask)
   await clear(oldResults, () => oldResults.length >= MOST_RESULTS_WITH_IMAGES || isCrowded())
   await clear(old(), isCrowded)
-  await clear(clearable(), () => setting.isTooLong)
+  await clear(clearable(), () => options.isTooLong)
 
   return {
     messages: placed.map(({ message }) => message),

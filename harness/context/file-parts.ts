@@ -18,7 +18,7 @@ const UNSEEN = {
 }
 const TOO_MUCH = "Split it up, or check the model's contextWindow and maxImages."
 
-/** `bytes` are those of base64. */
+/** What a request still has room for. `bytes` are those of base64. */
 export type Room = { images: number; bytes: number; tokens: number }
 /** Why a model does not get all of a file. `remedy` is for people. */
 export type Lack = {
@@ -29,18 +29,21 @@ export type Lack = {
 /** `isPaged` if the rest of its text is there to be read with `read_result`. */
 export type Shown = { parts: Part[]; lack?: Lack; isPaged?: boolean }
 
+/** The model that files are shown to. */
 export interface Viewer {
   sight: Sight
   holdsSecret(text: string): boolean
 }
 
+/** A file that has not been opened yet. */
 export interface Source {
   name: string
   open(): Promise<OpenedFile>
   openScans(document: OpenedDocument, count: number): Promise<OpenedImage | Unreadable>
 }
 
-export interface Terms {
+/** How much of a request a file may take, and in which form. */
+export interface Allowance {
   room: Room
   /** With `plain`, a PDF goes as its text and its scans. With `text`, no image goes either. */
   form: 'full' | 'plain' | 'text'
@@ -96,7 +99,7 @@ async function showScans(
   title: string,
   { source, document }: { source: Source; document: OpenedDocument },
   { sight, holdsSecret }: Viewer,
-  { room, form, paging }: Terms,
+  { room, form, paging }: Allowance,
 ): Promise<Shown> {
   const { scans } = document
   const subject = `${title} has ${scans.length === 1 ? `a scan as page ${scans[0]}` : `${scans.length} scanned pages`}`
@@ -125,9 +128,9 @@ async function showDocument(
   title: string,
   { source, document }: { source: Source; document: OpenedDocument },
   viewer: Viewer,
-  terms: Terms,
+  allowance: Allowance,
 ): Promise<Shown> {
-  const { room, form, paging } = terms
+  const { room, form, paging } = allowance
   const takesPdf = document.kind === 'pdf' && !document.isEncrypted && form === 'full' && viewer.sight.pdf
   if (takesPdf && !viewer.holdsSecret(document.text)) {
     const parts = [asPdf(title, document)]
@@ -146,16 +149,16 @@ async function showDocument(
   }
   const isPaged = body !== document.text
   if (document.scans.length === 0) return { parts: [text], isPaged }
-  const scans = await showScans(title, { source, document }, viewer, { ...terms, room: roomAfter(room, [text]) })
+  const scans = await showScans(title, { source, document }, viewer, { ...allowance, room: roomAfter(room, [text]) })
   return { parts: [text, ...scans.parts], lack: scans.lack, isPaged }
 }
 
-export async function showFile(source: Source, viewer: Viewer, terms: Terms): Promise<Shown> {
+export async function showFile(source: Source, viewer: Viewer, allowance: Allowance): Promise<Shown> {
   const title = `The file ${JSON.stringify(source.name)}`
   const file = await source.open()
   if (file.kind === 'unreadable') return lacking({ reason: 'unreadable_file', problem: file.problem })
-  if (file.kind !== 'image') return showDocument(title, { source, document: file }, viewer, terms)
+  if (file.kind !== 'image') return showDocument(title, { source, document: file }, viewer, allowance)
   if (viewer.sight.images !== 'yes') return lacking(cannotSee(`${title} is an image`, viewer.sight.images))
-  if (terms.form === 'text') return { parts: [note(`${title} is an image that is no longer shown, to save room.`)] }
-  return showPictures(title, file, terms.room, true)
+  if (allowance.form === 'text') return { parts: [note(`${title} is an image that is no longer shown, to save room.`)] }
+  return showPictures(title, file, allowance.room, true)
 }

@@ -9,7 +9,7 @@ export function isText(bytes: Uint8Array): boolean {
 }
 
 /** Undefined unless the bytes are UTF-8, or UTF-16 with a byte order mark, which is how Windows saves "Unicode". */
-export function textIn(bytes: Uint8Array): string | undefined {
+export function textOfBytes(bytes: Uint8Array): string | undefined {
   const mark = Buffer.from(bytes.subarray(0, 2)).toString('hex')
   const encoding = mark === 'fffe' ? 'utf-16le' : mark === 'feff' ? 'utf-16be' : undefined
   if (encoding === undefined && !isText(bytes)) return undefined
@@ -23,7 +23,7 @@ export function kindOf({ name, type, bytes }: FileContent): FileKind {
   if (recognised?.startsWith('image/')) return 'image'
   if ((recognised ?? type) === PDF_TYPE) return 'pdf'
   if ((recognised ?? type) === WORD_TYPE || type === 'application/msword') return 'word'
-  if (textIn(bytes) !== undefined) return 'text'
+  if (textOfBytes(bytes) !== undefined) return 'text'
   if (/\.pdf$/i.test(name)) return 'pdf'
   return /\.docx?$/i.test(name) ? 'word' : 'other'
 }

@@ -5,14 +5,14 @@ import { Recent } from '../../core/collections/recent.js'
 import type { DocumentPage, FileContent } from '../../core/contract/file.js'
 import { recognisedType } from '../../core/values/file-types.js'
 import type { Answer, Job } from './jobs.js'
-import { type FileKind, kindOf, textIn } from './kind.js'
+import { type FileKind, kindOf, textOfBytes } from './kind.js'
 import { MAX_FILE_BYTES, MB, PARSER_LIMITS } from './limits.js'
 import { Parsers } from './parsers.js'
 import { noSuchPage, UnreadableFile } from './unreadable.js'
 
 export { kindOf, UnreadableFile }
 
-export type ReadOptions = { signal?: AbortSignal }
+type ReadOptions = { signal?: AbortSignal }
 
 const ENTRY_BYTES = 500
 const parsers = new Parsers(PARSER_LIMITS)
@@ -28,7 +28,7 @@ export async function readDocument(
   { signal }: ReadOptions = {},
 ): Promise<{ pages: DocumentPage[] }> {
   const kind = readableKind(file)
-  if (kind === 'text') return { pages: [{ text: textIn(file.bytes) ?? '', scanned: false }] }
+  if (kind === 'text') return { pages: [{ text: textOfBytes(file.bytes) ?? '', scanned: false }] }
   if (kind === 'image') return { pages: [{ text: '', scanned: true }] }
   const { pages } = await parse<'pages'>(file, await hashOf(file), { kind }, signal)
   return { pages: structuredClone(pages) }

@@ -13,9 +13,9 @@ import { Connection } from './connection.js'
 import { valueOfResult } from './result.js'
 
 export type McpProblem = { server: string; tool?: string; message: string }
-export type Discovery = { tools: ToolDefinition[]; problems: McpProblem[] }
+type Discovery = { tools: ToolDefinition[]; problems: McpProblem[] }
 
-export interface McpOptions {
+interface McpOptions {
   /** What a stdio server writes to stderr. It may hold secrets. */
   onStderr?(server: string, text: string): void
   /** For servers that are reached over HTTP. */

@@ -4,7 +4,7 @@ import type { AssistantMessage, Message, UserMessage } from '../../core/loop/mes
 import { opaqueFor, type Provider } from './provider.js'
 
 /** Strict chat templates want a reply between a result and a user message, so Belay writes these stand-ins. */
-const NO_REPLY: AssistantMessage = { role: 'assistant', content: '(no reply)', calls: [] }
+export const NO_REPLY: AssistantMessage = { role: 'assistant', content: '(no reply)', calls: [] }
 export const LOOKING: AssistantMessage = { role: 'assistant', content: 'I will look at the files.', calls: [] }
 
 /** A model that has seen itself say a stand-in after each result may say it again, and that is no answer. */

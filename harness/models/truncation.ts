@@ -11,7 +11,7 @@ const CHARACTERS_PER_ESTIMATED_TOKEN = 4
 
 const wordsIn = (text: string): number => text.match(/[\p{L}\p{N}]+/gu)?.length ?? 0
 
-/** It counts the files, and the messages since the last reply. A server may leave older ones out of its count as cached. */
+/** Those of the files, and of the messages since the last reply. A server may not count older ones that it cached. */
 function leastWordsIn(messages: Message[]): number {
   const parts = messages.flatMap((message) => (message.role === 'assistant' ? [] : (message.parts ?? [])))
   const ofFiles = parts.reduce((sum, part) => sum + (isMedia(part) ? 0 : wordsIn(part.text)), 0)

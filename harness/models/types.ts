@@ -63,7 +63,7 @@ export type ModelErrorKind =
   | 'content_filter'
   | 'not_recorded'
 
-export interface ModelErrorDetails {
+interface ModelErrorDetails {
   retryable: boolean
   retryAfterMs?: number
   /** Zero when the provider refused the request, null when it may have charged an unknown amount. */

@@ -2,7 +2,7 @@ import { RE2JS } from 're2js'
 import { messageOf } from '../../core/errors/thrown.js'
 import type { Span } from '../../core/redaction/spans.js'
 
-export type Detector = (text: string) => Span[]
+type Detector = (text: string) => Span[]
 
 // Every repetition below is bounded, and every pattern starts only at a boundary, so matching is linear in the text.
 

@@ -4,7 +4,7 @@ import { isJsonObject, type Json, type JsonObject } from '../../core/values/json
 import type { ModelRequest } from '../models/types.js'
 import { conceal, type Found, type Redactor } from './redactor.js'
 
-export type Redacted<Request> = { request: Request; restore(reply: AssistantMessage): AssistantMessage }
+type Redacted<Request> = { request: Request; restore(reply: AssistantMessage): AssistantMessage }
 type Change = (text: string) => string
 
 function inJson(value: Json, change: Change): Json {

@@ -7,7 +7,7 @@ import { BUILT_IN_DETECTORS, patternDetector } from './detectors.js'
 /** Originals by placeholder. It never holds a configured secret. */
 export type Found = Record<string, string>
 
-export interface RedactorOptions {
+interface RedactorOptions {
   secrets: string[]
   patterns?: Record<string, string | RegExp>
   /** The same on every worker, and secret: with it, a guessed value can be checked against its placeholder. */

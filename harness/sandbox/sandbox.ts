@@ -10,7 +10,7 @@ import { bubblewrapArguments, type Jail, type Mounted } from './bubblewrap.js'
 import { type Executable, findProgram } from './programs.js'
 import { type CommandResult, type Limits, supervise } from './supervise.js'
 
-export interface SandboxHost {
+interface SandboxHost {
   /** The worker's PATH, on which bubblewrap and the allowed programs are looked up. */
   path: string
   /** Where Belay installs bubblewrap for a host whose PATH has none. */
@@ -19,7 +19,7 @@ export interface SandboxHost {
   hiddenPaths?: string[]
 }
 
-export type Command = { argv: string[]; workspace?: Mounted | undefined; signal?: AbortSignal }
+type Command = { argv: string[]; workspace?: Mounted | undefined; signal?: AbortSignal }
 
 type Probe = { bwrap: string; hardened: boolean } | { problem: string }
 

@@ -16,7 +16,7 @@ export type CommandResult = {
   stoppedBy: 'timeout' | 'memory' | 'processes' | null
 }
 
-export type Launch = { file: string; args: string[]; cwd: string; env: Record<string, string>; bubblewrap: boolean }
+type Launch = { file: string; args: string[]; cwd: string; env: Record<string, string>; bubblewrap: boolean }
 
 const MAX_PROCESSES = 512
 const WATCH_INTERVAL_MS = 200

@@ -12,7 +12,7 @@ import { changedPaths, fingerprintOf, removeAll, type Scan, Scanner, sameEntry, 
 import type { BlobStore, Workspace, WorkspaceRepository } from './types.js'
 import type { WriteRules } from './write-rules.js'
 
-export type CheckoutOptions = { blobs: BlobStore; env: Environment; maxBytes: number }
+type CheckoutOptions = { blobs: BlobStore; env: Environment; maxBytes: number }
 
 /** One workspace's folder on this worker: brings it to a manifest, and makes a manifest of it. */
 export class Checkout {

@@ -5,7 +5,7 @@ import type { Repository } from './repository.js'
 import { changedPaths, type Scan, sameEntry, type Tree } from './tree.js'
 import type { WriteRules } from './write-rules.js'
 
-export interface Review {
+interface Review {
   folder: string
   repository: Repository | undefined
   base: Tree

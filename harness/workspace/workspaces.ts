@@ -11,7 +11,7 @@ import type { BlobStore, Used, Workspace, WorkspaceRequest } from './types.js'
 import { discard, WorkerFolder } from './worker-folder.js'
 import { writeRules } from './write-rules.js'
 
-export interface WorkspacesOptions {
+interface WorkspacesOptions {
   /** Where this worker keeps its copies. Nothing in it has to outlive the process. */
   root: string
   blobsOf(owner: string): BlobStore

@@ -19,7 +19,7 @@ type KeysOf<T> = T extends unknown ? keyof T : never
 export const templated: Form = (value, { draft }) => draft.write(value)
 
 /** For a field in which a graph file has no expressions. */
-export function plain(value: unknown): Json {
+function plain(value: unknown): Json {
   if (isReference(value)) throw new Error('This is fixed before a run starts, so it cannot be a reference.')
   if (Array.isArray(value)) return value.map(plain)
   return isPlainObject(value) ? mapFields(value, plain) : toJson(value)

@@ -12,9 +12,9 @@ import { outlineOf, writeSchema } from './schemas.js'
 import type { Untyped } from './values.js'
 
 /** `shape` is what the graph declares of the step's output. */
-export type Step = { definition: JsonObject; shape: Json }
+type Step = { definition: JsonObject; shape: Json }
 /** `reads` gathers the parts of the node's output that the graph reads. */
-export type Place = { draft: Draft; place: string; reads: Set<string> }
+type Place = { draft: Draft; place: string; reads: Set<string> }
 type Write = (at: Place, ...args: Untyped[]) => Step
 
 const siteOf = ({ draft, place, reads }: Place, shape: Json): Site => ({ draft, place, output: { shape, reads } })

@@ -1,6 +1,6 @@
 // Writes expressions as a person would, so that a graph has the same version as its YAML form.
 
-export type Written = { source: string; precedence: number }
+type Written = { source: string; precedence: number }
 
 export const [LOOSEST, OR, AND, RELATION, UNARY, PRIMARY] = [0, 1, 2, 3, 4, 5] as const
 

@@ -6,7 +6,7 @@ import type { Sql } from '../../store/database.js'
 import { FOLLOW_UP_TASK } from '../../store/follow-ups.js'
 import { admitRuns } from '../../store/run-queue.js'
 import { type Reading, readClock } from './database-clock.js'
-import { skippedSignal, standingQuery } from './workflow-clock.js'
+import { clockQuery, skippedSignal } from './workflow-clock.js'
 
 /** `dueAt` is when something will next happen by itself. */
 export type Rest = { dueAt: number }
@@ -34,7 +34,7 @@ function listOpenRuns(sql: Sql, runId: string | undefined): Promise<OpenRun[]> {
 async function askWorkflow({ temporal }: ApiContext, runId: string, clock: Reading): Promise<number> {
   const workflow = temporal.workflow.getHandle(runId)
   try {
-    const { calls, skippedMs, dueAt } = await workflow.query(standingQuery)
+    const { calls, skippedMs, dueAt } = await workflow.query(clockQuery)
     if (skippedMs >= clock.skippedMs) return calls > 0 ? clock.now : (dueAt ?? Infinity)
     await workflow.signal(skippedSignal, clock.skippedMs)
   } catch (error) {

@@ -11,10 +11,10 @@ import {
   type WorkflowInterceptors,
 } from '@temporalio/workflow'
 
-/** `dueAt` is when its next timer fires. */
-export type WorkflowStanding = { calls: number; skippedMs: number; dueAt: number | null }
+/** `calls` counts the workflow's activities in flight, and `dueAt` is when its next timer fires. */
+type ClockState = { calls: number; skippedMs: number; dueAt: number | null }
 
-export const standingQuery = defineQuery<WorkflowStanding>('testStanding')
+export const clockQuery = defineQuery<ClockState>('testClock')
 /** Carries all the time that has been skipped so far, so it may come twice. */
 export const skippedSignal = defineSignal<[number]>('testSkipped')
 export const SKIPPED_ACTIVITY = 'readSkippedTime'
@@ -43,7 +43,7 @@ export function interceptors(): WorkflowInterceptors {
             UTC: Date.UTC,
           }) as typeof Date
           setHandler(skippedSignal, catchUp)
-          setHandler(standingQuery, () => {
+          setHandler(clockQuery, () => {
             const dueAt = timers.size === 0 ? null : Math.min(...[...timers].map((timer) => timer.dueAt))
             return { calls, skippedMs, dueAt }
           })

@@ -12,7 +12,7 @@ import { startTemporal } from '../../cli/stack/temporal.js'
 import { startTogether } from '../../cli/stack/together.js'
 import { readTestSettings, type TestServers } from '../../config/test-settings.js'
 import { messageOf } from '../../core/errors/thrown.js'
-import { Noticeboard } from './noticeboard.js'
+import { ServerRegistry } from './registry.js'
 
 const LOOK_EVERY_MS = 250
 /** For scripts that are run one after another, with no runner that outlives them. */
@@ -20,15 +20,15 @@ const LINGER_MS = 3000
 /** A test's Belay takes up to 25. */
 const MAX_CONNECTIONS = 800
 
-async function announceWhileUsed(board: Noticeboard, servers: TestServers, signal: AbortSignal): Promise<void> {
+async function announceWhileUsed(registry: ServerRegistry, servers: TestServers, signal: AbortSignal): Promise<void> {
   do {
-    board.announce(servers)
+    registry.announce(servers)
     for (let unusedMs = 0; unusedMs < LINGER_MS && !signal.aborted; ) {
       await sleep(LOOK_EVERY_MS)
-      unusedMs = board.hasUsers() ? 0 : unusedMs + LOOK_EVERY_MS
+      unusedMs = registry.hasUsers() ? 0 : unusedMs + LOOK_EVERY_MS
     }
-    board.withdraw()
-  } while (board.hasUsers() && !signal.aborted)
+    registry.withdraw()
+  } while (registry.hasUsers() && !signal.aborted)
 }
 
 /** A shell that stops the servers if this process is killed, which it learns from its input being closed. */
@@ -38,15 +38,15 @@ function startWatchdog(home: string): ChildProcess {
   return spawn('/bin/sh', args, { detached: true, stdio: ['pipe', 'ignore', 'ignore'] })
 }
 
-async function keep(board: Noticeboard, context: StackContext, stopping: AbortController): Promise<void> {
+async function keep(registry: ServerRegistry, context: StackContext, stopping: AbortController): Promise<void> {
   const [temporal, postgres] = await startTogether([
     startTemporal({ port: 0, uiPort: 0, namespace: 'default', throwaway: true }, context),
     startPostgres({ port: 0, maxConnections: MAX_CONNECTIONS, throwaway: true }, context),
   ])
-  const watchdog = startWatchdog(board.folder)
+  const watchdog = startWatchdog(registry.folder)
   void Promise.race([temporal.crashed, postgres.crashed]).then((error) => stopping.abort(error))
   try {
-    await announceWhileUsed(board, { databaseUrl: postgres.url, temporalAddress: temporal.address }, stopping.signal)
+    await announceWhileUsed(registry, { databaseUrl: postgres.url, temporalAddress: temporal.address }, stopping.signal)
   } finally {
     await Promise.all([temporal.stop(), postgres.stop()]).finally(() => watchdog.kill())
   }
@@ -54,17 +54,17 @@ async function keep(board: Noticeboard, context: StackContext, stopping: AbortCo
 
 async function main(): Promise<void> {
   const { settings } = readTestSettings()
-  const board = new Noticeboard(settings.cache)
+  const registry = new ServerRegistry(settings.cache)
   const stopping = new AbortController()
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => stopping.abort())
   // Whoever started this process stops listening once the servers are up, or has been killed.
   for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {})
-  const context = { ...settings, home: board.folder, signal: stopping.signal, report: console.log }
+  const context = { ...settings, home: registry.folder, signal: stopping.signal, report: console.log }
   const removeData = (): void => {
-    for (const name of ['postgres', 'temporal']) rmSync(join(board.folder, name), { recursive: true, force: true })
+    for (const name of ['postgres', 'temporal']) rmSync(join(registry.folder, name), { recursive: true, force: true })
   }
-  await withLock(join(board.folder, 'keeper.lock'), stopping.signal, async () => {
-    if (board.hasUsers()) await keep(board, context, stopping).finally(removeData)
+  await withLock(join(registry.folder, 'keeper.lock'), stopping.signal, async () => {
+    if (registry.hasUsers()) await keep(registry, context, stopping).finally(removeData)
   })
 }
 

@@ -6,8 +6,8 @@ import { groupBy } from '../../../core/collections/group-by.js'
 /** A piece of text. `baseline` grows down the page, and `size` is the font's. */
 export type Span = { text: string; left: number; width: number; baseline: number; size: number }
 /** Spans with no more than a space between them. */
-export type Cell = { text: string; left: number; right: number }
-export type Line = { cells: Cell[]; baseline: number; size: number }
+type Cell = { text: string; left: number; right: number }
+type Line = { cells: Cell[]; baseline: number; size: number }
 
 /** Gaps, in font sizes. */
 const SPACE = 0.15

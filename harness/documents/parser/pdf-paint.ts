@@ -3,7 +3,7 @@
 import { AnnotationMode, OPS, type PDFPageProxy, Util } from 'pdfjs-dist/legacy/build/pdf.mjs'
 import { STAMP_CHARACTERS } from './pages.js'
 
-export type Paint = { hasPicture: boolean; hasLargePicture: boolean; visibleCharacters: number; curves: number }
+type Paint = { hasPicture: boolean; hasLargePicture: boolean; visibleCharacters: number; curves: number }
 
 /** Shares of the page. A logo stays below the second. */
 const SMALLEST_PICTURE = 0.002

@@ -3,7 +3,7 @@
 import { posix } from 'node:path'
 import type { Element } from '@xmldom/xmldom'
 import { unzipSync } from 'fflate'
-import { textIn } from '../kind.js'
+import { textOfBytes } from '../kind.js'
 import { MAX_UNPACKED_BYTES, MAX_XML_BYTES, MB } from '../limits.js'
 import { UnreadableFile } from '../unreadable.js'
 import { descendants, parseXml } from './xml.js'
@@ -43,7 +43,7 @@ function checkIsZip(bytes: Buffer): void {
 
 export function xmlOf(parts: Parts, part: string | undefined): Element | undefined {
   const bytes = parts[part ?? '']
-  return bytes && parseXml(textIn(bytes) ?? '')
+  return bytes && parseXml(textOfBytes(bytes) ?? '')
 }
 
 /** What a part refers to. The archive itself is the part ''. */

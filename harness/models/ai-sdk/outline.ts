@@ -5,7 +5,7 @@ import type { LanguageModelV3Message, SharedV3ProviderOptions } from '@ai-sdk/pr
 import type { AssistantMessage } from '../../../core/loop/message.js'
 import type { ToolNames } from '../tool-names.js'
 
-export type ReplyPart = Extract<LanguageModelV3Message, { role: 'assistant' }>['content'][number]
+type ReplyPart = Extract<LanguageModelV3Message, { role: 'assistant' }>['content'][number]
 type Signed = { providerOptions?: SharedV3ProviderOptions }
 export type OutlinePart =
   | ({ type: 'text-gap'; length: number } & Signed)

@@ -6,10 +6,10 @@ import type { JsonObject } from '../../core/values/json.js'
 import { abridge } from '../../core/values/text.js'
 import { ToolFailure } from '../builtin/tool.js'
 import { Refusal } from '../refusal.js'
-import type { Caller } from './actions.js'
+import type { CallContext } from './actions.js'
 import { describeRequest } from './fields.js'
 import { type Held, isNavigation, type PageState, type Problem, type Session, type View } from './session.js'
-import type { Sight, Tab } from './tab.js'
+import type { Tab, TabReading } from './tab.js'
 import { asksForPassword, poll } from './targets.js'
 
 const MOST_LISTED = 20
@@ -26,7 +26,7 @@ export type Capture = { view: View; changes: Partial<Session> }
 /** A clock or a countdown does not make it another page, unless it stands in a field. */
 const CLOCK = /\b\d{1,2}(:\d\d){1,2}\b(?<!(box|spinbutton)\b[^|\n]{0,300})/g
 
-const seenIn = ({ url, text }: Sight): string => digest(url, text.replace(CLOCK, ''))
+const seenIn = ({ url, text }: TabReading): string => digest(url, text.replace(CLOCK, ''))
 
 /** As the caller is told of it. */
 async function listed(held: Held, { form }: PageState): Promise<JsonObject> {
@@ -40,10 +40,10 @@ export function withPage(problem: string, { url, text, held, notices }: View): s
   return [problem, ...list, ...notices, `The page at ${url} now reads:`, abridge(text, 4000)].join('\n')
 }
 
-export class Visit {
+export class SessionCall {
   constructor(
     public session: Session,
-    readonly caller: Caller,
+    readonly caller: CallContext,
     readonly openTab: () => Promise<Tab>,
     private readonly write: (session: Session) => Promise<Session>,
   ) {}
@@ -87,13 +87,12 @@ export class Visit {
   /** What the tab now shows, and the session that goes with it. `earlier` is a page whose held requests still count. */
   async capture(tab: Tab, deadline: number, earlier?: PageState): Promise<Capture> {
     const { session, caller } = this
-    const sight = await tab.look(deadline)
-    const { url, title, text, front } = sight
+    const reading = await tab.look(deadline)
+    const { url, title, text, front } = reading
     const { report } = tab.traffic
     const kept = report.arrival === undefined ? earlier : undefined
     const form = async (): Promise<PageState['form']> => ({
       url,
-      title,
       charset: await front.evaluate<string>('document.characterSet'),
       screenshot: (await tab.screenshot(front, deadline)).toString('base64'),
       asksForPassword: await asksForPassword(tab.windows()),
@@ -101,10 +100,10 @@ export class Visit {
     // A form's own request comes before those that its scripts send on the side.
     const fresh = report.held.toSorted((a, b) => Number(isNavigation(b)) - Number(isNavigation(a)))
     const held = [...(kept?.held ?? []), ...fresh].slice(0, MOST_LISTED)
-    const offer = { form: fresh.length > 0 ? await form() : kept?.form, held }
+    const holding = { form: fresh.length > 0 ? await form() : kept?.form, held }
     const storage = await tab.storage()
     tab.pause()
-    const page = { ...tab.route(), seen: seenIn(sight), ...offer }
+    const page = { ...tab.route(), seen: seenIn(reading), ...holding }
 
     const notices = [...report.notices]
     if (page.held.length > 0)
@@ -119,7 +118,10 @@ export class Visit {
       files: await Promise.all(report.files.map((file) => caller.files.put(file))),
       notices,
     }
-    const links = withLinks(session.links, { ...report.links, suspects: [...sight.suspects, ...report.links.suspects] })
+    const links = withLinks(session.links, {
+      ...report.links,
+      suspects: [...reading.suspects, ...report.links.suspects],
+    })
     const credentials = [...new Set([...session.credentials, ...report.signIns])]
     return { view, changes: { page, storage, links, credentials, sent: undefined } }
   }

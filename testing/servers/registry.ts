@@ -7,7 +7,7 @@ import { identify, isRunning, readIdentity } from '../../cli/stack/identity.js'
 import type { TestServers } from '../../config/test-settings.js'
 
 /** A process signs up and then looks for servers. The keeper withdraws them and then looks for users. So none is missed. */
-export class Noticeboard {
+export class ServerRegistry {
   readonly folder: string
   private readonly users: string
   private readonly notice: string

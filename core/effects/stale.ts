@@ -4,17 +4,22 @@ import { own } from '../values/json.js'
 /** A visit of a step, whose effect no longer stands. */
 export type Stale = { key: string; visit: number }
 
+/** An agent's call of a graph, as in `.billing.refund[a1~2]`. Unlike a node's id, a graph's name may hold dots. */
+const CALL = /^\.([^[]+\[[^\]]*\])/
+const ITEM = /^\[([^\]]*)\]/
+const NODE = /^\.?([^.[]+)/
+
 /** The steps that lead from `outer` down to the one whose key goes on with `rest`. Empty if there is none. */
 function stepsDownTo(outer: StepState, rest: string): StepState[] {
-  const children = outer.children ?? {}
-  // An item's name stands in brackets. That of a node follows a dot, as does a call's, which has brackets of its own.
-  const [part = '', item, node, call] = /^(?:\[([^\]]*)\]|\.?([^.[]+)(\[[^\]]*~[^\]]*\])?)/.exec(rest) ?? []
-  const isCall = own(children, `${node}${call}`) !== undefined
-  const step = own(children, item ?? (isCall ? `${node}${call}` : (node ?? '')))
-  const unread = rest.slice(part.length - (isCall ? 0 : (call?.length ?? 0)))
-  if (step === undefined || unread === '') return step ? [step] : []
-  const inner = stepsDownTo(step, unread)
-  return inner.length === 0 ? [] : [step, ...inner]
+  for (const pattern of [CALL, ITEM, NODE]) {
+    const [part = '', name = ''] = pattern.exec(rest) ?? []
+    const step = own(outer.children ?? {}, name)
+    if (step === undefined) continue
+    if (part === rest) return [step]
+    const inner = stepsDownTo(step, rest.slice(part.length))
+    return inner.length === 0 ? [] : [step, ...inner]
+  }
+  return []
 }
 
 /** An agent that was sent back keeps its transcript, and so goes on relying on what it did in earlier visits. */

@@ -129,7 +129,9 @@ function withEdit(
 
 /** Votes agree if their stances are equal. */
 export function stanceOf({ decision, value }: Vote): string {
-  return decision === 'respond' ? canonicalJson([value]) : 'go'
+  if (decision !== 'respond') return 'go'
+  // A response without a value takes the earlier result, which is not the same as responding with null.
+  return value === undefined ? 'earlier' : canonicalJson([value])
 }
 
 /** The votes that count, by voter. */

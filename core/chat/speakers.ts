@@ -1,6 +1,7 @@
 // Which agents of a graph speak to the person in a chat.
 
-import type { Plan, PlanNode, Target } from '../compile/plan.js'
+import type { Plan } from '../compile/plan.js'
+import { sendsBack } from '../engine/topology.js'
 import { parseExpression } from '../expression/parse.js'
 import type { Term } from '../expression/term.js'
 
@@ -17,12 +18,6 @@ function sourcesOf(term: Term, chosen: boolean): { node: string; chosen: boolean
 
 function isFollowed({ nodes }: Plan, id: string): boolean {
   return nodes.some(({ required, optional, after }) => [...required, ...optional, ...after].includes(id))
-}
-
-function sendsBack(node: PlanNode): boolean {
-  const routes = [...node.onError, ...(node.type === 'router' ? [...node.routes, { to: node.default }] : [])]
-  const targets: (Target | undefined)[] = [node.onReject, ...routes.map(({ to }) => to)]
-  return targets.some((target) => target?.kind === 'back')
 }
 
 function outputSources(plan: Plan): { node: string; chosen: boolean }[] {

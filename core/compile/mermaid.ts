@@ -3,9 +3,9 @@ import { abridge } from '../values/text.js'
 import { toDrawing } from './drawing.js'
 import type { Plan, Step } from './plan.js'
 
-const SHAPES: Record<Step['type'], [open: string, close: string]> = {
+/** Any other type is drawn as a plain box. */
+const SHAPES: Partial<Record<Step['type'], [open: string, close: string]>> = {
   agent: ['([', '])'],
-  tool: ['[', ']'],
   value: ['(', ')'],
   code: ['[\\', '\\]'],
   router: ['{', '}'],
@@ -22,7 +22,7 @@ export function toMermaid(plan: Plan): string {
   // Generated keys, because an id such as `style` or `a--b` would be read as Mermaid's own syntax.
   const keys = new Map(nodes.map(({ id }, index) => [id, `n${index}`]))
   const boxes = nodes.map(({ id, step }) => {
-    const [open, close] = SHAPES[step.type]
+    const [open, close] = SHAPES[step.type] ?? ['[', ']']
     return `${keys.get(id)}${open}"${plain(id)}<br/>${plain(summary(step))}"${close}`
   })
   const arrows = edges.map((edge) => {

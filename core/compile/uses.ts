@@ -28,19 +28,30 @@ export function usesIn(outer: Step, base: Path): Use[] {
   return stepsIn(outer, base).flatMap(({ step, path }) => [...ownUses(step, path), ...checkUses(step, path)])
 }
 
+/** Every type is listed, because a tool that is missed here is neither pinned nor checked for its risk. */
 function ownUses(step: Step, path: Path): Use[] {
-  if (step.type === 'tool') {
-    const call: Use = { kind: 'tool', name: step.tool, by: 'node', path: [...path, 'tool'] }
-    return step.undo
-      ? [call, { kind: 'tool', name: step.undo.tool, by: 'undo', path: [...path, 'undo', 'tool'] }]
-      : [call]
+  switch (step.type) {
+    case 'tool': {
+      const call: Use = { kind: 'tool', name: step.tool, by: 'node', path: [...path, 'tool'] }
+      if (step.undo === undefined) return [call]
+      return [call, { kind: 'tool', name: step.undo.tool, by: 'undo', path: [...path, 'undo', 'tool'] }]
+    }
+    case 'graph':
+      return [{ kind: 'graph', name: step.graph, by: 'node', path: [...path, 'graph'] }]
+    case 'agent': {
+      const handoffs = Object.entries(step.handoffs).flatMap(([name, handoff]) =>
+        agentUses(handoff, [...path, 'handoffs', name]),
+      )
+      return [...agentUses(step, path), ...handoffs]
+    }
+    case 'approval':
+    case 'code':
+    case 'map':
+    case 'router':
+    case 'value':
+    case 'wait':
+      return []
   }
-  if (step.type === 'graph') return [{ kind: 'graph', name: step.graph, by: 'node', path: [...path, 'graph'] }]
-  if (step.type !== 'agent') return []
-  const handoffs = Object.entries(step.handoffs).flatMap(([name, handoff]) =>
-    agentUses(handoff, [...path, 'handoffs', name]),
-  )
-  return [...agentUses(step, path), ...handoffs]
 }
 
 function agentUses({ model, tools = [] }: { model?: string; tools?: string[] }, base: Path): Use[] {

@@ -1,4 +1,5 @@
-import { dependenciesOf } from '../engine/topology.js'
+import { STEP_TRAITS } from '../engine/step-types.js'
+import { dependenciesOf, sendsBack } from '../engine/topology.js'
 import type { Draft } from './nodes.js'
 import type { Plan, PlanNode, Step } from './plan.js'
 import type { Report } from './report.js'
@@ -81,16 +82,14 @@ function warnOfEmptyNeeds(draft: Draft, nodes: Map<string, PlanNode>, effects: s
 }
 
 /** Such a node is there to be waited for. */
-function holdsBack({ type, onError, onReject }: PlanNode): boolean {
-  const sendsBack = onReject?.kind === 'back' || onError.some(({ to }) => to.kind === 'back')
-  return type === 'approval' || type === 'wait' || type === 'router' || sendsBack
+function holdsBack(node: PlanNode): boolean {
+  return STEP_TRAITS[node.type].holdsBack || sendsBack(node)
 }
 
 function onlyGivesResult(node: PlanNode, resources: Resources): boolean {
   if (holdsBack(node) || Object.keys(node.writes).length > 0) return false
   const computes = stepsIn(node, []).every(
-    ({ step }) =>
-      step.type === 'agent' || (['value', 'code', 'tool', 'map'].includes(step.type) && step.checks.length === 0),
+    ({ step }) => step.type === 'agent' || (!STEP_TRAITS[step.type].holdsBack && step.checks.length === 0),
   )
   const onlyReads = usesIn(node, []).every((use) => {
     if (use.kind !== 'tool') return use.kind === 'model'

@@ -1,10 +1,11 @@
 import { z } from 'zod'
+import { STEP_TYPES } from '../engine/step-types.js'
 import { RISKS } from '../gate/risk.js'
 import { ProblemDetail } from './problem.js'
 
 export const DrawnStep = z
   .object({
-    type: z.enum(['agent', 'tool', 'value', 'router', 'approval', 'map', 'graph', 'wait', 'code']),
+    type: z.enum(STEP_TYPES),
     description: z.string().optional(),
     uses: z.string().optional().describe('The name of its model, tool, function or subgraph.'),
     risk: z.enum(RISKS).optional().describe("Its tool's risk, where a run has pinned the tool."),

@@ -9,6 +9,10 @@ function targetsOf(node: PlanNode): Target[] {
   return [...routes, ...node.onError].map((route) => route.to).concat(node.onReject ?? [])
 }
 
+export function sendsBack(node: PlanNode): boolean {
+  return targetsOf(node).some(({ kind }) => kind === 'back')
+}
+
 function reachable(starts: Iterable<string>, step: (id: string) => string[]): Set<string> {
   const seen = new Set(starts)
   for (const id of seen) for (const next of step(id)) seen.add(next)

@@ -4,6 +4,7 @@ import type { Command, EventData, Move, NodeRow, Report } from './log.js'
 import type { Interruption } from './outcome.js'
 import { callbackTopic } from './site.js'
 import { isActive, type Limit, type Phase, type RunState, type StepState } from './state.js'
+import { STEP_TRAITS } from './step-types.js'
 import { topologyOf } from './topology.js'
 import { type Cursor, childOf, childrenOf } from './tree.js'
 
@@ -91,8 +92,7 @@ export class Transition {
     const before = firstDeadline(state)?.at
     // A tool that finishes later is at work while its step waits.
     const awaitsTool = Object.values(state.waits ?? {}).some(({ topic }) => topic.startsWith(callbackTopic('')))
-    // Waiting is all that the other two do, so it is what their timeout limits.
-    const countsWaiting = step.type === 'wait' || step.type === 'approval' || awaitsTool
+    const countsWaiting = STEP_TRAITS[step.type].onlyWaits || awaitsTool
     const works = !paused && state.started && (state.phase === 'running' || countsWaiting)
     for (const [limit, clock] of Object.entries(state.clocks)) {
       if (works && (limit === 'step' || (state.instance && !state.instance.done))) clock.since ??= now

@@ -7,6 +7,7 @@ import { digest } from '../values/digest.js'
 import type { Json } from '../values/json.js'
 import type { Correction } from './outcome.js'
 import type { Visit } from './state.js'
+import { STEP_TRAITS } from './step-types.js'
 import type { Cursor } from './tree.js'
 
 const digests = new WeakMap<object, string>()
@@ -35,7 +36,7 @@ export function variesByItem(read: Read): boolean {
 
 /** Such a node also depends on the files in the workspace. */
 export function callsTools(node: PlanNode): boolean {
-  const works = node.type === 'agent' ? node.tools.length > 0 : ['tool', 'map', 'graph'].includes(node.type)
+  const works = node.type === 'agent' ? node.tools.length > 0 : STEP_TRAITS[node.type].callsTools
   return works || node.checks.some((check) => check.kind === 'tool' || check.kind === 'command')
 }
 

@@ -13,7 +13,7 @@ import type { Matter } from './audience.js'
 import { type Choice, meaningOf, offerOf } from './choices.js'
 import { moment, oneLine, reveal } from './text.js'
 
-export type Detail = { label: string; text: string }
+type Detail = { label: string; text: string }
 
 export type Card = {
   /** What is wanted, and for which tool and graph. No model has written any of it. */
@@ -32,7 +32,7 @@ export type Card = {
   hasInventions: boolean
 }
 
-export type CardSetting = { baseUrl: string; hideSecrets(text: string): string }
+type CardSetting = { baseUrl: string; hideSecrets(text: string): string }
 
 const COMMENT_LENGTH = 300
 

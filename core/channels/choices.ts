@@ -3,7 +3,7 @@
 import type { Approval, Decision } from '../contract/approval.js'
 import { AFTER_REJECTION, subjectOf } from '../gate/wording.js'
 
-export type ChoiceId = 'approve' | 'earlier' | 'undone' | 'answer' | 'reject'
+type ChoiceId = 'approve' | 'earlier' | 'undone' | 'answer' | 'reject'
 
 export type Choice = {
   id: ChoiceId
@@ -32,7 +32,7 @@ const TAKE_EARLIER: Choice = {
 }
 
 /** `inConsole` says what else can be done, with a form that only the console has. */
-export type Offer = { choices: Choice[]; inConsole?: string }
+type Offer = { choices: Choice[]; inConsole?: string }
 
 function fullOffer(approval: Approval): Offer {
   const { schema, earlier, lastError, ifRejected } = approval

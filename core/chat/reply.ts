@@ -1,23 +1,22 @@
 // What the person in a chat may see of a run: the fold of its events. Whatever is not picked out here stays hidden.
 
-import { BUILTIN_NAMES } from '../compile/builtin-names.js'
 import { FileReference } from '../contract/file.js'
 import type { RunEvent } from '../contract/run.js'
 import type { MessagePart, ToolPart } from '../contract/thread.js'
-import { ASK_USER, HANDOFF_PREFIX } from '../loop/intrinsics.js'
 import type { AssistantMessage } from '../loop/message.js'
+import { ASK_USER, BUILTIN_NAMES, HANDOFF_PREFIX } from '../loop/names.js'
 import { asText, type Json, type JsonObject } from '../values/json.js'
 import type { Speaker } from './speakers.js'
 
 export type Call = ToolPart & { approvalId?: string; step?: Json }
 /** An approval that belongs to none of the speakers' calls. It is shown only to one who may decide it. */
-export type Gate = { type: 'gate'; id: string }
+type Gate = { type: 'gate'; id: string }
 export type ReplyPart = Exclude<MessagePart, ToolPart> | Call | Gate
 
 /** Text that the model is still writing, and that is lost if its call fails. */
 export type Draft = { id: string; text: string }
 /** The run waited after its first `parts` parts, and went on at `until`. */
-export type Pause = { parts: number; until?: string }
+type Pause = { parts: number; until?: string }
 
 export type Reply = {
   /** The last event taken in. */

@@ -1,4 +1,4 @@
-export type Edges = ReadonlyMap<string, readonly string[]>
+type Edges = ReadonlyMap<string, readonly string[]>
 
 /** Who comes before whom, given each node's direct dependencies. */
 export class Ancestry {

@@ -1,3 +1,7 @@
+// Turns a graph's file into a plan. The passes are: read the text (source.ts), check its shape (shape.ts), compile each
+// node by itself (nodes.ts), work out the edges (wiring.ts), and check the whole (references.ts, ordering.ts, types/).
+// A pass goes on after a fault where it can, so that one upload reports them all.
+
 import { digest } from '../values/digest.js'
 import { parseDuration } from '../values/duration.js'
 import { isJsonObject, type Json, type JsonObject, own } from '../values/json.js'

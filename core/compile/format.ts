@@ -256,3 +256,9 @@ export type TargetDefinition = z.input<typeof target>
 export type UndoDefinition = NonNullable<Of<typeof tool>['undo']>
 export type CheckDefinition = z.input<typeof check>
 export type GateDefinition = z.input<typeof gate>
+
+/** For editors. It knows the shape of a file; only an upload also checks what the file refers to. */
+export function graphJsonSchema(): JsonObject {
+  const schema = z.toJSONSchema(graphFormat, { target: 'draft-7', io: 'input', unrepresentable: 'any', reused: 'ref' })
+  return JSON.parse(JSON.stringify({ title: 'Belay graph', ...schema }))
+}

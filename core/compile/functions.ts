@@ -1,7 +1,7 @@
 // The calls of a graph's own functions, by `code` nodes and by checks. A file only names a function that workers have.
 
 import type { Template } from '../expression/types.js'
-import { FUNCTION_PREFIX } from '../loop/intrinsics.js'
+import { FUNCTION_PREFIX } from '../loop/names.js'
 import { isJsonObject } from '../values/json.js'
 import type { Path } from '../values/path.js'
 import type { FunctionCall, Plan, Step } from './plan.js'

@@ -7,7 +7,7 @@ import type { Plan } from './plan.js'
 import type { Problem } from './report.js'
 import { usesOf } from './uses.js'
 
-export type Linkable = { name: string; version: string; definition: JsonObject; plan: Plan }
+type Linkable = { name: string; version: string; definition: JsonObject; plan: Plan }
 
 /**
  * Pins a graph together with the graphs and tools that it reaches now. Each is checked again, since tools, models and

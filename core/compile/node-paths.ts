@@ -26,7 +26,7 @@ export function innermost(step: Step): Step {
 }
 
 /** `prefix` is the path of the graph instance with its dot, or empty in the run's own graph. */
-export type Located = { plan: Plan; node: PlanNode; prefix: string }
+type Located = { plan: Plan; node: PlanNode; prefix: string }
 
 /** Undefined for a node that the program lacks, and inside a graph that an agent called as a tool. */
 export function locate(program: Program, path: string): Located | undefined {

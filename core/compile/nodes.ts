@@ -6,7 +6,7 @@ import type { Found, SourceSite } from './site.js'
 import { checkName, compileStep } from './steps.js'
 import { TARGET_WORDS } from './targets.js'
 
-/** A node by itself, before its place in the graph is known. Every id in it names a node. */
+/** A node by itself, before its place in the graph is known. Ids that name no node have been reported and dropped. */
 export type Draft = Found & {
   id: string
   step: Step

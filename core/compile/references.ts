@@ -1,6 +1,6 @@
 // Checks what a graph names outside itself: tools, models and other graphs.
 
-import { ASK_USER, GRAPH_PREFIX, RUN_COMMAND } from '../loop/intrinsics.js'
+import { ASK_USER, GRAPH_PREFIX, RUN_COMMAND } from '../loop/names.js'
 import { isGlob } from '../values/glob.js'
 import type { Path } from '../values/path.js'
 import { DEFAULT_MODEL } from './checks.js'
@@ -19,7 +19,7 @@ export function checkReferences(plan: Plan, resources: Resources, report: Report
   const uses = plan.nodes.flatMap((node) => usesIn(node, ['nodes', node.id]))
   for (const use of uses) CHECKS[use.kind](use, resources, report)
 
-  if (plan.learn?.into !== undefined) checkPupil(plan, plan.learn.into, resources, report)
+  if (plan.learn?.into !== undefined) checkLearnInto(plan, plan.learn.into, resources, report)
   if (plan.budget?.usd !== undefined) checkPrices(uses, ['budget', 'usd'], resources, report)
   for (const { step, path } of plan.nodes.flatMap((node) => stepsIn(node, ['nodes', node.id]))) {
     checkFunctionCalls(step, path, resources, report)
@@ -82,7 +82,7 @@ function checkGraph({ name, path }: Use, resources: Resources, report: Report): 
 }
 
 /** `into` is a node's id, or a path such as `bugs.fix` into a subgraph. */
-function checkPupil(root: Plan, into: string, resources: Resources, report: Report): void {
+function checkLearnInto(root: Plan, into: string, resources: Resources, report: Report): void {
   const path = ['learn', 'into']
   let plan: Plan | undefined = root
   for (const id of withoutItems(into).split('.')) {

@@ -1,7 +1,7 @@
 // An agent node's `rules`.
 
 import type { WrittenRule } from '../contract/rule.js'
-import { GRAPH_PREFIX, HANDOFF_PREFIX } from '../loop/intrinsics.js'
+import { GRAPH_PREFIX, HANDOFF_PREFIX } from '../loop/names.js'
 import { RULE_VARIABLES } from '../rules/judge.js'
 import { isGlob, matchesGlob } from '../values/glob.js'
 import type { AgentDefinition } from './format.js'
@@ -22,7 +22,7 @@ export function compileRules(
   const offered = [...tools, ...ofHandoffs]
   return rules?.map((rule, index) => {
     const here = site.at('rules', index).confinedTo(RULE_VARIABLES, `a rule sees only ${RULE_VARIABLES.join(', ')}`)
-    // A slip in the name would leave the tool unguarded, and nobody would notice.
+    // A typo in the name would leave the tool unguarded, and nobody would notice.
     if (!offered.some((name) => mayMatch(rule.tool, name)))
       here.at('tool').error(`this agent has no tool "${rule.tool}"`, suggest(rule.tool, offered) ?? 'add it to `tools`')
     const condition = rule.if === undefined ? undefined : here.at('if').expression(rule.if)

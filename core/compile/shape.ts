@@ -1,8 +1,9 @@
+// Checks a file against format.ts, and rewords zod's issues for the file's author.
+
 import type { z } from 'zod'
-import { describe, member } from '../expression/values.js'
+import { describe } from '../expression/values.js'
 import { isJsonObject, type Json, type JsonObject, jsonCopy, own } from '../values/json.js'
-import type { Path } from '../values/path.js'
-import { toPath } from '../values/path.js'
+import { type Path, toPath, valueAt } from '../values/path.js'
 import { abridge } from '../values/text.js'
 import { EXPRESSION_HINT, type GraphDefinition, graphFormat } from './format.js'
 import type { Report } from './report.js'
@@ -65,10 +66,6 @@ function salvage(file: JsonObject, report: Report): GraphDefinition {
     result = graphFormat.safeParse(rest)
   }
   return result.data
-}
-
-function valueAt(root: Json, path: Path): Json | undefined {
-  return path.reduce<Json | undefined>((value, step) => member(value ?? null, step), root)
 }
 
 /** The nearest field that exists. An item takes its whole list with it, or later paths would shift. */

@@ -11,12 +11,12 @@ import { suggest } from './suggest.js'
 
 /** The names that the file declares, even where the declaration itself is faulty. */
 export type Declared = { nodes: Set<string>; maps: Set<string>; state: Set<string> }
-export type LocatedRead = { read: Read; path: Path }
+type LocatedRead = { read: Read; path: Path }
 export type LocatedTarget = { target: Target; path: Path }
 /** What compiling a part of the file turns up besides the part itself. */
 export type Found = { reads: LocatedRead[]; targets: LocatedTarget[] }
 
-const HOME: Record<string, string> = {
+const AVAILABLE_IN: Record<string, string> = {
   nodes: 'in nodes and in `output`',
   errors: 'in nodes and in `output`',
   state: 'in nodes and in `output`',
@@ -65,17 +65,17 @@ export class SourceSite {
     )
   }
 
-  /** The same place, with findings of its own. */
+  /** The same place, but what is read and targeted there is collected in a new `found`. */
   apart(): SourceSite {
     return new SourceSite(this.report, this.declared, this.path, this.variables, undefined, this.confinement)
   }
 
-  /** The same place, with findings of its own and no variables but these. `remedy` is for reading any other. */
+  /** Like `apart`, with no variables but these. `remedy` is shown to an author who reads any other. */
   confinedTo(variables: string[], remedy: string): SourceSite {
     return new SourceSite(this.report, this.declared, this.path, variables, undefined, remedy)
   }
 
-  /** Takes over another site's findings, as far as they can be resolved without the `hidden` variables. */
+  /** Takes over another site's reads, as far as they can be resolved without the `hidden` variables. */
   adopt({ found }: SourceSite, ...hidden: string[]): void {
     for (const { read, path } of found.reads) {
       const kept = restrict(read, (variable) => !hidden.includes(variable))
@@ -111,7 +111,7 @@ export class SourceSite {
     return parsed ?? 'true'
   }
 
-  /** Reports an id that no node has. */
+  /** Whether a node has this id. If none has, that is reported. */
   namesNode(id: string, alternatives: string[] = []): boolean {
     if (this.declared.nodes.has(id)) return true
     this.report.incomplete = true
@@ -147,7 +147,7 @@ export class SourceSite {
 
   private allows([variable, key]: Read): boolean {
     if (!this.variables.includes(variable)) {
-      const home = own(HOME, variable)
+      const home = own(AVAILABLE_IN, variable)
       if (this.confinement) this.error(`\`${variable}\` is not available here`, this.confinement)
       else if (home) this.error(`\`${variable}\` is not available here`, `it can be read ${home}`)
       else if (this.declared.nodes.has(variable))

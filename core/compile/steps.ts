@@ -1,5 +1,7 @@
+// Compiles what a node does, apart from its place in the graph.
+
 import type { Expression, Template } from '../expression/types.js'
-import { BROWSER_SUBMIT } from '../loop/browser-tools.js'
+import { BROWSER_SUBMIT } from '../loop/names.js'
 import { schemaProblem } from '../schema/validate.js'
 import { parseDuration } from '../values/duration.js'
 import { isJsonObject, type Json, type JsonObject } from '../values/json.js'
@@ -26,7 +28,7 @@ const DEFAULT_MAP_CONCURRENCY = 16
 /** A step keeps its result for as long as what it reads of these stays the same. */
 const TRACKED = ['input', 'nodes', 'errors', 'state', 'item', 'index']
 
-/** `site` must have findings of its own, and already hold those of the node's `writes`. */
+/** All that `site` has found becomes the step's `reads`, so it has to come from `apart()` and have seen the `writes`. */
 export function compileStep(definition: StepDefinition, site: SourceSite): Step {
   const onReject = 'onReject' in definition ? definition.onReject : undefined
   const gate = 'gate' in definition ? definition.gate : undefined
@@ -62,7 +64,7 @@ export function checkName(name: string, site: SourceSite, reserved: readonly str
   }
 }
 
-/** An agent reads the page that it gets. A node would pass on a form that has only been shown again with an error. */
+/** Unlike an agent, a node does not read the answer, and would succeed on a form that came back with an error. */
 function checkSubmit(args: Json | undefined, site: SourceSite): void {
   if (isJsonObject(args) && args.waitFor !== undefined) return
   site.error(`${BROWSER_SUBMIT} needs "waitFor" in a node`, 'give a text that the page shows only when it has worked')

@@ -1,7 +1,7 @@
 // A tool node's `undo`, and what a graph's `undo` would leave standing.
 
+import { WORKSPACE_WRITERS } from '../loop/names.js'
 import type { Path } from '../values/path.js'
-import { WORKSPACE_WRITERS } from './builtin-names.js'
 import { compileArgs } from './checks.js'
 import type { UndoDefinition } from './format.js'
 import type { Plan, Step, ToolStep, UndoCall } from './plan.js'

@@ -1,4 +1,4 @@
-import { ASK_USER, GRAPH_PREFIX, RUN_COMMAND } from '../loop/intrinsics.js'
+import { ASK_USER, GRAPH_PREFIX, RUN_COMMAND } from '../loop/names.js'
 import type { Path } from '../values/path.js'
 import type { Plan, Step } from './plan.js'
 

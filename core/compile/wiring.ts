@@ -1,3 +1,5 @@
+// Works out a graph's edges from what its nodes read, need and branch to.
+
 import { groupBy } from '../collections/group-by.js'
 import { dependenciesOf } from '../engine/topology.js'
 import type { Path } from '../values/path.js'

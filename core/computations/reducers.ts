@@ -1,5 +1,5 @@
 import type { Reducer } from '../compile/plan.js'
-import { canonicalJson, isJsonObject, type Json } from '../values/json.js'
+import { distinctValues, isJsonObject, type Json } from '../values/json.js'
 
 /** A write that is no list adds one element. */
 function elements(writes: Json[]): Json[] {
@@ -13,7 +13,7 @@ export function fold(reducer: Reducer, allWrites: Json[]): Json {
     case 'append':
       return elements(writes)
     case 'union':
-      return [...new Map(elements(writes).map((element) => [canonicalJson(element), element])).values()]
+      return distinctValues(elements(writes))
     case 'merge':
       return Object.fromEntries(writes.filter(isJsonObject).flatMap((write) => Object.entries(write)))
     case 'sum':

@@ -4,9 +4,9 @@ import { Origins } from './origin.js'
 import { anyJson, jsonObject, timestamp } from './values.js'
 
 export const APPROVAL_KINDS = ['tool', 'review', 'question', 'escalation', 'outcome', 'repeat'] as const
-export const DECISIONS = ['approve', 'edit', 'respond', 'reject'] as const
+const DECISIONS = ['approve', 'edit', 'respond', 'reject'] as const
 /** What a rejection leads to. */
-export const REJECTION_RESULTS = ['agent_is_told', 'sends_back', 'takes_route', 'fails', 'changes_nothing'] as const
+const REJECTION_RESULTS = ['agent_is_told', 'sends_back', 'takes_route', 'fails', 'changes_nothing'] as const
 export const APPROVAL_STATUSES = [
   'pending',
   'approved',
@@ -19,7 +19,7 @@ export const APPROVAL_STATUSES = [
 
 export const APPROVAL_ORDERS = ['oldest', 'newest'] as const
 /** Why an approval is not someone's to decide. */
-export const OBSTACLES = ['closed', 'expired', 'role', 'not_an_approver', 'own_run', 'not_asked', 'voted'] as const
+const OBSTACLES = ['closed', 'expired', 'role', 'not_an_approver', 'own_run', 'not_asked', 'voted'] as const
 
 export const Decision = z
   .strictObject({

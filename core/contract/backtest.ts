@@ -1,5 +1,5 @@
 import { z } from 'zod'
-import { jsonObject, label, timestamp } from './values.js'
+import { count, jsonObject, label, timestamp } from './values.js'
 
 /** `unasked` is a call that needed no approval, and `undecided` one whose approval is open or was closed unanswered. */
 export const CALL_OUTCOMES = ['approved', 'edited', 'answered', 'rejected', 'undecided', 'unasked'] as const
@@ -39,8 +39,6 @@ export const StoppedCall = z.object({
   reason: z.string().nullable().describe('Given where there is more to say than that the rule is false.'),
 })
 export type StoppedCall = z.infer<typeof StoppedCall>
-
-const count = z.number().int()
 
 export const Backtest = z
   .object({

@@ -28,7 +28,7 @@ export const BulkRetryRequest = z
   .meta({ id: 'BulkRetryRequest' })
 export type BulkRetryRequest = z.infer<typeof BulkRetryRequest>
 
-export const SKIP_CAUSES = ['rejected', 'undone', 'undoing', 'spending_limit', 'changed'] as const
+const SKIP_CAUSES = ['rejected', 'undone', 'undoing', 'spending_limit', 'changed'] as const
 export type SkipCause = (typeof SKIP_CAUSES)[number]
 
 const Match = z.object({ id: z.string(), graph: z.string(), code: z.enum(FAILURE_CODES), failedAt: timestamp })

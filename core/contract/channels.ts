@@ -10,7 +10,7 @@ export type PersonConfig = {
 }
 
 /** A Slack channel. All of its members can read the cards, whether or not they may decide. */
-export type SlackConversation = {
+type SlackConversation = {
   /** Such as `C0123ABCD`. */
   id: string
   /** It gets this tenant's approvals and no others. By default it gets those of runs without a tenant. */

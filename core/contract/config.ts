@@ -8,7 +8,7 @@ import type { Policy, ToolDefinition } from './tool.js'
 import type { TriggerConfig } from './trigger.js'
 import type { WebhookConfig } from './webhook.js'
 
-export type ApiLimits = {
+type ApiLimits = {
   /** For each key and each person who signs in, on each API process. Default 30,000. */
   requestsPerMinute: number
   /** Default 10 MiB for JSON. On a key, it also limits files and graphs. */

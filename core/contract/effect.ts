@@ -1,7 +1,7 @@
 import { z } from 'zod'
 import { anyJson, jsonObject, timestamp } from './values.js'
 
-export const EFFECT_STATUSES = ['done', 'unknown', 'undone', 'undo_failed'] as const
+const EFFECT_STATUSES = ['done', 'unknown', 'undone', 'undo_failed'] as const
 
 export const Effect = z
   .object({

@@ -1,13 +1,10 @@
 import { z } from 'zod'
-import { DURATION_HINT, parseDuration } from '../values/duration.js'
 import { APPROVAL_KINDS, Decision } from './approval.js'
 import { RUN_STATUSES, RunBudget, Usage } from './run.js'
-import { anyJson, label, timestamp } from './values.js'
+import { anyJson, count, duration, figure, label, timestamp } from './values.js'
 
 export const MAX_TRIALS = 10_000
 
-const count = z.number().int()
-const figure = z.number().nullable()
 const expression = z.string().min(1).max(10_000)
 const interval = z.object({ low: z.number(), high: z.number() }).describe('95% confidence.')
 
@@ -56,11 +53,7 @@ export const EvalRequest = z
     cases: z.array(EvalCase).min(1).max(MAX_TRIALS),
     concurrency: z.number().int().min(1).max(100).optional().describe('Trials at once. Default 4.'),
     budget: RunBudget.omit({ time: true }).optional().describe('For all trials together.'),
-    timeout: z
-      .string()
-      .refine((text) => Boolean(parseDuration(text)), `Not a duration: ${DURATION_HINT}`)
-      .optional()
-      .describe('For one trial. Default `15m`.'),
+    timeout: duration.optional().describe('For one trial. Default `15m`.'),
     ...script,
     live: z.array(label).max(100).optional().describe('Tools that really run although they are not `read`.'),
     checks: z.boolean().optional().describe("With `false`, the nodes' `checks` are left out."),

@@ -4,7 +4,7 @@ import { jsonObject, label, timestamp } from './values.js'
 
 /** `folder` is a folder in the config's `graphs`, and `file` a file that was pushed. */
 export const FILE_VIAS = ['folder', 'file', 'typescript'] as const
-export const VIAS = ['console', 'api', ...FILE_VIAS] as const
+const VIAS = ['console', 'api', ...FILE_VIAS] as const
 export type Via = (typeof VIAS)[number]
 
 const revision = z.number().int().describe('Counts the changes to the graph. Its `ETag` is this number in quotes.')

@@ -16,3 +16,13 @@ export type Identity = z.infer<typeof Identity>
 export type SignInState = { takesKeys: boolean; signInUrl?: string; csrfToken?: string }
 
 export const CSRF_HEADER = 'belay-csrf'
+
+/** Who submitted the run. */
+export type Caller = {
+  /** The key's name. It is `local` without keys, and `oidc` for a person who has signed in. */
+  name: string
+  roles: string[]
+  /** The person that the run is for. */
+  user?: string
+  tenant?: string
+}

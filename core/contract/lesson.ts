@@ -1,29 +1,26 @@
 import { z } from 'zod'
 import { LAYERS } from '../errors/failure.js'
-import { label, timestamp } from './values.js'
+import { count, label, timestamp } from './values.js'
 
 export const LESSON_STATUSES = ['proposed', 'accepted', 'retired'] as const
 export const MISTAKE_KINDS = ['check', 'rejection', 'edit', 'failure', 'rule'] as const
 export const MAX_RULE_LENGTH = 400
 
-const count = z.number().int()
 const rule = z.string().trim().min(1).max(MAX_RULE_LENGTH)
 const expression = z.string().min(1).max(2000)
 
-export const LessonCheck = z
+const LessonCheck = z
   .strictObject({ assert: expression.describe('Sees `output` and `input`.'), expected: rule.optional() })
   .meta({ id: 'LessonCheck' })
-export type LessonCheck = z.infer<typeof LessonCheck>
 
-export const LessonDeny = z
+const LessonDeny = z
   .strictObject({
     tool: label.describe('A tool name or glob.'),
     if: expression.optional().describe('Sees `args`, `tool` and `caller`.'),
   })
   .meta({ id: 'LessonDeny' })
-export type LessonDeny = z.infer<typeof LessonDeny>
 
-export const LessonRule = z
+const LessonRule = z
   .strictObject({
     tool: label.describe('A tool name or glob.'),
     require: expression.describe('Has to hold before the call. Sees `args`, `tool`, `calls` and `caller`.'),
@@ -32,7 +29,6 @@ export const LessonRule = z
     if: expression.optional(),
   })
   .meta({ id: 'LessonRule' })
-export type LessonRule = z.infer<typeof LessonRule>
 
 export const LessonEdit = z
   .strictObject({

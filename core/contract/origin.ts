@@ -1,6 +1,6 @@
 import { z } from 'zod'
 
-export const SOURCES = ['input', 'person', 'tool', 'graph', 'default', 'nowhere', 'unknown'] as const
+const SOURCES = ['input', 'person', 'tool', 'graph', 'default', 'nowhere', 'unknown'] as const
 
 export const Origin = z
   .object({

@@ -1,4 +1,4 @@
-import type { Caller } from './caller.js'
+import type { Caller } from './identity.js'
 
 /** A tool's arguments or result. */
 // biome-ignore lint/suspicious/noExplicitAny: Only a rule's author knows the shapes of the tools that it reads.

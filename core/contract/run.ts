@@ -3,9 +3,8 @@ import { FAILURE_CODES, LAYERS } from '../errors/failure.js'
 import { STRENGTHS } from '../loop/evidence.js'
 import { LIMIT_KINDS } from '../loop/lines.js'
 import { OUTAGE_REASONS } from '../loop/outage.js'
-import { DURATION_HINT, parseDuration } from '../values/duration.js'
 import { Effect } from './effect.js'
-import { anyJson, jsonObject, label, timestamp } from './values.js'
+import { anyJson, duration, jsonObject, label, timestamp } from './values.js'
 
 export const RUN_STATUSES = ['queued', 'running', 'waiting', 'paused', 'succeeded', 'failed', 'cancelled'] as const
 export type RunStatus = (typeof RUN_STATUSES)[number]
@@ -22,10 +21,7 @@ export const RunBudget = z
   .strictObject({
     usd: z.number().positive().max(1e9).optional(),
     tokens: z.number().int().positive().optional(),
-    time: z
-      .string()
-      .refine((text) => Boolean(parseDuration(text)), `Not a duration: ${DURATION_HINT}`)
-      .optional(),
+    time: duration.optional(),
   })
   .meta({ id: 'Budget' })
 export type RunBudget = z.infer<typeof RunBudget>
@@ -54,7 +50,7 @@ export const RunRequest = z
   .meta({ id: 'RunRequest' })
 export type RunRequest = z.infer<typeof RunRequest>
 
-export const RunError = z
+const RunError = z
   .object({
     code: z.enum(FAILURE_CODES),
     layer: z.enum(LAYERS),

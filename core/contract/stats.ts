@@ -1,12 +1,8 @@
 import { z } from 'zod'
 import { LAYERS } from '../errors/failure.js'
-import { label, timestamp } from './values.js'
+import { count, figure, label, moment, timestamp } from './values.js'
 
-const count = z.number().int()
-/** Null when there is nothing to divide by, or a part of it is unknown. */
-const figure = z.number().nullable()
 const percentiles = z.object({ p50: figure, p95: figure })
-const moment = z.union([z.iso.datetime({ offset: true }), z.iso.date()], 'Expected an ISO 8601 date or time')
 
 export const StatsQuery = z.strictObject({
   version: label.optional().describe('By default all versions together.'),

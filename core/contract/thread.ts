@@ -30,7 +30,7 @@ export type ToolPart = z.infer<typeof ToolPart>
 export const MessagePart = z.discriminatedUnion('type', [TextPart, FilePart, ToolPart]).meta({ id: 'MessagePart' })
 export type MessagePart = z.infer<typeof MessagePart>
 
-export const MESSAGE_STATUSES = ['running', 'waiting', 'input_required', 'done', 'failed', 'cancelled'] as const
+const MESSAGE_STATUSES = ['running', 'waiting', 'input_required', 'done', 'failed', 'cancelled'] as const
 export type MessageStatus = (typeof MESSAGE_STATUSES)[number]
 
 export const ThreadMessage = z

@@ -1,8 +1,8 @@
 import type { Risk } from '../gate/risk.js'
 import type { Json, JsonObject } from '../values/json.js'
 import type { FunctionSpec } from './built-graph.js'
-import type { Caller } from './caller.js'
 import type { ToolFiles } from './file.js'
+import type { Caller } from './identity.js'
 import type { Rule } from './rule.js'
 
 export type { Caller }

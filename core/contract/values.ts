@@ -1,4 +1,5 @@
 import { z } from 'zod'
+import { DURATION_HINT, parseDuration } from '../values/duration.js'
 import { isJsonObject, type Json, type JsonObject } from '../values/json.js'
 
 // These check what has already been parsed from JSON, and pass it on untouched.
@@ -7,6 +8,10 @@ export const jsonObject = z.unknown().refine(isJsonObject, 'Expected an object')
   JsonObject,
   JsonObject
 >
+
+export const count = z.number().int()
+/** It is null when there is nothing to divide by, or a part of it is unknown. */
+export const figure = z.number().nullable()
 
 export const timestamp = z.string().meta({ format: 'date-time' })
 
@@ -21,6 +26,8 @@ export const ownerName = z
   .string()
   .max(2000)
   .regex(/^\P{Cc}+$/u)
+
+export const duration = z.string().refine((text) => Boolean(parseDuration(text)), `Not a duration: ${DURATION_HINT}`)
 
 /** What lists are filtered by. A bare date is midnight in UTC. */
 export const moment = z.union([z.iso.datetime({ offset: true }), z.iso.date()], 'Expected an ISO 8601 date or time')

@@ -1,6 +1,6 @@
 export const USUAL_WEBHOOK_EVENTS = ['approval.requested', 'run.succeeded', 'run.failed', 'run.cancelled'] as const
 export const WEBHOOK_EVENTS = [...USUAL_WEBHOOK_EVENTS, 'approval.reminded', 'approval.escalated'] as const
-export type WebhookEvent = (typeof WEBHOOK_EVENTS)[number]
+type WebhookEvent = (typeof WEBHOOK_EVENTS)[number]
 
 export type WebhookConfig = {
   url: string

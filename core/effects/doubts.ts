@@ -3,9 +3,9 @@
 
 import { digest } from '../values/digest.js'
 
-export type UndoState = 'due' | 'undone' | 'failed' | null
+type UndoState = 'due' | 'undone' | 'failed' | null
 export type Made = { key: string; seq: number; nodeKey: string; undoState: UndoState; byAgent: boolean }
-/** A visit's reliance on an effect. */
+/** Says that a visit of the step `nodeKey` relies on the effect `key`. */
 export type Use = { key: string; nodeKey: string; visit: number; doubted: boolean; undoState: UndoState }
 
 /** The key under which an effect is made once more. */

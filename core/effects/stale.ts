@@ -1,3 +1,5 @@
+// Has steps run again whose effects no longer stand, because they were undone or a person asked for a repeat.
+
 import type { StepState } from '../engine/state.js'
 import { own } from '../values/json.js'
 

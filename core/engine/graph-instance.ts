@@ -9,7 +9,7 @@ import type { Transition } from './transition.js'
 import { type Cursor, childOf, childrenOf, innerPlanOf, nodeIn } from './tree.js'
 import { mergeCorrections } from './visits.js'
 
-export type NodeCursor = Cursor & { role: 'node' }
+type NodeCursor = Cursor & { role: 'node' }
 
 export function openGraph(graph: Cursor, content: GraphContent, around: Surroundings): GraphInstance {
   const plan = innerPlanOf(graph)
@@ -25,6 +25,7 @@ export function openGraph(graph: Cursor, content: GraphContent, around: Surround
   }
 }
 
+/** What the workspace went through upstream of the node. A node that calls tools runs again if this changes. */
 export function fileHistoriesInto({ parent, step }: NodeCursor): string[] {
   return dependenciesOf(step).flatMap((id) => nodeIn(parent, id).fileHistory ?? [])
 }
@@ -52,6 +53,7 @@ export function settleNode(transition: Transition, node: NodeCursor, instance: G
   for (const id of topology.dependents(step.id)) if (countUnsettled(parent, id, -1) === 0) instance.ready.push(id)
 }
 
+/** The send-backs of the first loop in which nothing can move any more but the senders. */
 function dueSendBacks(graph: Cursor, { sendBacks, busy, counts }: GraphInstance): SendBack[] {
   const topology = topologyOf(innerPlanOf(graph))
   const requestsOf = (loop: number): SendBack[] => sendBacks.filter((request) => request.loop === loop)

@@ -13,7 +13,7 @@ export type Address = string[]
 
 export type EventData = Record<string, Json | undefined>
 /** One of the run's public events. One with an `id` may be reported again, and is stored once. */
-export type PublicEvent = { type: string; node: string | null; data: EventData; id?: string }
+type PublicEvent = { type: string; node: string | null; data: EventData; id?: string }
 
 /** What can happen to a step. */
 export type StepEvent =

@@ -1,3 +1,5 @@
+// How a step ends.
+
 import type { Failure } from '../errors/failure.js'
 import type { Evidence } from '../loop/evidence.js'
 import type { Json } from '../values/json.js'
@@ -37,7 +39,7 @@ export interface Failed extends Ran {
 }
 
 /** `inputs` is a digest of what the step read, if it was its own condition that skipped it. */
-export type Skipped = { status: 'skipped'; cause: string; inputs?: string }
+type Skipped = { status: 'skipped'; cause: string; inputs?: string }
 export type Outcome = Succeeded | Failed | Skipped
 
 /** The step's gate or wait was closed under it. It has no outcome yet, and can be taken up again. */

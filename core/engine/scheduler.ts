@@ -1,4 +1,4 @@
-// The one door through which a run's state changes.
+// The scheduler. A run's state changes only through `advance`, one entry of its log at a time.
 
 import { invalidate } from '../effects/stale.js'
 import { jsonCopy } from '../values/json.js'

@@ -21,7 +21,7 @@ export type Visit = {
   round: number
   /** A digest of everything that the step reads. Only an imported visit can lack it. */
   inputs?: string
-  /** What the steps inside this one count among their own inputs. */
+  /** A digest that the steps inside this one add to their own `inputs`, so that they run again when it changes. */
   salt: string
   /** The latest feedback, which stays in scope on later visits. */
   feedback: Json
@@ -62,13 +62,13 @@ export type GraphInstance = Progress &
     sendBacks: SendBack[]
   }
 /** The steps inside a step while they are at work: a graph's nodes, a map's items, or the graphs that an agent calls. */
-export type Instance = GraphInstance | MapInstance | (Progress & { kind: 'calls' })
+type Instance = GraphInstance | MapInstance | (Progress & { kind: 'calls' })
 
 /** An agent's call of a graph. `label` is what its path shows. */
 export type GraphCall = { graph: string; input: Json; label: string }
 
 /** Time that is left. It runs down from `since`, and stands still without it. */
-export type Clock = { leftMs: number; since?: number }
+type Clock = { leftMs: number; since?: number }
 /** A step has its own `timeout`, and the graph inside it may have a time budget. */
 export type Limit = 'step' | 'graph'
 
@@ -84,9 +84,9 @@ export type StepState = {
   visit?: Visit
   /** Absent while the visit is unfinished. */
   outcome?: Outcome
-  /** Owed to the next visit. */
+  /** Why it has to run again. The next visit takes this over. */
   correction?: Correction
-  /** The serial of its parent's visit when it was last looked at. */
+  /** The serial of the parent's visit in which it last started or settled. It gets each visit's feedback only once. */
   under?: number
   /** It comes from the run that this one was forked from, and has not been looked at yet. */
   inherited?: true
@@ -100,6 +100,7 @@ export type StepState = {
   /** Its code is running. Otherwise it waits for `waits`, or for the steps inside it. */
   hasTask?: true
   waits?: Record<string, Wait>
+  /** It has been asked to close its gates and waits, for this reason. */
   closing?: Interruption
   clocks?: Partial<Record<Limit, Clock>>
   timedOut?: Limit
@@ -128,7 +129,7 @@ export type RunState = {
   paused: boolean
   /** The time of the latest entry. */
   now: number
-  /** Something has failed or been stopped, so there may be an effect that nobody is asking about. */
+  /** A step has failed or been stopped, so an effect may have been cut off, which has to be looked for at the end. */
   disturbed?: true
 }
 

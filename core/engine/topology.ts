@@ -29,7 +29,7 @@ type Loop = { edges: BackEdge[]; region: Set<string> }
  * A loop is a set of back edges whose send-backs take effect together. Two loops are one if their senders can be
  * undecided at the same time and their regions overlap, since their order would otherwise show in the result.
  */
-export class Topology {
+class Topology {
   private readonly byId = new Map<string, { node: PlanNode; index: number; dependents: string[]; loops: number[] }>()
   private readonly downstreamSets = new Map<string, Set<string>>()
   private readonly loopByEdge = new Map<string, number>()

@@ -110,7 +110,7 @@ export class Transition {
     delete state.clocks
   }
 
-  /** People see nodes and items. The root and an agent's calls of graphs show in other ways. */
+  /** Updates the step's row among the run's nodes. The root and an agent's calls of graphs have none. */
   show({ role, path }: Cursor, row: Omit<NodeRow, 'path'>, fromEntry?: true): void {
     if (role === 'node' || role === 'item') this.reports.push({ type: 'node', node: { path, ...row }, fromEntry })
   }

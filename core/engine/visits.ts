@@ -34,7 +34,7 @@ export function variesByItem(read: Read): boolean {
   return read[0] === 'item' || read[0] === 'index' || read.some((part) => Array.isArray(part) && variesByItem(part))
 }
 
-/** Such a node also depends on the files in the workspace. */
+/** Whether the node may call a tool, in which case its result also depends on the files in the workspace. */
 export function callsTools(node: PlanNode): boolean {
   const works = node.type === 'agent' ? node.tools.length > 0 : STEP_TRAITS[node.type].callsTools
   return works || node.checks.some((check) => check.kind === 'tool' || check.kind === 'command')
@@ -47,7 +47,7 @@ export function digestInputs(step: Step, salt: string, ...readDigests: string[])
 const itemFeedback = new WeakMap<Correction, Map<number, Json>>()
 
 /** The feedback that a map or subgraph which was sent back has for the step inside it at `index`. */
-export function feedbackWithin(container: Step, correction: Correction | undefined, index?: number): Json | undefined {
+function feedbackWithin(container: Step, correction: Correction | undefined, index?: number): Json | undefined {
   if (container.type === 'graph' && container.routesFeedback) return undefined
   if (correction?.items === undefined) return correction?.feedback
   const byIndex = itemFeedback.get(correction) ?? new Map(correction.items)

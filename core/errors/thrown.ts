@@ -106,3 +106,12 @@ function sketch(value: unknown, levels: number): string {
   if (shown.length > FIELDS_SHOWN) parts.push('…')
   return Array.isArray(value) ? `[${parts.join(',')}]` : `{${parts.join(',')}}`
 }
+
+const NEVER_CONNECTED = ['ECONNREFUSED', 'ENOTFOUND', 'EAI_AGAIN', 'UND_ERR_CONNECT_TIMEOUT']
+
+/** Whether the error proves that a request was not sent. */
+export function neverConnected(error: unknown): boolean {
+  return causeChain(error).some(
+    (each) => fieldOf(each, 'syscall') === 'connect' || NEVER_CONNECTED.includes(errorCode(each) ?? ''),
+  )
+}

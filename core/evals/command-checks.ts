@@ -5,7 +5,7 @@ import type { Check } from '../compile/plan.js'
 import { type Use, usesIn } from '../compile/uses.js'
 import type { Approval } from '../contract/approval.js'
 import type { Program } from '../engine/program.js'
-import { RUN_COMMAND } from '../loop/intrinsics.js'
+import { RUN_COMMAND } from '../loop/names.js'
 import { matchesGlob } from '../values/glob.js'
 import { canonicalJson, own } from '../values/json.js'
 

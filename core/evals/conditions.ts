@@ -17,7 +17,7 @@ export function conditionProblems(path: string, source: string | undefined, vari
 }
 
 /** Why a condition does not hold, or undefined if it does. One that throws does not. */
-export function whyNot(source: string, scope: Scope): string | undefined {
+export function whyUnmet(source: string, scope: Scope): string | undefined {
   try {
     return holds(parseCondition(source), scope) ? undefined : `"${source}" is false.`
   } catch (error) {

@@ -1,7 +1,7 @@
 // What can be said of a pass rate from a finite number of trials.
 
 export type Tally = { finished: number; passed: number }
-export type Interval = { low: number; high: number }
+type Interval = { low: number; high: number }
 
 /** For 95% confidence. */
 const Z = 1.959964

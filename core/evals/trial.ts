@@ -12,7 +12,7 @@ import { parseCondition } from '../expression/template.js'
 import { isRule } from '../rules/judge.js'
 import { matchesGlob } from '../values/glob.js'
 import { type Json, jsonCopy, own } from '../values/json.js'
-import { whyNot } from './conditions.js'
+import { whyUnmet } from './conditions.js'
 
 export type Script = Pick<EvalCase, 'gates' | 'stubs' | 'signals'>
 export type Allowance = Pick<Budget, 'usd' | 'tokens'>
@@ -89,7 +89,7 @@ function matches(answer: ScriptedAnswer, approval: Approval, { input, asked }: O
     (kind === undefined || kind === approval.kind) &&
     (tool === undefined || (approval.tool !== null && matchesGlob(tool, approval.tool))) &&
     (node === undefined || [approval.node, withoutItems(approval.node)].some((path) => matchesGlob(node, path))) &&
-    (condition === undefined || whyNot(condition, { input, args, show, asked }) === undefined)
+    (condition === undefined || whyUnmet(condition, { input, args, show, asked }) === undefined)
   )
 }
 
@@ -131,7 +131,7 @@ export function judgeOutput(
   const effects = made.map(({ node, tool, args, result, status }) => ({ node, tool, args, result, status }))
   return [assert]
     .flat()
-    .map((source) => whyNot(source, { input, output, expected, effects }))
+    .map((source) => whyUnmet(source, { input, output, expected, effects }))
     .find((reason) => reason !== undefined)
 }
 

@@ -2,11 +2,11 @@ import { DURATION_HINT, parseDuration } from '../values/duration.js'
 import { isJsonObject, type Json } from '../values/json.js'
 import { exactNumber, isDecimal } from '../values/numbers.js'
 import { abridge } from '../values/text.js'
-import type { Builtin } from './builtin.js'
 import { Fault } from './errors.js'
 import { LIST_FUNCTIONS } from './lists.js'
 import type { Meter } from './meter.js'
 import { lengthOf, STRING_FUNCTIONS } from './strings.js'
+import type { Builtin } from './term.js'
 import { isTime, printTime, readTime } from './time.js'
 import {
   asBool,

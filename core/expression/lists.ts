@@ -1,8 +1,8 @@
 import type { Json } from '../values/json.js'
-import type { Builtin } from './builtin.js'
 import { Fault } from './errors.js'
 import { checkDepth, type Meter } from './meter.js'
 import { join } from './strings.js'
+import type { Builtin } from './term.js'
 import { asInteger, asList, asNumber, asString, compare, exact, identity, print } from './values.js'
 
 function onList(least: number, most: number, run: (list: Json[], rest: Json[], meter: Meter) => Json): Builtin {

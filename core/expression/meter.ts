@@ -1,3 +1,5 @@
+// Counts the work of an expression, and stops one that would take too much.
+
 import type { Json } from '../values/json.js'
 import { Fault } from './errors.js'
 

@@ -1,7 +1,7 @@
 // cel-js parses. Its evaluator has no cost limit and keeps integers apart from JSON's numbers, so we run the tree.
 
 import { type ASTNode, Environment, ParseError } from '@marcbachmann/cel-js'
-import { BoundedCache } from '../collections/bounded-cache.js'
+import { BoundedCache } from '../collections/caches.js'
 import { type Json, own } from '../values/json.js'
 import { blaming, Fault } from './errors.js'
 import { FUNCTIONS, PRINT_TIME } from './functions.js'

@@ -1,5 +1,5 @@
 import { RE2JS } from 're2js'
-import { BoundedCache } from '../collections/bounded-cache.js'
+import { BoundedCache } from '../collections/caches.js'
 import { messageOf } from '../errors/thrown.js'
 import { Fault } from './errors.js'
 import type { Meter } from './meter.js'

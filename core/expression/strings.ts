@@ -1,9 +1,9 @@
 import type { Json } from '../values/json.js'
-import type { Builtin } from './builtin.js'
 import { Fault } from './errors.js'
 import type { Meter } from './meter.js'
 import { isIn } from './operators.js'
 import { matches } from './regex.js'
+import type { Builtin } from './term.js'
 import { asInteger, asString } from './values.js'
 
 const SURROGATE = /[\uD800-\uDFFF]/

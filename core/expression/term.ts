@@ -1,7 +1,7 @@
 // An expression as the interpreter runs it.
 
 import type { Json } from '../values/json.js'
-import type { Builtin } from './builtin.js'
+import type { Meter } from './meter.js'
 import type { Operator } from './operators.js'
 
 export const LOOPS = ['all', 'exists', 'exists_one', 'filter', 'map', 'sortBy'] as const
@@ -20,3 +20,6 @@ export type Term =
   | { op: 'call'; name: string; builtin: Builtin; args: Term[] }
   | { op: 'bind'; name: string; value: Term; body: Term }
   | Loop
+
+/** `a.f(b)` and `f(a, b)` are the same call, so `arity` counts the receiver. */
+export type Builtin = { arity: [least: number, most: number]; run(args: Json[], meter: Meter): Json }

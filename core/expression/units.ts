@@ -4,7 +4,7 @@ import { OPERATORS } from './operators.js'
 import type { Term } from './term.js'
 
 /** A `span` is a duration or a written number: something that can be taken from a time and leave a time. */
-export type Unit = 'time' | 'span' | undefined
+type Unit = 'time' | 'span' | undefined
 
 /** The names that `cel.bind` and loops have given so far, and what each is known to hold. */
 export type Locals = ReadonlyMap<string, Unit>

@@ -6,7 +6,7 @@ import type { RunState, StepState } from '../engine/state.js'
 type Steps = Record<string, StepState>
 
 /** By top-level node. `whole` ones are expected to stand, and `redone` ones run again whatever they read. */
-export type Inheritance = { whole: Set<string>; redone: Set<string> }
+type Inheritance = { whole: Set<string>; redone: Set<string> }
 
 function mapSteps(steps: Steps = {}, change: (step: StepState, name: string) => StepState): Steps {
   return Object.fromEntries(Object.entries(steps).map(([name, step]) => [name, change(step, name)]))

@@ -1,9 +1,9 @@
 // An event's id is a digest of its step's key and more. Trying the few values that are possible tells what it was about.
 
 import { groupBy } from '../collections/group-by.js'
+import { acrossItems } from '../compile/node-paths.js'
 import type { Cursor } from '../engine/tree.js'
 import { digest } from '../values/digest.js'
-import { shapeOf } from './keys.js'
 import type { OldEvent, OldResult, OldRun } from './stored.js'
 
 /** `round` comes with the start of a visit, and `result` with its end. */
@@ -11,7 +11,7 @@ export type Subject = { cursor: Cursor; round?: number; result?: OldResult }
 
 type Start = { visit?: number; attempt?: number; runAttempt: number }
 
-/** By shape, the different ways in which steps were started. */
+/** The different ways in which steps were started, by shape: what a key and its paths share, such as `bugs[].fix`. */
 function startsByShape(events: OldEvent[]): Map<string, Map<string, Start>> {
   const starts = new Map<string, Map<string, Start>>()
   let runAttempt = 1
@@ -19,7 +19,7 @@ function startsByShape(events: OldEvent[]): Map<string, Map<string, Start>> {
     if (type === 'run.retried') runAttempt++
     if (type !== 'node.started' || node === null) continue
     const start = { visit: data.visit, attempt: data.attempt, runAttempt }
-    starts.set(shapeOf(node), (starts.get(shapeOf(node)) ?? new Map()).set(JSON.stringify(start), start))
+    starts.set(acrossItems(node), (starts.get(acrossItems(node)) ?? new Map()).set(JSON.stringify(start), start))
   }
   return starts
 }
@@ -29,7 +29,7 @@ function lastRoundsByShape(events: OldEvent[]): Map<string, number> {
   const rounds = new Map<string, number>()
   const interruptions = events.filter(({ type }) => type === 'node.interrupted')
   for (const [path, { length }] of groupBy(interruptions, ({ node }) => node ?? ''))
-    rounds.set(shapeOf(path), Math.max(length, rounds.get(shapeOf(path)) ?? 0))
+    rounds.set(acrossItems(path), Math.max(length, rounds.get(acrossItems(path)) ?? 0))
   return rounds
 }
 
@@ -41,7 +41,7 @@ export function subjectsByEventId({ events, results }: OldRun, steps: Map<string
 
   const [starts, lastRounds] = [startsByShape(events), lastRoundsByShape(events)]
   for (const [key, cursor] of steps) {
-    const shape = shapeOf(key)
+    const shape = acrossItems(key)
     for (const { visit, attempt, runAttempt } of starts.get(shape)?.values() ?? [])
       for (let round = 0; round <= (lastRounds.get(shape) ?? 0); round++)
         found(digest('started', key, visit, round, [attempt, runAttempt]), { cursor, round })

@@ -22,7 +22,7 @@ import {
 } from './step-changes.js'
 import type { OldEscalation, OldEvent, OldRun } from './stored.js'
 
-export type Imported = {
+type Imported = {
   /** The nodes of the run's graph. A run that had not begun has none. */
   steps: Record<string, StepState>
   /** By approval id, the subjects under which escalations are looked for now. */

@@ -46,11 +46,6 @@ export function stepsByKey(root: Cursor, keys: string[]): Map<string, Cursor> {
   return steps
 }
 
-/** What a step's key and its paths have in common: `bugs[3].fix` gives `bugs[].fix`. */
-export function shapeOf(keyOrPath: string): string {
-  return keyOrPath.replace(BRACKETS, '[]')
-}
-
 /** The steps that lead to this one, from the outermost, and then the step itself. The root is left out. */
 export function lineOf(cursor: Cursor): Cursor[] {
   return cursor.parent === undefined ? [] : [...lineOf(cursor.parent), cursor]

@@ -3,6 +3,7 @@
 import { messageOf } from '../errors/thrown.js'
 import { type Parsed, parseWith, type Refused, type Schema } from '../schema/standard.js'
 import { canonicalJson, isJsonObject, type Json, type JsonObject, jsonCopy } from '../values/json.js'
+import { valueAt } from '../values/path.js'
 
 /** `parsed` says that `args` are all that the tool's schema made of them. They are not if it made, say, a Date. */
 export type ShownArgs = { args: JsonObject; parsed: boolean }
@@ -31,8 +32,6 @@ export async function readArgs(schema: Schema, given: JsonObject): Promise<Shown
 }
 
 type Part = Json | undefined
-const partOf = (value: Part, key: string): Part =>
-  typeof value === 'object' && value !== null && Object.hasOwn(value, key) ? Reflect.get(value, key) : undefined
 
 /** Compares two values part by part. Where `given` has no such part, `filledIn` says whether the two agree. */
 function agree(
@@ -46,7 +45,9 @@ function agree(
   const areAlike = (isJsonObject(a) && isJsonObject(b)) || (Array.isArray(a) && Array.isArray(b))
   if (!areAlike) return canonicalJson([a]) === canonicalJson([b]) && (a === undefined) === (b === undefined)
   const keys = [...new Set([...Object.keys(a), ...Object.keys(b)])]
-  return keys.every((key) => agree(partOf(a, key), partOf(b, key), partOf(given, key), filledIn, [...path, key]))
+  return keys.every((key) =>
+    agree(valueAt(a, [key]), valueAt(b, [key]), valueAt(given, [key]), filledIn, [...path, key]),
+  )
 }
 
 /** Whether the schema still reads `given` as it did. A default may be new each time, so any value of one will do. */
@@ -56,10 +57,5 @@ export function readsAlike(then: JsonObject, now: JsonObject, given: JsonObject)
 
 /** Whether whoever typed an edit has seen all that it comes to: each value is theirs, or the one that was shown. */
 export function isAsTyped(read: JsonObject, typed: JsonObject, shown: JsonObject): boolean {
-  return agree(
-    read,
-    typed,
-    typed,
-    (value, _, path) => canonicalJson([value]) === canonicalJson([path.reduce<Part>(partOf, shown)]),
-  )
+  return agree(read, typed, typed, (value, _, path) => canonicalJson([value]) === canonicalJson([valueAt(shown, path)]))
 }

@@ -2,12 +2,12 @@
 
 import type { Approval, Escalation } from '../contract/approval.js'
 import { formatDuration, parseDuration } from '../values/duration.js'
-import { canonicalJson } from '../values/json.js'
+import { distinctValues } from '../values/json.js'
 
 /** The approvers now, and all that they will be. Times count from when the approval was opened. */
 export type FollowUp = Pick<Approval, 'approvers'> & Partial<Pick<Approval, 'remind' | 'escalations'>>
 
-export const MOST_REMINDERS = 50
+const MOST_REMINDERS = 50
 
 const msOf = (duration: string | null | undefined): number => parseDuration(duration) ?? Infinity
 
@@ -23,10 +23,7 @@ export function advance(followUp: FollowUp, ms: number): Pick<Approval, 'approve
 
 /** Every list has to be met at all times, so one gate's escalation never widens another gate's list. */
 export function joinFollowUps(parts: FollowUp[]): FollowUp {
-  const listsAfter = (ms: number): string[][] => {
-    const lists = parts.flatMap((part) => approversAfter(part, ms))
-    return [...new Map(lists.map((list) => [canonicalJson(list), list])).values()]
-  }
+  const listsAfter = (ms: number): string[][] => distinctValues(parts.flatMap((part) => approversAfter(part, ms)))
   const times = new Set(parts.flatMap(({ escalations = [] }) => escalations.map(({ after }) => msOf(after))))
   const escalations = [...times]
     .sort((one, other) => one - other)

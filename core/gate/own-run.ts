@@ -1,3 +1,5 @@
+// With `selfApproval` off, people may not approve what their own runs ask for.
+
 import type { ApprovalKind, Decision } from '../contract/approval.js'
 import type { Caller } from '../contract/tool.js'
 import { personId } from '../people/owner.js'

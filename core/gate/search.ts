@@ -1,9 +1,8 @@
 // The text that an approval is found by.
 
 import type { Approval } from '../contract/approval.js'
-import { fold } from '../search/fold.js'
 import type { Json } from '../values/json.js'
-import { head } from '../values/text.js'
+import { foldCase, head } from '../values/text.js'
 
 /** For each of the title, the arguments and what is shown. A search reads all of it, and they may be megabytes. */
 const SEARCHED_CHARACTERS = 50_000
@@ -26,10 +25,10 @@ function beginningOf(value: Json): string {
 }
 
 export function searchTextOf({ title, tool, node, args, show }: Approval): string {
-  return fold([title, tool, node, args, show].map(beginningOf).join(''))
+  return foldCase([title, tool, node, args, show].map(beginningOf).join(''))
 }
 
 /** An approval matches if its text holds each of these. */
 export function searchWordsOf(query: string): string[] {
-  return fold(query).split(/\s+/).filter(Boolean)
+  return foldCase(query).split(/\s+/).filter(Boolean)
 }

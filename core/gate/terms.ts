@@ -4,14 +4,15 @@ import type { Caller, Policy } from '../contract/tool.js'
 import { ExpressionError, holds } from '../expression/evaluate.js'
 import { parseCondition, parseTemplate, render } from '../expression/template.js'
 import type { Scope, Template } from '../expression/types.js'
+import { callerInScope } from '../rules/judge.js'
 import { DURATION_HINT, parseDuration } from '../values/duration.js'
 import { matchesGlob } from '../values/glob.js'
-import { asText, canonicalJson, isJsonObject, type Json, type JsonObject } from '../values/json.js'
+import { asText, distinctValues, isJsonObject, type Json, type JsonObject } from '../values/json.js'
 import { type FollowUp, joinFollowUps } from './follow-up.js'
 import { higherRisk, RISKS, type Risk } from './risk.js'
 
 /** A `gate` with its expressions evaluated. */
-export type Gate = {
+type Gate = {
   risk?: Risk
   approvals?: number
   approvers?: string[]
@@ -61,13 +62,10 @@ export function readGate(fields: JsonObject): Gate {
   }
 }
 
-function distinct<T>(values: T[]): T[] {
-  return [...new Map(values.map((value) => [canonicalJson(value), value])).values()]
-}
-
 /** A gate without `approvers` is open to all of them from the start, so its escalation only calls on them again. */
 function followUpOf({ approvers, remind, escalate }: Gate): FollowUp {
-  const listWith = (more: string[]): string[][] => (approvers === undefined ? [] : [distinct([...approvers, ...more])])
+  const listWith = (more: string[]): string[][] =>
+    approvers === undefined ? [] : [distinctValues([...approvers, ...more])]
   const escalations = escalate && [{ after: escalate.after, approvers: listWith(escalate.approvers) }]
   return { approvers: listWith([]), remind, escalations }
 }
@@ -134,11 +132,10 @@ function demandOf(policy: Policy, scope: JsonObject): GateDemand | { deny: strin
 
 export function judgeProposal(proposal: Proposal, policies: Policy[]): Verdict {
   const { tool, args, node } = proposal
-  // A policy can ask about either on any run.
-  const caller = { ...proposal.caller, user: proposal.caller.user ?? null, tenant: proposal.caller.tenant ?? null }
+  const caller = callerInScope(proposal.caller)
   const claims: GateDemand[] = node === undefined ? [] : [{ ...node, source: "the node's gate" }]
   // A run's pinned policies are mostly the worker's own once more.
-  const matching = distinct(policies.filter((each) => each.require === undefined && matchesGlob(each.tool, tool)))
+  const matching = distinctValues(policies.filter((each) => each.require === undefined && matchesGlob(each.tool, tool)))
   for (const policy of matching.filter(({ allow }) => allow !== true)) {
     const claim = demandOf(policy, { tool, args, caller })
     if (claim !== undefined && 'deny' in claim) return { action: 'deny', reason: claim.deny }

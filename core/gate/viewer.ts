@@ -1,11 +1,12 @@
 // What an approval means for the one who looks at it. store/approval-list.ts has `mine` in SQL, and a test holds both
 // to what a decision really meets.
 
-import type { Approval, Decision, Obstacle, Viewer } from '../contract/approval.js'
-import { actorId, actorOf, isPersonId, ownersOf } from '../people/owner.js'
-import { ownershipOf, type Principal } from '../people/principal.js'
+import type { Approval, Decision, Obstacle, Progress, Viewer } from '../contract/approval.js'
+import type { Config } from '../contract/config.js'
+import { actorId, actorOf, isPersonId, nameInId, ownersOf, userId } from '../people/owner.js'
+import { namesOfPerson, ownershipOf, type Principal } from '../people/principal.js'
 import { needsSomeoneElse, partiesTo, type Submitted } from './own-run.js'
-import { hasExpired, isApprover, standingVotes } from './vote.js'
+import { hasExpired, isApprover, stanceOf, standingVotes } from './vote.js'
 
 export type AskingRun = Submitted & { graph: string; owner: string; tenant: string | null }
 
@@ -37,28 +38,50 @@ const REASONS: Record<Obstacle, string> = {
   voted: 'Your vote is in.',
 }
 
-function hindered(obstacle: Obstacle, may: Decision['decision'][] = []): Viewer {
+function withObstacle(obstacle: Obstacle, may: Decision['decision'][] = []): Viewer {
   return { mine: false, may, obstacle, why: REASONS[obstacle] }
 }
 
 export function viewerOf({ approval, run, now }: Sighting, decider: Decider): Viewer {
   const { kind, status, schema, accepts, approvers, decisions } = approval
-  if (status !== 'pending') return hindered('closed')
-  if (hasExpired(approval, now)) return hindered('expired')
-  if (!decider.approves && !(kind === 'question' && decider.owners.includes(run.owner))) return hindered('role')
-  if (!isApprover(approvers, decider)) return hindered('not_an_approver')
+  if (status !== 'pending') return withObstacle('closed')
+  if (hasExpired(approval, now)) return withObstacle('expired')
+  if (!decider.approves && !(kind === 'question' && decider.owners.includes(run.owner))) return withObstacle('role')
+  if (!isApprover(approvers, decider)) return withObstacle('not_an_approver')
 
   const asksForInput = kind === 'review' && schema !== null
   const offered = accepts.filter((decision) => decision !== 'approve' || !asksForInput)
   if (!decider.selfApproval && partiesTo(run).includes(decider.id) && kind !== 'question') {
     const left = offered.filter((decision) => !needsSomeoneElse(kind, { decision }))
-    return hindered('own_run', left)
+    return withObstacle('own_run', left)
   }
   if (kind === 'question' && isPersonId(run.owner) && !decider.owners.includes(run.owner))
-    return hindered('not_asked', offered)
+    return withObstacle('not_asked', offered)
   const vote = standingVotes(decisions).get(decider.id)
   if (vote === undefined) return { mine: true, may: offered, obstacle: null, why: null }
   // A vote can be changed, which is the only way out when the voters disagree.
   const changes = offered.filter((decision) => decision !== 'approve' || vote.decision === 'respond')
-  return hindered('voted', changes)
+  return withObstacle('voted', changes)
+}
+
+/** The entries of `approvers` that mean this voter and nobody else. */
+function ownNames(config: Config, id: string): string[] {
+  const name = nameInId(id)
+  if (isPersonId(id)) return namesOfPerson(config, '', name, id !== userId(name))
+  const others = [...config.keys.filter((key) => key.name !== name), ...config.people]
+  return others.some(({ roles }) => roles.includes(name)) ? [] : [name]
+}
+
+/** How far the vote has come, and whom it waits for. */
+export function progressOf(config: Config, { approval, run }: Sighting): Progress {
+  const standing = standingVotes(approval.decisions)
+  const stances = [...standing.values()].filter(({ decision }) => decision !== 'reject').map(stanceOf)
+  const barred = config.selfApproval || approval.kind === 'question' ? [] : partiesTo(run)
+  const spent = [...standing.keys(), ...barred].flatMap((id) => ownNames(config, id))
+  const awaited = approval.approvers.map((list) => list.filter((name) => !spent.includes(name)))
+  return {
+    agreeing: Math.max(0, ...stances.map((stance) => stances.filter((other) => other === stance).length)),
+    voted: [...standing.values()].map(({ by, key, byName, byTenant }) => ({ by, key, byName, byTenant })),
+    awaited: approval.status === 'pending' ? awaited : null,
+  }
 }

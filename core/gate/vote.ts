@@ -18,7 +18,7 @@ export type VoteRefusal = {
   message: string
   errors?: { path: string; message: string }[]
 }
-export type Ballot = { refusal: VoteRefusal } | { repeated: true } | { approval: Approval }
+type Ballot = { refusal: VoteRefusal } | { repeated: true } | { approval: Approval }
 
 /** What the tool's own schemas make of a decision: for an edit, the arguments that would run. */
 export type Reading = { args?: JsonObject } | Refused

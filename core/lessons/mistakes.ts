@@ -122,7 +122,7 @@ function responsibleAgent(program: Program, path: string): string | undefined {
   return undefined
 }
 
-function withPupil(program: Program, { plainRule, ...mistake }: Found): Mistake {
+function withAgentToTeach(program: Program, { plainRule, ...mistake }: Found): Mistake {
   const { learn } = planOf(program, program.root)
   const node = learn && responsibleAgent(program, learn.into ?? mistake.node)
   const located = node === undefined ? undefined : locate(program, node)
@@ -145,5 +145,5 @@ export function mistakesOf(program: Program, events: Happening[]): Mistake[] {
   for (const event of events) {
     for (const mistake of madeAt(event)) if (!found.has(mistake.signature)) found.set(mistake.signature, mistake)
   }
-  return [...found.values()].slice(0, MOST_PER_RUN).map((mistake) => withPupil(program, mistake))
+  return [...found.values()].slice(0, MOST_PER_RUN).map((mistake) => withAgentToTeach(program, mistake))
 }

@@ -37,7 +37,7 @@ export function proposalProgram(model: string): Program {
   return { root: plan.name, graphs: { [plan.name]: plan }, versions: { [plan.name]: version }, tools: {} }
 }
 
-export type KnownRule = { id: string; rule: string }
+type KnownRule = { id: string; rule: string }
 
 export function proposalInput(
   agent: string,

@@ -23,8 +23,8 @@ export const MAX_RULES_LENGTH = 4000
 
 const HEADING = 'Lessons from earlier runs:'
 
-/** A rule is literal text: whatever it holds, it is never evaluated. */
-function withRules(instructions: Template | undefined, rules: string[]): Template {
+/** A lesson's `rule` is a sentence for the model, unlike its `rules`. Whatever it holds, it is never evaluated. */
+function withLessonTexts(instructions: Template | undefined, rules: string[]): Template {
   const section = [HEADING, ...rules.map((rule) => `- ${rule.replace(/\s+/g, ' ')}`)].join('\n')
   if (instructions === undefined) return { literal: section }
   const text = `\n\n${section}`
@@ -34,12 +34,12 @@ function withRules(instructions: Template | undefined, rules: string[]): Templat
   return { list: [instructions, { literal: section }] }
 }
 
-function addRules(step: Step, rules: string[]): void {
+function addLessonTexts(step: Step, rules: string[]): void {
   if (step.type !== 'agent') return
   for (const handoff of Object.values(step.handoffs)) {
-    if (handoff.instructions !== undefined) handoff.instructions = withRules(handoff.instructions, rules)
+    if (handoff.instructions !== undefined) handoff.instructions = withLessonTexts(handoff.instructions, rules)
   }
-  step.instructions = withRules(step.instructions, rules)
+  step.instructions = withLessonTexts(step.instructions, rules)
 }
 
 /** Gives the check's index. */
@@ -76,7 +76,7 @@ export function teach(base: Program, lessons: Teachable[]): Program {
     if (check === null) return [pinned]
     return [{ ...pinned, check: addCheck(node, parseCondition(check.assert), check.expected ?? rule) }]
   })
-  for (const [step, texts] of rules) addRules(step, texts)
+  for (const [step, texts] of rules) addLessonTexts(step, texts)
   return { ...program, policies: [...(base.policies ?? []), ...lessons.flatMap(policiesOf)] }
 }
 

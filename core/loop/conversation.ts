@@ -4,15 +4,15 @@ import { groupBy } from '../collections/group-by.js'
 import type { FailureCode } from '../errors/failure.js'
 import { digest } from '../values/digest.js'
 import { asText, type Json, type JsonObject, jsonCopy } from '../values/json.js'
-import { BROWSER_TOOLS } from './browser-tools.js'
 import type { DeadEnd } from './feedback.js'
 import type { ToolCall, UserMessage } from './message.js'
+import { BROWSER_TOOLS } from './names.js'
 
 /**
  * A tool's answer: text (`json` if it prints some other value), or the key of the journal entry that holds it.
  * `editedArgs` are what the call ran with, if a person changed them.
  */
-export type Answer = ({ content: string; json?: true } | { ref: string }) & { editedArgs?: JsonObject }
+type Answer = ({ content: string; json?: true } | { ref: string }) & { editedArgs?: JsonObject }
 
 /** `task` marks the prompt, `steering` what a person sent while the agent ran, and `aside` news of other runs. */
 export type Said = Omit<UserMessage, 'parts'> & { task?: true; steering?: true; aside?: true }
@@ -45,7 +45,7 @@ export type Stage =
   | { name: 'check'; output: Json; schemaProblem?: string }
   | { name: 'reflect' }
 
-/** What has been used of one allowance. */
+/** How much of its `limits` the agent has used. A retry or an approved escalation gives it a new allowance of them. */
 export type Tally = {
   turns: number
   results: number

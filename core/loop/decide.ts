@@ -1,27 +1,39 @@
-// After each step of an agent: go on, correct, or stop.
+// Decides what an agent does next: where it starts from, and whether it goes on, is corrected or stops after a turn.
 
 import type { AgentStep } from '../compile/plan.js'
+import type { Frame } from '../engine/state.js'
 import type { FailureCode } from '../errors/failure.js'
 import { digest } from '../values/digest.js'
 import { asText, type Json } from '../values/json.js'
 import { abridge } from '../values/text.js'
-import { answerCalls, type Conversation, type OpenCall, say, type Tally } from './conversation.js'
+import {
+  answerCalls,
+  type Conversation,
+  continueConversation,
+  type OpenCall,
+  renewAllowance,
+  say,
+  showFeedback,
+  startConversation,
+  type Tally,
+} from './conversation.js'
 import { deadEndOf, describeMiss, feedbackOn, fencePaths, listDeadEnds, type Miss } from './feedback.js'
+import type { UserMessage } from './message.js'
 
 export type Stop = { code: FailureCode; message: string; reason?: string }
-type Rules = Pick<AgentStep, 'limits' | 'reflect'>
+type Settings = Pick<AgentStep, 'limits' | 'reflect'>
 
 const MAX_REASKS = 2
 const FAILED_CALLS_BEFORE_REFLECTING = 2
 const LAST_RESULT_LENGTH = 2000
 
-export function beforeTurn({ tally }: Conversation, { limits }: Rules): Stop | undefined {
+export function beforeTurn({ tally }: Conversation, { limits }: Settings): Stop | undefined {
   if (tally.turns < limits.turns) return undefined
   return { code: 'max_turns', message: `The agent used all ${limits.turns} turns without a result that passed.` }
 }
 
-export function markGood(conversation: Conversation, rules: Rules): void {
-  if (rules.reflect) conversation.good = { head: conversation.head, pending: [...conversation.pending] }
+export function markGood(conversation: Conversation, settings: Settings): void {
+  if (settings.reflect) conversation.good = { head: conversation.head, pending: [...conversation.pending] }
 }
 
 /** A turn of several different calls counts as one call, so that asking for the same pair again and again is stuck too. */
@@ -32,9 +44,9 @@ function countRepeats(tally: Tally, calls: OpenCall[]): void {
   tally.last = identity
 }
 
-export function afterCalls(conversation: Conversation, calls: OpenCall[], rules: Rules): Stop | undefined {
+export function afterCalls(conversation: Conversation, calls: OpenCall[], settings: Settings): Stop | undefined {
   const { tally } = conversation
-  const { limits } = rules
+  const { limits } = settings
   answerCalls(conversation, calls)
   // Only now, so that what each call is told does not depend on which of the turn's calls ended first.
   for (const deadEnd of calls.flatMap(({ result }) => result?.deadEnd ?? []))
@@ -44,7 +56,7 @@ export function afterCalls(conversation: Conversation, calls: OpenCall[], rules:
   const failuresBefore = tally.toolFailures
   for (const { result } of calls) tally.toolFailures = result?.failure === undefined ? 0 : tally.toolFailures + 1
   countRepeats(tally, calls)
-  if (calls.some((call) => call.result?.failure === undefined)) markGood(conversation, rules)
+  if (calls.some((call) => call.result?.failure === undefined)) markGood(conversation, settings)
 
   const last = calls.at(-1)
   // Calls that failed side by side are one mistake until the agent has seen the errors.
@@ -60,12 +72,12 @@ export function afterCalls(conversation: Conversation, calls: OpenCall[], rules:
     }
   }
   const crossed = tally.toolFailures >= FAILED_CALLS_BEFORE_REFLECTING && tally.toolFailures > failuresBefore
-  if (rules.reflect && crossed) conversation.stage = { name: 'reflect' }
+  if (settings.reflect && crossed) conversation.stage = { name: 'reflect' }
   return undefined
 }
 
 /** The feedback is queued even when the agent stops, so that a new allowance starts from it. */
-export function afterMiss(conversation: Conversation, miss: Miss, result: Json, rules: Rules): Stop | undefined {
+export function afterMiss(conversation: Conversation, miss: Miss, result: Json, settings: Settings): Stop | undefined {
   const deadEnd = deadEndOf(miss, result)
   const repeated = conversation.deadEnds.some((earlier) => earlier.identity === deadEnd.identity)
   say(conversation, feedbackOn(miss, conversation.deadEnds))
@@ -77,8 +89,9 @@ export function afterMiss(conversation: Conversation, miss: Miss, result: Json, 
   conversation.tally.repeats = 0
 
   if (repeated) return { code: 'stuck', message: `The same check failed twice in the same way. ${describeMiss(miss)}` }
-  if (conversation.tally.results >= rules.limits.attempts) return { code: 'check_failed', message: describeMiss(miss) }
-  if (rules.reflect) conversation.stage = { name: 'reflect' }
+  if (conversation.tally.results >= settings.limits.attempts)
+    return { code: 'check_failed', message: describeMiss(miss) }
+  if (settings.reflect) conversation.stage = { name: 'reflect' }
   return undefined
 }
 
@@ -132,4 +145,25 @@ export function afterReflection(conversation: Conversation, { choice, note, stee
   for (const content of steering) conversation.pending.push({ role: 'user', content, steering: true })
   const deadEnds = listDeadEnds(conversation.deadEnds)
   say(conversation, `An attempt from this point led nowhere and was dropped. ${note}\nDEAD ENDS:${deadEnds}`)
+}
+
+/**
+ * The conversation that an agent goes on with, which is left in its frame. Only an agent that was sent back, and so
+ * has `feedback`, keeps the transcript of its last visit. One whose inputs changed starts afresh.
+ */
+export function resumeConversation(step: AgentStep, frame: Frame, prompt: UserMessage, feedback?: Json): Conversation {
+  const { earlier, renewal } = frame
+  if (frame.conversation === undefined) {
+    const continues = feedback !== undefined && earlier !== undefined
+    frame.conversation = continues ? continueConversation(earlier, prompt, feedback) : startConversation(prompt)
+    markGood(frame.conversation, step)
+  }
+  if (renewal !== undefined) renewAllowance(frame.conversation, renewal.cause.code)
+  if (renewal?.feedback !== undefined) {
+    showFeedback(frame.conversation, renewal.feedback)
+    markGood(frame.conversation, step)
+  }
+  delete frame.earlier
+  delete frame.renewal
+  return frame.conversation
 }

@@ -1,8 +1,10 @@
+// What an agent is told about a result that failed a check. A dead end is something that it has tried in vain.
+
 import { digest } from '../values/digest.js'
 import { asText, type Json } from '../values/json.js'
 import { abridge } from '../values/text.js'
 
-const SAW_LENGTH = 4000
+export const SAW_LENGTH = 4000
 const DEAD_END_LENGTH = 300
 const DEAD_ENDS_SHOWN = 5
 

@@ -10,16 +10,16 @@ const FIRST_BACKOFF_MS = 500
 const LONGEST_BACKOFF_MS = 30 * SECOND
 /** One reply's `Retry-After` holds its own call for as long as it says, and the others for this long at most. */
 const LONGEST_CLOSURE_MS = 300 * SECOND
-const SHORTEST_NAP_MS = 10 * SECOND
-const LONGEST_NAP_MS = 120 * SECOND
-/** The doubt from which all calls share one probe. The refusals of one call never add up to it. */
+const SHORTEST_SLEEP_MS = 10 * SECOND
+const LONGEST_SLEEP_MS = 120 * SECOND
+/** From this `doubt` on, the provider counts as down and one call probes it for all. One call alone never gets there. */
 const OUTAGE_DOUBT = 2
 /** Late answers keep a busy provider that refuses one request in ten from being taken for down. */
 const WORTH_OF_LATE_ANSWER = 0.1
 /** So many calls wake for each probe, as some of them may have been paused or cancelled by then. */
-const LOOKOUTS = 3
-const BETWEEN_LOOKOUTS_MS = 500
-export const LOOKOUT_WINDOW_MS = (LOOKOUTS + 1) * BETWEEN_LOOKOUTS_MS
+const PROBERS = 3
+const BETWEEN_PROBERS_MS = 500
+export const LOOKOUT_WINDOW_MS = (PROBERS + 1) * BETWEEN_PROBERS_MS
 
 /** What all calls know of a provider that has refused requests. `doubt` weighs the signs that it is down for all. */
 export type Trouble = { since: number; reason: OutageReason; doubt: number; closedUntil: number }
@@ -65,7 +65,7 @@ export function backoffMs(refusals: number, chance: number): number {
 
 /**
  * When a call that is held back looks again. `ahead` others wake for the next probe, and have been refused no more
- * often. If those are enough, it naps: the first answer wakes it.
+ * often. If those are enough, it sleeps: the first answer wakes it.
  */
 export function nextLook(
   trouble: Trouble,
@@ -74,9 +74,9 @@ export function nextLook(
   chance: number,
 ): number {
   const { ahead, refusals } = place
-  if (ahead < LOOKOUTS) return trouble.closedUntil + (ahead + Math.min(refusals, 1)) * BETWEEN_LOOKOUTS_MS
-  const napMs = clamp(now - trouble.since, SHORTEST_NAP_MS, LONGEST_NAP_MS)
-  return Math.max(trouble.closedUntil, now + napMs * (1 - chance / 2))
+  if (ahead < PROBERS) return trouble.closedUntil + (ahead + Math.min(refusals, 1)) * BETWEEN_PROBERS_MS
+  const sleepMs = clamp(now - trouble.since, SHORTEST_SLEEP_MS, LONGEST_SLEEP_MS)
+  return Math.max(trouble.closedUntil, now + sleepMs * (1 - chance / 2))
 }
 
 const TOPIC_PREFIX = 'model:'

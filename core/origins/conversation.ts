@@ -2,7 +2,7 @@
 
 import { childrenOf } from '../engine/tree.js'
 import type { Template } from '../expression/types.js'
-import { ASK_USER, GRAPH_PREFIX, HANDOFF_PREFIX } from '../loop/intrinsics.js'
+import { ASK_USER, GRAPH_PREFIX, HANDOFF_PREFIX } from '../loop/names.js'
 import { own } from '../values/json.js'
 import type { Path } from '../values/path.js'
 import { mayStore } from './read-back.js'

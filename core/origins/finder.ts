@@ -1,8 +1,8 @@
 // Finds tokens in values, within one allowance for a whole gate. Each value is read once.
 
 import { isJsonObject, type Json } from '../values/json.js'
-import type { Path } from '../values/path.js'
-import { tokenOf, valueAt, wordsIn } from './tokens.js'
+import { type Path, valueAt } from '../values/path.js'
+import { tokenOf, wordsIn } from './tokens.js'
 
 const MOST_CHARACTERS = 2_000_000
 const MOST_STEPS = 10_000

@@ -4,11 +4,11 @@ import { withDefaults } from '../computations/input-defaults.js'
 import type { Origin, Origins, Source } from '../contract/origin.js'
 import { ExpressionError } from '../expression/evaluate.js'
 import type { JsonObject } from '../values/json.js'
-import { formatPath } from '../values/path.js'
+import { formatPath, valueAt } from '../values/path.js'
 import { abridge } from '../values/text.js'
 import { OutOfAllowance } from './finder.js'
 import { type Found, PERSON, UNKNOWN } from './search.js'
-import { type Mention, mentionsIn, tokenOf, valueAt, wordsIn } from './tokens.js'
+import { type Mention, mentionsIn, tokenOf, wordsIn } from './tokens.js'
 import type { Sought } from './trace.js'
 
 const MOST_VALUES = 100
@@ -20,7 +20,7 @@ function listed({ path, value }: Mention): Pick<Origin, 'path' | 'value'> {
 }
 
 /** `args` are what the tool's `schema` made of `given`. */
-export type Reading = { args: JsonObject; given: JsonObject; schema: JsonObject }
+type Reading = { args: JsonObject; given: JsonObject; schema: JsonObject }
 
 export async function traceArguments(
   { args, given, schema }: Reading,

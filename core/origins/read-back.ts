@@ -2,7 +2,7 @@
 
 import type { Cursor } from '../engine/tree.js'
 import type { Risk } from '../gate/risk.js'
-import { BROWSER_TOOLS } from '../loop/browser-tools.js'
+import { BROWSER_TOOLS } from '../loop/names.js'
 import { own } from '../values/json.js'
 import { stepAt } from './scope.js'
 import { type Found, type MadeCall, type Place, type Search, UNKNOWN } from './search.js'

@@ -8,13 +8,13 @@ import { readsIn } from '../expression/reads.js'
 import { render } from '../expression/template.js'
 import type { Read, Template } from '../expression/types.js'
 import { type Json, type JsonObject, own } from '../values/json.js'
+import { valueAt } from '../values/path.js'
 import type { Place } from './search.js'
-import { valueAt } from './tokens.js'
 
 /** Where a template stands: in a step, or with `inside` in the output of the graph that the step runs. */
-export type Vantage = Place & { inside?: true }
+export type TemplatePlace = Place & { inside?: true }
 
-export function graphAround({ cursor, inside }: Pick<Vantage, 'cursor' | 'inside'>): Cursor {
+export function graphAround({ cursor, inside }: Pick<TemplatePlace, 'cursor' | 'inside'>): Cursor {
   if (inside || cursor.parent === undefined) return cursor
   return cursor.role === 'item' ? graphAround({ cursor: cursor.parent }) : cursor.parent
 }
@@ -36,7 +36,7 @@ export function stepAt(cursor: Cursor, key: string): Cursor | undefined {
 }
 
 /** The writes to a key of the state that a template sees, in the order in which they are folded. */
-export async function writesTo(at: Vantage, key: string): Promise<{ writer: Cursor; write: Json }[]> {
+export async function writesTo(at: TemplatePlace, key: string): Promise<{ writer: Cursor; write: Json }[]> {
   const graph = graphAround(at)
   const writes = []
   for (const id of own(innerPlanOf(graph).state, key)?.writers ?? []) {
@@ -67,7 +67,7 @@ async function itemOf({ run, cursor }: Place): Promise<Json> {
   return valueAt(list, [cursor.state.index ?? 0]) ?? null
 }
 
-async function membersOf(at: Vantage, variable: string, key: Read[number] | undefined): Promise<JsonObject> {
+async function membersOf(at: TemplatePlace, variable: string, key: Read[number] | undefined): Promise<JsonObject> {
   const graph = graphAround(at)
   const isRead = (name: string): boolean => typeof key !== 'string' || key === name
   const members: [string, Json][] = []
@@ -87,7 +87,7 @@ async function membersOf(at: Vantage, variable: string, key: Read[number] | unde
 }
 
 /** As much of the scope as these reads need. */
-export async function scopeAt(at: Vantage, reads: Read[]): Promise<JsonObject> {
+export async function scopeAt(at: TemplatePlace, reads: Read[]): Promise<JsonObject> {
   const { run, cursor } = at
   const { visit, index = 0, outcome } = cursor.state
   const scope: JsonObject = { run: { id: run.id }, visit: visit?.number ?? 1, index }
@@ -102,6 +102,6 @@ export async function scopeAt(at: Vantage, reads: Read[]): Promise<JsonObject> {
   return scope
 }
 
-export async function renderAt(at: Vantage, template: Template): Promise<Json> {
+export async function renderAt(at: TemplatePlace, template: Template): Promise<Json> {
   return render(template, await scopeAt(at, readsIn(template)))
 }

@@ -20,7 +20,7 @@ export type HeardCall = {
   pages?: string[]
   result(): Promise<Json>
 }
-/** Something that a model was sent. A `notice` is Belay's own, such as feedback. Its own words are not among these. */
+/** Something that a model was sent, which leaves out its own replies. A `notice` is from Belay, such as feedback. */
 export type Heard = { runId: string; origin: string; files?: NamedFile[] } & (
   | { kind: 'task' | 'message' | 'notice'; text: string }
   | HeardCall
@@ -55,7 +55,7 @@ export type Records = {
 }
 
 export type Place = { run: TracedRun; cursor: Cursor }
-/** Undefined is nowhere. */
+/** Where a value came from, or undefined if it has no source. */
 export type Found = Source | undefined
 
 export const PERSON: Source = { from: 'person' }

@@ -46,11 +46,3 @@ function mentionsAt(value: Json, path: Path): Mention[] {
 export function mentionsIn(args: JsonObject): Mention[] {
   return mentionsAt(args, []).sort((one, other) => Number(one.inProse) - Number(other.inProse))
 }
-
-export function valueAt(value: Json | undefined, path: Path): Json | undefined {
-  return path.reduce<Json | undefined>(
-    (part, step) =>
-      typeof part === 'object' && part !== null && Object.hasOwn(part, step) ? Reflect.get(part, step) : undefined,
-    value,
-  )
-}

@@ -10,7 +10,7 @@ import { asText, own } from '../values/json.js'
 import { formatPath, type Path } from '../values/path.js'
 import { fromConversation } from './conversation.js'
 import { unlessReadBack } from './read-back.js'
-import { childNamed, graphAround, renderAt, scopeAt, type Vantage, writesTo } from './scope.js'
+import { childNamed, graphAround, renderAt, scopeAt, type TemplatePlace, writesTo } from './scope.js'
 import { type Found, firstSource, GRAPH, PERSON, type Place, type Search, UNKNOWN } from './search.js'
 
 /** The token that is looked for, and where it stands in the value at hand. */
@@ -49,7 +49,7 @@ export function fromAgent(
 }
 
 /** For a template that may not give the token at all. */
-export async function fromRendering(search: Search, at: Vantage, template: Template, token: string): Promise<Found> {
+async function fromRendering(search: Search, at: TemplatePlace, template: Template, token: string): Promise<Found> {
   search.step()
   try {
     const path = search.find(await renderAt(at, template), token)
@@ -62,7 +62,12 @@ export async function fromRendering(search: Search, at: Vantage, template: Templ
 }
 
 /** For a template that is known to have given the token. */
-export async function fromTemplate(search: Search, at: Vantage, template: Template, sought: Sought): Promise<Found> {
+export async function fromTemplate(
+  search: Search,
+  at: TemplatePlace,
+  template: Template,
+  sought: Sought,
+): Promise<Found> {
   const { token, path } = sought
   const [first, ...rest] = path
   if ('literal' in template) return GRAPH
@@ -89,7 +94,13 @@ export async function fromTemplate(search: Search, at: Vantage, template: Templa
  * What an expression has made, such as a sum, is the graph's only if all that went into it has a source. `isWritten` if
  * the value stands in the expression, so that a model's word can only have chosen it.
  */
-async function workedOut(search: Search, at: Vantage, reads: Read[], scope: Scope, isWritten: boolean): Promise<Found> {
+async function workedOut(
+  search: Search,
+  at: TemplatePlace,
+  reads: Read[],
+  scope: Scope,
+  isWritten: boolean,
+): Promise<Found> {
   for (const read of reads) {
     const value = resolveRead(read, scope) ?? null
     const isFieldName = (token: string, path: Path): boolean => path.length > 0 && search.holds(path.at(-1), token)
@@ -105,7 +116,7 @@ async function workedOut(search: Search, at: Vantage, reads: Read[], scope: Scop
   return GRAPH
 }
 
-async function fromRead(search: Search, at: Vantage, read: Read, scope: Scope, sought: Sought): Promise<Found> {
+async function fromRead(search: Search, at: TemplatePlace, read: Read, scope: Scope, sought: Sought): Promise<Found> {
   search.step()
   const { run, cursor } = at
   const { token } = sought
@@ -151,7 +162,7 @@ async function fromInput(search: Search, graph: Place, { token, path }: Sought):
   return (await search.wasTyped(agent, token)) ? PERSON : fromAgent(search, agent, token)
 }
 
-async function fromState(search: Search, at: Vantage, key: string, token: string): Promise<Found> {
+async function fromState(search: Search, at: TemplatePlace, key: string, token: string): Promise<Found> {
   const all = await writesTo(at, key)
   const reducer = own(innerPlanOf(graphAround(at)).state, key)?.reducer
   const trace = async ({ writer, write }: (typeof all)[number], wanted: string): Promise<Found> => {
@@ -170,7 +181,7 @@ async function fromState(search: Search, at: Vantage, key: string, token: string
   return GRAPH
 }
 
-export function fromOutput(search: Search, at: Place, sought: Sought): Promise<Found> {
+function fromOutput(search: Search, at: Place, sought: Sought): Promise<Found> {
   const { run, cursor } = at
   const { step, state } = cursor
   const { token, path } = sought

@@ -27,7 +27,7 @@ export type Principal = Caller & {
   formerOwner?: string
 }
 
-export type Person = { user: string; displayName?: string; tenant?: string; roles: string[] }
+type Person = { user: string; displayName?: string; tenant?: string; roles: string[] }
 
 export const LOCAL_KEY: ApiKey = { name: 'local', roles: ['submit', 'approve', 'read', 'admin'] }
 

@@ -2,7 +2,7 @@
 
 import type { Principal } from './principal.js'
 
-/** The empty scope is the operator's. */
+/** A scope without any of these fields confines nothing, and is the operator's. */
 export type Scope = Pick<Principal, 'tenant' | 'graphs' | 'formerOwner'>
 
 /** Where a run, an eval or a lesson belongs. */

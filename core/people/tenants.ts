@@ -4,7 +4,7 @@ import type { Budget } from '../compile/plan.js'
 import type { Config, TenantLimits } from '../contract/config.js'
 import { own } from '../values/json.js'
 
-export const ANY_TENANT = '*'
+const ANY_TENANT = '*'
 const BUDGET_FIELDS = ['usd', 'tokens', 'timeMs'] as const
 
 /** A tenant's own limits go over those for any tenant, each by itself. */

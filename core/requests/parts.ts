@@ -72,7 +72,7 @@ export function filesIn(part: Part): SentFile[] {
   return part.filter((piece) => typeof piece !== 'string')
 }
 
-export type Spelling = (file: SentFile) => string
+type Spelling = (file: SentFile) => string
 export const fileMark: Spelling = ({ id }) => `<file:${id}>`
 
 export function textOfPart(part: Part, spell: Spelling, markers: Marker[] = []): string {

@@ -1,19 +1,19 @@
 // Whether a call meets a rule.
 
 import type { Rule, RuleInput } from '../contract/rule.js'
-import type { Policy } from '../contract/tool.js'
+import type { Caller, Policy } from '../contract/tool.js'
 import { messageOf } from '../errors/thrown.js'
 import { holds } from '../expression/evaluate.js'
 import { readsOf } from '../expression/reads.js'
 import { parseCondition } from '../expression/template.js'
 import type { Scope } from '../expression/types.js'
 import { matchesGlob } from '../values/glob.js'
-import { jsonCopy } from '../values/json.js'
+import { type JsonObject, jsonCopy } from '../values/json.js'
 
 export const RULE_VARIABLES = ['args', 'tool', 'calls', 'caller']
 
 /** `skipped` says that the rule is not about this call. A rule that is simply false gives no `reason`. */
-export type Judgement = { status: 'passed' | 'skipped' } | { status: 'broken'; reason?: string }
+type Judgement = { status: 'passed' | 'skipped' } | { status: 'broken'; reason?: string }
 
 /** A rule as gates, events and stats show it. */
 export type RuleLabel = { name: string; expected: string }
@@ -33,6 +33,11 @@ export function readsCalls({ require, if: condition = 'true' }: Rule): boolean {
   return [require, condition].some((source) => readsOf(parseCondition(source)).some(([name]) => name === 'calls'))
 }
 
+/** As expressions see it. `user` and `tenant` are always there, so that reading one does not fail on some runs. */
+export function callerInScope(caller: Caller): JsonObject {
+  return { ...caller, user: caller.user ?? null, tenant: caller.tenant ?? null }
+}
+
 function broken(reason: string): Judgement {
   return { status: 'broken', reason }
 }
@@ -50,9 +55,7 @@ function judgementOf(answer: unknown): Judgement {
 /** Never throws: a rule that cannot be evaluated is broken. */
 export function judgeRule(rule: Rule, { tool, args, calls, caller }: RuleInput): Judgement {
   if (!matchesGlob(rule.tool, tool)) return { status: 'skipped' }
-  // An expression can ask about either on any run.
-  const known = { ...caller, user: caller.user ?? null, tenant: caller.tenant ?? null }
-  const scope: Scope = { tool, args, calls, caller: known }
+  const scope: Scope = { tool, args, calls, caller: callerInScope(caller) }
   try {
     if (rule.if !== undefined && !holds(parseCondition(rule.if), scope)) return { status: 'skipped' }
     if (typeof rule.require === 'string') return judgementOf(holds(parseCondition(rule.require), scope))

@@ -3,7 +3,8 @@
 import type { Rule, RuleInput, SeenCall } from '../contract/rule.js'
 import type { Policy } from '../contract/tool.js'
 import type { Program } from '../engine/program.js'
-import { GRAPH_PREFIX, RUN_COMMAND } from '../loop/intrinsics.js'
+import type { ToolCall } from '../loop/message.js'
+import { GRAPH_PREFIX, RUN_COMMAND } from '../loop/names.js'
 import { matchesGlob } from '../values/glob.js'
 import { own } from '../values/json.js'
 import { abridge } from '../values/text.js'
@@ -104,4 +105,18 @@ export function describeBreaches(breaches: Breach[]): string {
   const describe = ({ name, expected, reason }: Breach): string =>
     `${name === expected ? 'A rule' : `The rule "${name}"`} expects: ${expected.replace(/\.$/, '')}.${reason ? ` ${reason}` : ''}`
   return breaches.map(describe).join(' ')
+}
+
+/** Of a turn's calls, those before the call `id` that its rules count as made. `isListed` if it is among the effects. */
+export function unlistedBefore(
+  proposed: ToolCall[],
+  id: string | undefined,
+  isListed: boolean,
+  nodeKey: string,
+): History['unseen'] {
+  const place = proposed.findIndex((call) => call.id === id)
+  const tool = proposed[place]?.name
+  return proposed
+    .filter(({ name }, index) => index < place && (name === tool ? !isListed : name.startsWith(GRAPH_PREFIX)))
+    .map(({ name, args }) => ({ call: { tool: name, args, result: null }, nodeKey }))
 }

@@ -5,7 +5,7 @@ import type { Cursor } from '../engine/tree.js'
 import type { Conversation } from '../loop/conversation.js'
 
 /** `node` is the key of the agent whose rule it is. */
-export type NodeRule = WrittenRule & { node: string }
+type NodeRule = WrittenRule & { node: string }
 
 export type Viewpoint = {
   /** The newest message of each conversation that the call is made in, the outermost first. */

@@ -35,8 +35,7 @@ export function keysOfTerm(term: string): number[] {
 }
 
 /** What runs are filtered by, other than their text and their date. */
-export type Facet =
-  'graph' | 'version' | 'thread' | 'tenant' | 'owner' | 'purpose' | 'ending' | 'code' | 'group' | 'metadata'
+type Facet = 'graph' | 'version' | 'thread' | 'tenant' | 'owner' | 'purpose' | 'ending' | 'code' | 'group' | 'metadata'
 
 export function keyOfFacet(facet: Facet, value: string | null): number {
   const text = `${facet} ${value ?? ''}`

@@ -1,8 +1,7 @@
 // The text that a run is found by, and the terms of a search.
 
 import type { Json, JsonObject } from '../values/json.js'
-import { head } from '../values/text.js'
-import { fold } from './fold.js'
+import { foldCase, head } from '../values/text.js'
 
 /** Short texts have room of their own, so that an order's number is found beside a document of any size. */
 const LONGEST_SHORT_TEXT = 1000
@@ -46,7 +45,7 @@ function shortened(texts: string[]): string[] {
   })
 }
 
-const comparable = (text: string): string => fold(text).replace(/\s+/g, ' ').trim()
+const comparable = (text: string): string => foldCase(text).replace(/\s+/g, ' ').trim()
 
 /** One line for each text. No term holds a line break, so none can match across two. */
 export function searchedTextOf(values: Json[]): string {

@@ -9,7 +9,7 @@ export type Happening = { seq: number; type: string; node: string | null; at: nu
 /** `costUsd` is null if a call had no price. */
 export type NodeSpend = { node: string; costUsd: number | null }
 
-export type NodeFact = {
+type NodeFact = {
   node: string
   succeeded: boolean
   retried: boolean
@@ -17,7 +17,7 @@ export type NodeFact = {
   durationMs: number
   costUsd: number | null
 }
-export type CheckFact = { node: string; name: string; passed: number; failed: number }
+type CheckFact = { node: string; name: string; passed: number; failed: number }
 export type Facts = { decisions: number; waitingMs: number; nodes: NodeFact[]; checks: CheckFact[] }
 
 /** `setback` says that a model call or a check has failed in this attempt. `failedCalls` has the keys of tool calls. */

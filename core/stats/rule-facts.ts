@@ -3,15 +3,13 @@
 import { acrossItems } from '../compile/node-paths.js'
 import type { RuleStats } from '../contract/stats.js'
 import type { RuleLabel } from '../rules/judge.js'
+import { storableText } from '../values/text.js'
 import type { Happening } from './facts.js'
 
 export type RuleFact = RuleStats
 
 /** Each comes only after a call has met its rules. */
 const PAST_THE_RULES = ['tool.started', 'tool.cleared', 'approval.requested']
-
-/** Postgres's text holds neither NUL nor half a surrogate pair. */
-const storable = (text: string): string => text.replaceAll('\0', '\u2400').replace(/\p{Cs}/gu, '\uFFFD')
 
 export function stopsIn({ type, data }: Happening): RuleLabel[] {
   return type === 'tool.denied' && Array.isArray(data.rules) ? (data.rules as RuleLabel[]) : []
@@ -29,7 +27,7 @@ export function ruleFactsOf(events: Happening[]): RuleFact[] {
     const tool = String(data.tool)
     const place = JSON.stringify([path, tool])
     for (const { name } of stopsIn(event)) {
-      const [node, rule] = [acrossItems(path), storable(name)]
+      const [node, rule] = [acrossItems(path), storableText(name)]
       const key = JSON.stringify([node, tool, rule])
       const fact = facts.get(key) ?? { node, tool, rule, stopped: 0, corrected: 0 }
       facts.set(key, fact)

@@ -5,7 +5,7 @@ import { digest } from '../values/digest.js'
 import { isJsonObject, type Json } from '../values/json.js'
 import type { Happening } from './facts.js'
 
-export type Attributes = Record<string, string | number | boolean | string[] | undefined>
+type Attributes = Record<string, string | number | boolean | string[] | undefined>
 
 /** Times are in milliseconds since 1970. `error` is a code, never a message, which could quote content. */
 export type Span = {
@@ -19,7 +19,7 @@ export type Span = {
   attributes: Attributes
 }
 
-export type TraceParent = { traceId: string; spanId: string; sampled: boolean }
+type TraceParent = { traceId: string; spanId: string; sampled: boolean }
 
 export function parseTraceparent(header: unknown): TraceParent | undefined {
   const pattern = /^00-(?!0{32})([0-9a-f]{32})-(?!0{16})([0-9a-f]{16})-([0-9a-f]{2})$/
@@ -28,9 +28,9 @@ export function parseTraceparent(header: unknown): TraceParent | undefined {
   return { traceId, spanId, sampled: Number.parseInt(flags, 16) % 2 === 1 }
 }
 
-export type TracedRun = { id: string; graph: string; version: string; parent?: string }
+type TracedRun = { id: string; graph: string; version: string; parent?: string }
 /** Who serves the model that graphs know by this name, and what they call it. */
-export type ModelOf = (name: string) => { provider?: string; model: string }
+type ModelOf = (name: string) => { provider?: string; model: string }
 
 const text = (value: Json | undefined): string | undefined => (typeof value === 'string' ? value : undefined)
 const number = (value: Json | undefined): number | undefined => (typeof value === 'number' ? value : undefined)

@@ -3,10 +3,12 @@
 import type { FileReference } from '../contract/file.js'
 import { isJsonObject, type Json } from './json.js'
 
+const FILE_ID = /^[0-9a-f]{64}$/
+
 export function isFileReference(value: Json | undefined): value is FileReference {
   if (!isJsonObject(value) || Object.keys(value).length !== 4) return false
   const { id, name, type, size } = value
-  const hasId = typeof id === 'string' && /^[0-9a-f]{64}$/.test(id)
+  const hasId = typeof id === 'string' && FILE_ID.test(id)
   return hasId && typeof name === 'string' && typeof type === 'string' && typeof size === 'number'
 }
 
@@ -37,4 +39,21 @@ export function withFilesDescribed(value: Json): Json {
   if (Array.isArray(value)) return value.map(withFilesDescribed)
   if (!isJsonObject(value)) return value
   return Object.fromEntries(Object.entries(value).map(([name, part]) => [name, withFilesDescribed(part)]))
+}
+
+/** The first `most` files in a tool's result. Unlike `referencesIn`, it also takes a reference that has more fields. */
+export function filesInResult(result: Json, most: number): FileReference[] {
+  const found = new Map<string, FileReference>()
+  const visit = (value: Json): void => {
+    if (found.size >= most || value === null || typeof value !== 'object') return
+    if (isJsonObject(value)) {
+      const { id, name, type, size } = value
+      const isFile = typeof name === 'string' && typeof type === 'string' && typeof size === 'number'
+      if (isFile && typeof id === 'string' && FILE_ID.test(id) && !found.has(id))
+        found.set(id, { id, name, type, size })
+    }
+    for (const inner of Object.values(value)) visit(inner)
+  }
+  visit(result)
+  return [...found.values()]
 }

@@ -19,6 +19,11 @@ export function canonicalJson(value: unknown): string {
   return `{${members.join(',')}}`
 }
 
+/** Each value once, in the place where it first stands. The order of an object's keys makes no difference. */
+export function distinctValues<T>(values: T[]): T[] {
+  return [...new Map(values.map((value) => [canonicalJson(value), value])).values()]
+}
+
 /** Reads a key that came from outside, where `constructor` is a name like any other. */
 export function own<T>(record: Readonly<Record<string, T>>, key: string): T | undefined {
   return Object.hasOwn(record, key) ? record[key] : undefined

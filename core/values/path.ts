@@ -1,3 +1,5 @@
+import type { Json } from './json.js'
+
 export type Path = (string | number)[]
 
 /** `regions[0].name`, and '' for the root. */
@@ -12,4 +14,13 @@ export function formatPath(path: Path): string {
 /** A schema library's path, whose steps may be symbols. */
 export function toPath(steps: readonly PropertyKey[]): Path {
   return steps.map((step) => (typeof step === 'number' ? step : String(step)))
+}
+
+/** The part of the value that the path leads to, if there is one. */
+export function valueAt(value: Json | undefined, path: Path): Json | undefined {
+  return path.reduce<Json | undefined>(
+    (part, step) =>
+      typeof part === 'object' && part !== null && Object.hasOwn(part, step) ? Reflect.get(part, step) : undefined,
+    value,
+  )
 }

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { BUILTIN_NAMES, WORKSPACE_WRITERS } from '../../core/compile/builtin-names.js'
+import { BUILTIN_NAMES, WORKSPACE_WRITERS } from '../../core/loop/names.js'
 import { builtinTools } from '../../harness/builtin/builtin-tools.js'
 
 test("the compiler's lists of built-in tools agree with the tools themselves", () => {

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs'
 import { describe, expect, it } from 'vitest'
 import { compileGraph } from '../../core/compile/compile.js'
-import { graphJsonSchema } from '../../core/compile/json-schema.js'
+import { graphJsonSchema } from '../../core/compile/format.js'
 import { validate } from '../../core/schema/validate.js'
 import { catalogue, reading, value } from './compile-support.js'
 

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest'
-import { BoundedCache } from '../../core/collections/bounded-cache.js'
+import { BoundedCache } from '../../core/collections/caches.js'
 import { ExpressionError, evaluate, holds } from '../../core/expression/evaluate.js'
 import { readsOf, resolveRead } from '../../core/expression/reads.js'
 import { parseCondition, parseTemplate, render, renderText } from '../../core/expression/template.js'

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { ruleFeedback } from '../../core/rules/feedback.js'
+import { ruleFeedback } from '../../core/loop/call-results.js'
 
 const total = { name: 'total', expected: 'the total', reason: 'Call refund with the amount 18.' }
 const deadEnds = [{ identity: 'earlier', summary: 'a refund of 100' }]

@@ -16,8 +16,8 @@ export function namesIn(maps: MapType[]): string[] {
   return count > MAX_COMPARED ? [] : [...new Set(maps.flatMap(({ fields }) => [...fields.keys()]))]
 }
 
-/** The name that `name` is most likely a slip for. It is stricter than a suggestion, since `name` may well be meant. */
-export function slipFor(name: string, known: string[]): string | undefined {
+/** The name that `name` is most likely a typo for. It is stricter than a suggestion, since `name` may well be meant. */
+export function typoFor(name: string, known: string[]): string | undefined {
   const plain = (text: string): string => text.toLowerCase().replace(/[_-]/g, '')
   const letters = (text: string): string => [...text].sort().join('')
   const written = plain(name)
@@ -77,13 +77,13 @@ function remedyWithoutFields(parent: Type, key: string | number): string {
 function unlisted(maps: MapType[], name: string, subject: string): Finding | undefined {
   const known = namesIn(maps)
   if (known.length === 0) return undefined
-  const slip = slipFor(name, known)
-  const isUnasked = maps.every(({ rest, brief }) => !rest || brief?.has(name) === false)
-  if (slip === undefined && !isUnasked) return undefined
-  const advice = slip === undefined ? `it lists ${abridge(known.join(', '), 200)}.` : `did you mean "${slip}"?`
+  const typo = typoFor(name, known)
+  const isUnasked = maps.every(({ rest, promptWords }) => !rest || promptWords?.has(name) === false)
+  if (typo === undefined && !isUnasked) return undefined
+  const advice = typo === undefined ? `it lists ${abridge(known.join(', '), 200)}.` : `did you mean "${typo}"?`
   return {
     message: `the schema of ${subject} lists no field ${quoted(name)}`,
     remedy: `${advice} If ${quoted(name)} is meant, add it to \`properties\``,
-    certain: slip !== undefined && isUnasked,
+    certain: typo !== undefined && isUnasked,
   }
 }

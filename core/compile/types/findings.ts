@@ -11,7 +11,7 @@ export type Finding = {
   field?: string
 }
 
-/** A place in the file. `excused` says that the graph may work although what stands here fails. */
+/** A place in the file. It is `excused` if the graph may work although this part fails, so a fault is only a warning. */
 export type Place = { path: Path; excused: boolean }
 
 /** Holds what is found until the whole graph has been seen, as a test in one node can guard a read in another. */

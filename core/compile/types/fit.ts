@@ -3,7 +3,7 @@
 import { formatPath, type Path } from '../../values/path.js'
 import { abridge } from '../../values/text.js'
 import { suggest } from '../suggest.js'
-import { namesIn, quoted, slipFor } from './fields.js'
+import { namesIn, quoted, typoFor } from './fields.js'
 import type { Finding } from './findings.js'
 import {
   describeType,
@@ -18,7 +18,7 @@ import {
 } from './type.js'
 
 /** `at` leads from the whole value to the part that does not fit. */
-export type Misfit = Finding & { at: Path }
+type Misfit = Finding & { at: Path }
 /** `taker` names whatever asks for the value, such as a tool. */
 type Position = { taker: string; at: Path }
 
@@ -76,9 +76,9 @@ export class Fitter {
       if (listed) continue
       this.work += unused.length
       if (this.work > MAX_WORK) break
-      const slip = slipFor(name, unused)
-      if (asked && slip === undefined) continue
-      const remedy = slip ? `did you mean "${slip}"?` : (suggest(name, unused) ?? 'leave it out')
+      const typo = typoFor(name, unused)
+      if (asked && typo === undefined) continue
+      const remedy = typo ? `did you mean "${typo}"?` : (suggest(name, unused) ?? 'leave it out')
       const message = `${taker} ${asked ? 'lists' : 'takes'} no ${quoted(formatPath(here.at))}`
       misfits.push({ at: here.at, message, remedy, certain: !asked })
     }

@@ -22,9 +22,9 @@ const MAX_DEPTH = 40
 /** Combining `allOf` and `anyOf` can take exponential work. Beyond this much, the rest of a schema is unknown. */
 const MAX_WORK = 5000
 
-/** `brief` has the words that a model is told, if it is a model that writes the value. */
-export function typeFromSchema(schema: JsonObject | undefined, brief?: ReadonlySet<string>): Type {
-  return schema === undefined ? ANY : new SchemaReader(schema, brief).read(schema)
+/** `promptWords` has the words that a model is told, if it is a model that writes the value. */
+export function typeFromSchema(schema: JsonObject | undefined, promptWords?: ReadonlySet<string>): Type {
+  return schema === undefined ? ANY : new SchemaReader(schema, promptWords).read(schema)
 }
 
 function once(compute: () => Type): () => Type {
@@ -43,7 +43,7 @@ class SchemaReader {
 
   constructor(
     private readonly root: JsonObject,
-    private readonly brief: ReadonlySet<string> | undefined,
+    private readonly promptWords: ReadonlySet<string> | undefined,
   ) {
     this.followsReferences = !JSON.stringify({ ...root, $id: undefined }).includes('"$id":')
   }
@@ -111,7 +111,7 @@ class SchemaReader {
       kind: 'map',
       fields: new Map(fields),
       rest: others === false ? undefined : () => this.read(others),
-      brief: others === undefined ? this.brief : undefined,
+      promptWords: others === undefined ? this.promptWords : undefined,
     }
   }
 
@@ -142,7 +142,12 @@ class SchemaReader {
       fields.set(name, { type, required: right.required || left?.required === true })
     }
     this.work += fields.size / 10
-    return { kind: 'map', fields, rest: a.rest && b.rest && this.bothLater(a.rest, b.rest), brief: a.brief && b.brief }
+    return {
+      kind: 'map',
+      fields,
+      rest: a.rest && b.rest && this.bothLater(a.rest, b.rest),
+      promptWords: a.promptWords && b.promptWords,
+    }
   }
 
   private bothLater(a: () => Type, b: () => Type): () => Type {

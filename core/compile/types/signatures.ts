@@ -6,7 +6,7 @@ import { typeFromSchema } from './from-schema.js'
 import { at, inferTemplate, type Site } from './infer.js'
 import { ANY, type Type } from './type.js'
 
-export type Signature = { input: Type; output: Type }
+type Signature = { input: Type; output: Type }
 
 const UNKNOWN: Signature = { input: ANY, output: ANY }
 /** Of subgraphs inside one another. */

@@ -28,13 +28,13 @@ export type MapType = {
   /** The type of any other field. Without it, there are no others. */
   rest?: () => Type
   /** If a model writes the value, and its schema does not invite other fields: the words that the model is told. */
-  brief?: ReadonlySet<string>
+  promptWords?: ReadonlySet<string>
 }
 
 export const MAX_VARIANTS = 32
 const MAX_MERGED_VALUES = 200
 
-export const typeOf = (variant: Variant): Type => ({ variants: [variant] })
+const typeOf = (variant: Variant): Type => ({ variants: [variant] })
 export const NULL: Type = typeOf({ kind: 'null' })
 export const BOOL: Type = typeOf({ kind: 'bool' })
 export const NUMBER: Type = typeOf({ kind: 'number' })
@@ -109,7 +109,7 @@ function mergeScalars(ofOneKind: Scalar[]): Scalar[] {
 export const orNull = (type: Type): Type => union([type, NULL])
 
 /** The variants that pass `test`, or the type itself if none does. */
-export function narrowed(type: Type, test: (variant: Variant) => boolean): Type {
+function narrowed(type: Type, test: (variant: Variant) => boolean): Type {
   const variants = type.variants.filter(test)
   return variants.length === 0 || variants.length === type.variants.length ? type : { ...type, variants }
 }

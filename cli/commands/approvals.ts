@@ -8,6 +8,7 @@ import { readObject, readValue } from '../input/data.js'
 import { fieldOf, propertyOf, typedBy } from '../input/fields.js'
 import type { Invocation } from '../invocation.js'
 import { type PageFlags, showPage } from '../listing.js'
+import { completeRunId } from '../run-id.js'
 import { describeDecided, describeWithCommands, listApprovals, RESHAPED, wasReshaped } from '../view/approval.js'
 import { choicesOf, describeCommands, fingerprintOf } from '../view/choices.js'
 import { indent } from '../view/text.js'
@@ -30,9 +31,10 @@ export async function approvals(invocation: Invocation, id: string | undefined, 
     const approval = await client.getApproval(id)
     return invocation.terminal.result(approval, describeWithCommands(approval))
   }
-  const { run: runId, mine, decided, kind, graph, tenant, search, since, until, order, limit, after } = filter
+  const { run, mine, decided, kind, graph, tenant, search, since, until, order, limit, after } = filter
   const { status: wanted = decided ? 'all' : 'pending' } = filter
   const status = wanted === 'all' ? undefined : wanted
+  const runId = run === undefined ? undefined : await completeRunId(invocation, run)
   const query = { mine, decided, status, runId, kind, graph, tenant, search, since, until, order, limit, after }
   const none = `No ${status ? `${status} ` : ''}approvals${mine ? ' are yours to decide' : decided ? ' have your vote' : ''}.`
   showPage(invocation.terminal, await client.listApprovals(query), listApprovals, none)

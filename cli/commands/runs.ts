@@ -1,14 +1,13 @@
 // Commands that read runs.
 
-import type { Run } from '../../core/contract/run.js'
-import { idPrefixIn } from '../../core/search/run-text.js'
-import { allPages, type BelayClient, BelayError, type Found, type RunQuery } from '../../sdk/client.js'
+import { allPages, type Found, type RunQuery } from '../../sdk/client.js'
 import { connect } from '../connect.js'
-import { type ExitCode, UsageError } from '../exit.js'
+import type { ExitCode } from '../exit.js'
 import { type FollowFlags, follow, outageNotes } from '../follow/follow.js'
 import { type RunFilterFlags, runFilterOf } from '../input/run-filter.js'
 import type { Invocation } from '../invocation.js'
-import { gather, type PageFlags, showPage } from '../listing.js'
+import { type PageFlags, showPage } from '../listing.js'
+import { completeRunId } from '../run-id.js'
 import { logLine } from '../view/event.js'
 import { describeRun, listFailures, listRuns } from '../view/run.js'
 
@@ -18,21 +17,6 @@ function noteIfIncomplete({ terminal }: Invocation, { incomplete }: Found<unknow
   if (incomplete) terminal.note('Some runs are still being indexed, and may be missing. Try again shortly.', 'yellow')
 }
 
-async function readByIdOrStart(client: BelayClient, id: string): Promise<Run> {
-  try {
-    return await client.getRun(id)
-  } catch (error) {
-    const start = idPrefixIn([id.toLowerCase()])
-    if (!(error instanceof BelayError && error.status === 404) || start === undefined) throw error
-    // The search also finds runs that mention the id. A key that may not search is told that there is no such run.
-    const found = await gather(allPages((after) => client.listRuns({ q: start, after, limit: 500 }))).catch(() => [])
-    const [only, ...others] = found.map((run) => run.id).filter((each) => each.startsWith(start))
-    if (only === undefined) throw error
-    if (others.length > 0) throw new UsageError(`Several runs start with ${id}: ${[only, ...others].join(', ')}`)
-    return client.getRun(only)
-  }
-}
-
 export async function runs(
   invocation: Invocation,
   id: string | undefined,
@@ -40,7 +24,7 @@ export async function runs(
 ): Promise<void> {
   const client = connect(invocation)
   if (id !== undefined) {
-    const run = await readByIdOrStart(client, id)
+    const run = await client.getRun(await completeRunId(invocation, id))
     return invocation.terminal.result(run, describeRun(run))
   }
   const { status, purpose, limit, after } = flags

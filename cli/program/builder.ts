@@ -25,7 +25,7 @@ export function remote(parent: Command, name: string, description: string, isDef
 }
 
 export function onRun(parent: Command, name: string, description: string): Command {
-  return remote(parent, name, description).argument('<run>', "the run's id", identifier)
+  return remote(parent, name, description).argument('<run>', "the run's id, or the start of it", identifier)
 }
 
 export function paged(command: Command): Command {

@@ -1,5 +1,6 @@
 import { type Command, Option } from 'commander'
 import { identifier, instant, repeated, wholeNumber } from '../input/flags.js'
+import type { Invocation } from '../invocation.js'
 import { budgeted, filtered, following, onRun, type Perform, paged, remote, VALUE, waiting } from './builder.js'
 
 const reading = (): Promise<typeof import('../commands/runs.js')> => import('../commands/runs.js')
@@ -15,6 +16,13 @@ const CONTROLS = [
 ] as const
 
 export function addRunCommands(program: Command, perform: Perform): void {
+  const performOnRun = <Args extends unknown[]>(
+    work: (invocation: Invocation, id: string, ...args: Args) => Promise<unknown>,
+  ): ((id: string, ...args: Args) => Promise<void>) =>
+    perform(async (call, id: string, ...args: Args) =>
+      work(call, await (await import('../run-id.js')).completeRunId(call, id), ...args),
+    )
+
   program.commandsGroup('Runs:')
   budgeted(following(remote(program, 'run', 'start a run, show its progress, and ask at its gates')))
     .argument('<graph>', "a saved graph's name, or a file to save first", identifier)
@@ -27,7 +35,7 @@ export function addRunCommands(program: Command, perform: Perform): void {
     .option('--idempotency-key <key>', 'the same key gives the same run')
     .action(perform(async (call, graph, flags) => (await import('../commands/run.js')).run(call, graph, flags)))
   paged(filtered(remote(program, 'runs', 'list or find runs, newest first, or show one')))
-    .argument('[run]', 'the run to show, by its id or the start of that', identifier)
+    .argument('[run]', 'the run to show, by its id or the start of it', identifier)
     .option('--status <list>', 'only these, such as waiting,failed')
     .addOption(
       new Option('--purpose <purpose>', 'only those that Belay has started for this').choices(['trial', 'lesson']),
@@ -37,22 +45,24 @@ export function addRunCommands(program: Command, perform: Perform): void {
     perform(async (call, flags) => (await reading()).failures(call, flags)),
   )
   waiting(onRun(program, 'watch', 'follow a run as belay run does')).action(
-    perform(async (call, id, flags) => (await reading()).watch(call, id, flags)),
+    performOnRun(async (call, id, flags) => (await reading()).watch(call, id, flags)),
   )
   onRun(program, 'events', "print a run's events (with --json, one object a line)")
     .option('-f, --follow', 'go on until the run ends')
     .option('--after <seq>', 'start after this event', wholeNumber(0))
-    .action(perform(async (call, id, flags) => (await reading()).events(call, id, flags)))
+    .action(performOnRun(async (call, id, flags) => (await reading()).events(call, id, flags)))
   paged(onRun(program, 'calls', "list a run's model calls, or show what one was sent and replied"))
     .argument('[call]', 'the call to show', identifier)
     .option('--node <path>', 'only those of this node', identifier)
     .option('--body', "print only the call's body, as it was sent")
     .action(
-      perform(async (call, id, callId, flags) => (await import('../commands/calls.js')).calls(call, id, callId, flags)),
+      performOnRun(async (call, id, callId, flags) =>
+        (await import('../commands/calls.js')).calls(call, id, callId, flags),
+      ),
     )
   budgeted(following(onRun(program, 'retry', 'go on with a failed run from what failed')))
     .option('--dry-run', DRY_RUN)
-    .action(perform(async (call, id, flags) => (await steering()).retry(call, id, flags)))
+    .action(performOnRun(async (call, id, flags) => (await steering()).retry(call, id, flags)))
   filtered(remote(program, 'retry-all', 'retry the failed runs that match a filter'))
     .option('--reason <reason>', "those with this error's reason, such as unavailable", identifier)
     .option('--since <time>', 'those that failed at or after this local date or time', instant)
@@ -72,20 +82,22 @@ export function addRunCommands(program: Command, perform: Perform): void {
     )
     .option('--continue-thread', "make it its thread's latest run (default: it only reads the thread)")
     .option('--dry-run', DRY_RUN)
-    .action(perform(async (call, id, flags) => (await steering()).fork(call, id, flags)))
+    .action(performOnRun(async (call, id, flags) => (await steering()).fork(call, id, flags)))
   paged(onRun(program, 'effects', 'list what a run has done to the world, and what still stands')).action(
-    perform(async (call, id, flags) => (await undoing()).effects(call, id, flags)),
+    performOnRun(async (call, id, flags) => (await undoing()).effects(call, id, flags)),
   )
   following(onRun(program, 'undo', 'take back the effects of a run that has ended, newest first'))
     .option('--dry-run', 'only say what would be undone and what would stand')
-    .action(perform(async (call, id, flags) => (await undoing()).undo(call, id, flags)))
+    .action(performOnRun(async (call, id, flags) => (await undoing()).undo(call, id, flags)))
   for (const [name, description] of CONTROLS) {
-    onRun(program, name, description).action(perform(async (call, id) => (await steering()).control(call, name, id)))
+    onRun(program, name, description).action(
+      performOnRun(async (call, id) => (await steering()).control(call, name, id)),
+    )
   }
   onRun(program, 'signal', 'send an event to a wait node')
     .argument('<event>', "the event's name", identifier)
     .option('--data <value>', `its data: ${VALUE}`)
-    .action(perform(async (call, id, name, flags) => (await steering()).signal(call, id, name, flags)))
+    .action(performOnRun(async (call, id, name, flags) => (await steering()).signal(call, id, name, flags)))
 }
 
 export function addApprovalCommands(program: Command, perform: Perform): void {

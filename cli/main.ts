@@ -3,10 +3,16 @@ import { runCommandLine } from './program/program.js'
 
 const { stdin, stdout, stderr } = process
 const args = process.argv.slice(2)
-const isServer = ['dev', 'dev-part', 'api', 'worker'].includes(args[0] ?? '')
+const [command = ''] = args
+const isServer = ['dev', 'dev-part', 'api', 'worker'].includes(command)
 
-// As in `belay events … | head`: nobody is reading any more.
-if (!isServer) stdout.on('error', (error) => process.exit(errorCode(error) === 'EPIPE' ? 0 : 1))
+if (!isServer) {
+  stdout.on('error', (error) => {
+    if (errorCode(error) !== 'EPIPE') process.exit(1)
+    // Nobody is reading any more, as in `belay events … | head`. Other commands go on, for their exit code is their verdict.
+    if (command === 'events') process.exit(0)
+  })
+}
 
 process.exitCode = await runCommandLine(args, { stdin, stdout, stderr })
 // A config file may hold connections or timers that would keep the process alive.

@@ -9,12 +9,25 @@ export function propertyOf(schema: Json | undefined, name: string): Json | undef
   return isJsonObject(schema) && isJsonObject(schema.properties) ? own(schema.properties, name) : undefined
 }
 
+/** zod writes a nullable field as `anyOf`. A schema that names no type takes text. */
+function typesOf(schema: Json): string[] {
+  if (!isJsonObject(schema)) return ['string']
+  const { type, anyOf, oneOf, const: only } = schema
+  if (type !== undefined) return [type].flat().map(String)
+  const alternatives = anyOf ?? oneOf
+  if (Array.isArray(alternatives)) return [...new Set(alternatives.flatMap(typesOf))]
+  return [only === undefined ? 'string' : only === null ? 'null' : typeof only]
+}
+
 /** What was typed stays text unless the schema wants something else, so a postcode keeps its leading zero. */
 export function typedBy(schema: Json | undefined, text: string, source: string): Json {
   if (!isJsonObject(schema)) return text
-  if (Array.isArray(schema.enum)) return schema.enum.find((option) => JSON.stringify(option) === text) ?? text
-  const types = [schema.type ?? 'string'].flat()
-  if (types.includes('string')) return text
+  const types = typesOf(schema)
+  if (types.includes('string')) {
+    const options = Array.isArray(schema.enum) ? schema.enum : []
+    const other = options.includes(text) ? undefined : options.find((option) => JSON.stringify(option) === text)
+    return other === undefined ? text : other
+  }
   try {
     return parseJson(text, source).value
   } catch (error) {

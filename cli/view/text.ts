@@ -54,7 +54,9 @@ export function moment(timestamp: string): string {
   return new Date(at.getTime() - at.getTimezoneOffset() * 60_000).toISOString().slice(0, 19).replace('T', ' ')
 }
 
-/** Without its user and password. */
+/** Without its user and password, which may also stand in the query. */
 export function databaseName(url: string): string {
-  return url.replace(/^.*@|^.*?\/\//, '').replace(/\?.*/, '')
+  if (!URL.canParse(url)) return 'the database of DATABASE_URL'
+  const { host, pathname } = new URL(url)
+  return host + pathname
 }

@@ -8,6 +8,7 @@ import { fieldOf, typedBy } from '../../cli/input/fields.js'
 import { decode } from '../../cli/input/text-file.js'
 import { announceDevUrl } from '../../cli/stack/dev-address.js'
 import { printable } from '../../cli/terminal.js'
+import { databaseName } from '../../cli/view/text.js'
 import { readSettings } from '../../config/settings.js'
 import { temporaryFolder } from '../support/folders.js'
 import { runCommand } from './command-line.js'
@@ -151,6 +152,26 @@ test('data is read exactly, or refused with the cause', () => {
   expect(() => parseJson('{\n“a”: 1}', 'f')).toThrow('f:2: not valid JSON')
   expect([typedBy({ type: 'string' }, '01234', 'f'), typedBy({ type: 'integer' }, '12', 'f')]).toEqual(['01234', 12])
   expect(() => typedBy({ type: 'number' }, '1,5', 'f')).toThrow('f has to be number')
+})
+
+test.each([
+  [{ anyOf: [{ type: 'number' }, { type: 'null' }] }, '5', 5],
+  [{ anyOf: [{ type: 'number' }, { type: 'null' }] }, 'null', null],
+  [{ anyOf: [{ type: 'string' }, { type: 'number' }] }, '007', '007'],
+  [{ oneOf: [{ const: 1 }, { const: 2 }] }, '2', 2],
+  [{ enum: ['low', 3, null] }, '3', 3],
+  [{ enum: ['low', 3, null] }, 'null', null],
+  [{ enum: ['3', 3] }, '3', '3'],
+])('for the schema %j, %s is read as %j', (schema, text, expected) => {
+  expect(typedBy(schema, text, 'f')).toBe(expected)
+})
+
+test.each([
+  'postgres://me:hunter2@db.test:5432/belay',
+  'postgres://me:hun@ter2@db.test:5432/belay?sslmode=require',
+  'postgres://db.test:5432/belay?user=me@corp&password=hunter2',
+])('%s is named without its password', (url) => {
+  expect(databaseName(url)).toBe('db.test:5432/belay')
 })
 
 test('a field has to be known, unless the schema is silent or invites others', () => {

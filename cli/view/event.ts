@@ -64,10 +64,20 @@ const PROGRESS: Record<string, (data: JsonObject) => Line> = {
   'run.resumed': (data) => [`resumed by ${who(data)}`],
 }
 
+/** A graph's function is named like `code:notice/read/check1@c6a28764`, of which a reader needs only the middle. */
+function withPlainFunctionNames(text: string): string {
+  return text.replace(/code:[^\s/]+\/(\S+?)(?:\/check(\d+))?@[\da-f]{8}/g, (_, node, check) =>
+    check ? `check function ${check}` : `function ${node}`,
+  )
+}
+
 /** The events worth a line while a run is followed. */
 export function progressLine({ type, node, at, data }: RunEvent): Line | undefined {
   const line = own(PROGRESS, type)?.(data)
-  return line && [`${moment(at).slice(11)}  ${node ?? 'run'}: ${line[0]}`, line[1]]
+  if (line === undefined) return undefined
+  const [text, tone] = line
+  const words = type.startsWith('tool.') ? withPlainFunctionNames(text) : text
+  return [`${moment(at).slice(11)}  ${node ?? 'run'}: ${words}`, tone]
 }
 
 export function logLine({ seq, type, node, at, data }: RunEvent): string {

@@ -5,16 +5,16 @@ import { Chips } from '../ui/controls.js'
 import { Paged } from '../ui/paged.js'
 import { Revealed } from '../ui/text.js'
 import { Value } from '../ui/value.js'
-import { describeEvent, figuresOf, toneOfEvent } from './event-wording.js'
+import { describeEvent, figuresOf, isProblem, toneOfEvent } from './event-wording.js'
 import type { RunView } from './live-run.js'
 
 const FILTERS = {
-  All: /./,
-  Calls: /^(model|tool)\./,
-  Checks: /^check\./,
-  People: /^(approval|signal|message)\./,
-  Problems: /\.(failed|denied|ignored|sent_back)$/,
-}
+  All: () => true,
+  Calls: ({ type }) => /^(model|tool)\./.test(type),
+  Checks: ({ type }) => type.startsWith('check.'),
+  People: ({ type }) => /^(approval|signal|message)\./.test(type),
+  Problems: isProblem,
+} satisfies Record<string, (event: RunEvent) => boolean>
 type Filter = keyof typeof FILTERS
 const CHOICES = Object.keys(FILTERS).map((name): [Filter, string] => [name as Filter, name])
 const clock = new Intl.DateTimeFormat(undefined, { timeStyle: 'medium', hourCycle: 'h23' })
@@ -59,7 +59,7 @@ export function EventList({ events, link }: { events: RunEvent[]; link?(node: st
 
 export function AllEvents({ view: { log }, link }: { view: RunView; link(node: string): string }): ReactNode {
   const [filter, setFilter] = useState<Filter>('All')
-  const events = filter === 'All' ? log.events : log.events.filter(({ type }) => FILTERS[filter].test(type))
+  const events = filter === 'All' ? log.events : log.events.filter(FILTERS[filter])
   return (
     <div className="scrolls padded stack">
       <Chips current={filter} choices={CHOICES} onChange={setFilter} />

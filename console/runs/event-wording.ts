@@ -58,6 +58,13 @@ const WORDINGS: Record<string, Wording> = {
   'agent.handoff': (field) => `Handed over to ${field('to')}`,
 }
 
+/** A graph's function is named like `code:notice/read/check1@c6a28764`, of which a reader needs only the middle. */
+function withPlainFunctionNames(text: string): string {
+  return text.replace(/code:[^\s/]+\/(\S+?)(?:\/check(\d+))?@[\da-f]{8}/g, (_, node, check) =>
+    check ? `check function ${check}` : `function ${node}`,
+  )
+}
+
 /** An event type that this console does not know is shown by its name. */
 export function describeEvent({ type, data }: RunEvent): string {
   const field = (name: string): string => {
@@ -66,7 +73,8 @@ export function describeEvent({ type, data }: RunEvent): string {
     const value = data[name] ?? undefined
     return textOf(name === 'error' && isObject(value) ? value.message : value)
   }
-  return WORDINGS[type]?.(field) ?? `${sentence(type)}${field('by') && ` by ${field('by')}`}`
+  const text = WORDINGS[type]?.(field) ?? `${sentence(type)}${field('by') && ` by ${field('by')}`}`
+  return type.startsWith('tool.') ? withPlainFunctionNames(text) : text
 }
 
 export function figuresOf({ data: { durationMs, costUsd } }: RunEvent): string {
@@ -77,8 +85,14 @@ export function figuresOf({ data: { durationMs, costUsd } }: RunEvent): string {
   return figures.filter(Boolean).join(' · ')
 }
 
+const FAULT = /\.(failed|undo_failed|denied|ignored|lost|uncaught)$/
+
+export function isProblem({ type }: RunEvent): boolean {
+  return FAULT.test(type) || type === 'node.sent_back'
+}
+
 export function toneOfEvent({ type, data }: RunEvent): Tone {
-  if (/\.(failed|undo_failed|denied|ignored)$/.test(type) || data.decision === 'reject') return 'bad'
+  if (FAULT.test(type) || data.decision === 'reject') return 'bad'
   if (/\.(succeeded|passed|decided)$/.test(type)) return 'good'
   return /\.(requested|reminded|escalated|waiting|awaited|undoing|sent_back)$/.test(type) ? 'warning' : 'neutral'
 }

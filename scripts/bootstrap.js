@@ -29,7 +29,8 @@ export async function installMissingDependencies({ development }) {
 /** Builds dist/console unless it was built from these very sources. Returns whether it is up to date. */
 export async function buildConsoleIfStale() {
   const stamp = join(root, 'dist', 'console', '.sources')
-  const sources = hashOf(['package-lock.json', 'vite.config.ts', ...inside('console'), ...inside('sdk')])
+  // The console imports the SDK, and through that parts of core.
+  const sources = hashOf(['package-lock.json', 'vite.config.ts', ...['console', 'sdk', 'core'].flatMap(inside)])
   const fresh = () => existsSync(stamp) && readFileSync(stamp, 'utf8') === sources
   if (fresh()) return true
 

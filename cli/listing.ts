@@ -3,7 +3,7 @@ import type { Terminal } from './terminal.js'
 
 export type PageFlags = { limit: number; after?: string }
 
-export async function gather<Item>(items: AsyncIterable<Item>): Promise<Item[]> {
+export async function collect<Item>(items: AsyncIterable<Item>): Promise<Item[]> {
   const all: Item[] = []
   for await (const item of items) all.push(item)
   return all

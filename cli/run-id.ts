@@ -3,7 +3,7 @@ import { allPages, BelayError } from '../sdk/client.js'
 import { connect } from './connect.js'
 import { UsageError } from './exit.js'
 import type { Invocation } from './invocation.js'
-import { gather } from './listing.js'
+import { collect } from './listing.js'
 
 const UUID_LENGTH = 36
 
@@ -12,7 +12,7 @@ export async function completeRunId(invocation: Invocation, given: string): Prom
   const start = idPrefixIn([given.toLowerCase()])
   if (start === undefined || start.length === UUID_LENGTH) return given
   const client = connect(invocation)
-  const found = await gather(allPages((after) => client.listRuns({ q: start, after, limit: 500 }))).catch((error) => {
+  const found = await collect(allPages((after) => client.listRuns({ q: start, after, limit: 500 }))).catch((error) => {
     // A key that may not search is told that there is no such run.
     if (error instanceof BelayError && error.status === 403) return []
     throw error

@@ -4,7 +4,7 @@ import assert from 'node:assert/strict'
 import { readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 
-export type Run = (cwd: string, program: string, ...args: string[]) => Promise<string>
+type Run = (cwd: string, program: string, ...args: string[]) => Promise<string>
 
 const NOTE = `import { defineTool } from 'belay'
 import { graph, text, z } from 'belay'

@@ -9,7 +9,13 @@ import { fieldOf, propertyOf, typedBy } from '../input/fields.js'
 import type { Invocation } from '../invocation.js'
 import { type PageFlags, showPage } from '../listing.js'
 import { completeRunId } from '../run-id.js'
-import { describeDecided, describeWithCommands, listApprovals, RESHAPED, wasReshaped } from '../view/approval.js'
+import {
+  CHANGED_BY_SCHEMA,
+  describeDecided,
+  describeWithCommands,
+  listApprovals,
+  wasChangedBySchema,
+} from '../view/approval.js'
 import { choicesOf, describeCommands, fingerprintOf } from '../view/choices.js'
 import { indent } from '../view/text.js'
 
@@ -98,8 +104,8 @@ export async function approve(invocation: Invocation, id: string, flags: Flags):
   const approval = await client.decide(id, { ...decision, comment: flags.comment }).catch(async (error: unknown) => {
     throw await reworded(client, id, decision, error)
   })
-  if (wasReshaped(approval, decision)) {
-    invocation.terminal.result(approval, `${RESHAPED}\n\n${describeWithCommands(approval)}`)
+  if (wasChangedBySchema(approval, decision)) {
+    invocation.terminal.result(approval, `${CHANGED_BY_SCHEMA}\n\n${describeWithCommands(approval)}`)
     return EXIT.waiting
   }
   invocation.terminal.result(approval, describeDecided(approval))

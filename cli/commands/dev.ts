@@ -4,17 +4,16 @@ import { join } from 'node:path'
 import { readSettings } from '../../config/settings.js'
 import { messageOf } from '../../core/errors/thrown.js'
 import { chooseProject } from '../demo/example.js'
+import { Part } from '../dev/part.js'
 import type { Reloadable } from '../dev/reload.js'
 import { summary } from '../dev/summary.js'
 import { Changes, sourcesOf } from '../dev/watch.js'
 import type { Invocation } from '../invocation.js'
 import { aborted, shutdownSignal } from '../shutdown.js'
-import { chooseApiAddress } from '../stack/api-address.js'
 import { installBubblewrap } from '../stack/bubblewrap-program.js'
 import type { StackContext } from '../stack/context.js'
-import { announceDevUrl } from '../stack/dev-address.js'
+import { announceDevUrl, chooseApiAddress } from '../stack/dev-address.js'
 import { claimHome } from '../stack/home.js'
-import { Part } from '../stack/part.js'
 import { startServers } from '../stack/servers.js'
 
 type Cleanup = () => unknown
@@ -63,7 +62,7 @@ function startInstallingBubblewrap(context: StackContext, defer: Session['defer'
   return installing
 }
 
-/** Gives the function that keeps it up to date. */
+/** Saves the project's graphs, and gives the function that reloads it when its files change. */
 async function openProject(
   project: Omit<Reloadable, 'saver'>,
   url: string,
@@ -72,7 +71,7 @@ async function openProject(
   const { BelayClient } = await import('../../sdk/client.js')
   const { GraphSaver } = await import('../dev/graph-saver.js')
   const { loadProject } = await import('../dev/reload.js')
-  const saver = new GraphSaver(new BelayClient({ url, key: project.order.key }), context.cwd)
+  const saver = new GraphSaver(new BelayClient({ url, key: project.setup.key }), context.cwd)
   return loadProject({ ...project, saver }, context)
 }
 
@@ -97,7 +96,7 @@ async function serve({ settings: given, terminal }: Invocation, flags: Flags, se
   defer(servers.stop)
   const scripted = demo ? await (await import('../demo/scripted-model.js')).startScriptedModel() : undefined
   if (scripted) defer(scripted.stop)
-  // Again, so that they stop while the servers are still there to take their last writes.
+  // Deferred a second time, so that they stop while the servers are still there to take their last writes.
   defer(stopParts)
 
   const facts = await unlessAborted(signal, firstApi.loaded())
@@ -106,16 +105,16 @@ async function serve({ settings: given, terminal }: Invocation, flags: Flags, se
 
   const logLevel = settings.env.BELAY_LOG_LEVEL?.trim() || 'warn'
   const env = { ...servers.env, BELAY_HOME: settings.home, BELAY_PORT: String(address.port), BELAY_LOG_LEVEL: logLevel }
-  const order = { env, key: randomUUID(), demoModelUrl: scripted?.url }
+  const setup = { env, key: randomUUID(), demoModelUrl: scripted?.url }
   report('Starting the worker and the API…')
-  await unlessAborted(signal, Promise.all([firstWorker.start(order), firstApi.start(order)]))
-  await Promise.all([worker.putOnDuty(firstWorker, order), api.putOnDuty(firstApi, order)])
+  await unlessAborted(signal, Promise.all([firstWorker.start(setup), firstApi.start(setup)]))
+  await Promise.all([worker.promote(firstWorker, setup), api.promote(firstApi, setup)])
 
   // The example's file asks for the model `default`, so the demo uploads it changed instead.
   const next = demo ? await startDemo(address.url, signal) : []
-  const keepUp = demo
+  const watchFiles = demo
     ? undefined
-    : await openProject({ worker, api, order, facts, configChanges }, address.url, context)
+    : await openProject({ worker, api, setup, facts, configChanges }, address.url, context)
   signal.throwIfAborted()
   defer(announceDevUrl(settings.home, address.url))
   const running = readSettings(env)
@@ -124,7 +123,7 @@ async function serve({ settings: given, terminal }: Invocation, flags: Flags, se
     [...summary(running, address.url, facts.model, demo), ...next, '', 'Press Ctrl-C to stop.'].join('\n'),
   )
 
-  if (flags.reload) void keepUp?.()
+  if (flags.reload) void watchFiles?.()
   const crash = await Promise.race([aborted(signal), servers.crashed])
   if (crash) throw crash
 }

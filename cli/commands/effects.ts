@@ -7,7 +7,7 @@ import { EXIT, type ExitCode } from '../exit.js'
 import { followAftermath } from '../follow/aftermath.js'
 import type { FollowFlags } from '../follow/follow.js'
 import type { Invocation } from '../invocation.js'
-import { gather, type PageFlags, showPage } from '../listing.js'
+import { collect, type PageFlags, showPage } from '../listing.js'
 import { effectsUnder, listEffects } from '../view/effect.js'
 
 export async function effects(invocation: Invocation, id: string, { limit, after }: PageFlags): Promise<void> {
@@ -16,7 +16,7 @@ export async function effects(invocation: Invocation, id: string, { limit, after
 }
 
 async function notUndone(client: BelayClient, id: string): Promise<Effect[]> {
-  const all = await gather(allPages((after) => client.listEffects(id, { after })))
+  const all = await collect(allPages((after) => client.listEffects(id, { after })))
   return all.filter(({ status }) => status !== 'undone')
 }
 

@@ -9,7 +9,7 @@ import { EXIT, type ExitCode, UsageError } from '../exit.js'
 import { outageNotes } from '../follow/follow.js'
 import { type Data, readDataFile } from '../input/data.js'
 import type { Invocation } from '../invocation.js'
-import { gather } from '../listing.js'
+import { collect } from '../listing.js'
 import { describeUsage, indent, percent, table } from '../view/text.js'
 
 type Overrides = { graph?: string; graphVersion?: string; trials?: number; against?: string }
@@ -115,7 +115,7 @@ export async function evaluate(invocation: Invocation, file: string | undefined,
     shown = finished
   }
   const result = await client.waitForEval(id, { onProgress, onDisconnect })
-  const trials = await gather(allPages((after) => client.listTrials(id, { after })))
+  const trials = await collect(allPages((after) => client.listTrials(id, { after })))
   const failures = trials.filter(({ status }) => status === 'failed')
   const isCompared = twin === null || (await client.waitForEval(twin, { onDisconnect })).status === 'succeeded'
   const comparison = baseline === undefined ? undefined : await client.compareEvals(id, baseline)

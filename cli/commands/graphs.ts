@@ -3,8 +3,8 @@ import { describeRevision, whereKept } from '../../core/graphs/wording.js'
 import { allPages } from '../../sdk/client.js'
 import { connect } from '../connect.js'
 import type { Invocation } from '../invocation.js'
-import { gather, type PageFlags, showPage } from '../listing.js'
-import { moment, oneLine, table } from '../view/text.js'
+import { collect, type PageFlags, showPage } from '../listing.js'
+import { localTime, oneLine, table } from '../view/text.js'
 
 const FILE_STATES = { live: '', overridden: ' (edited since)', conflict: ' (changed, and not live)' }
 
@@ -28,10 +28,10 @@ export async function graphs(
       terminal.note(`${name} is ${whereKept(graph.file)}, which differs: belay diff ${name} live file`, 'yellow')
     return terminal.result(graph, graph.source.replaceAll('\r\n', '\n').trimEnd())
   }
-  const data = await gather(allPages((after) => client.listGraphs({ after, archived })))
+  const data = await collect(allPages((after) => client.listGraphs({ after, archived })))
   const rows = data.map((graph) => {
     const { name, version, live, description } = graph
-    return [name, version, moment(live.at), live.by ?? '', fileCell(graph), oneLine(description, 80)]
+    return [name, version, localTime(live.at), live.by ?? '', fileCell(graph), oneLine(description, 80)]
   })
   const text = table([['NAME', 'VERSION', 'SAVED', 'BY', 'FILE', 'DESCRIPTION'], ...rows])
   const none = archived ? 'No graph is archived.' : 'There are no graphs. Save yours with belay push.'
@@ -45,7 +45,7 @@ export async function versions(invocation: Invocation, name: string, { limit, af
     const rows = revisions.map((each) => [
       `${each.revision}${each.revision === live.revision ? ' (live)' : ''}`,
       each.version,
-      moment(each.at),
+      localTime(each.at),
       describeRevision(each),
     ])
     return table([['REVISION', 'VERSION', 'WHEN', 'WHAT'], ...rows])

@@ -1,14 +1,45 @@
-import { constants, copyFileSync, existsSync, mkdirSync, readdirSync, statSync } from 'node:fs'
+import {
+  constants,
+  copyFileSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs'
 import { dirname, join, resolve } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { SetupError } from '../../config/error.js'
 import { PACKAGE_ROOT } from '../../config/package-root.js'
 import type { Invocation } from '../invocation.js'
-import { planTestScript } from '../project/test-script.js'
 
 const OTHER_CONFIGS = ['belay.config.js', 'belay.config.mjs']
+/** tsx comes with Belay. */
+const RUN_TESTS = 'tsx --test test/*.test.ts'
+const NPM_PLACEHOLDER = /^echo "Error: no test specified"/
+const NEW_MANIFEST = '{\n  "private": true,\n  "type": "module"\n}\n'
 
-/** Only then is `npx belay` this program. Elsewhere npx would fetch whatever has that name. */
+/** `write` changes package.json, and `command` then runs the starter's tests. */
+type TestScript = { command: string; write?: () => void }
+
+/** A project's own `test` script is left as it is. */
+function planTestScript(folder: string): TestScript {
+  const file = join(folder, 'package.json')
+  try {
+    const text = existsSync(file) ? readFileSync(file, 'utf8') : NEW_MANIFEST
+    const manifest = JSON.parse(text.replace(/^\uFEFF/, ''))
+    const own: string | undefined = manifest.scripts?.test
+    if (own !== undefined && !NPM_PLACEHOLDER.test(own)) return { command: 'npx tsx --test test/graphs.test.ts' }
+    const changed = { ...manifest, scripts: { ...manifest.scripts, test: RUN_TESTS } }
+    const indent = /^[ \t]+/m.exec(text)?.[0] ?? '  '
+    return { command: 'npm test', write: () => writeFileSync(file, `${JSON.stringify(changed, null, indent)}\n`) }
+  } catch (cause) {
+    throw SetupError.because(`${file} cannot be read`, cause)
+  }
+}
+
+/** `npx belay` is this program only where Belay is installed. Elsewhere npx would fetch whatever has that name. */
 function isInstalledFor(folder: string): boolean {
   return ['package.json', join('node_modules', '.bin', 'belay')].every((name) => existsSync(join(folder, name)))
 }

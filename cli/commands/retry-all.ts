@@ -1,9 +1,9 @@
 import type { RetryFilter, RetryReport } from '../../sdk/client.js'
 import { connect } from '../connect.js'
 import { UsageError } from '../exit.js'
-import { type RunFilterFlags, runFilterOf } from '../input/run-filter.js'
+import { type RunFilterFlags, runFilterOf } from '../input/run-flags.js'
 import type { Invocation } from '../invocation.js'
-import { indent, moment, table } from '../view/text.js'
+import { indent, localTime, table } from '../view/text.js'
 
 type Flags = RunFilterFlags &
   Pick<RetryFilter, 'reason' | 'overrule'> & {
@@ -18,7 +18,7 @@ function describeReport({ retried, skipped }: RetryReport, dryRun: boolean): str
     id,
     graph,
     code,
-    moment(failedAt),
+    localTime(failedAt),
   ]
   const section = (title: string, rows: string[][]): string[] =>
     rows.length === 0 ? [] : [`${title} ${rows.length}:\n${indent(table(rows))}`]

@@ -2,7 +2,7 @@ import type { Backtest } from '../../core/contract/backtest.js'
 import { OUTCOME_NAMES, outcomesIn, summaryOf } from '../../sdk/wording.js'
 import { connect } from '../connect.js'
 import type { Invocation } from '../invocation.js'
-import { indent, moment, oneLine, table } from '../view/text.js'
+import { indent, localTime, oneLine, table } from '../view/text.js'
 
 type Flags = { if?: string; graph?: string; limit?: number; after?: string }
 
@@ -17,7 +17,7 @@ function describeBacktest(backtest: Backtest): string {
     reason ?? '',
   ])
   return [
-    `${summaryOf(backtest)}${since === null ? '' : ` It looked back to ${moment(since)}.`}`,
+    `${summaryOf(backtest)}${since === null ? '' : ` It looked back to ${localTime(since)}.`}`,
     ...(outcomes.length > 0 ? [indent(table(outcomes))] : []),
     ...(calls.length > 0 ? ['', table([['RUN', 'NODE', 'OUTCOME', 'CALL', 'NOTE'], ...calls])] : []),
     ...(incomplete.length > 0 ? ['', `Not every call could be judged in: ${incomplete.join(', ')}`] : []),

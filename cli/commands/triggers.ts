@@ -2,15 +2,15 @@ import type { Delivery, DeliveryStatus, Trigger } from '../../core/contract/trig
 import { connect } from '../connect.js'
 import type { Invocation } from '../invocation.js'
 import { type PageFlags, showPage } from '../listing.js'
-import { moment, table } from '../view/text.js'
+import { localTime, table } from '../view/text.js'
 
 function triggerRow({ name, graph, scheme, latest }: Trigger): string[] {
-  return [name, graph, scheme, latest === null ? 'none' : `${latest.status}, ${moment(latest.lastAt)}`]
+  return [name, graph, scheme, latest === null ? 'none' : `${latest.status}, ${localTime(latest.lastAt)}`]
 }
 
 function deliveryRow({ lastAt, deliveryId, signed, status, arrivals, runId, reason, code }: Delivery): string[] {
   const outcome = runId ?? reason ?? code ?? ''
-  return [moment(lastAt), deliveryId ?? (signed ? '' : 'not signed'), status, String(arrivals), outcome]
+  return [localTime(lastAt), deliveryId ?? (signed ? '' : 'not signed'), status, String(arrivals), outcome]
 }
 
 export async function triggers(

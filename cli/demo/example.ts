@@ -12,7 +12,7 @@ export function exampleFile(path: string): string {
   return fileURLToPath(new URL(`examples/weekly-report/${path}`, PACKAGE_ROOT))
 }
 
-export interface Project {
+interface ChosenProject {
   settings: Settings
   configFile: string
   /** Whether the bundled example runs on the scripted model. */
@@ -20,7 +20,7 @@ export interface Project {
 }
 
 /** The user's own config, else the bundled example. */
-export function chooseProject(given: Settings): Project {
+export function chooseProject(given: Settings): ChosenProject {
   const own = findConfigFile(given)
   const configFile = own ?? exampleFile('belay.config.ts')
   const settings = readSettings({ ...given.env, BELAY_CONFIG: configFile }, given.cwd)

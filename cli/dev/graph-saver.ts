@@ -13,7 +13,7 @@ function describe(result: GraphResult, first: boolean): string[] {
   return [...problemLines(result), `${file} was not saved. Runs go on using its last good version, if it has one.`]
 }
 
-/** Saves graph files for `belay dev`, and tells only what is news. */
+/** Saves graph files for `belay dev`, and gives a line only for what has changed. */
 export class GraphSaver {
   private readonly known = new Map<string, { source: string; result: GraphResult }>()
   private first = true

@@ -4,9 +4,9 @@ import type { GraphSource } from '../../core/contract/built-graph.js'
 import { messageOf } from '../../core/errors/thrown.js'
 import { findGraphs } from '../project/graph-files.js'
 import type { StackContext } from '../stack/context.js'
-import type { Part } from '../stack/part.js'
-import type { ConfigFacts, PartOrder } from '../stack/part-protocol.js'
 import type { GraphSaver } from './graph-saver.js'
+import type { Part } from './part.js'
+import type { ConfigFacts, PartSetup } from './part-protocol.js'
 import { Changes } from './watch.js'
 
 const POLL_MS = 250
@@ -14,10 +14,10 @@ const POLL_MS = 250
 export interface Reloadable {
   worker: Part
   api: Part
-  order: PartOrder
+  setup: PartSetup
   facts: ConfigFacts
   saver: GraphSaver
-  /** Of the config's sources, since before they were first loaded. */
+  /** Watches the config's sources. It began before they were first loaded, so that no edit is missed. */
   configChanges: Changes
 }
 
@@ -34,17 +34,17 @@ function graphsOf({ graphs }: ConfigFacts): GraphSource[] {
 }
 
 /** The running worker and API are ended only once a new worker has started on the new config. */
-async function reloadConfig({ worker, api, order }: Reloadable): Promise<ConfigFacts> {
+async function reloadConfig({ worker, api, setup }: Reloadable): Promise<ConfigFacts> {
   const [newWorker, newApi] = [worker.spawn(), api.spawn()]
   const [facts] = await newApi
     .loaded()
-    .then((loaded) => Promise.all([loaded, newWorker.start(order)]))
+    .then((loaded) => Promise.all([loaded, newWorker.start(setup)]))
     .catch(async (error: unknown) => {
       await Promise.all([newWorker.stop(), newApi.stop()])
       throw new Error(`${messageOf(error)}\nBelay goes on with the config as it was.`)
     })
   // Both APIs need the same port, so the old one has to go first.
-  await Promise.all([worker.putOnDuty(newWorker, order), api.putOnDuty(newApi, order).then(() => newApi.start(order))])
+  await Promise.all([worker.promote(newWorker, setup), api.promote(newApi, setup).then(() => newApi.start(setup))])
   return facts
 }
 

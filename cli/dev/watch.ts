@@ -17,7 +17,7 @@ function stamp(file: string): string | undefined {
 }
 
 /** Changes whenever one of the files is written, made or removed. */
-export function fingerprint(files: string[]): string {
+function fingerprint(files: string[]): string {
   return files.flatMap((file) => stamp(file) ?? []).join('\n')
 }
 

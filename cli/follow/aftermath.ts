@@ -5,7 +5,7 @@ import type { ApprovalView as Approval } from '../../core/contract/approval.js'
 import type { Run } from '../../core/contract/run.js'
 import { allPages, type BelayClient } from '../../sdk/client.js'
 import { EXIT, type ExitCode } from '../exit.js'
-import { gather } from '../listing.js'
+import { collect } from '../listing.js'
 import type { Terminal } from '../terminal.js'
 import { describeWithCommands } from '../view/approval.js'
 import { progressLine } from '../view/event.js'
@@ -14,7 +14,7 @@ import { askAtGate } from './ask.js'
 const POLL_MS = 500
 
 export function pendingApprovals(client: BelayClient, runId: string): Promise<Approval[]> {
-  return gather(allPages((after) => client.listApprovals({ runId, status: 'pending', after })))
+  return collect(allPages((after) => client.listApprovals({ runId, status: 'pending', after })))
 }
 
 /** Shows the events after `seq`. It gives the run once nothing is being undone, or an exit code if it leaves sooner. */

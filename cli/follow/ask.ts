@@ -5,17 +5,18 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import type { ApprovalView as Approval, Decision } from '../../core/contract/approval.js'
 import { isJsonObject, type Json, type JsonObject, own } from '../../core/values/json.js'
 import { type BelayClient, BelayError } from '../../sdk/client.js'
+import { subjectOf } from '../../sdk/wording.js'
 import { UsageError } from '../exit.js'
 import { explainRefusal } from '../failure.js'
 import { parseJson } from '../input/data.js'
 import { propertyOf, typedBy } from '../input/fields.js'
 import { printable, type Terminal } from '../terminal.js'
-import { describeApproval, describeDecided, RESHAPED, wasReshaped } from '../view/approval.js'
-import { asksAboutUndo, type Choice, openChoicesOf } from '../view/choices.js'
+import { CHANGED_BY_SCHEMA, describeApproval, describeDecided, wasChangedBySchema } from '../view/approval.js'
+import { type Choice, openChoicesOf } from '../view/choices.js'
 import { oneLine } from '../view/text.js'
 
 type Prompt = (question: string) => Promise<string>
-export type Asked = 'done' | 'interrupted'
+type Asked = 'done' | 'interrupted'
 
 const KEYS: Record<Choice, string> = { approve: 'a', edit: 'e', respond: 'v', earlier: 't', reject: 'r' }
 const POLL_MS = 1000
@@ -62,7 +63,11 @@ async function askDetails(prompt: Prompt, terminal: Terminal, approval: Approval
       terminal.note('Enter keeps a value.')
       return { decision: 'edit', args: await askArguments(prompt, approval), seen: args }
     case 'respond':
-      return { decision: 'respond', args, value: asksAboutUndo(approval) ? null : await askValue(prompt, approval) }
+      return {
+        decision: 'respond',
+        args,
+        value: subjectOf(approval) === 'undo' ? null : await askValue(prompt, approval),
+      }
     case 'earlier':
       return { decision: 'respond', args }
     case 'reject':
@@ -120,8 +125,8 @@ async function askOnce(client: BelayClient, terminal: Terminal, approval: Approv
     const decision = await askDecision(prompt, terminal, approval)
     if (decision !== undefined) {
       const decided = await client.decide(approval.id, decision)
-      if (wasReshaped(decided, decision)) outcome = 'again'
-      terminal.note(outcome === 'again' ? RESHAPED : describeDecided(decided))
+      if (wasChangedBySchema(decided, decision)) outcome = 'again'
+      terminal.note(outcome === 'again' ? CHANGED_BY_SCHEMA : describeDecided(decided))
     }
   } catch (error) {
     if (!controller.signal.aborted) throw error

@@ -18,7 +18,7 @@ Exit codes:
   2  bad flags, arguments or input      5  the key is missing, wrong or not allowed`
 
 /** `env` and `cwd` are this process's own unless they are given. */
-export type Host = Streams & { env?: NodeJS.ProcessEnv; cwd?: string }
+type Host = Streams & { env?: NodeJS.ProcessEnv; cwd?: string }
 
 /** Runs one command line and gives its exit code. A command's code is imported only when it runs. */
 export async function runCommandLine(args: string[], { stdin, stdout, stderr, env, cwd }: Host): Promise<number> {

@@ -1,6 +1,6 @@
 import { Argument, type Command, Option } from 'commander'
+import { PARTS, type PartName } from '../dev/part-protocol.js'
 import { identifier, share, wholeNumber } from '../input/flags.js'
-import { PARTS, type PartName } from '../stack/part-protocol.js'
 import { local, type Perform, paged, remote } from './builder.js'
 
 const PATHS = "graph files or folders (default: the config's graphs folder)"
@@ -17,10 +17,10 @@ export function addProjectCommands(program: Command, perform: Perform): void {
     .option('--no-reload', 'do not reload the config and the graphs when their files change')
     .action(perform(async (call, flags) => (await import('../commands/dev.js')).dev(call, flags)))
   local(program, 'api', 'run the HTTP API and the console (needs DATABASE_URL)').action(
-    perform(async (call) => (await import('../commands/api.js')).api(call)),
+    perform(async (call) => (await import('../commands/serve.js')).api(call)),
   )
   local(program, 'worker', 'run a worker (needs DATABASE_URL)').action(
-    perform(async (call) => (await import('../commands/worker.js')).worker(call)),
+    perform(async (call) => (await import('../commands/serve.js')).worker(call)),
   )
   remote(program, 'doctor', 'check this machine, the project and the server, and say what to put right')
     .option('--models', 'make a few small, paid calls to each model, and say what works')

@@ -10,7 +10,7 @@ import type { Catalogue, ToolSpec } from '../../core/contract/tool.js'
 import type { Inspection } from '../../worker/inspect.js'
 import { findGraphs, type GraphFile, type GraphResult, readGraphFiles } from './graph-files.js'
 
-export type CheckedGraph = GraphResult & { mermaid: string | null }
+type CheckedGraph = GraphResult & { mermaid: string | null }
 export type Project = { config: Config; inspection: Inspection }
 
 export async function inspectProject(settings: Settings, config: Config): Promise<Project> {

@@ -3,7 +3,7 @@ import { readFileSync } from 'node:fs'
 import { setTimeout as sleep } from 'node:timers/promises'
 
 /** Pids are reused, so a process is known by its pid and the moment it started. */
-export type ProcessIdentity = { pid: number; started: string }
+type ProcessIdentity = { pid: number; started: string }
 
 /** Undefined once the process has ended, even if nothing has reaped it. */
 export function identify(pid: number): ProcessIdentity | undefined {

@@ -26,15 +26,15 @@ const POSTGRES: ServerKind = { name: 'Postgres', graceMs: 30_000 }
 const USER = 'belay'
 const DATABASE = 'belay'
 
-export interface PostgresOptions {
+interface PostgresOptions {
   /** Preferred; 0 for any. */
   port: number
   maxConnections: number
-  /** For tests, whose data need not outlast a power cut. Syncing would take most of the time that a new database does. */
+  /** For tests, whose data need not outlast a power cut. Syncing would be most of the cost of a new database. */
   throwaway?: boolean
 }
 
-export interface LocalPostgres extends LocalServer {
+interface LocalPostgres extends LocalServer {
   /** A superuser's, password included. */
   url: string
 }

@@ -8,7 +8,7 @@ const TEMPORAL_PORTS = { port: 7233, uiPort: 8233 }
 // Not 5432, which the machine's own Postgres may want later.
 const POSTGRES = { port: 7732, maxConnections: 100 }
 
-export interface Servers extends LocalServer {
+interface Servers extends LocalServer {
   /** The user's environment, pointed at these servers. */
   env: Environment
 }

@@ -27,7 +27,7 @@ const TUNING = {
   'matching.persistenceMaxQPS': UNTHROTTLED,
 }
 
-export interface TemporalOptions {
+interface TemporalOptions {
   /** Preferred ports; 0 for any. */
   port: number
   uiPort: number
@@ -37,7 +37,7 @@ export interface TemporalOptions {
   throwaway?: boolean
 }
 
-export interface LocalTemporal extends LocalServer {
+interface LocalTemporal extends LocalServer {
   address: string
   uiUrl: string
   binary: string

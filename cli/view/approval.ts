@@ -1,11 +1,21 @@
 import type { ApprovalView as Approval, Decision, Vote } from '../../core/contract/approval.js'
+import type { Origins } from '../../core/contract/origin.js'
 import { filesOf } from '../../core/gate/files.js'
 import { describeFile, withFilesDescribed } from '../../core/values/file-references.js'
 import { canonicalJson } from '../../core/values/json.js'
-import { awaitedOf, listApprovers, nameOf, tallyOf } from '../../sdk/wording.js'
+import {
+  awaitedOf,
+  describeOmitted,
+  describeSource,
+  fromNowhere,
+  listApprovers,
+  listValues,
+  NOWHERE_MEANS,
+  nameOf,
+  tallyOf,
+} from '../../sdk/wording.js'
 import { describeCommands, editorOf, meaningOf } from './choices.js'
-import { describeOrigins } from './origins.js'
-import { block, indent, moment, oneLine, table } from './text.js'
+import { block, indent, localTime, oneLine, table } from './text.js'
 
 /** Such as "1 of 2 votes, waiting for auditor". */
 function describeVotes(approval: Approval): string {
@@ -18,6 +28,19 @@ function voteRow(approval: Approval, vote: Vote): string[] {
   const by = nameOf(vote)
   const meaning = meaningOf(approval, vote)
   return [remark ? `${by} (signed ${remark})` : by, cleared ? `${meaning} (no longer counts)` : meaning, comment ?? '']
+}
+
+/** The warning comes last, so that it stands next to the question. */
+function describeOrigins(origins: Origins | null): string[] {
+  if (!origins || origins.values.length === 0) return []
+  const rows = origins.values.map((origin) => [listValues([origin]), describeSource(origin)])
+  const invented = fromNowhere(origins)
+  const warning = table([
+    ['FROM NOWHERE', listValues(invented)],
+    ['', NOWHERE_MEANS],
+  ])
+  const list = [table(rows), describeOmitted(origins) ?? []].flat().join('\n')
+  return [`Origins:\n${indent(list)}`, ...(invented.length > 0 ? [warning] : [])]
 }
 
 /** The arguments are never cut short: what was approved is what runs. */
@@ -34,11 +57,13 @@ export function describeApproval(approval: Approval): string {
     ['Why', reason],
     ...(tool === null ? [] : [['Tool', risk === null ? tool : `${tool} (${risk})`]]),
     ...(editor === undefined ? [] : [['Edited', `by ${editor}: go by the arguments below, not by the title`]]),
-    ...(earlier === null ? [] : [['Made before', `${moment(earlier.at)}, by ${earlier.node} in run ${earlier.runId}`]]),
+    ...(earlier === null
+      ? []
+      : [['Made before', `${localTime(earlier.at)}, by ${earlier.node} in run ${earlier.runId}`]]),
     ...approval.rules.map(({ expected }) => ['Rule passed', expected]),
     ...(progress === '' ? [] : [['Votes', progress]]),
     ...(approvers.length > 0 ? [['Approvers', listApprovers(approvers)]] : []),
-    ...(approval.expiresAt === null ? [] : [['Expires', moment(approval.expiresAt)]]),
+    ...(approval.expiresAt === null ? [] : [['Expires', localTime(approval.expiresAt)]]),
     ...(status === 'pending' && viewer.why !== null ? [['You', viewer.why]] : []),
   ]
   const votes = approval.decisions.map((vote) => voteRow(approval, vote))
@@ -63,11 +88,11 @@ export function describeWithCommands(approval: Approval): string {
 }
 
 /** Whether the tool's schema made something else of an edit, such as by filling in a default. */
-export function wasReshaped({ status, args }: Approval, sent: Decision): boolean {
+export function wasChangedBySchema({ status, args }: Approval, sent: Decision): boolean {
   return status === 'pending' && sent.decision === 'edit' && canonicalJson(sent.args ?? null) !== canonicalJson(args)
 }
 
-export const RESHAPED = "The tool's schema changed your edit. Nothing runs until the result is approved."
+export const CHANGED_BY_SCHEMA = "The tool's schema changed your edit. Nothing runs until the result is approved."
 
 export function describeDecided(approval: Approval): string {
   const { id, status, kind, decisions, viewer } = approval
@@ -82,7 +107,7 @@ export function listApprovals(approvals: Approval[]): string {
   const rows = approvals.map((approval) => {
     const { id, graph, node, kind, status, createdAt, title } = approval
     const state = [tallyOf(approval) ?? status, oneLine(awaitedOf(approval), 40)]
-    return [id, moment(createdAt), graph, node, kind, ...state, oneLine(title, 60)]
+    return [id, localTime(createdAt), graph, node, kind, ...state, oneLine(title, 60)]
   })
   return table([['ID', 'ASKED', 'GRAPH', 'NODE', 'KIND', 'STATUS', 'WAITING FOR', 'TITLE'], ...rows])
 }

@@ -3,7 +3,7 @@
 import { createHash } from 'node:crypto'
 import type { ApprovalView as Approval, Decision, RejectionResult, Vote } from '../../core/contract/approval.js'
 import { canonicalJson } from '../../core/values/json.js'
-import { nameOf } from '../../sdk/wording.js'
+import { nameOf, type Subject, subjectOf } from '../../sdk/wording.js'
 import { table } from './text.js'
 
 /** `earlier` is the decision `respond` without a value, which takes the result of the same call made before. */
@@ -18,8 +18,9 @@ const AFTER_REJECTION: Record<RejectionResult, string> = {
   changes_nothing: 'nothing else changes',
 }
 
-function meaningsOf({ kind, schema, tool, accepts, earlier, lastError }: Approval): Meanings {
-  switch (kind) {
+function meaningsOf(approval: Approval): Meanings {
+  const { schema, earlier, lastError } = approval
+  switch (subjectOf(approval)) {
     case 'tool':
       return {
         approve: earlier === null && lastError === null ? 'run it' : 'run it again',
@@ -33,9 +34,11 @@ function meaningsOf({ kind, schema, tool, accepts, earlier, lastError }: Approva
       return { ...(schema === null && { approve: 'go on' }), respond: 'go on with a value', reject: 'refuse' }
     case 'question':
       return { respond: 'answer', reject: 'decline to answer' }
+    case 'undo':
+      return { approve: 'try the undo again', respond: 'it was undone by hand', reject: 'leave it' }
+    case 'branch':
+      return { respond: 'choose the branch', reject: 'give up' }
     case 'escalation':
-      if (tool !== null) return { approve: 'try the undo again', respond: 'it was undone by hand', reject: 'leave it' }
-      if (!accepts.includes('approve')) return { respond: 'choose the branch', reject: 'give up' }
       return { approve: 'let it try again', respond: "give the node's output", reject: 'give up' }
     case 'outcome':
       return { approve: 'it did not happen', respond: 'it happened: give its result', reject: 'cannot say' }
@@ -68,11 +71,6 @@ export function meaningOf(approval: Approval, { decision, value }: Vote): string
   return meaningsOf(approval)[decision] ?? decision
 }
 
-/** The question of an undo that failed needs no value with its answer. */
-export function asksAboutUndo({ kind, tool }: Approval): boolean {
-  return kind === 'escalation' && tool !== null
-}
-
 /** Names the present arguments in a word that a shell cannot garble. It is what `--seen` takes. */
 export function fingerprintOf({ args }: Approval): string {
   return createHash('sha256').update(canonicalJson(args)).digest('hex').slice(0, 16)
@@ -83,10 +81,11 @@ export function editorOf({ decisions }: Approval): string | undefined {
   return edit && nameOf(edit)
 }
 
-function answerFlag(approval: Approval): string {
-  if (asksAboutUndo(approval)) return '--value null'
-  if (approval.kind === 'escalation' && !approval.accepts.includes('approve')) return '--text <branch>'
-  return approval.kind === 'question' ? '--text <answer>' : '--value <json>'
+/** The question of an undo that failed needs no value with its answer. */
+const ANSWER_FLAGS: Partial<Record<Subject, string>> = {
+  undo: '--value null',
+  branch: '--text <branch>',
+  question: '--text <answer>',
 }
 
 /** The commands that decide this approval. Pass `argumentsShown` only if its arguments are printed beside them. */
@@ -96,7 +95,7 @@ export function describeCommands(approval: Approval, argumentsShown = false): st
   const commands: Record<Choice, string> = {
     approve,
     edit: `${approve} --set <name=value>`,
-    respond: `${approve} ${answerFlag(approval)}`,
+    respond: `${approve} ${ANSWER_FLAGS[subjectOf(approval)] ?? '--value <json>'}`,
     earlier: `${approve} --earlier`,
     reject: `belay reject ${approval.id} --comment <why>`,
   }

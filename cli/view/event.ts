@@ -2,7 +2,7 @@ import type { RunEvent } from '../../core/contract/run.js'
 import { isJsonObject, type Json, type JsonObject, own } from '../../core/values/json.js'
 import { describeModelWait, listApprovers, nameOf } from '../../sdk/wording.js'
 import type { Tone } from '../terminal.js'
-import { moment, oneLine } from './text.js'
+import { localTime, oneLine } from './text.js'
 
 type Line = [text: string, tone?: Tone]
 
@@ -31,12 +31,12 @@ const PROGRESS: Record<string, (data: JsonObject) => Line> = {
   'tool.failed': ({ tool, error }) => failure(oneLine(tool), error, oneLine(tool)),
   'tool.denied': ({ tool, error }) => [`${oneLine(tool)} was denied: ${reasonOf(error)}`, 'yellow'],
   'tool.pending': ({ tool, until }) => [
-    `waits for the result of ${oneLine(tool)}${typeof until === 'string' ? `, until ${moment(until)}` : ''}`,
+    `waits for the result of ${oneLine(tool)}${typeof until === 'string' ? `, until ${localTime(until)}` : ''}`,
   ],
   'tool.lost': ({ tool }) => [`lost its worker during a call of ${oneLine(tool)}`, 'yellow'],
   'tool.uncaught': ({ tool, error }) => [`${oneLine(tool)} left an error uncaught: ${reasonOf(error)}`, 'yellow'],
   'worker.missing': ({ tool, model, function: code, until }) => [
-    `waits for a worker that has ${oneLine(tool ?? model ?? code)}, until ${moment(String(until))}`,
+    `waits for a worker that has ${oneLine(tool ?? model ?? code)}, until ${localTime(String(until))}`,
     'yellow',
   ],
   'tool.cancelled': ({ tool }) => [`stopped ${oneLine(tool)} before it took effect`, 'yellow'],
@@ -45,7 +45,7 @@ const PROGRESS: Record<string, (data: JsonObject) => Line> = {
   'model.called': () => ['the model replied', 'dim'],
   'model.failed': ({ model, error }) => failure('the model', error, `The model "${oneLine(model)}"`),
   'model.waiting': (data) => [
-    `waits for ${oneLine(describeModelWait(data))}, until ${moment(String(data.until))}`,
+    `waits for ${oneLine(describeModelWait(data))}, until ${localTime(String(data.until))}`,
     'yellow',
   ],
   'model.resumed': ({ model }) => [`the model ${oneLine(model)} answers again`, 'green'],
@@ -77,10 +77,10 @@ export function progressLine({ type, node, at, data }: RunEvent): Line | undefin
   if (line === undefined) return undefined
   const [text, tone] = line
   const words = type.startsWith('tool.') ? withPlainFunctionNames(text) : text
-  return [`${moment(at).slice(11)}  ${node ?? 'run'}: ${words}`, tone]
+  return [`${localTime(at).slice(11)}  ${node ?? 'run'}: ${words}`, tone]
 }
 
 export function logLine({ seq, type, node, at, data }: RunEvent): string {
-  const columns = [String(seq).padStart(4), moment(at), type.padEnd(18), node ?? '-']
+  const columns = [String(seq).padStart(4), localTime(at), type.padEnd(18), node ?? '-']
   return [...columns, Object.keys(data).length === 0 ? '' : oneLine(data, 160)].join('  ').trimEnd()
 }

@@ -1,6 +1,6 @@
 import type { ModelCall, ModelCallDetail, SentMessage, SentRequest } from '../../core/contract/model-call.js'
 import { describeChanges, describeRecord } from '../../core/requests/wording.js'
-import { block, describeUsage, indent, moment, oneLine, table } from './text.js'
+import { block, describeUsage, indent, localTime, oneLine, table } from './text.js'
 
 const SOURCE_WORDS: Record<string, string> = { recording: 'from a recording', earlier_release: 'earlier release' }
 
@@ -49,7 +49,7 @@ export function showModelCall(call: ModelCallDetail): string {
   const added = changes?.added ?? []
   const head = [
     `${call.purpose ?? 'call'} of ${call.node}, try ${call.attempt}: ${call.status}`,
-    `${oneLine(call.model)} at ${moment(call.at)}, ${describeUsage(call)}`,
+    `${oneLine(call.model)} at ${localTime(call.at)}, ${describeUsage(call)}`,
     describeRecord(call),
     changes?.since && oneLine(`Since ${changes.since.id}: ${describeChanges(call).join('; ')}`, 2000),
   ]

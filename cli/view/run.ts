@@ -2,7 +2,7 @@ import type { Run, RunSummary } from '../../core/contract/run.js'
 import type { FailureGroup } from '../../core/contract/run-search.js'
 import { summariseInput } from '../../core/search/input-summary.js'
 import { describeLine, describeModelWait } from '../../sdk/wording.js'
-import { block, describeUsage, dollars, indent, moment, oneLine, table } from './text.js'
+import { block, describeUsage, dollars, indent, localTime, oneLine, table } from './text.js'
 
 export function describeFailure({ code, layer, node, message }: NonNullable<Run['error']>): string {
   return `${code} (${layer} layer)${node === null ? '' : ` at ${node}`}: ${oneLine(message, 2000)}`
@@ -14,9 +14,9 @@ export function describeRun(run: Run): string {
     ['Graph', `${run.graph.name}, version ${run.graph.version}`],
     ['Status', run.attempt > 1 ? `${run.status}, attempt ${run.attempt}` : run.status],
     ...run.inLine.map((wait) => ['In line for', `${describeLine(wait)} (${wait.calls} waiting)`]),
-    ...run.waitingFor.map((wait) => ['Waits for', `${describeModelWait(wait)}, until ${moment(wait.until)}`]),
+    ...run.waitingFor.map((wait) => ['Waits for', `${describeModelWait(wait)}, until ${localTime(wait.until)}`]),
     ...(run.undoing ? [['Effects', 'being undone']] : []),
-    ['Submitted', `${moment(run.createdAt)} by ${run.submittedBy}`],
+    ['Submitted', `${localTime(run.createdAt)} by ${run.submittedBy}`],
     ['Owner', run.owner],
     ...(run.tenant === null ? [] : [['Tenant', run.tenant]]),
     ...(run.purpose === null ? [] : [['Purpose', run.purpose]]),
@@ -55,7 +55,7 @@ export function listRuns(runs: RunSummary[]): string {
   const rows = runs.map((run) => {
     const marks = [run.purpose, run.forkedFrom && 'fork'].filter(Boolean).join(', ')
     const graph = marks === '' ? run.graph.name : `${run.graph.name} (${marks})`
-    return [run.id, graph, stateOf(run), moment(run.createdAt), dollars(run.usage.costUsd), aboutOf(run)]
+    return [run.id, graph, stateOf(run), localTime(run.createdAt), dollars(run.usage.costUsd), aboutOf(run)]
   })
   return table([['ID', 'GRAPH', 'STATUS', 'SUBMITTED', 'COST', 'ABOUT'], ...rows])
 }
@@ -67,7 +67,7 @@ export function listFailures(groups: FailureGroup[]): string {
     graph,
     node ?? '-',
     code,
-    moment(lastFailedAt),
+    localTime(lastFailedAt),
     oneLine(pattern, 160),
   ])
   return table([['GROUP', 'RUNS', 'GRAPH', 'NODE', 'CODE', 'LAST', 'MESSAGE'], ...rows])

@@ -49,7 +49,7 @@ export function describeUsage({
 }
 
 /** Local time, as `2031-04-09 17:03:20`. */
-export function moment(timestamp: string): string {
+export function localTime(timestamp: string): string {
   const at = new Date(timestamp)
   return new Date(at.getTime() - at.getTimezoneOffset() * 60_000).toISOString().slice(0, 19).replace('T', ' ')
 }

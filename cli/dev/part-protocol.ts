@@ -5,7 +5,7 @@ export const PARTS = ['worker', 'api'] as const
 export type PartName = (typeof PARTS)[number]
 
 /** What `belay dev` tells a child once the servers are up. `key` lets it save graphs where the config sets keys. */
-export type PartOrder = { env: Environment; key: string; demoModelUrl?: string }
+export type PartSetup = { env: Environment; key: string; demoModelUrl?: string }
 
 /** What `belay dev` needs to know of the config. Only the children run it, so that a reload leaves nothing behind. */
 export type ConfigFacts = { graphs: GraphSource[]; model?: string; needsBubblewrap: boolean }

@@ -1,3 +1,6 @@
+// Turns the flags that several commands share into the API's filter of runs, and into a run's budget.
+
+import type { RunBudget } from '../../core/contract/run.js'
 import type { RunFilter } from '../../core/contract/run-search.js'
 import { UsageError } from '../exit.js'
 
@@ -21,4 +24,14 @@ function metadataOf(pairs: string[]): Record<string, string> {
 export function runFilterOf(flags: RunFilterFlags): RunFilter {
   const { search: q, metadata, graph, graphVersion: version, thread, tenant, owner, code, group, from, to } = flags
   return { q, metadata: metadata && metadataOf(metadata), graph, version, thread, tenant, owner, code, group, from, to }
+}
+
+export type BudgetFlags = { budgetUsd?: number; budgetTokens?: number; budgetTime?: string }
+
+export function budgetOf({
+  budgetUsd: usd,
+  budgetTokens: tokens,
+  budgetTime: time,
+}: BudgetFlags): RunBudget | undefined {
+  return (usd ?? tokens ?? time) === undefined ? undefined : { usd, tokens, time }
 }

@@ -3,15 +3,15 @@ import { fileURLToPath } from 'node:url'
 import { SetupError } from '../../config/error.js'
 import { PACKAGE_ROOT } from '../../config/package-root.js'
 import { LONGEST_TIMER_MS } from '../../core/values/duration.js'
-import type { StackContext } from './context.js'
-import type { ConfigFacts, PartName, PartOrder, PartReport } from './part-protocol.js'
+import type { StackContext } from '../stack/context.js'
+import type { ConfigFacts, PartName, PartReport, PartSetup } from './part-protocol.js'
 
 const BELAY = fileURLToPath(new URL('bin/belay.js', PACKAGE_ROOT))
 const STOP_GRACE_MS = 20_000
 
 export const LABELS: Record<PartName, string> = { worker: 'worker', api: 'API' }
 
-/** One life of the worker or the API in a child process. It loads its code and the config, then waits for `start`. */
+/** One child process that runs the worker or the API. It loads its code and the config, then waits for `start`. */
 export class PartProcess {
   /** Resolves with how it ended. */
   readonly ended: Promise<string>
@@ -44,9 +44,9 @@ export class PartProcess {
     return (await this.reported('loaded')).facts
   }
 
-  async start(order: PartOrder): Promise<void> {
+  async start(setup: PartSetup): Promise<void> {
     await this.loaded()
-    this.child.send(order, () => {})
+    this.child.send(setup, () => {})
     await this.reported('ready')
   }
 

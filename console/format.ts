@@ -1,18 +1,10 @@
 import { isFileReference } from '../sdk/values.js'
 import { percent as formatShare, formatUsd } from '../sdk/wording.js'
-import type { Failure, Json, JsonObject, RunSummary } from './types.js'
+import type { Failure, Json, RunSummary } from './types.js'
 
 export const UNKNOWN = '–'
 const DEEPEST_BRIEF = 3
 const MOST_BRIEF_PARTS = 20
-
-export function isObject(value: Json | undefined): value is JsonObject {
-  return typeof value === 'object' && value !== null && !Array.isArray(value)
-}
-
-export function textOf(value: Json | undefined): string {
-  return typeof value === 'string' ? value : value === undefined ? '' : JSON.stringify(value)
-}
 
 /** A value in one line, without JSON's punctuation. Each field is cut short, so that a long one hides no other. */
 export function briefOf(value: Json, depth = 0): string {
@@ -26,13 +18,6 @@ export function briefOf(value: Json, depth = 0): string {
   const more = Object.keys(value).length > parts.length ? ['…'] : []
   const line = [...parts, ...more].join(depth === 0 ? ' · ' : ', ')
   return depth === 0 || Array.isArray(value) ? line || (depth === 0 ? '' : 'none') : `(${line})`
-}
-
-/** The order of an object's fields does not count. */
-export function sameJson(one: Json | undefined, other: Json | undefined): boolean {
-  const sorted = (_: string, value: Json): Json =>
-    isObject(value) ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1))) : value
-  return JSON.stringify(one, sorted) === JSON.stringify(other, sorted)
 }
 
 export function abridge(text: string, length: number): string {
@@ -101,6 +86,10 @@ export function capitalised(text: string): string {
 /** `max_rounds` becomes "Max rounds". */
 export function sentence(name: string): string {
   return capitalised(name.replace(/[_.]/g, ' '))
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error)
 }
 
 export function failureTitle({ code, layer }: Failure): string {

@@ -1,10 +1,9 @@
 // The card of a request that an agent's browser is holding back. Every part of `args` and `show` is on it.
 
 import type { ReactNode } from 'react'
-import { textOf } from '../format.js'
+import { objectOr, textOf } from '../json.js'
 import type { Approval, JsonObject } from '../types.js'
 import { Section } from '../ui/layout.js'
-import { objectOr } from '../ui/schema.js'
 import { Text } from '../ui/text.js'
 import { Value, ValueSection } from '../ui/value.js'
 

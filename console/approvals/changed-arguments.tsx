@@ -1,6 +1,6 @@
 import { Fragment, type ReactNode } from 'react'
 import { nameOf } from '../../sdk/wording.js'
-import { sameJson } from '../format.js'
+import { sameJson } from '../json.js'
 import { useSession } from '../session.js'
 import type { Approval, Json, JsonObject, Vote } from '../types.js'
 import { Button } from '../ui/controls.js'

@@ -4,16 +4,16 @@ import { type KeyboardEvent, type ReactNode, useEffect, useEffectEvent, useMemo,
 import { flushSync } from 'react-dom'
 import { formatPath, type Path, readSource } from '../../sdk/graph-text.js'
 import { useGet } from '../data.js'
+import { messageOf } from '../format.js'
 import type { History } from '../graphs/history.js'
 import type { Finding, Jump } from '../graphs/verdict.js'
-import '../styles/builder.css'
+import { isWithin, objectOr } from '../json.js'
 import type { JsonObject, Palette } from '../types.js'
 import { Button } from '../ui/controls.js'
-import { objectOr } from '../ui/schema.js'
 import { ErrorNotice, Loading, Notice } from '../ui/states.js'
 import { Board } from './board.js'
 import { ConnectDialog, DeleteDialog } from './dialogs.js'
-import { type Editing, EditingContext, isWithin } from './editing.js'
+import { type Editing, EditingContext } from './editing.js'
 import { focusField, focusNode } from './focus.js'
 import { GraphForm } from './forms/graph-form.js'
 import { nodesOf } from './model/links.js'
@@ -23,6 +23,7 @@ import { Place } from './model/place.js'
 import { NodePanel } from './node-panel.js'
 import { type Fresh, PalettePanel } from './palette.js'
 import { readGraph, rewrite } from './text/rewrite.js'
+import '../styles/builder.css'
 
 type Props = {
   text: string
@@ -59,7 +60,7 @@ function Workspace({ graph, palette, ...props }: Props & { graph: JsonObject; pa
         return rewritten.text
       }, burst)
     } catch (error) {
-      const cause = error instanceof Error ? error.message : error
+      const cause = messageOf(error)
       setRemark({ text, tone: 'bad', words: `This change has not been made: ${cause}. Make it in the YAML view.` })
     }
   }

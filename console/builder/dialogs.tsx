@@ -1,5 +1,5 @@
 import { type ReactNode, useState } from 'react'
-import { textOf } from '../format.js'
+import { textOf } from '../json.js'
 import { Button } from '../ui/controls.js'
 import { Dialog } from '../ui/dialog.js'
 import { Field, Form } from '../ui/form.js'

@@ -41,8 +41,3 @@ export function Offering({
   const others = only ? [] : outer.offers.filter(({ expression }) => !shadowed.has(expression))
   return <EditingContext value={{ ...outer, offers: [...offers, ...others] }}>{children}</EditingContext>
 }
-
-/** Whether the path `inner`, as the server writes it, is `outer` or lies inside it. */
-export function isWithin(inner: string, outer: string): boolean {
-  return inner === outer || inner.startsWith(`${outer}.`) || inner.startsWith(`${outer}[`)
-}

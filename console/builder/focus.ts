@@ -1,4 +1,4 @@
-import { isWithin } from './editing.js'
+import { isWithin } from '../json.js'
 
 const CONTROLS = 'input, textarea, select, button'
 

@@ -2,6 +2,7 @@ import { Settings2, ShieldCheck } from 'lucide-react'
 import { type ReactNode, useState } from 'react'
 import { STEP_ICONS } from '../drawing/steps.js'
 import type { JsonObject } from '../types.js'
+import { FilterInput } from '../ui/search-field.js'
 import { useEditing } from './editing.js'
 import { blankNode, NODE_KINDS, type NodeType } from './model/nodes.js'
 
@@ -67,15 +68,7 @@ export function PalettePanel({ isGraphShown, onShowGraph, onAdd }: Props): React
         })}
       </ul>
       {tools.length > 0 && <h3>Tools</h3>}
-      {tools.length > FEW_TOOLS && (
-        <input
-          type="search"
-          aria-label="Find a tool"
-          placeholder="Find a tool"
-          value={search}
-          onChange={({ target }) => setSearch(target.value)}
-        />
-      )}
+      {tools.length > FEW_TOOLS && <FilterInput label="Find a tool" value={search} onChange={setSearch} />}
       <ul>
         {found.map(({ name, description, risk }) => (
           <Entry

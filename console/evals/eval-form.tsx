@@ -1,11 +1,11 @@
 import { type ReactNode, useState } from 'react'
 import { v1 } from '../../sdk/request-parts.js'
 import { useAction, useFresh, useGraphs } from '../data.js'
+import { objectOr } from '../json.js'
 import { go } from '../router.js'
 import { useSession } from '../session.js'
 import type { Eval, Graph } from '../types.js'
-import { Field, Form, FormFooter } from '../ui/form.js'
-import { objectOr } from '../ui/schema.js'
+import { Form, FormFooter, SelectField } from '../ui/form.js'
 import { initialValue, SchemaForm } from '../ui/schema-form.js'
 import { Loaded, problemsOf } from '../ui/states.js'
 import { evalSchemaOf } from './eval-schema.js'
@@ -42,16 +42,12 @@ export function EvalForm({ graph: first = '' }: { graph: string | undefined }): 
     <div className="stack">
       <Loaded from={graphs}>
         {(all) => (
-          <Field label="Graph">
-            {(control) => (
-              <select {...control} value={name} onChange={({ target }) => setName(target.value)}>
-                <option value="">Choose…</option>
-                {all.map((each) => (
-                  <option key={each.name}>{each.name}</option>
-                ))}
-              </select>
-            )}
-          </Field>
+          <SelectField
+            label="Graph"
+            value={name}
+            options={[['', 'Choose…'], ...all.map((each): [string, string] => [each.name, each.name])]}
+            onChange={setName}
+          />
         )}
       </Loaded>
       {name !== '' && <Loaded from={graph}>{(loaded) => <CasesForm key={loaded.name} graph={loaded} />}</Loaded>}

@@ -7,9 +7,8 @@ import { plural } from '../format.js'
 import { go, href } from '../router.js'
 import { type Session, useSession } from '../session.js'
 import type { Eval } from '../types.js'
-import { Form, FormFooter } from '../ui/form.js'
+import { Form, FormFooter, SelectField } from '../ui/form.js'
 import { Loaded } from '../ui/states.js'
-import { MenuField } from './version-fields.js'
 
 const RECENT_RUNS = 10
 const RECENT_EVALS = 20
@@ -67,7 +66,7 @@ export function VersionEvalForm(props: Props): ReactNode {
         }
         return (
           <Form onSubmit={() => action.run(() => start(chosen))}>
-            <MenuField
+            <SelectField
               label="Cases"
               hint={chosen.hint}
               value={chosen.id}

@@ -1,33 +1,9 @@
 import type { ReactNode } from 'react'
 import { versionOptions } from '../graphs/version-options.js'
 import type { Graph } from '../types.js'
-import { Field } from '../ui/form.js'
+import { SelectField } from '../ui/form.js'
 
 export type ChosenVersions = { version: string; against?: string }
-
-type MenuProps = {
-  label: string
-  hint?: string
-  value: string
-  options: [string, string][]
-  onChange(value: string): void
-}
-
-export function MenuField({ label, hint, value, options, onChange }: MenuProps): ReactNode {
-  return (
-    <Field label={label} hint={hint}>
-      {(control) => (
-        <select {...control} value={value} onChange={({ target }) => onChange(target.value)}>
-          {options.map(([each, text]) => (
-            <option key={each} value={each}>
-              {text}
-            </option>
-          ))}
-        </select>
-      )}
-    </Field>
-  )
-}
 
 export function VersionFields({
   graph,
@@ -42,13 +18,13 @@ export function VersionFields({
   if (options.length < 2) return null
   return (
     <>
-      <MenuField
+      <SelectField
         label="Version"
         value={chosen.version}
         options={options}
         onChange={(version) => onChange({ ...chosen, version })}
       />
-      <MenuField
+      <SelectField
         label="Against"
         hint="The cases run on that version too, which doubles the trials."
         value={chosen.against ?? ''}

@@ -10,6 +10,7 @@ import type { GraphSummary } from '../types.js'
 import { Tabs } from '../ui/controls.js'
 import { PageHeader } from '../ui/layout.js'
 import { Paged } from '../ui/paged.js'
+import { FilterInput } from '../ui/search-field.js'
 import { Empty, Loaded } from '../ui/states.js'
 import { Badge } from '../ui/status.js'
 import { type Column, RowLink, Table } from '../ui/table.js'
@@ -68,13 +69,7 @@ export function GraphsPage({ query }: { query: Query }): ReactNode {
   const [search, setSearch] = useState('')
   const actions = (
     <>
-      <input
-        type="search"
-        aria-label="Find a graph"
-        placeholder="Find a graph"
-        value={search}
-        onChange={({ target }) => setSearch(target.value)}
-      />
+      <FilterInput label="Find a graph" value={search} onChange={setSearch} />
       {isOperator(session) && (
         <a className="button primary" href="#/new-graph">
           <Plus size={15} /> New graph

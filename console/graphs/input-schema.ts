@@ -1,5 +1,5 @@
+import { objectOr } from '../json.js'
 import type { JsonObject } from '../types.js'
-import { objectOr } from '../ui/schema.js'
 
 /** The graph's own schema. A graph without one takes anything, and is offered the fields that its expressions name. */
 export function inputSchemaOf(definition: JsonObject): JsonObject {

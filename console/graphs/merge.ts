@@ -1,6 +1,6 @@
 import { diff3Merge } from 'node-diff3'
 import { own, readSource } from '../../sdk/graph-text.js'
-import { isObject, sameJson } from '../format.js'
+import { isObject, sameJson } from '../json.js'
 import type { Json } from '../types.js'
 
 type Part = Json | undefined

@@ -4,9 +4,9 @@ import useSWR from 'swr'
 import type { StoppedCall } from '../../sdk/index.js'
 import { type Offer, offersIn, schemaOfValue } from '../builder/model/offers.js'
 import { FIXED } from '../data.js'
+import { objectOr } from '../json.js'
 import { useSession } from '../session.js'
 import type { Json, JsonObject } from '../types.js'
-import { objectOr } from '../ui/schema.js'
 
 /** The latest calls of all tools: those that a rule which nothing meets would have stopped. */
 export function usePastCalls(graph: string | undefined): StoppedCall[] {

@@ -5,9 +5,9 @@ import { ConditionField } from '../builder/forms/condition-field.js'
 import { quoted, STRING } from '../builder/model/expressions.js'
 import { Place } from '../builder/model/place.js'
 import type { Action } from '../data.js'
-import { textOf } from '../format.js'
+import { textOf } from '../json.js'
 import { CopyButton } from '../ui/controls.js'
-import { Field, Fieldset, Form, FormFooter, focusFirstIn } from '../ui/form.js'
+import { Field, Fieldset, Form, FormFooter, focusFirstIn, SelectField } from '../ui/form.js'
 import { argumentsOf, offersLike, usePastCalls, usePastResult } from './examples.js'
 
 /** The field writes `?` for what is still to be chosen. A formula's own `?` comes with a `:`. */
@@ -52,16 +52,14 @@ export function RuleForm({ graph, action, onSubmit }: Props): ReactNode {
           <option key={name} value={name} />
         ))}
       </datalist>
-      <Field label="Only after a call of" optional hint="The comparisons can then use that call and its result.">
-        {(control) => (
-          <select {...control} value={earlier} onChange={({ target }) => setEarlier(target.value)}>
-            <option value="">None</option>
-            {[...new Set([...tools, earlier])].filter(Boolean).map((name) => (
-              <option key={name}>{name}</option>
-            ))}
-          </select>
-        )}
-      </Field>
+      <SelectField
+        label="Only after a call of"
+        optional
+        hint="The comparisons can then use that call and its result."
+        value={earlier}
+        options={[...new Set(['', ...tools, earlier])].map((name) => [name, name || 'None'])}
+        onChange={setEarlier}
+      />
       <Fieldset label="Condition" bare problem={isUnfinished ? 'Say what has to hold.' : undefined}>
         <div id={id}>
           <EditingContext value={editing}>

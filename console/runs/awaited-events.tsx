@@ -3,6 +3,7 @@
 import { type ReactNode, useState } from 'react'
 import { useAction } from '../data.js'
 import { plural } from '../format.js'
+import { isWithin } from '../json.js'
 import { useSession } from '../session.js'
 import type { Json, JsonObject } from '../types.js'
 import { Button } from '../ui/controls.js'
@@ -12,7 +13,7 @@ import { SchemaForm } from '../ui/schema-form.js'
 import { Notice, problemsOf } from '../ui/states.js'
 import { Revealed } from '../ui/text.js'
 import type { RunView } from './live-run.js'
-import { isAtOrInside, locate } from './paths.js'
+import { locate } from './paths.js'
 
 /** Without `dataRead`, nothing is known of what the graph reads. */
 type Awaited = { path: string; name: string; dataRead: string[][] | undefined }
@@ -61,7 +62,7 @@ export function AwaitedEvents({ view, selected }: { view: RunView; selected: str
   // The form stays with the node that it was opened for, and closes when that no longer waits.
   const [sending, setSending] = useState<Awaited>()
   const waiting = run.endedAt === null ? [...log.nodes.values()].filter(({ awaits }) => awaits) : []
-  const { path, awaits } = waiting.find((node) => isAtOrInside(node.path, selected)) ?? waiting[0] ?? {}
+  const { path, awaits } = waiting.find((node) => isWithin(node.path, selected)) ?? waiting[0] ?? {}
   const isStale = sending !== undefined && log.nodes.get(sending.path)?.awaits?.name !== sending.name
   if (isStale) setSending(undefined)
   if (path === undefined || awaits === undefined) return null

@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react'
+import { objectOr } from '../json.js'
 import type { JsonObject, ProblemDetail } from '../types.js'
-import { objectOr } from '../ui/schema.js'
 import { SchemaForm } from '../ui/schema-form.js'
 
 export const SPENDING = {

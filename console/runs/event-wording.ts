@@ -1,6 +1,7 @@
 import { describeModelWait, listApprovers, nameOf } from '../../sdk/wording.js'
 import { verbInEvent } from '../approvals/wording.js'
-import { duration, isObject, plural, sentence, textOf, usd } from '../format.js'
+import { duration, plural, sentence, usd } from '../format.js'
+import { isObject, textOf } from '../json.js'
 import type { RunEvent } from '../types.js'
 import type { Tone } from '../ui/status.js'
 

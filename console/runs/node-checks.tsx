@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react'
 import { STRENGTH_NAMES } from '../approvals/evidence.js'
-import { textOf } from '../format.js'
+import { textOf } from '../json.js'
 import type { RunEvent } from '../types.js'
 import { Facts, Section } from '../ui/layout.js'
 import { Paged } from '../ui/paged.js'

@@ -15,10 +15,6 @@ export function within(instance: string, id: string): string {
   return instance === '' ? id : `${instance}.${id}`
 }
 
-export function isAtOrInside(path: string, around: string): boolean {
-  return path.startsWith(around) && /^($|[.[])/.test(path.slice(around.length))
-}
-
 export function itemIndex(path: string): number {
   return Number(path.slice(path.lastIndexOf('[') + 1, -1))
 }

@@ -5,18 +5,18 @@ import useSWR, { type SWRResponse } from 'swr'
 import { v1 } from '../../sdk/request-parts.js'
 import { useAction, useGet } from '../data.js'
 import { EffectList } from '../effects/effect-list.js'
-import { sameJson } from '../format.js'
 import { inputSchemaOf } from '../graphs/input-schema.js'
+import { sameJson } from '../json.js'
 import { go } from '../router.js'
 import { useSession } from '../session.js'
 import type { Effect, Forecast, ForkRequest, Graph, Json, JsonObject, ProblemDetail, Run } from '../types.js'
-import { Field, Form, FormFooter } from '../ui/form.js'
+import { Form, FormFooter, SelectField } from '../ui/form.js'
 import { Facts, Section } from '../ui/layout.js'
 import { initialValue, SchemaForm } from '../ui/schema-form.js'
 import { Loaded, Notice, problemsOf } from '../ui/states.js'
 import { BudgetFields } from './budget-fields.js'
 
-function Outlook({ from }: { from: SWRResponse<Forecast> }): ReactNode {
+function ForecastFacts({ from }: { from: SWRResponse<Forecast> }): ReactNode {
   if (problemsOf(from.error).some(({ path }) => path.startsWith('input')))
     return <p className="muted">What is kept will be shown once the input is complete.</p>
   return (
@@ -51,7 +51,7 @@ export function RetryForm({ run, onDone }: { run: Run; onDone(run: Run): void })
   return (
     <Form onSubmit={() => action.run(retry)}>
       <p>The run goes on from what failed. Finished work is kept, and no effect that stands is repeated unasked.</p>
-      <Outlook from={forecast} />
+      <ForecastFacts from={forecast} />
       <details open={run.error?.code === 'budget_exceeded'}>
         <summary>Budget, including what has been spent</summary>
         <BudgetFields budget={budget} otherwise={{}} problems={problemsOf(action.error)} onChange={setBudget} />
@@ -129,15 +129,7 @@ export function ForkForm({ run, selected }: { run: Run; selected: string | undef
   return (
     <Form onSubmit={() => action.run(start)}>
       <p>A new run that keeps what lies upstream of a node, and runs the rest again.</p>
-      <Field label="Run again from">
-        {(control) => (
-          <select {...control} value={from} onChange={({ target }) => setFrom(target.value)}>
-            {ids.map((id) => (
-              <option key={id}>{id}</option>
-            ))}
-          </select>
-        )}
-      </Field>
+      <SelectField label="Run again from" value={from} options={ids.map((id) => [id, id])} onChange={setFrom} />
       <label className="choice">
         <input type="checkbox" checked={latest} onChange={({ target }) => setLatest(target.checked)} /> Use the newest
         version of the graph
@@ -169,7 +161,7 @@ export function ForkForm({ run, selected }: { run: Run; selected: string | undef
           )}
         </Loaded>
       )}
-      <Outlook from={forecast} />
+      <ForecastFacts from={forecast} />
       {doubtful.length > 0 && (
         <DoubtfulEffects
           effects={doubtful}

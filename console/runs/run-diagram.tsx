@@ -2,9 +2,10 @@ import type { ReactNode } from 'react'
 import { Diagram } from '../drawing/diagram.js'
 import type { NodeState, Passages } from '../drawing/props.js'
 import { count, plural } from '../format.js'
+import { isWithin } from '../json.js'
 import type { DrawnEdge } from '../types.js'
 import { nodeStatus, type RunView } from './live-run.js'
-import { type Instance, isAtOrInside, within } from './paths.js'
+import { type Instance, within } from './paths.js'
 import { type NodeLog, tally } from './run-log.js'
 
 export type StageProps = { view: RunView; instance: Instance; selected: string | undefined; link(node: string): string }
@@ -54,7 +55,7 @@ export function RunDiagram({ view, instance, selected, link }: StageProps): Reac
     return Number(chosen.to === edge.to && matches(edge, chosen.afterError))
   }
   const ids = instance.drawing.nodes.map(({ id }) => id)
-  const isCause = (id: string): boolean => isAtOrInside(view.run.error?.node ?? '', within(instance.path, id))
+  const isCause = (id: string): boolean => isWithin(view.run.error?.node ?? '', within(instance.path, id))
   const first = (status: NodeState['status']): string | undefined => ids.find((id) => statusOf(id) === status)
   const failed = view.run.status === 'failed' ? (ids.find(isCause) ?? first('failed')) : undefined
   const select = (id: string): void => {

@@ -1,6 +1,6 @@
 // A run's events, folded into what the page shows. Each event costs the same however many have come before.
 
-import { textOf } from '../format.js'
+import { textOf } from '../json.js'
 import type { NodeStatus, RunEvent } from '../types.js'
 import { itemIndex, parentOf } from './paths.js'
 

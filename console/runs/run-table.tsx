@@ -1,6 +1,7 @@
 import type { ReactNode } from 'react'
 import { describeLine, describeModelWait } from '../../sdk/wording.js'
-import { abridge, elapsed, sentence, shortId, textOf, usd } from '../format.js'
+import { abridge, elapsed, sentence, shortId, usd } from '../format.js'
+import { textOf } from '../json.js'
 import { href } from '../router.js'
 import type { RunSummary } from '../types.js'
 import { Status } from '../ui/status.js'

@@ -1,4 +1,5 @@
 import { Component, type ReactNode, Suspense } from 'react'
+import { messageOf } from '../format.js'
 import { Button } from './controls.js'
 import { Loading, Notice } from './states.js'
 
@@ -7,7 +8,7 @@ export class Boundary extends Component<{ children: ReactNode }, { message?: str
   override state: { message?: string } = {}
 
   static getDerivedStateFromError(error: unknown): { message: string } {
-    return { message: error instanceof Error ? error.message : String(error) }
+    return { message: messageOf(error) }
   }
 
   override render(): ReactNode {

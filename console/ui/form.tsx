@@ -106,6 +106,28 @@ export function Field({
   )
 }
 
+type SelectFieldProps = Labelled & {
+  value: string
+  options: [value: string, text: string][]
+  onChange(value: string): void
+}
+
+export function SelectField({ value, options, onChange, ...field }: SelectFieldProps): ReactNode {
+  return (
+    <Field {...field}>
+      {(control) => (
+        <select {...control} value={value} onChange={({ target }) => onChange(target.value)}>
+          {options.map(([each, text]) => (
+            <option key={each} value={each}>
+              {text}
+            </option>
+          ))}
+        </select>
+      )}
+    </Field>
+  )
+}
+
 /** `plain` has no frame, and `bare` no caption either. */
 type FieldsetProps = Labelled & { plain?: boolean; bare?: boolean; children: ReactNode }
 

@@ -1,6 +1,6 @@
 // Reading a JSON Schema, whose parts may be anything.
 
-import { isObject } from '../format.js'
+import { listOr, objectOr, partOf } from '../json.js'
 import type { Json, JsonObject } from '../types.js'
 
 /** A schema that has no `$ref` or `allOf` left at its top, and the schema that references inside it start from. */
@@ -8,21 +8,6 @@ export type Resolved = { schema: JsonObject; root: JsonObject }
 
 /** References may run in a circle, or double at each step. */
 const MOST_REFERENCES = 100
-
-export function objectOr(value: Json | undefined): JsonObject {
-  return isObject(value) ? value : {}
-}
-
-export function listOr(value: Json | undefined): Json[] {
-  return Array.isArray(value) ? value : []
-}
-
-/** A field may be called `constructor`. */
-export function partOf(value: Json | undefined, name: string): Json | undefined {
-  return typeof value === 'object' && value !== null && Object.hasOwn(value, name)
-    ? Reflect.get(value, name)
-    : undefined
-}
 
 export function fieldNames(schema: JsonObject): string[] {
   return [...new Set([...Object.keys(objectOr(schema.properties)), ...listOr(schema.required).map(String)])]

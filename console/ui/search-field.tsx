@@ -1,5 +1,5 @@
 import { Search } from 'lucide-react'
-import { type FormEvent, type ReactNode, useState } from 'react'
+import { type ComponentProps, type FormEvent, type ReactNode, useState } from 'react'
 
 type Props = { label: string; placeholder: string; value?: string; onChange(text: string): void }
 
@@ -31,5 +31,24 @@ export function SearchField({ label, placeholder, value = '', onChange }: Props)
         <Search size={15} />
       </button>
     </form>
+  )
+}
+
+type FilterProps = Pick<ComponentProps<'input'>, 'onKeyDown'> & {
+  label: string
+  value: string
+  onChange(text: string): void
+}
+
+/** For a list that is already in the page, and narrows with each key. */
+export function FilterInput({ label, onChange, ...rest }: FilterProps): ReactNode {
+  return (
+    <input
+      type="search"
+      aria-label={label}
+      placeholder={label}
+      onChange={({ target }) => onChange(target.value)}
+      {...rest}
+    />
   )
 }

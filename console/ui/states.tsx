@@ -1,6 +1,7 @@
 import { CircleAlert, CircleCheck, Info, LoaderCircle, type LucideIcon, TriangleAlert } from 'lucide-react'
 import type { ReactNode } from 'react'
 import { BelayError } from '../../sdk/client.js'
+import { messageOf } from '../format.js'
 import type { ProblemDetail } from '../types.js'
 import { Button } from './controls.js'
 
@@ -32,7 +33,7 @@ export function ErrorNotice({ error, retry }: { error: unknown; retry?(): void }
   )
   return (
     <Notice tone="bad" action={retry && <Button onClick={retry}>Try again</Button>}>
-      <span className="prose">{lines.join('\n') || (error instanceof Error ? error.message : String(error))}</span>
+      <span className="prose">{lines.join('\n') || messageOf(error)}</span>
     </Notice>
   )
 }

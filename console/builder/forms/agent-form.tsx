@@ -1,7 +1,6 @@
 import type { ReactNode } from 'react'
 import { ASK_USER, GRAPH_PREFIX } from '../../../sdk/graph-text.js'
-import { textOf } from '../../format.js'
-import { listOr } from '../../ui/schema.js'
+import { listOr, textOf } from '../../json.js'
 import { useEditing } from '../editing.js'
 import { inBraces } from '../model/expressions.js'
 import { Place } from '../model/place.js'

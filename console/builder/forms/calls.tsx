@@ -1,8 +1,8 @@
 // Fields that name what the workers have: a tool with its arguments, or a model.
 
 import type { ReactNode } from 'react'
+import { objectOr } from '../../json.js'
 import type { Json, JsonObject, Palette } from '../../types.js'
-import { objectOr } from '../../ui/schema.js'
 import { Offering, useEditing } from '../editing.js'
 import { offersIn, toolOf } from '../model/offers.js'
 import type { Place } from '../model/place.js'

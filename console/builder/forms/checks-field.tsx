@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react'
+import { objectOr } from '../../json.js'
 import type { Json, JsonObject } from '../../types.js'
-import { objectOr } from '../../ui/schema.js'
 import type { Place } from '../model/place.js'
 import { ModelField, OfferingCall, ToolCall } from './calls.js'
 import { Menu, type Option } from './chosen-fields.js'

@@ -2,10 +2,9 @@
 
 import { X } from 'lucide-react'
 import { type ReactNode, useState } from 'react'
-import { sameJson, textOf } from '../../format.js'
+import { listOr, sameJson, textOf } from '../../json.js'
 import type { Json } from '../../types.js'
 import { IconButton } from '../../ui/controls.js'
-import { listOr } from '../../ui/schema.js'
 import { useEditing } from '../editing.js'
 import { AddButton, type FieldProps, Group, Kept, Labelled, Problems } from './parts.js'
 import { type Choice, Picker } from './picker.js'

@@ -1,10 +1,9 @@
 import { X } from 'lucide-react'
 import { type ReactNode, useState } from 'react'
-import { textOf } from '../../format.js'
+import { listOr, textOf } from '../../json.js'
 import type { Json } from '../../types.js'
 import { IconButton, TextButton } from '../../ui/controls.js'
 import { problemWithNumber } from '../../ui/fields/limits.js'
-import { listOr } from '../../ui/schema.js'
 import { useEditing } from '../editing.js'
 import {
   type Clause,

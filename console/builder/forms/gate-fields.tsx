@@ -1,7 +1,7 @@
 // Whether a person is asked, and who.
 
 import type { ReactNode } from 'react'
-import { objectOr } from '../../ui/schema.js'
+import { objectOr } from '../../json.js'
 import { useEditing } from '../editing.js'
 import { asksPerson, toolOf } from '../model/offers.js'
 import type { Place } from '../model/place.js'

@@ -1,6 +1,5 @@
 import { type ReactNode, useState } from 'react'
-import { isObject } from '../../format.js'
-import { objectOr } from '../../ui/schema.js'
+import { isObject, objectOr } from '../../json.js'
 import { useEditing } from '../editing.js'
 import { Place } from '../model/place.js'
 import { Tick, TickField } from './chosen-fields.js'

@@ -2,13 +2,13 @@
 
 import { ArrowUp, Plus, Trash2 } from 'lucide-react'
 import { type ReactNode, useState } from 'react'
-import { abridge, textOf } from '../../format.js'
+import { abridge } from '../../format.js'
 import type { Finding } from '../../graphs/verdict.js'
+import { isWithin, listOr, objectOr, textOf } from '../../json.js'
 import type { Json } from '../../types.js'
 import { IconButton, TextButton } from '../../ui/controls.js'
 import { type Control, Field } from '../../ui/form.js'
-import { listOr, objectOr } from '../../ui/schema.js'
-import { isWithin, useEditing } from '../editing.js'
+import { useEditing } from '../editing.js'
 import type { Place } from '../model/place.js'
 
 /** `tools` stand at the end of the label's line. */

@@ -1,8 +1,9 @@
 import { Variable } from 'lucide-react'
 import { type ReactNode, useState } from 'react'
-import { textOf } from '../../format.js'
+import { textOf } from '../../json.js'
 import { IconButton } from '../../ui/controls.js'
 import { Dialog } from '../../ui/dialog.js'
+import { FilterInput } from '../../ui/search-field.js'
 import { useEditing } from '../editing.js'
 import { kindOfField } from '../model/schemas.js'
 
@@ -25,12 +26,10 @@ export function Picker({ title, choices, onPick, onClose }: PickerProps): ReactN
   return (
     <Dialog title={title} onClose={onClose}>
       <div className="fields">
-        <input
-          type="search"
-          aria-label="Search"
-          placeholder="Search"
+        <FilterInput
+          label="Search"
           value={search}
-          onChange={({ target }) => setSearch(target.value)}
+          onChange={setSearch}
           onKeyDown={(event) => {
             if (event.key !== 'Enter' || found[0] === undefined) return
             event.preventDefault()

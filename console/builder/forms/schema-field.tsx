@@ -1,9 +1,8 @@
 // The fields of a graph's input, of an agent's answer, or of what an approval asks for.
 
 import type { ReactNode } from 'react'
-import { isObject, textOf } from '../../format.js'
+import { isObject, listOr, objectOr, textOf } from '../../json.js'
 import type { Json } from '../../types.js'
-import { listOr, objectOr } from '../../ui/schema.js'
 import { useEditing } from '../editing.js'
 import { isEmpty, type Place } from '../model/place.js'
 import {

@@ -1,7 +1,7 @@
 // The values that a graph's nodes share, and what one node adds to them.
 
 import type { ReactNode } from 'react'
-import { objectOr } from '../../ui/schema.js'
+import { objectOr } from '../../json.js'
 import { Offering, useEditing } from '../editing.js'
 import { renameState } from '../model/nodes.js'
 import type { Offer } from '../model/offers.js'

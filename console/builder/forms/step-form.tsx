@@ -1,8 +1,8 @@
 // The form of a node, or of the step that a map does for each item.
 
 import type { ReactNode } from 'react'
+import { objectOr } from '../../json.js'
 import type { Json } from '../../types.js'
-import { objectOr } from '../../ui/schema.js'
 import { Offering, useEditing } from '../editing.js'
 import { REJECTABLE } from '../model/connections.js'
 import { soleExpression } from '../model/expressions.js'

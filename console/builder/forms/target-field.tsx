@@ -1,10 +1,9 @@
 // Where a branch, a failure or a rejection leads.
 
 import type { ReactNode } from 'react'
-import { isObject } from '../../format.js'
+import { isObject, objectOr } from '../../json.js'
 import type { Json } from '../../types.js'
 import { TextButton } from '../../ui/controls.js'
-import { objectOr } from '../../ui/schema.js'
 import { useEditing } from '../editing.js'
 import { SEND_BACKS } from '../model/connections.js'
 import { downstreamOf, linksOf, nodesOf } from '../model/links.js'

@@ -3,11 +3,10 @@
 
 import { type ReactNode, useRef, useState } from 'react'
 import { flushSync } from 'react-dom'
-import { sameJson, textOf } from '../../format.js'
+import { listOr, sameJson, textOf } from '../../json.js'
 import type { Json } from '../../types.js'
 import { TextButton } from '../../ui/controls.js'
 import { problemWithNumber } from '../../ui/fields/limits.js'
-import { listOr } from '../../ui/schema.js'
 import { useEditing } from '../editing.js'
 import { isNumber } from '../model/conditions.js'
 import { inBraces, storedText, typedText, withForeignBracesAsText } from '../model/expressions.js'

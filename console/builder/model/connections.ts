@@ -1,9 +1,8 @@
 // What a line from one node to another can mean. A graph has no list of edges, so each meaning is another edit.
 
 import type { Path } from '../../../sdk/graph-text.js'
-import { textOf } from '../../format.js'
+import { listOr, objectOr, textOf } from '../../json.js'
 import type { Json, JsonObject, Palette } from '../../types.js'
-import { listOr, objectOr } from '../../ui/schema.js'
 import { inBraces } from './expressions.js'
 import { downstreamOf, type Link, linksOf, nodeOf } from './links.js'
 import { edited, withoutItem } from './nodes.js'

@@ -1,7 +1,7 @@
 // Finds and changes the expressions in a graph. It works on their text, so a faulty one does not stop it.
 
 import { CLOSE, findClose, OPEN, type Path } from '../../../sdk/graph-text.js'
-import { isObject } from '../../format.js'
+import { isObject } from '../../json.js'
 import type { Json, JsonObject } from '../../types.js'
 
 type Change = (expression: string, path: Path) => string

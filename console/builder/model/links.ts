@@ -2,9 +2,8 @@
 // mostly has some, so they are worked out here from whatever can be read.
 
 import { own, type Path } from '../../../sdk/graph-text.js'
-import { isObject, textOf } from '../../format.js'
+import { isObject, listOr, objectOr, textOf } from '../../json.js'
 import type { DrawnEdge, Json, JsonObject } from '../../types.js'
-import { listOr, objectOr } from '../../ui/schema.js'
 import { referencesIn } from './expressions.js'
 
 /** `path` is where the graph says so: in a value that is read, in a list of nodes, or in a target. */

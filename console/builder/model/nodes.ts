@@ -1,9 +1,8 @@
 // Adding, renaming and deleting nodes.
 
 import { formatPath, type Path } from '../../../sdk/graph-text.js'
-import { isObject, textOf } from '../../format.js'
+import { isObject, objectOr, textOf } from '../../json.js'
 import type { DrawnStep, Json, JsonObject } from '../../types.js'
-import { objectOr } from '../../ui/schema.js'
 import { mapExpressions, member, quoted, referencesIn, renameReferences, STRING } from './expressions.js'
 import { EXITS, linksOf, nodesOf } from './links.js'
 import { isEmpty, valueAt, withKeyRenamed, withValue } from './place.js'

@@ -1,8 +1,7 @@
 // The values that a field may read, for the picker.
 
-import { textOf } from '../../format.js'
+import { listOr, objectOr, textOf } from '../../json.js'
 import type { Json, JsonObject, Palette } from '../../types.js'
-import { listOr, objectOr } from '../../ui/schema.js'
 import { member, soleExpression } from './expressions.js'
 import { downstreamOf, linksOf, nodeOf, nodesOf } from './links.js'
 

@@ -1,6 +1,6 @@
 import { formatPath, own, type Path } from '../../../sdk/graph-text.js'
+import { listOr, objectOr } from '../../json.js'
 import type { Json, JsonObject } from '../../types.js'
-import { listOr, objectOr } from '../../ui/schema.js'
 
 /** Changes in a row with the same `burst` are one step to undo, as the letters typed into one field are. */
 type Write = (value: Json | undefined, burst?: string) => void

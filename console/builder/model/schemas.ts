@@ -1,10 +1,9 @@
 // A JSON Schema as a list of fields, each of a kind that has a plain name.
 
 import type { Path } from '../../../sdk/graph-text.js'
-import { isObject } from '../../format.js'
+import { isObject, listOr, objectOr } from '../../json.js'
 import type { Json, JsonObject } from '../../types.js'
 import { describesFile } from '../../ui/fields/shape.js'
-import { listOr, objectOr } from '../../ui/schema.js'
 import { renameReferences } from './expressions.js'
 import { edited } from './nodes.js'
 import { valueAt, withKeyRenamed } from './place.js'

@@ -1,9 +1,8 @@
 // The parts of a graph, in the words of the forms.
 
 import type { Path } from '../../../sdk/graph-text.js'
-import { textOf } from '../../format.js'
+import { objectOr, textOf } from '../../json.js'
 import type { JsonObject } from '../../types.js'
-import { objectOr } from '../../ui/schema.js'
 import type { Link } from './links.js'
 import { isNodeType, NODE_KINDS } from './nodes.js'
 

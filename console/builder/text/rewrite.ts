@@ -3,7 +3,7 @@
 
 import { isAlias, isMap, isNode, isSeq, type Node, parseDocument, visit } from 'yaml'
 import { own, readSource } from '../../../sdk/graph-text.js'
-import { isObject, sameJson } from '../../format.js'
+import { isObject, sameJson } from '../../json.js'
 import type { Json, JsonObject } from '../../types.js'
 import { type Addition, addEntry, type Collection, removeEntries, swapEntries } from './entries.js'
 import { type Entry, entriesOf } from './layout.js'

@@ -1,7 +1,7 @@
 // Writes new values as YAML, in the style of the examples: short collections on one line, and long text as a block.
 
 import { readSource } from '../../../sdk/graph-text.js'
-import { isObject, sameJson } from '../../format.js'
+import { isObject, sameJson } from '../../json.js'
 import type { Json } from '../../types.js'
 import { isNodeType } from '../model/nodes.js'
 import { sharedEnds } from './splices.js'

@@ -1,7 +1,7 @@
 // What the controls of one form share.
 
 import { createContext, useContext } from 'react'
-import { textOf } from '../../format.js'
+import { textOf } from '../../json.js'
 import type { Note } from '../form.js'
 import type { Draft, Row } from './draft.js'
 

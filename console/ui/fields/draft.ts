@@ -1,9 +1,9 @@
 // What a form holds. The controls show a draft and nothing else, and the value is read from it and nothing else, so what
 // is sent is what is shown.
 
-import { isObject, sameJson, textOf } from '../../format.js'
+import { isObject, listOr, objectOr, partOf, sameJson, textOf } from '../../json.js'
 import type { Json } from '../../types.js'
-import { fieldNames, listOr, objectOr, partOf } from '../schema.js'
+import { fieldNames } from '../schema.js'
 import {
   anyShape,
   bestVariant,

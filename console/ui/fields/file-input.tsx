@@ -1,6 +1,7 @@
 import { Upload } from 'lucide-react'
 import { type ReactNode, useEffect, useRef, useState } from 'react'
 import { isFileReference } from '../../../sdk/values.js'
+import { messageOf } from '../../format.js'
 import { useSession } from '../../session.js'
 import type { FileReference } from '../../types.js'
 import { TextButton } from '../controls.js'
@@ -38,8 +39,7 @@ export function FileInput({ draft, label, change }: PartProps<Picked>): ReactNod
       setUploaded(reference.id)
       setTransfer(undefined)
     } catch (error) {
-      if (!signal.aborted)
-        setTransfer({ name: file.name, failure: error instanceof Error ? error.message : String(error) })
+      if (!signal.aborted) setTransfer({ name: file.name, failure: messageOf(error) })
     }
   }
   const file = isFileReference(draft.value) ? draft.value : undefined

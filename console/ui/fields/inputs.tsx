@@ -1,9 +1,8 @@
 // The controls for a single value.
 
 import type { ReactNode, WheelEvent } from 'react'
-import { sameJson } from '../../format.js'
+import { listOr, sameJson } from '../../json.js'
 import { type Control, Field, Fieldset } from '../form.js'
-import { listOr } from '../schema.js'
 import { Text } from '../text.js'
 import { type PartProps, useNote } from './context.js'
 import { mayBeEmpty, type Picked, type Typed } from './draft.js'

@@ -1,4 +1,5 @@
-import { abridge, textOf } from '../../format.js'
+import { abridge } from '../../format.js'
+import { textOf } from '../../json.js'
 import { fieldNames } from '../schema.js'
 import { fieldShape, type Kind, type Shape } from './shape.js'
 

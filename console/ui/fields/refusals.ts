@@ -1,8 +1,7 @@
 // Puts what the server refused beside its field, in words for someone who has never seen a schema.
 
-import { textOf } from '../../format.js'
+import { isWithin, listOr, partOf, textOf } from '../../json.js'
 import type { JsonObject, ProblemDetail } from '../../types.js'
-import { listOr, partOf } from '../schema.js'
 import type { Draft } from './draft.js'
 import { describePattern } from './pattern-words.js'
 import type { Place } from './reading.js'
@@ -26,8 +25,9 @@ const OF_VALIDATOR =
   /^(must |is required$|is not a known field$|property name must|boolean schema is false|Invalid (input|string|option|key)\b|Unrecognized key)/
 const VAGUE = 'This is not accepted as it is. Check that its parts go together.'
 
+/** The empty name stands for the whole request. */
 export function isUnder(path: string, name: string): boolean {
-  return name === '' || path === name || path.startsWith(`${name}.`) || path.startsWith(`${name}[`)
+  return name === '' || isWithin(path, name)
 }
 
 function howToWrite({ format, pattern, examples }: JsonObject): string {

@@ -1,9 +1,9 @@
 // Which control a schema gets. A part's shape is worked out only when it is needed, as a schema may refer to itself.
 
 import { isFileReference } from '../../../sdk/values.js'
-import { isObject, sameJson, textOf } from '../../format.js'
+import { isObject, listOr, objectOr, partOf, sameJson, textOf } from '../../json.js'
 import type { Json, JsonObject } from '../../types.js'
-import { fieldNames, listOr, merged, objectOr, partOf, type Resolved, resolve } from '../schema.js'
+import { fieldNames, merged, type Resolved, resolve } from '../schema.js'
 
 export type TypedKind = 'text' | 'lines' | 'number' | 'date' | 'moment'
 export type Kind = TypedKind | 'choice' | 'choices' | 'file' | 'list' | 'group' | 'map' | 'union' | 'any'

@@ -12,14 +12,13 @@ import './styles/inbox.css'
 import './styles/runs.css'
 import './styles/run-list.css'
 import './styles/effects.css'
-import './styles/requests.css'
 import './styles/charts.css'
 import './styles/versions.css'
 import { applyTheme } from './theme.js'
-import { watchPresses } from './ui/steady.js'
+import { installClickGuard } from './ui/click-guard.js'
 
 applyTheme()
-watchPresses()
+installClickGuard()
 const root = document.getElementById('root')
 if (root === null) throw new Error('The page has no #root')
 createRoot(root).render(

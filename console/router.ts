@@ -3,7 +3,7 @@
 import { useMemo, useSyncExternalStore } from 'react'
 
 export type Query = Record<string, string | undefined>
-export type Place = { parts: string[]; query: Query }
+type Route = { parts: string[]; query: Query }
 
 export function href(parts: string[], query: Query = {}): string {
   const given = Object.entries(query).filter((entry): entry is [string, string] => Boolean(entry[1]))
@@ -23,7 +23,7 @@ function decode(part: string): string {
   }
 }
 
-function placeOf(hash: string): Place {
+function routeOf(hash: string): Route {
   const [path = '', ...search] = hash.slice(1).split('?')
   return {
     parts: path.split('/').filter(Boolean).map(decode),
@@ -36,7 +36,7 @@ function subscribe(changed: () => void): () => void {
   return () => removeEventListener('hashchange', changed)
 }
 
-export function usePlace(): Place {
+export function useRoute(): Route {
   const hash = useSyncExternalStore(subscribe, () => location.hash)
-  return useMemo(() => placeOf(hash), [hash])
+  return useMemo(() => routeOf(hash), [hash])
 }

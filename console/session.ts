@@ -15,7 +15,7 @@ export type Session = {
 }
 
 /** How one can sign in here. `csrfToken` is there while this browser has a session. */
-export type Entrance = { takesKeys: boolean; signInUrl?: string; csrfToken?: string }
+export type SessionInfo = { takesKeys: boolean; signInUrl?: string; csrfToken?: string }
 
 const SESSION_PATH = '/auth/session'
 
@@ -23,16 +23,25 @@ const SESSION_PATH = '/auth/session'
 const server = (): ClientOptions => ({ url: new URL('.', location.href).href, retries: 0 })
 const csrfHeader = (token: string | undefined): Record<string, string> => (token ? { 'belay-csrf': token } : {})
 
-export function statusOf(error: unknown): number {
+export function isConfined({ tenant, graphs }: Session['me']): boolean {
+  return tenant !== undefined || graphs !== undefined
+}
+
+/** Graphs and evals are everyone's, so an admin with a tenant or a list of graphs may not change or start them. */
+export function isOperator({ me, may }: Session): boolean {
+  return may('admin') && !isConfined(me)
+}
+
+export function httpStatusOf(error: unknown): number {
   return error instanceof BelayError ? error.status : 0
 }
 
-export function readEntrance(): Promise<Entrance> {
+export function readSessionInfo(): Promise<SessionInfo> {
   return new Transport(server()).json({ path: SESSION_PATH })
 }
 
 /** `onRefused` hears of every answer that may mean that the session has ended or changed. */
-export async function openSession({ csrfToken }: Entrance, onRefused: () => void): Promise<Session> {
+export async function openSession({ csrfToken }: SessionInfo, onRefused: () => void): Promise<Session> {
   const me = await new BelayClient(server()).whoAmI()
   const send: typeof fetch = async (url, init) => {
     const headers = { ...Object.fromEntries(new Headers(init?.headers)), ...csrfHeader(csrfToken) }
@@ -47,13 +56,13 @@ export async function openSession({ csrfToken }: Entrance, onRefused: () => void
 /** The key is sent once, for a cookie, and the browser does not keep it. */
 export async function signInWithKey(key: string, onDevice: boolean): Promise<void> {
   await new Transport({ ...server(), key }).json({ method: 'POST', path: SESSION_PATH, json: { onDevice } })
-  if ((await readEntrance()).csrfToken === undefined)
+  if ((await readSessionInfo()).csrfToken === undefined)
     throw new Error(
       'The key is right, but the browser did not keep the cookie. Allow cookies, and open Belay at BELAY_URL.',
     )
 }
 
-export async function endSession({ csrfToken }: Entrance): Promise<void> {
+export async function endSession({ csrfToken }: SessionInfo): Promise<void> {
   await new Transport(server()).json({ method: 'DELETE', path: SESSION_PATH, headers: csrfHeader(csrfToken) })
 }
 

@@ -14,19 +14,19 @@ import {
   Workflow,
 } from 'lucide-react'
 import { type ReactNode, useRef, useState } from 'react'
+import useSWR from 'swr'
 import { usePending } from './approvals/pending.js'
 import logo from './logo.svg'
-import { isConfined } from './operator.js'
 import { Pages } from './pages.js'
-import { useKeptPlace } from './places.js'
-import { href, usePlace } from './router.js'
-import { ServerHealth } from './server-health.js'
-import { type Session, useSession } from './session.js'
+import { href, useRoute } from './router.js'
+import { useScrollRestoration } from './scroll-restoration.js'
+import { isConfined, type Session, useSession } from './session.js'
 import { ShortcutHelp, useShortcuts } from './shortcuts.js'
 import { applyTheme, savedTheme, THEMES } from './theme.js'
 import type { Identity } from './types.js'
 import { Boundary } from './ui/boundary.js'
 import { IconButton } from './ui/controls.js'
+import { Notice } from './ui/states.js'
 
 type Section = { name: string; label: string; icon: LucideIcon; shown(may: Session['may'], me: Identity): boolean }
 
@@ -66,9 +66,34 @@ function ThemeButton(): ReactNode {
   return <IconButton icon={THEME_ICONS[theme]} label={`Theme: ${theme}`} onClick={change} />
 }
 
+const HEALTH_CHECK_MS = 10_000
+const SERVICE_NAMES: Record<string, string> = { postgres: 'Postgres', temporal: 'Temporal', worker: 'the worker' }
+
+/** Says why nothing moves, which a run that stays queued cannot. */
+function ServerHealth(): ReactNode {
+  const { client } = useSession()
+  const { data, error } = useSWR('readiness', () => client.readiness(), { refreshInterval: HEALTH_CHECK_MS })
+  if (error) {
+    return (
+      <Notice tone="warning" title="The server is not answering">
+        What you see may be out of date. The console keeps trying.
+      </Notice>
+    )
+  }
+  if (data === undefined || data.status === 'ready') return null
+  return (
+    <Notice
+      tone="warning"
+      title={`Runs cannot move on without ${data.down.map((name) => SERVICE_NAMES[name] ?? name).join(' and ')}`}
+    >
+      {data.down.map((name) => data.checks[name]).join('; ')}
+    </Notice>
+  )
+}
+
 export function Shell({ signOut, notice }: { signOut?(): void; notice: ReactNode }): ReactNode {
   const { me, may } = useSession()
-  const { parts, query } = usePlace()
+  const { parts, query } = useRoute()
   const sections = SECTIONS.filter(({ shown }) => shown(may, me))
   const [section = sections[0]?.name ?? 'graphs', id] = parts
   const pending = usePending()
@@ -77,7 +102,7 @@ export function Shell({ signOut, notice }: { signOut?(): void; notice: ReactNode
 
   const main = useRef<HTMLElement>(null)
   const page = `${section}/${id ?? ''}`
-  useKeptPlace(main)
+  useScrollRestoration(main)
 
   return (
     <div className="shell">

@@ -3,8 +3,8 @@
 import { type ReactNode, useEffect, useState } from 'react'
 import { useAction } from './data.js'
 import logo from './logo.svg'
-import { usePlace } from './router.js'
-import { type Entrance, ROLES, signInWithKey, statusOf } from './session.js'
+import { useRoute } from './router.js'
+import { httpStatusOf, ROLES, type SessionInfo, signInWithKey } from './session.js'
 import type { Identity } from './types.js'
 import { Button } from './ui/controls.js'
 import { Field, Form } from './ui/form.js'
@@ -19,7 +19,15 @@ const PROBLEMS = new Map([
   ['sign_in_expired', 'That sign-in took too long, or was not begun in this browser. Try again.'],
 ])
 
-export function Doorway({ title, lead, children }: { title: string; lead?: string; children: ReactNode }): ReactNode {
+export function SignInLayout({
+  title,
+  lead,
+  children,
+}: {
+  title: string
+  lead?: string
+  children: ReactNode
+}): ReactNode {
   return (
     <main className="centred">
       <div className="card padded sign-in stack">
@@ -36,12 +44,12 @@ export function Doorway({ title, lead, children }: { title: string; lead?: strin
 
 export function NoRoles({ me, children }: { me: Identity; children: ReactNode }): ReactNode {
   return (
-    <Doorway title="You have no role in Belay" lead={`You are signed in as ${me.displayName ?? me.user}.`}>
+    <SignInLayout title="You have no role in Belay" lead={`You are signed in as ${me.displayName ?? me.user}.`}>
       <p>
         Ask whoever runs Belay for one of the roles {ROLES.join(', ')}. Your id is <code>{me.user}</code>.
       </p>
       {children}
-    </Doorway>
+    </SignInLayout>
   )
 }
 
@@ -49,7 +57,7 @@ function ProviderLink({ url }: { url: string }): ReactNode {
   const [problem] = useState(() => new URLSearchParams(location.search).get('problem'))
   useEffect(() => history.replaceState(null, '', location.pathname + location.hash), [])
   // So that the link follows the page that is asked for.
-  usePlace()
+  useRoute()
   // After a refusal, the provider would otherwise send the same account back.
   const query = new URLSearchParams({
     page: location.hash,
@@ -69,7 +77,7 @@ function KeyForm({ isOnlyWay, onSignedIn }: { isOnlyWay: boolean; onSignedIn(): 
   const [key, setKey] = useState('')
   const [onDevice, setOnDevice] = useState(false)
   const action = useAction()
-  const refused = statusOf(action.error) === 401
+  const refused = httpStatusOf(action.error) === 401
   return (
     <Form onSubmit={() => action.run(() => signInWithKey(key.trim(), onDevice).then(onSignedIn))}>
       <Field label="API key" error={refused ? 'The server does not know this key.' : undefined}>
@@ -96,16 +104,16 @@ function KeyForm({ isOnlyWay, onSignedIn }: { isOnlyWay: boolean; onSignedIn(): 
   )
 }
 
-export function SignIn({ entrance, onSignedIn }: { entrance: Entrance; onSignedIn(): Promise<void> }): ReactNode {
-  const { signInUrl, takesKeys } = entrance
+export function SignIn({ info, onSignedIn }: { info: SessionInfo; onSignedIn(): Promise<void> }): ReactNode {
+  const { signInUrl, takesKeys } = info
   const lead = signInUrl
     ? "Use your organisation's account. Decisions are recorded under your name."
     : "Use a key from the server's configuration. Decisions are recorded under its name."
   return (
-    <Doorway title="Sign in to Belay" lead={lead}>
+    <SignInLayout title="Sign in to Belay" lead={lead}>
       {signInUrl && <ProviderLink url={signInUrl} />}
       {signInUrl && takesKeys && <p className="or muted">or</p>}
       {takesKeys && <KeyForm isOnlyWay={!signInUrl} onSignedIn={onSignedIn} />}
-    </Doorway>
+    </SignInLayout>
   )
 }

@@ -1,7 +1,7 @@
 import { keep, recall } from './storage.js'
 
 export const THEMES = ['system', 'light', 'dark'] as const
-export type Theme = (typeof THEMES)[number]
+type Theme = (typeof THEMES)[number]
 
 export function savedTheme(): Theme {
   return THEMES.find((theme) => theme === recall('localStorage', 'theme')) ?? 'system'

@@ -29,7 +29,6 @@ export type {
   ModelCallDetail,
   NodeView,
   Page,
-  RejectionResult,
   Run,
   RunBudget,
   RunEvent,

@@ -6,21 +6,20 @@ import { isObject, sameJson, textOf } from '../json.js'
 import { href } from '../router.js'
 import { useSession } from '../session.js'
 import type { Approval, JsonObject, Run, RunDrawing } from '../types.js'
+import { useClickGuard } from '../ui/click-guard.js'
 import { FilesOfApproval } from '../ui/file.js'
 import { Facts, Section } from '../ui/layout.js'
 import { ScriptedBadge } from '../ui/scripted.js'
 import { Notice } from '../ui/states.js'
 import { Badge, RiskBadge, Status } from '../ui/status.js'
-import { useUnsettling } from '../ui/steady.js'
 import { Text } from '../ui/text.js'
 import { Time } from '../ui/time.js'
 import { ValueSection } from '../ui/value.js'
 import { BrowserRequest, isBrowserRequest } from './browser-request.js'
 import { ChangedArguments, editorOf } from './changed-arguments.js'
 import { Decide } from './decide.js'
-import { Evidence } from './evidence.js'
+import { Evidence, PassedRules } from './evidence.js'
 import { FromNowhere, OriginList } from './origins.js'
-import { PassedRules } from './passed-rules.js'
 import { PastCalls } from './past-calls.js'
 import { COUNT_PATH, MINE } from './pending.js'
 import { Votes } from './votes.js'
@@ -78,7 +77,7 @@ export function ApprovalCard({ approval: listed, inRun, onDecided }: Props): Rea
   const [read, setRead] = useState(args)
   const overtaken = read !== null && !sameJson(read, args)
   const editor = editorOf(approval)
-  useUnsettling(`${status} ${decisions.length} ${overtaken} ${viewer.obstacle} ${approval.progress.awaited}`)
+  useClickGuard(`${status} ${decisions.length} ${overtaken} ${viewer.obstacle} ${approval.progress.awaited}`)
   const onReply = (next: Approval, edited?: JsonObject): void => {
     if (edited) setRead(edited)
     setDecided(next)

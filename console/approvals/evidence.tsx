@@ -3,7 +3,7 @@ import { useFollowing } from '../data.js'
 import { readNestedNode } from '../runs/nested-node.js'
 import { locate, parentOf, within } from '../runs/paths.js'
 import { useSession } from '../session.js'
-import type { Drawing, NodeView, Run, RunDrawing } from '../types.js'
+import type { Approval, Drawing, NodeView, Run, RunDrawing } from '../types.js'
 import { Section } from '../ui/layout.js'
 import { ErrorNotice } from '../ui/states.js'
 import { StatusIcon } from '../ui/status.js'
@@ -76,6 +76,23 @@ export function Evidence({ run, drawing, path }: { run: Run; drawing: RunDrawing
         ))}
       </ul>
       <ErrorNotice error={error} />
+    </Section>
+  )
+}
+
+/** What code has made sure of, so that the person can attend to the rest. */
+export function PassedRules({ approval: { rules } }: { approval: Approval }): ReactNode {
+  if (rules.length === 0) return null
+  return (
+    <Section title="Rules that passed">
+      <ul className="checks">
+        {rules.map(({ name, expected }, index) => (
+          <li key={index}>
+            <StatusIcon status="passed" />
+            <Text text={name === expected ? expected : `${name}: ${expected}`} first={300} />
+          </li>
+        ))}
+      </ul>
     </Section>
   )
 }

@@ -10,10 +10,10 @@ import { ExitBox, type ExitNode, placed, type RoutedEdge } from '../drawing/part
 import { DraftBox, DraftLine, type DraftNode, type NodeActions } from './board-parts.js'
 import { useEditing } from './editing.js'
 import { drawnLinks, linksOf, nodesOf } from './model/links.js'
-import { DRAGGED_NODE, type Fresh } from './palette.js'
+import { DRAGGED_NODE, type NewNode } from './palette.js'
 
 /** `onAdd` is also given the node that the new one was dropped on. */
-type Props = NodeActions & { selected: string | undefined; onAdd(fresh: Fresh, after?: string): void }
+type Props = NodeActions & { selected: string | undefined; onAdd(newNode: NewNode, after?: string): void }
 
 const NODE_TYPES = { draft: DraftBox, exit: ExitBox }
 const EDGE_TYPES = { routed: DraftLine }

@@ -6,7 +6,7 @@ import { formatPath, type Path, readSource } from '../../sdk/graph-text.js'
 import { useGet } from '../data.js'
 import { messageOf } from '../format.js'
 import type { History } from '../graphs/history.js'
-import type { Finding, Jump } from '../graphs/verdict.js'
+import type { Finding, Jump } from '../graphs/validation.js'
 import { isWithin, objectOr } from '../json.js'
 import type { JsonObject, Palette } from '../types.js'
 import { Button } from '../ui/controls.js'
@@ -14,14 +14,13 @@ import { ErrorNotice, Loading, Notice } from '../ui/states.js'
 import { Board } from './board.js'
 import { ConnectDialog, DeleteDialog } from './dialogs.js'
 import { type Editing, EditingContext } from './editing.js'
-import { focusField, focusNode } from './focus.js'
 import { GraphForm } from './forms/graph-form.js'
 import { nodesOf } from './model/links.js'
 import { deleteNode, edited, freeId, mentionsOf, renameNode } from './model/nodes.js'
 import { offersFor } from './model/offers.js'
 import { Place } from './model/place.js'
 import { NodePanel } from './node-panel.js'
-import { type Fresh, PalettePanel } from './palette.js'
+import { type NewNode, PalettePanel } from './palette.js'
 import { readGraph, rewrite } from './text/rewrite.js'
 import '../styles/builder.css'
 
@@ -41,6 +40,29 @@ type Remark = { text: string; tone: 'info' | 'bad'; words: string }
 const UNSHARED =
   'This value was shared through a YAML anchor. It has been written out, so that only this place changes.'
 
+const CONTROLS = 'input, textarea, select, button'
+
+/** Gives the focus to the field for `path`, or else to the nearest thing around it that has one. */
+function focusField(panel: HTMLElement, path: string): void {
+  const around = [...panel.querySelectorAll<HTMLElement>('[data-path]')].filter(({ dataset }) =>
+    isWithin(path, dataset.path ?? ''),
+  )
+  const [field] = around.toSorted((a, b) => (b.dataset.path?.length ?? 0) - (a.dataset.path?.length ?? 0))
+  if (field === undefined) {
+    panel.focus()
+    return
+  }
+  for (let fold = field.closest('details'); fold; fold = fold.parentElement?.closest('details') ?? null)
+    fold.open = true
+  const control = field.querySelector<HTMLElement>(CONTROLS)
+  control?.focus()
+  if (control instanceof HTMLInputElement && control.closest('.name')) control.select()
+}
+
+function focusNode(board: HTMLElement | null, id: string | undefined): void {
+  board?.querySelector<HTMLElement>(`[data-node="${CSS.escape(id ?? '')}"] button`)?.focus()
+}
+
 function Workspace({ graph, palette, ...props }: Props & { graph: JsonObject; palette: Palette }): ReactNode {
   const { text, findings, history, jump, onSelect, onShowText } = props
   const selected = Object.keys(nodesOf(graph)).find((id) => id === props.selected)
@@ -50,7 +72,7 @@ function Workspace({ graph, palette, ...props }: Props & { graph: JsonObject; pa
   const [remark, setRemark] = useState<Remark>()
   const [focus, setFocus] = useState<{ path: string }>()
   // A form starts afresh for another node, but not for another name of the same one.
-  const [visit, setVisit] = useState(0)
+  const [formKey, setFormKey] = useState(0)
 
   const change = (next: JsonObject, burst?: string): void => {
     try {
@@ -65,7 +87,7 @@ function Workspace({ graph, palette, ...props }: Props & { graph: JsonObject; pa
     }
   }
   const select = (id: string | undefined): void => {
-    if (id !== selected) setVisit(visit + 1)
+    if (id !== selected) setFormKey(formKey + 1)
     onSelect(id)
   }
   const reveal = (path: Path): void => {
@@ -83,8 +105,8 @@ function Workspace({ graph, palette, ...props }: Props & { graph: JsonObject; pa
     if (focus && panel.current) focusField(panel.current, focus.path)
   }, [focus])
 
-  const add = ({ wish, node }: Fresh, after?: string): void => {
-    const id = freeId(graph, wish)
+  const add = ({ preferredId, node }: NewNode, after?: string): void => {
+    const id = freeId(graph, preferredId)
     change(edited(graph, ['nodes', id], node))
     if (after === undefined) reveal(['nodes', id])
     else setQuestion({ ask: 'connect', from: after, to: id })
@@ -126,7 +148,7 @@ function Workspace({ graph, palette, ...props }: Props & { graph: JsonObject; pa
         <Board selected={selected} onAdd={add} {...actions} />
 
         <aside
-          key={`${visit} ${selected === undefined}`}
+          key={`${formKey} ${selected === undefined}`}
           ref={panel}
           className="inspector fields"
           aria-label="Settings"

@@ -2,7 +2,7 @@
 
 import { createContext, type ReactNode, use } from 'react'
 import type { Path } from '../../sdk/graph-text.js'
-import type { Finding } from '../graphs/verdict.js'
+import type { Finding } from '../graphs/validation.js'
 import type { JsonObject, Palette } from '../types.js'
 import type { Offer } from './model/offers.js'
 

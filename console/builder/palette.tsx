@@ -7,22 +7,22 @@ import { useEditing } from './editing.js'
 import { blankNode, NODE_KINDS, type NodeType } from './model/nodes.js'
 
 /** A node to add, and the id that it gets if that is free. */
-export type Fresh = { wish: string; node: JsonObject }
-type Props = { isGraphShown: boolean; onShowGraph(): void; onAdd(fresh: Fresh): void }
+export type NewNode = { preferredId: string; node: JsonObject }
+type Props = { isGraphShown: boolean; onShowGraph(): void; onAdd(newNode: NewNode): void }
 type EntryProps = {
   type: NodeType
   title: string
   about: string
-  fresh: Fresh
+  newNode: NewNode
   children?: ReactNode
-  onAdd(fresh: Fresh): void
+  onAdd(newNode: NewNode): void
 }
 
 export const DRAGGED_NODE = 'application/x-belay-node'
 /** With more tools than this, they can be searched. */
 const FEW_TOOLS = 8
 
-function Entry({ type, title, about, fresh, children, onAdd }: EntryProps): ReactNode {
+function Entry({ type, title, about, newNode, children, onAdd }: EntryProps): ReactNode {
   const Icon = STEP_ICONS[type]
   return (
     <li>
@@ -31,8 +31,8 @@ function Entry({ type, title, about, fresh, children, onAdd }: EntryProps): Reac
         aria-label={`Add ${title}`}
         title={about}
         draggable
-        onDragStart={({ dataTransfer }) => dataTransfer.setData(DRAGGED_NODE, JSON.stringify(fresh))}
-        onClick={() => onAdd(fresh)}
+        onDragStart={({ dataTransfer }) => dataTransfer.setData(DRAGGED_NODE, JSON.stringify(newNode))}
+        onClick={() => onAdd(newNode)}
       >
         <Icon size={15} />
         <span className="clip grow">{title}</span>
@@ -61,7 +61,7 @@ export function PalettePanel({ isGraphShown, onShowGraph, onAdd }: Props): React
               type={type}
               title={title}
               about={about}
-              fresh={{ wish: title, node: blankNode(type) }}
+              newNode={{ preferredId: title, node: blankNode(type) }}
               onAdd={onAdd}
             />
           )
@@ -76,7 +76,7 @@ export function PalettePanel({ isGraphShown, onShowGraph, onAdd }: Props): React
             type="tool"
             title={name}
             about={`${name} (${risk}): ${description}`}
-            fresh={{ wish: name, node: { type: 'tool', tool: name } }}
+            newNode={{ preferredId: name, node: { type: 'tool', tool: name } }}
             onAdd={onAdd}
           >
             {risk === 'irreversible' && <ShieldCheck size={14} className="toned" data-tone="warning" />}

@@ -2,7 +2,7 @@ import { layout as arrange, Graph } from '@dagrejs/dagre'
 import { abridge } from '../format.js'
 import type { Drawing, DrawnEdge } from '../types.js'
 
-export type Point = { x: number; y: number }
+type Point = { x: number; y: number }
 export type Box = Point & { id: string; width: number; height: number }
 export type Line = { id: string; edge: DrawnEdge; target: string; points: Point[]; label: string; labelAt: Point }
 export type Layout = { boxes: Map<string, Box>; lines: Line[]; width: number; height: number }

@@ -53,7 +53,7 @@ export function EffectList({ label, effects, runId }: { label: string; effects: 
   return (
     <Paged items={effects} size={50}>
       {(shown) => (
-        <ol aria-label={label} className="effects">
+        <ol aria-label={label}>
           {shown.map((effect) => (
             <EffectRow key={effect.id} effect={effect} runId={runId} />
           ))}

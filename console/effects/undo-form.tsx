@@ -5,10 +5,10 @@ import { FIXED, useAction, useFollowing } from '../data.js'
 import { plural } from '../format.js'
 import { useSession } from '../session.js'
 import type { Effect, Run } from '../types.js'
+import { useClickGuard } from '../ui/click-guard.js'
 import { Form, FormFooter } from '../ui/form.js'
 import { Section } from '../ui/layout.js'
 import { Loaded } from '../ui/states.js'
-import { useUnsettling } from '../ui/steady.js'
 import { EffectList } from './effect-list.js'
 
 type Plan = { undo: Effect[]; stand: Effect[] }
@@ -35,7 +35,7 @@ async function readPlan(client: BelayClient, id: string): Promise<Plan> {
 function Confirmation({ run, onDone, plan: { undo, stand } }: Props & { plan: Plan }): ReactNode {
   const { client } = useSession()
   const action = useAction()
-  useUnsettling()
+  useClickGuard()
   if (undo.length === 0) return <p>There is nothing left to undo.</p>
   return (
     <Form onSubmit={() => action.run(async () => onDone(await client.undo(run.id)))}>

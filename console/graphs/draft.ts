@@ -2,11 +2,10 @@
 
 import { useEffect, useState } from 'react'
 import { useAction } from '../data.js'
-import { isOperator } from '../operator.js'
-import { type Session, statusOf, useSession } from '../session.js'
+import { httpStatusOf, isOperator, type Session, useSession } from '../session.js'
 import { keep, recall } from '../storage.js'
 import type { DraftDrawing, Drawing, Graph } from '../types.js'
-import { type Finding, findingsOf, useVerdict } from './verdict.js'
+import { type Finding, findingsOf, useValidation } from './validation.js'
 
 /** Without `graph`, it is new and is saved under the name in its text. `saved` is the text to start from. */
 export type DraftProps = {
@@ -34,7 +33,7 @@ export type Draft = {
 type Edit = { base: string; text: string }
 
 /** Someone else has saved `theirs` since the edit began. `resolve` goes on with a text that is meant to replace it. */
-export type Clash = Edit & { theirs: string; graph: Graph; resolve(text: string): void }
+export type EditConflict = Edit & { theirs: string; graph: Graph; resolve(text: string): void }
 
 /** What `SaveControls` and `SaveNotices` show. `locked` says why it cannot be edited. */
 type Saving = {
@@ -43,7 +42,7 @@ type Saving = {
   savable: boolean
   busy: boolean
   error: unknown
-  clash: Clash | undefined
+  conflict: EditConflict | undefined
   discard?(): void
 }
 
@@ -75,27 +74,27 @@ export function useDraft({ graph, saved, savedDrawing, onSaved, onOutdated }: Dr
   const [stored, update] = useEdit(graph?.name)
   const edit = editable && stored?.text !== saved ? stored : undefined
   const source = edit?.text ?? saved
-  // A save whose reply was lost leaves its edit behind, which would come back as a clash with the next person's.
+  // A save whose reply was lost leaves its edit behind, which would come back as a conflict with the next person's.
   const isSpent = editable && stored?.text === saved
   useEffect(() => {
     if (isSpent) update(() => undefined)
   })
-  const verdict = useVerdict(graph?.name, editable ? source : undefined)
+  const validation = useValidation(graph?.name, editable ? source : undefined)
   const action = useAction()
   const setText = (text: string, base: string): void => {
     update(() => (text === saved ? undefined : { base, text }))
     action.clear()
   }
 
-  const findings = editable ? verdict.findings : findingsOf([], graph?.warnings)
+  const findings = editable ? validation.findings : findingsOf([], graph?.warnings)
   const errors = findings.filter(({ severity }) => severity === 'error').length
   const unsaved = edit !== undefined || graph === undefined
   const isBehind = graph !== undefined && edit !== undefined && edit.base !== saved && !action.busy
-  const clash = isBehind
+  const conflict = isBehind
     ? { ...edit, theirs: saved, graph, resolve: (text: string) => setText(text, saved) }
     : undefined
   // The server checks the text as it saves it, so a check that is still out, or has failed, holds nothing up.
-  const savable = editable && unsaved && errors === 0 && clash === undefined
+  const savable = editable && unsaved && errors === 0 && conflict === undefined
   const save = (): void => {
     if (!savable) return
     action.run(async () => {
@@ -104,7 +103,7 @@ export function useDraft({ graph, saved, savedDrawing, onSaved, onOutdated }: Dr
       await client
         .saveGraph(name, source, { via: 'console', ifRevision: graph?.revision ?? 0 })
         .catch(async (error) => {
-          if (statusOf(error) === 412 || statusOf(error) === 409) await onOutdated?.()
+          if (httpStatusOf(error) === 412 || httpStatusOf(error) === 409) await onOutdated?.()
           throw error
         })
       await onSaved(name)
@@ -118,7 +117,7 @@ export function useDraft({ graph, saved, savedDrawing, onSaved, onOutdated }: Dr
     editable,
     findings,
     errors,
-    drawing: (editable ? verdict.drawing : undefined) ?? savedDrawing,
+    drawing: (editable ? validation.drawing : undefined) ?? savedDrawing,
     change: (text) => setText(text, edit?.base ?? saved),
     save,
     saving: {
@@ -126,8 +125,8 @@ export function useDraft({ graph, saved, savedDrawing, onSaved, onOutdated }: Dr
       unsaved,
       savable,
       busy: action.busy,
-      error: action.error ?? verdict.failure,
-      clash,
+      error: action.error ?? validation.failure,
+      conflict,
       discard: edit && (() => setText(saved, saved)),
     },
   }

@@ -16,7 +16,7 @@ import { type ReactNode, useEffect, useEffectEvent, useLayoutEffect, useRef, use
 import { flushSync } from 'react-dom'
 import { applySplices, difference, type Splice, withLineFeeds } from '../builder/text/splices.js'
 import '../styles/editor.css'
-import type { Finding, Jump } from './verdict.js'
+import type { Finding, Jump } from './validation.js'
 
 type Props = {
   text: string

@@ -3,13 +3,13 @@ import type { ReactNode } from 'react'
 import { plural } from '../format.js'
 import { Button } from '../ui/controls.js'
 import { ErrorNotice } from '../ui/states.js'
-import { ClashNotice } from './clash.js'
 import type { Draft } from './draft.js'
+import { EditConflictNotice } from './edit-conflict.js'
 
 /** Goes above the editor. */
 export function SaveNotices({ draft }: { draft: Draft }): ReactNode {
-  const { clash, error } = draft.saving
-  return clash ? <ClashNotice clash={clash} /> : <ErrorNotice error={error} />
+  const { conflict, error } = draft.saving
+  return conflict ? <EditConflictNotice conflict={conflict} /> : <ErrorNotice error={error} />
 }
 
 function SaveStatus({ draft: { errors, saving } }: { draft: Draft }): ReactNode {

@@ -2,14 +2,15 @@ import { Redo2, Undo2 } from 'lucide-react'
 import { lazy, type ReactNode, useEffect, useEffectEvent, useRef, useState } from 'react'
 import { flushSync } from 'react-dom'
 import { Diagram } from '../drawing/diagram.js'
+import { capitalised } from '../format.js'
 import { keep, recall } from '../storage.js'
 import { Boundary } from '../ui/boundary.js'
 import { Chips, IconButton, TextButton } from '../ui/controls.js'
+import { Badge } from '../ui/status.js'
 import { type DraftProps, useDraft } from './draft.js'
-import { Findings } from './findings.js'
 import { useHistory } from './history.js'
 import { SaveControls, SaveNotices } from './saving.js'
-import type { Jump } from './verdict.js'
+import type { Finding, Jump } from './validation.js'
 
 const Editor = lazy(() => import('./editor.js').then((module) => ({ default: module.Editor })))
 const Builder = lazy(() => import('../builder/builder.js').then((module) => ({ default: module.Builder })))
@@ -44,6 +45,29 @@ function useEditingKeys(actions: { save(): void; undo?(): void; redo?(): void })
     addEventListener('keydown', press)
     return () => removeEventListener('keydown', press)
   }, [])
+}
+
+type FindingsProps = { findings: Finding[]; byLine: boolean; onPick(jump: Jump): void }
+
+function Findings({ findings, byLine, onPick }: FindingsProps): ReactNode {
+  if (findings.length === 0) return null
+  return (
+    <ul className="findings" aria-label="Problems">
+      {findings.map(({ severity, line, path, message, remedy }, index) => (
+        <li key={index}>
+          <button type="button" onClick={() => onPick({ line, path })}>
+            <Badge tone={severity === 'error' ? 'bad' : 'warning'}>
+              {byLine && line ? `Line ${line}` : capitalised(severity)}
+            </Badge>
+            <span className="grow">
+              {path && <code>{path}</code>} {message}
+              {remedy && <span className="muted"> – {remedy}</span>}
+            </span>
+          </button>
+        </li>
+      ))}
+    </ul>
+  )
 }
 
 /** `blank` is offered in place of a new graph's example. */

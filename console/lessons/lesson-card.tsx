@@ -3,15 +3,15 @@ import { type ReactNode, useId, useState } from 'react'
 import { useAction } from '../data.js'
 import { count, plural } from '../format.js'
 import { href } from '../router.js'
-import { statusOf, useSession } from '../session.js'
+import { httpStatusOf, useSession } from '../session.js'
 import { type Bar, Bars } from '../stats/charts.js'
 import type { Lesson } from '../types.js'
+import { useClickGuard } from '../ui/click-guard.js'
 import { Button } from '../ui/controls.js'
 import { Field } from '../ui/form.js'
 import { Section } from '../ui/layout.js'
 import { ErrorNotice, Notice } from '../ui/states.js'
 import { Badge, Status } from '../ui/status.js'
-import { useUnsettling } from '../ui/steady.js'
 import { Text } from '../ui/text.js'
 import { Time } from '../ui/time.js'
 import { ValueSection } from '../ui/value.js'
@@ -38,7 +38,7 @@ export function LessonCard({ lesson: listed }: { lesson: Lesson }): ReactNode {
   const { id, graph, node, status, revision, evidence, sourceRunId } = lesson
   const action = useAction()
   const heading = useId()
-  useUnsettling(revision)
+  useClickGuard(revision)
   const decide = (verb: 'accept' | 'retire'): void =>
     action.run(async () => {
       const seen = { ifRevision: revision }
@@ -46,7 +46,7 @@ export function LessonCard({ lesson: listed }: { lesson: Lesson }): ReactNode {
         setDecided(await (verb === 'accept' ? client.acceptLesson(id, { rule }, seen) : client.retireLesson(id, seen)))
         setRule(undefined)
       } catch (error) {
-        if (statusOf(error) === 412) setDecided(await client.getLesson(id))
+        if (httpStatusOf(error) === 412) setDecided(await client.getLesson(id))
         throw error
       }
     })

@@ -8,12 +8,12 @@ import { GraphFilter } from '../graphs/graph-filter.js'
 import { href } from '../router.js'
 import { useSession } from '../session.js'
 import type { FailureGroup, RunFilter } from '../types.js'
+import { useClickGuard } from '../ui/click-guard.js'
 import { Button, Select } from '../ui/controls.js'
 import { Dialog } from '../ui/dialog.js'
 import { Field, Form, FormFooter } from '../ui/form.js'
 import { Section } from '../ui/layout.js'
 import { Loaded, Notice } from '../ui/states.js'
-import { useUnsettling } from '../ui/steady.js'
 import { Text } from '../ui/text.js'
 import { Time } from '../ui/time.js'
 
@@ -129,7 +129,7 @@ function Confirmation({ plan: { filter, report }, onBack, onDone }: Confirmation
   const { client } = useSession()
   const [done, setDone] = useState<RetryReport>()
   const action = useAction()
-  useUnsettling()
+  useClickGuard()
   if (done !== undefined) {
     return (
       <div className="stack">

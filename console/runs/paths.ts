@@ -5,7 +5,7 @@ import type { Drawing, DrawnStep, RunDrawing } from '../types.js'
 /** One instance of a graph. The run's own has the path ''. */
 export type Instance = { path: string; drawing: Drawing }
 /** `breadcrumbs` ends with the instance that is drawn for the path: the one that it names, or else the one around it. */
-export type Location = { breadcrumbs: Instance[]; step: DrawnStep | undefined; nodeId: string | undefined }
+type Location = { breadcrumbs: Instance[]; step: DrawnStep | undefined; nodeId: string | undefined }
 
 export function parentOf(path: string): string {
   return path.slice(0, Math.max(0, path.lastIndexOf('.'), path.lastIndexOf('[')))

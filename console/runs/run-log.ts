@@ -4,7 +4,7 @@ import { textOf } from '../json.js'
 import type { NodeStatus, RunEvent } from '../types.js'
 import { itemIndex, parentOf } from './paths.js'
 
-export type Span = { start: number; end?: number; status: NodeStatus }
+type Span = { start: number; end?: number; status: NodeStatus }
 
 export type NodeLog = {
   path: string
@@ -99,7 +99,7 @@ export class RunLog {
     if (RUN_ENDINGS.includes(type)) for (const each of this.running.keys()) this.end(each, 'cancelled', at)
     if (RUN_ENDINGS.includes(type) || type === 'run.paused' || type === 'run.resumed') {
       this.paused = type === 'run.paused'
-      for (const each of this.running.keys()) this.hold(each, this.paused, at)
+      for (const each of this.running.keys()) this.setPaused(each, this.paused, at)
     }
     if (type === 'signal.received') this.sent.set(name, (this.sent.get(name) ?? 0) + 1)
     if (node === undefined) return
@@ -153,10 +153,10 @@ export class RunLog {
     node.spans.push(span)
     node.status = 'running'
     this.running.set(node, span)
-    this.hold(node, this.paused, at)
+    this.setPaused(node, this.paused, at)
   }
 
-  private hold(node: NodeLog, paused: boolean, at: number): void {
+  private setPaused(node: NodeLog, paused: boolean, at: number): void {
     if (node.pause) node.pause.end = at
     node.pause = paused ? { start: at, status: 'paused' } : undefined
     if (node.pause) node.spans.push(node.pause)
@@ -167,7 +167,7 @@ export class RunLog {
     const span = this.running.get(node)
     if (span) Object.assign(span, { end: at, status })
     this.running.delete(node)
-    this.hold(node, false, at)
+    this.setPaused(node, false, at)
     node.calls = []
     node.awaits = undefined
     node.status = status

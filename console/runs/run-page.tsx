@@ -1,9 +1,10 @@
 import { ChevronRight } from 'lucide-react'
 import { Fragment, type ReactNode } from 'react'
 import { v1 } from '../../sdk/request-parts.js'
+import { describeLine, describeModelWait } from '../../sdk/wording.js'
 import { FIXED, useFollowing, useGet } from '../data.js'
 import { RunEffects } from '../effects/run-effects.js'
-import { count, elapsed, failureTitle, usd } from '../format.js'
+import { count, elapsed, failureTitle, plural, usd } from '../format.js'
 import { RunCalls } from '../requests/run-calls.js'
 import { href, type Query } from '../router.js'
 import { useSession } from '../session.js'
@@ -16,7 +17,6 @@ import { Status } from '../ui/status.js'
 import { Text } from '../ui/text.js'
 import { Time, useNow } from '../ui/time.js'
 import { AwaitedEvents } from './awaited-events.js'
-import { CallWaits } from './call-waits.js'
 import { AllEvents } from './event-list.js'
 import { type RunView, useLiveRun } from './live-run.js'
 import { NodePanel } from './node-panel.js'
@@ -82,6 +82,20 @@ function Waiting({
       action={action}
     />
   )
+}
+
+function CallWaits({ run }: { run: Run }): ReactNode {
+  const outages = run.waitingFor.map((wait) => (
+    <Notice key={`${wait.model} ${wait.reason}`} tone="warning" title={`Waiting for ${describeModelWait(wait)}`}>
+      {plural(wait.calls, 'call')} will go on when it answers, or fail at {new Date(wait.until).toLocaleString()}.
+    </Notice>
+  ))
+  const lines = run.inLine.map((wait) => (
+    <Notice key={`${wait.limit}:${wait.name}`} tone="info" title={`In line for ${describeLine(wait)}`}>
+      {plural(wait.calls, 'call')} will go on when there is room.
+    </Notice>
+  ))
+  return [...outages, ...lines]
 }
 
 function Breadcrumbs({ breadcrumbs, link }: { breadcrumbs: Instance[]; link(node: string): string }): ReactNode {

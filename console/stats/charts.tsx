@@ -63,7 +63,7 @@ export function Bars({ bars, whole, empty }: { bars: Bar[]; whole?: number; empt
   )
 }
 
-export type Share = { label: string; value: number; interval?: { low: number; high: number } }
+type Share = { label: string; value: number; interval?: { low: number; high: number } }
 
 export function Shares({ shares }: { shares: Share[] }): ReactNode {
   return (

@@ -1,6 +1,6 @@
 import { Check, Copy, LoaderCircle, type LucideIcon } from 'lucide-react'
 import { type ComponentProps, type MouseEvent, type ReactNode, useState } from 'react'
-import { useSteady } from './steady.js'
+import { useAcceptsClicks } from './click-guard.js'
 
 type ButtonProps = ComponentProps<'button'> & {
   tone?: 'primary' | 'danger' | 'quiet'
@@ -13,17 +13,17 @@ type ButtonProps = ComponentProps<'button'> & {
  * While `busy` it is not `disabled`, which would take the focus from someone who may have to press again.
  */
 export function Button({ tone, icon: Icon, busy, onClick, children, ...rest }: ButtonProps): ReactNode {
-  const steady = useSteady()
+  const acceptsClicks = useAcceptsClicks()
   const press = (event: MouseEvent<HTMLButtonElement>): void => {
     // `detail` counts the clicks in a row, and is 0 for the keyboard.
-    if (busy || event.detail > (steady ? 1 : 0)) event.preventDefault()
+    if (busy || event.detail > (acceptsClicks ? 1 : 0)) event.preventDefault()
     else onClick?.(event)
   }
   return (
     <button
       type="button"
       className={`button ${tone ?? ''}`}
-      aria-disabled={busy || !steady || undefined}
+      aria-disabled={busy || !acceptsClicks || undefined}
       onClick={press}
       {...rest}
     >

@@ -1,7 +1,7 @@
 import { X } from 'lucide-react'
 import { type ReactNode, useEffect, useId, useRef } from 'react'
+import { useClickGuard } from './click-guard.js'
 import { IconButton } from './controls.js'
-import { useUnsettling } from './steady.js'
 
 /** The browser's own modal, which keeps the focus inside and gives it back. */
 export function Dialog({
@@ -15,7 +15,7 @@ export function Dialog({
 }): ReactNode {
   const dialog = useRef<HTMLDialogElement>(null)
   const heading = useId()
-  useUnsettling()
+  useClickGuard()
   useEffect(() => {
     const opener = document.activeElement
     dialog.current?.showModal()

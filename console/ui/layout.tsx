@@ -1,6 +1,6 @@
 import { ChevronRight } from 'lucide-react'
 import { type ReactNode, useEffect } from 'react'
-import { hrefOfList } from '../places.js'
+import { hrefOfList } from '../scroll-restoration.js'
 
 type HeaderProps = {
   title: string

@@ -1,14 +1,14 @@
 import { type ReactNode, useLayoutEffect, useMemo, useRef, useState } from 'react'
+import { readJson, ValueError } from '../../sdk/values.js'
 import type { Json, JsonObject, ProblemDetail } from '../types.js'
 import { TextButton } from './controls.js'
-import { type Change, Complaints } from './fields/context.js'
+import { type Change, FieldErrors } from './fields/context.js'
 import { type Draft, draftOf } from './fields/draft.js'
 import { Part } from './fields/part.js'
 import { readDraft } from './fields/reading.js'
 import { isUnder, placeRefusals } from './fields/refusals.js'
 import { shapeOf } from './fields/shape.js'
-import { Field, reveal } from './form.js'
-import { JsonInput } from './json-input.js'
+import { type Control, Field, reveal } from './form.js'
 
 type Props = {
   label: string
@@ -51,11 +51,47 @@ function Fields({ label, path, schema, value, onChange, problems }: Props): Reac
     if (refusals.size > 0) reveal(area.current?.querySelector('.note[role=alert]'))
   }, [refusals])
   return (
-    <Complaints value={{ problems: reading.problems, refusals }}>
+    <FieldErrors value={{ problems: reading.problems, refusals }}>
       <div ref={area}>
         <Part draft={draft} label={label} change={change} bare />
       </div>
-    </Complaints>
+    </FieldErrors>
+  )
+}
+
+type JsonProps = { control: Control; value: Json | undefined; onChange(value: Json | undefined): void }
+
+/** While its text is not JSON, the browser refuses to submit the form, so an older value is never sent. */
+function JsonInput({ control, value, onChange }: JsonProps): ReactNode {
+  const [text, setText] = useState(() => JSON.stringify(value, null, 2) ?? '')
+  const [problem, setProblem] = useState('')
+  const change = (input: HTMLTextAreaElement): void => {
+    let found = ''
+    try {
+      onChange(input.value.trim() === '' ? undefined : readJson(input.value))
+    } catch (error) {
+      found =
+        error instanceof ValueError
+          ? `This cannot be sent: ${error.message}`
+          : 'This is not JSON yet. Check its quotes, commas and brackets.'
+    }
+    input.setCustomValidity(found)
+    setText(input.value)
+    setProblem(found)
+  }
+  return (
+    <>
+      <textarea
+        {...control}
+        className="mono"
+        spellCheck={false}
+        required
+        rows={Math.min(14, text.split('\n').length + 1)}
+        value={text}
+        onChange={(event) => change(event.target)}
+      />
+      {problem && <p className="small bad">{problem}</p>}
+    </>
   )
 }
 
@@ -72,7 +108,7 @@ export function SchemaForm(props: Props): ReactNode {
     <div className="stack tight">
       {asJson ? (
         <Field label={label} error={refused.map((each) => `${each.path}: ${each.message}`).join('\n') || undefined}>
-          {(control) => <JsonInput control={control} value={value} onChange={onChange} required />}
+          {(control) => <JsonInput control={control} value={value} onChange={onChange} />}
         </Field>
       ) : (
         <Fields {...props} />

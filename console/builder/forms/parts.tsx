@@ -3,7 +3,7 @@
 import { ArrowUp, Plus, Trash2 } from 'lucide-react'
 import { type ReactNode, useState } from 'react'
 import { abridge } from '../../format.js'
-import type { Finding } from '../../graphs/verdict.js'
+import type { Finding } from '../../graphs/validation.js'
 import { isWithin, listOr, objectOr, textOf } from '../../json.js'
 import type { Json } from '../../types.js'
 import { IconButton, TextButton } from '../../ui/controls.js'

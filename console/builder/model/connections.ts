@@ -12,7 +12,7 @@ import { valueAt } from './place.js'
 /** The graph after it, and the field that the author may want to fill in next. */
 export type Connected = { graph: JsonObject; path: Path }
 /** One that `carries` a value is given the expression for it. */
-export type Connection = { label: string; hint?: string; carries?: true; make(expression: string): Connected }
+type Connection = { label: string; hint?: string; carries?: true; make(expression: string): Connected }
 
 export const SEND_BACKS = 3
 export const REJECTABLE: Json[] = ['tool', 'approval', 'agent', 'map', 'graph']

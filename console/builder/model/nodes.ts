@@ -43,8 +43,8 @@ export function idProblem(graph: JsonObject, id: string): string | undefined {
 }
 
 /** An id that something still mentions is not free: the new node would silently stand in for a deleted one. */
-export function freeId(graph: JsonObject, wish: string): string {
-  const stem = wish.toLowerCase().replace(/\W+/g, '_').replace(/^\d/, '_$&').slice(0, 90)
+export function freeId(graph: JsonObject, preferred: string): string {
+  const stem = preferred.toLowerCase().replace(/\W+/g, '_').replace(/^\d/, '_$&').slice(0, 90)
   for (let count = 1; ; count++) {
     const id = count === 1 ? stem : `${stem}_${count}`
     if (idProblem(graph, id) === undefined && mentionsOf(graph, id).length === 0) return id

@@ -12,7 +12,7 @@ import { replaceValue, type Source } from './values.js'
 import { type Style, writeEntry, writeKey } from './write.js'
 
 /** `unshared` says that an alias was written out, since its value was to differ from its anchor's. */
-export type Rewritten = { text: string; unshared: boolean }
+type Rewritten = { text: string; unshared: boolean }
 /** `anchors` holds those that the new text has up to this point, with their new values. */
 type Walk = Source & { splices: Splice[]; anchors: Map<string, Json>; unshared: boolean }
 

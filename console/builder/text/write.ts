@@ -9,7 +9,7 @@ import { sharedEnds } from './splices.js'
 /** `json` keeps a JSON file one. `inline` puts each value on one line, which is right wherever it stands. */
 export type Style = 'yaml' | 'inline' | 'json'
 /** `head` follows the colon or the dash. `body` starts with a line break, and goes after any comment on that line. */
-export type Written = { head: string; body: string }
+type Written = { head: string; body: string }
 
 const LONGEST_INLINE = 80
 /** Text in YAML 1.2, which Belay reads, but a boolean, a number or a date to tools that read 1.1. */

@@ -9,13 +9,13 @@ import type { Draft, Row } from './draft.js'
 export type Change<Part = Draft> = (update: (before: Part) => Part) => void
 export type PartProps<Part> = { draft: Part; label: string; change: Change<Part> }
 
-export const Complaints = createContext<{ problems: Map<Draft | Row, string>; refusals: Map<Draft, string> }>({
+export const FieldErrors = createContext<{ problems: Map<Draft | Row, string>; refusals: Map<Draft, string> }>({
   problems: new Map(),
   refusals: new Map(),
 })
 
 export function useNote(draft: Draft): Note & { optional: boolean } {
-  const { problems, refusals } = useContext(Complaints)
+  const { problems, refusals } = useContext(FieldErrors)
   return {
     optional: !draft.required || draft.ifEmpty === null,
     hint: textOf(draft.shape.schema.description),

@@ -7,7 +7,7 @@ import { count } from '../../format.js'
 import { IconButton, TextButton } from '../controls.js'
 import { Field, Fieldset, focusFirstIn } from '../form.js'
 import { Value } from '../value.js'
-import { type Change, Complaints, changeOf, type PartProps, useNote } from './context.js'
+import { type Change, changeOf, FieldErrors, type PartProps, useNote } from './context.js'
 import {
   type Draft,
   type Folded,
@@ -39,7 +39,7 @@ function mayAddRow({ kind, shape: { schema }, rows }: Rows): boolean {
 type RowProps = { row: Row; label: string; named: boolean; change: Change<Row>; remove(): void }
 
 function RowInput({ row, label, named, change, remove }: RowProps): ReactNode {
-  const { problems } = useContext(Complaints)
+  const { problems } = useContext(FieldErrors)
   const changeDraft: Change = (update) => change((before) => ({ ...before, draft: update(before.draft) }))
   if (!row.added) return <Part draft={row.draft} label={label} change={changeDraft} />
   return (

@@ -6,15 +6,15 @@ import type { Draft, Row, Rows, Typed } from './draft.js'
 import { brokenLimit, problemWithNumber } from './limits.js'
 
 /** The server also complains of the kinds that were not chosen, so what it says `inUnion` may not apply. */
-export type Place = { draft: Draft; inUnion: boolean }
+export type DraftAtPath = { draft: Draft; inUnion: boolean }
 
-export type Reading = {
+type Reading = {
   /** Without the parts that are still to be filled in. */
   value: Json | undefined
   /** A row's is about its name. */
   problems: Map<Draft | Row, string>
   /** By the path that the server has for each part. */
-  places: Map<string, Place>
+  places: Map<string, DraftAtPath>
 }
 
 type Notes = Omit<Reading, 'value'>

@@ -4,7 +4,7 @@ import { isWithin, listOr, partOf, textOf } from '../../json.js'
 import type { JsonObject, ProblemDetail } from '../../types.js'
 import type { Draft } from './draft.js'
 import { describePattern } from './pattern-words.js'
-import type { Place } from './reading.js'
+import type { DraftAtPath } from './reading.js'
 
 const WEB_ADDRESS = 'a whole web address, such as https://example.com/page'
 const FORMATS = {
@@ -40,7 +40,7 @@ function howToWrite({ format, pattern, examples }: JsonObject): string {
 /** Undefined where a validator's message cannot be pinned on this control. */
 function plainWords(
   { message, remedy }: ProblemDetail,
-  { draft, inUnion }: Place,
+  { draft, inUnion }: DraftAtPath,
   isExact: boolean,
 ): string | undefined {
   if (!OF_VALIDATOR.test(message)) return remedy ? `${message} (${remedy})` : message
@@ -57,12 +57,12 @@ function plainWords(
   return undefined
 }
 
-function nearest(places: Map<string, Place>, path: string): [string, Place] | undefined {
+function nearest(places: Map<string, DraftAtPath>, path: string): [string, DraftAtPath] | undefined {
   return [...places].filter(([name]) => isUnder(path, name)).sort(([a], [b]) => b.length - a.length)[0]
 }
 
 /** A draft is replaced when it is edited, so each message goes as soon as its field is changed. */
-export function placeRefusals(places: Map<string, Place>, problems: ProblemDetail[]): Map<Draft, string> {
+export function placeRefusals(places: Map<string, DraftAtPath>, problems: ProblemDetail[]): Map<Draft, string> {
   const [clear, vague] = [new Map<Draft, string>(), new Map<Draft, string>()]
   for (const problem of problems) {
     const [path, place] = nearest(places, problem.path) ?? []

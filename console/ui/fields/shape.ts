@@ -7,7 +7,7 @@ import { fieldNames, merged, type Resolved, resolve } from '../schema.js'
 
 export type TypedKind = 'text' | 'lines' | 'number' | 'date' | 'moment'
 export type Kind = TypedKind | 'choice' | 'choices' | 'file' | 'list' | 'group' | 'map' | 'union' | 'any'
-export type Option = { value: Json; label: string }
+type Option = { value: Json; label: string }
 
 export type Shape = Resolved & {
   kind: Kind

@@ -7,10 +7,10 @@ import { Section } from '../ui/layout.js'
 import { Notice } from '../ui/states.js'
 import { Time } from '../ui/time.js'
 import { Hunks } from './diff.js'
-import type { Clash } from './draft.js'
+import type { EditConflict } from './draft.js'
 import { mergeTexts } from './merge.js'
 
-function Choice({ clash: { base, text, theirs, resolve } }: { clash: Clash }): ReactNode {
+function Choice({ conflict: { base, text, theirs, resolve } }: { conflict: EditConflict }): ReactNode {
   const { merged, theirHunks, myHunks } = useMemo(
     () => ({
       merged: mergeTexts(base, text, theirs),
@@ -45,9 +45,9 @@ function Choice({ clash: { base, text, theirs, resolve } }: { clash: Clash }): R
   )
 }
 
-export function ClashNotice({ clash }: { clash: Clash }): ReactNode {
+export function EditConflictNotice({ conflict }: { conflict: EditConflict }): ReactNode {
   const [choosing, setChoosing] = useState(false)
-  const { live } = clash.graph
+  const { live } = conflict.graph
   return (
     <>
       <Notice
@@ -59,7 +59,7 @@ export function ClashNotice({ clash }: { clash: Clash }): ReactNode {
       </Notice>
       {choosing && (
         <Dialog title="Their changes and yours" onClose={() => setChoosing(false)}>
-          <Choice clash={clash} />
+          <Choice conflict={conflict} />
         </Dialog>
       )}
     </>

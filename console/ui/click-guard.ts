@@ -5,7 +5,7 @@
 import { useLayoutEffect, useSyncExternalStore } from 'react'
 
 /** The longest pause within a double click, on most systems. */
-const SETTLE_MS = 500
+const BLOCK_MS = 500
 
 const listeners = new Set<() => void>()
 let timer: ReturnType<typeof setTimeout> | undefined
@@ -16,8 +16,8 @@ function set(next: typeof timer): void {
   for (const listener of listeners) listener()
 }
 
-function unsettle(): void {
-  set(setTimeout(() => set(undefined), SETTLE_MS))
+function blockClicks(): void {
+  set(setTimeout(() => set(undefined), BLOCK_MS))
 }
 
 function subscribe(listener: () => void): () => void {
@@ -26,11 +26,11 @@ function subscribe(listener: () => void): () => void {
 }
 
 /** Call it once. The document hears of a press after the button does, so the first press is not held back. */
-export function watchPresses(): void {
+export function installClickGuard(): void {
   document.addEventListener('click', (event) => {
     // The path is used since the press may already have taken its target out of the page.
     const pressed = event.composedPath().some((each) => each instanceof Element && each.matches('button, a, summary'))
-    if (pressed && event.detail > 0) unsettle()
+    if (pressed && event.detail > 0) blockClicks()
   })
   // A key that is held down would press whatever gets the focus next.
   document.addEventListener('keydown', (event) => {
@@ -39,14 +39,14 @@ export function watchPresses(): void {
   })
 }
 
-export function useSteady(): boolean {
+export function useAcceptsClicks(): boolean {
   return useSyncExternalStore(subscribe, () => timer === undefined)
 }
 
-/** For a part of the page that moves buttons when it appears, when it goes, and when its `shape` changes. */
-export function useUnsettling(shape = ''): void {
+/** Blocks clicks for a moment when the component appears, goes or changes its `shape`, as each may move buttons. */
+export function useClickGuard(shape = ''): void {
   useLayoutEffect(() => {
-    unsettle()
-    return unsettle
+    blockClicks()
+    return blockClicks
   }, [shape])
 }

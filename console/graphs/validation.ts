@@ -12,7 +12,7 @@ export type Finding = ProblemDetail & { severity: 'error' | 'warning' }
 /** Where a view should put the focus: the text on a line, and the forms in a field. */
 export type Jump = { line?: number; path?: string }
 /** `drawing` is of the last text that had no errors. */
-type Verdict = { source?: string; drawing?: Drawing; findings: Finding[]; failure?: unknown }
+type Validation = { drawing?: Drawing; findings: Finding[]; failure?: unknown }
 
 export function findingsOf(errors: ProblemDetail[] = [], warnings: ProblemDetail[] = []): Finding[] {
   return [
@@ -22,9 +22,9 @@ export function findingsOf(errors: ProblemDetail[] = [], warnings: ProblemDetail
 }
 
 /** Checks nothing while `source` is undefined. */
-export function useVerdict(name: string | undefined, source: string | undefined): Verdict {
+export function useValidation(name: string | undefined, source: string | undefined): Validation {
   const { http } = useSession()
-  const [verdict, setVerdict] = useState<Verdict>({ findings: [] })
+  const [validation, setValidation] = useState<Validation>({ findings: [] })
   useEffect(() => {
     if (source === undefined) return undefined
     const controller = new AbortController()
@@ -40,12 +40,11 @@ export function useVerdict(name: string | undefined, source: string | undefined)
         // The same drawing keeps the view where the user has put it.
         const kept = (last?: Drawing): Drawing =>
           last && JSON.stringify(last) === JSON.stringify(drawing) ? last : drawing
-        setVerdict((last) => ({ source, drawing: kept(last.drawing), findings: findingsOf([], warnings) }))
+        setValidation((last) => ({ drawing: kept(last.drawing), findings: findingsOf([], warnings) }))
       } catch (error) {
         if (signal.aborted) return
         const problem = error instanceof BelayError && error.code === 'invalid_graph' ? error.problem : undefined
-        setVerdict((last) => ({
-          source,
+        setValidation((last) => ({
           drawing: last.drawing,
           findings: findingsOf(problem?.errors, problem?.warnings),
           failure: problem ? undefined : error,
@@ -59,5 +58,5 @@ export function useVerdict(name: string | undefined, source: string | undefined)
       controller.abort()
     }
   }, [http, name, source])
-  return verdict
+  return validation
 }

@@ -1,7 +1,7 @@
 // Keeps a person's place: how far each address was scrolled, which link they left it by, and each list's filters.
 
 import { type RefObject, useLayoutEffect, useRef } from 'react'
-import { href, usePlace } from './router.js'
+import { href, useRoute } from './router.js'
 
 const left = new Map<string, { top: number; by: string }>()
 const lists = new Map<string, string>()
@@ -18,20 +18,20 @@ addEventListener('hashchange', ({ oldURL, newURL }) => {
 })
 
 /** A new page starts at its top. Back, Forward and the way up to a list return to where the person was. */
-export function useKeptPlace(main: RefObject<HTMLElement | null>): void {
-  const place = usePlace()
-  const shown = useRef(place)
+export function useScrollRestoration(main: RefObject<HTMLElement | null>): void {
+  const route = useRoute()
+  const shown = useRef(route)
   useLayoutEffect(() => {
-    const [before, [section = '', id]] = [shown.current.parts, place.parts]
-    const hasMoved = shown.current !== place
-    shown.current = place
-    if (id === undefined) lists.set(section, href([section], place.query))
+    const [before, [section = '', id]] = [shown.current.parts, route.parts]
+    const hasMoved = shown.current !== route
+    shown.current = route
+    if (id === undefined) lists.set(section, href([section], route.query))
     // Only an entry of the history that has been shown before has this mark.
     const isReturn = history.state?.seen === true
     history.replaceState({ seen: true }, '')
     if (!hasMoved) return
 
-    const isSamePage = before.join('/') === place.parts.join('/')
+    const isSamePage = before.join('/') === route.parts.join('/')
     const isWayUp = !isSamePage && id === undefined && before[0] === section
     const kept = isReturn || isWayUp ? left.get(location.hash) : undefined
     if (kept !== undefined || !isSamePage) scrollTo(0, kept?.top ?? 0)
@@ -41,5 +41,5 @@ export function useKeptPlace(main: RefObject<HTMLElement | null>): void {
     ;(link ?? main.current)?.focus({ preventScroll: true })
     // New rows may have come in above it.
     link?.scrollIntoView({ block: 'nearest' })
-  }, [place, main])
+  }, [route, main])
 }

@@ -150,6 +150,8 @@ export type ToolRequest = Call &
     ifRejected?: RejectionResult
     /** What its rules see. Without it, the whole run. */
     viewpoint?: Viewpoint
+    /** Its step, or one around it, has run before. */
+    revisited?: true
     /** A node's own undo. */
     undo?: UndoCall
     /** The key of the effect that this call undoes. */

@@ -1,13 +1,16 @@
 // A chat goes on while one of its runs waits, so its transcript branches. Before each turn, the agent is told what
-// has happened on the other branches. Nothing earlier in its own transcript changes.
+// has happened on the other branches. Any agent that remembers its thread is also told which of its effects
+// have been undone. Nothing earlier in its own transcript changes.
 
 import { textOfInput } from '../../core/chat/messages.js'
 import { asText } from '../../core/values/json.js'
 import { abridge } from '../../core/values/text.js'
 import type { Sql } from '../../store/database.js'
+import type { StoredEffect } from '../../store/effects.js'
 import { readResults } from '../../store/journal.js'
 import { findOvertaken, findUnheard, type Overtaken, type Unheard } from '../../store/overlaps.js'
 import type { RunHeader } from '../../store/run-transaction.js'
+import { listUndoneInThread } from '../../store/standing-effects.js'
 import {
   type Line,
   type Retold,
@@ -23,6 +26,7 @@ const HEADING =
 const WITH_FILES = ', with files that are not shown here'
 const MESSAGE_LENGTH = 200
 const RESULT_LENGTH = 4000
+const MOST_UNDONE = 20
 
 /** `heard` goes with the lines that this turn stores. */
 export type CatchUp = { notes: UserEntry[]; heard?: number }
@@ -84,21 +88,42 @@ async function statusNewsOf(sql: Sql, { id, origin, status, input, head, gates }
   return [{ text: `${work} is over: ${status}.${requests}` }, ...outcomes]
 }
 
+/** The arguments of a call inside a graph were not the agent's, and may not be for its eyes. */
+function undoneNews({ key, tool, args, nodeKey }: StoredEffect, agent: string): News {
+  const call =
+    nodeKey === agent
+      ? `Your call to ${tool} with ${abridge(asText(args), MESSAGE_LENGTH)}`
+      : `A call to ${tool}, made by a graph that you called,`
+  return { text: `${call} has been undone since (${key.slice(0, 8)}).` }
+}
+
 /** `saved` is the agent's context so far, which ends in the line `parent`. */
-export async function catchUp(
+type Place = { nodeKey: string; parent: string | null; saved: Line[] }
+
+async function otherBranches(
   sql: Sql,
   run: RunHeader,
-  { nodeKey, parent, saved }: { nodeKey: string; parent: string | null; saved: Line[] },
-): Promise<CatchUp> {
-  if (!run.chat || !run.extendsThread) return { notes: [] }
+  { nodeKey, parent }: Place,
+  told: string[],
+): Promise<{ news: News[]; heard?: number }> {
+  if (!run.chat || !run.extendsThread) return { news: [] }
   const overtaken = await findOvertaken(sql, run, nodeKey, parent)
   const { lines, before, heard } = await findUnheard(sql, run, nodeKey, parent)
-  const told = saved.flatMap(({ entry }) => (entry.role === 'user' && entry.aside ? entry.content.split('\n') : []))
-  const standings = await Promise.all(overtaken.map((other) => statusNewsOf(sql, other)))
+  const statuses = await Promise.all(overtaken.map((other) => statusNewsOf(sql, other)))
   const news = [
     ...lines.flatMap((line) => retell(line, [...before, ...lines])),
-    ...standings.filter(([standing]) => !told.includes(standing?.text ?? '')).flat(),
+    ...statuses.filter(([status]) => !told.includes(status?.text ?? '')).flat(),
   ]
+  return { news, heard }
+}
+
+export async function catchUp(sql: Sql, run: RunHeader, place: Place): Promise<CatchUp> {
+  const { nodeKey, saved } = place
+  if (run.thread === null) return { notes: [] }
+  const told = saved.flatMap(({ entry }) => (entry.role === 'user' && entry.aside ? entry.content.split('\n') : []))
+  const { news, heard } = await otherBranches(sql, run, place, told)
+  const undone = await listUndoneInThread(sql, run, nodeKey, MOST_UNDONE)
+  news.push(...undone.map((effect) => undoneNews(effect, nodeKey)).filter(({ text }) => !told.includes(text)))
   if (news.length === 0) return { notes: [], heard }
   const content = [HEADING, ...news.map(({ text }) => text), '[End of the record.]'].join('\n')
   return { notes: [{ role: 'user', content, aside: true, retold: news.flatMap(({ retold }) => retold ?? []) }], heard }

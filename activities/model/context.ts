@@ -34,7 +34,7 @@ import type { AgentCall, ModelFault, Persona } from '../types.js'
 import { inWorkspace } from '../workspace.js'
 import { type CatchUp, catchUp } from './catch-up.js'
 import { faultOfLack, withFiles } from './files.js'
-import { closeOpenCalls } from './open-calls.js'
+import { closeOpenCalls, withEffectsMade } from './open-calls.js'
 
 const ASK_AGAIN: Draft = { role: 'user', content: 'Reply with the whole result again.' }
 
@@ -147,7 +147,11 @@ async function assemble(
   const memory = call.head === null && call.memory ? await recall(services.database, run, call.site.key) : undefined
   const parent = call.head ?? memory?.head ?? null
   const saved = await readContext(services.database, parent)
-  const own = [...(memory === undefined ? [] : await closeOpenCalls(services.database, memory, saved)), ...call.pending]
+  const callsGraphs = Object.keys(program.graphs).length > 1
+  const pending = await Promise.all(
+    call.pending.map((draft) => (callsGraphs ? withEffectsMade(services.database, run.origin, draft) : draft)),
+  )
+  const own = [...(memory === undefined ? [] : await closeOpenCalls(services.database, memory, saved)), ...pending]
   const { notes, heard }: CatchUp = call.memory
     ? await catchUp(services.database, run, { nodeKey: call.site.key, parent, saved })
     : { notes: [] }

@@ -11,7 +11,7 @@ import type { StoredEffect } from '../../store/effects.js'
 import { UNDO_SUFFIX } from '../../store/journal.js'
 import type { RunTransaction } from '../../store/run-transaction.js'
 import { changeUndo, listDue } from '../../store/undo.js'
-import { bodyOf, consultGate, firstToWaitFor } from '../approvals.js'
+import { bodyOf, consultGate } from '../approvals.js'
 import { enter } from '../enter.js'
 import { fault } from '../faults.js'
 import type { Services } from '../services.js'
@@ -82,7 +82,7 @@ async function escalate(
   const { key, tool, args, result, undoError } = effect
   const subject = digest('undo failed', key, effect.undoTries)
   const { approval, asked } = await findLatest(transaction, subject)
-  const question = `Should the undo of ${tool} be tried again?`
+  const question = `Should the undo of ${tool} be tried again? Any older effects are undone once this is answered.`
   const show = { question, error: { message: undoError }, result }
   const body = bodyOf(effect.voters ?? combineGates([]), {
     title: `${tool} could not be undone`,
@@ -104,25 +104,23 @@ async function escalate(
   return MORE
 }
 
-/** Takes the next step. Undefined when nothing is due. An undo that has failed does not hold up the others. */
+/**
+ * Takes the next step, and gives undefined when nothing is due. An undo that has failed holds up the older ones until a
+ * person has answered. If one that restores an earlier value were tried again after them, it would bring that value back.
+ */
 export async function undoNext(
   services: Services,
   envelope: Envelope,
   request: ResolveRequest,
 ): Promise<Waiting | Interrupted | undefined> {
-  const { next, asked } = await enter(services, envelope, async (transaction) => {
-    const due = await listDue(transaction, request.site.key)
-    const asked: (Waiting | Interrupted)[] = []
-    for (const effect of due)
-      if (effect.undoState === 'failed') asked.push(await escalate(transaction, effect, request))
-    return { next: due.find(({ undoState }) => undoState === 'due'), asked }
+  const next = await enter(services, envelope, async (transaction) => {
+    const [newest] = await listDue(transaction, request.site.key)
+    return newest?.undoState === 'failed' ? escalate(transaction, newest, request) : newest
   })
-  const waits = asked.filter((each) => each.status === 'waiting')
-  if (waits.includes(MORE)) return MORE
-  if (next === undefined) return firstToWaitFor(waits) ?? asked[0]
+  if (next === undefined || 'status' in next) return next
 
   const reply = await callUndo(services, envelope, next, request)
-  if (reply.status === 'waiting') return firstToWaitFor([reply, ...waits])
+  if (reply.status === 'waiting') return reply
   await enter(services, envelope, (transaction) => record(transaction, next, reply))
   return reply.status === 'interrupted' && request.close !== undefined ? reply : MORE
 }

@@ -20,7 +20,7 @@ export function PastCalls({ approval: { earlier, lastError, runId } }: { approva
       )}
       {earlier && (
         <>
-          <Notice tone="warning" title="The same call has been made before">
+          <Notice tone="warning" title="This call has been made before">
             <Time at={earlier.at} />, by{' '}
             {may('read') ? <a href={href(['runs', earlier.runId], { node: earlier.node })}>{place}</a> : place}
           </Notice>

@@ -172,7 +172,7 @@ export interface Wiring {
   branchedFrom: string[]
   /** Only waited for: writers of the state that it reads, and nodes read only through `errors`. */
   after: string[]
-  /** As written in `needs`: when one of them runs again, so does this node. */
+  /** Those in `needs`, and those in `optional` that it does not read. When one of them runs again, so does this node. */
   needs: string[]
   writes: Record<string, Template>
 }

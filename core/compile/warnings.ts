@@ -70,8 +70,16 @@ function warnOfEmptyNeeds(draft: Draft, nodes: Map<string, PlanNode>, effects: s
   for (const [index, id] of draft.needs.entries()) {
     // Between two effects, the order is the purpose.
     if (effects.includes(draft.id) && effects.includes(id)) continue
+    // A wait is timed from what it needs.
+    if (draft.step.type === 'wait') continue
     const needed = nodes.get(id)
-    if (!needed || read.has(id) || holdsBack(needed) || Object.keys(needed.writes).some((key) => state.has(key)))
+    if (
+      !needed ||
+      read.has(id) ||
+      needed.checks.length > 0 ||
+      holdsBack(needed) ||
+      Object.keys(needed.writes).some((key) => state.has(key))
+    )
       continue
     report.warn(
       ['nodes', draft.id, 'needs', index],

@@ -76,7 +76,7 @@ function placeNode(draft: Draft, branchers: string[]): PlanNode {
     optional,
     branchedFrom,
     after,
-    needs: draft.needs,
+    needs: [...new Set([...draft.needs, ...optional.filter((id) => !keysRead(draft, 'nodes').includes(id))])],
     writes: draft.writes,
   }
 }

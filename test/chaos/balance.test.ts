@@ -21,7 +21,9 @@ test.each([
   ['undoneUnmade', [{ kind: 'undone', receipt: 'unheard of' }]],
   ['madeTwice', [made('table'), made('table', 'second')]],
   ['undoneOutOfOrder', [made('table'), made('deposit'), undone('table'), undone('deposit')]],
+  ['undoneOutOfOrder', [made('table'), made('deposit'), refused('deposit'), undone('table')]],
   ['standingUnasked', [made('table')]],
+  ['standingUnasked', [made('table'), made('deposit')], { approvals: [question('table', 'pending')] }],
   ['standingUnasked', [made('table'), refused('table')], { approvals: [question('table', 'superseded')] }],
   ['standingUnasked', [made('table'), refused('table')], { approvals: [question('deposit', 'pending')] }],
   ['missingFromSuccess', [...ITEMS.map((item) => made(item)), undone('courier')], { status: 'succeeded' }],
@@ -36,15 +38,10 @@ test.each([
   expect(countsOf(ledger, told)[name]).toBe(1)
 })
 
-test('items of a map are undone in any order, past a refused undo that a person is asked about', () => {
+test('items of a map are undone in any order, and older effects wait behind an undo that a person is asked about', () => {
   const rooms = ['room 0', 'room 1']
-  const ledger = [
-    ...rooms.map((room) => made(room)),
-    made('deposit'),
-    refused('deposit'),
-    ...rooms.map((room) => undone(room)),
-  ]
-  const effects = [...rooms.map((room) => listed(room, 'undone')), listed('deposit', 'undo_failed')]
-  const counts = countsOf(ledger, { effects, approvals: [question('deposit', 'pending')] })
+  const ledger = [made('table'), ...rooms.map((room) => made(room)), undone('room 0'), refused('room 1')]
+  const effects = [listed('table', 'done'), listed('room 0', 'undone'), listed('room 1', 'undo_failed')]
+  const counts = countsOf(ledger, { effects, approvals: [question('room 1', 'pending')] })
   expect(Object.entries(counts).filter(([, count]) => count !== 0)).toEqual([])
 })

@@ -11,13 +11,11 @@ const standingIn = (entries) => ofKind(entries, 'made').filter((made) => !has(en
 const where = (entries, kind, holds) =>
   entries.filter((entry, index) => entry.kind === kind && holds(entry, entries.slice(0, index)))
 
-/** An undo that was refused holds up no other, and a person undoes by hand whenever they like. */
+/** A person undoes by hand whenever they like. */
 function isOutOfOrder(undo, before) {
   const madeAt = before.findIndex(({ receipt }) => receipt === undo.receipt)
-  if (undo.byHand || madeAt === -1 || has(before, 'undo refused', undo)) return false
-  return standingIn(before.slice(madeAt)).some(
-    (later) => STAGES[later.item] !== STAGES[undo.item] && !has(before, 'undo refused', later),
-  )
+  if (undo.byHand || madeAt === -1) return false
+  return standingIn(before.slice(madeAt)).some((later) => STAGES[later.item] !== STAGES[undo.item])
 }
 
 const isBeforeAPerson = ({ receipt, idempotencyKey }, approvals) =>
@@ -25,6 +23,14 @@ const isBeforeAPerson = ({ receipt, idempotencyKey }, approvals) =>
     ({ status, args, show }) =>
       status === 'pending' &&
       (args?.receipt === receipt || show?.result?.receipt === receipt || show?.idempotencyKey === idempotencyKey),
+  )
+
+/** Effects are undone the newest first, so the older ones wait behind an undo that a person is asked about. */
+const isAccountedFor = (made, standing, approvals) =>
+  standing.some(
+    (other, index) =>
+      isBeforeAPerson(other, approvals) &&
+      (index >= standing.indexOf(made) || STAGES[other.item] === STAGES[made.item]),
   )
 
 function isListedWrongly(entries, effects) {
@@ -54,7 +60,7 @@ export function imbalanceOf(entries, booking) {
     madeTwice: where(entries, 'made', isSecond).length,
     undoneTwice: where(entries, 'undone', (undo, before) => has(before, 'undone', undo)).length,
     undoneOutOfOrder: where(entries, 'undone', isOutOfOrder).length,
-    standingUnasked: succeeded ? 0 : standing.filter((made) => !isBeforeAPerson(made, approvals)).length,
+    standingUnasked: succeeded ? 0 : standing.filter((made) => !isAccountedFor(made, standing, approvals)).length,
     missingFromSuccess: succeeded ? ITEMS.filter((item) => !standing.some((made) => made.item === item)).length : 0,
     bookedWithoutApproval: entries.filter(({ approved }) => approved === false).length,
     wrongEffectLists: Number(isListedWrongly(entries, effects)),

@@ -52,7 +52,7 @@ export function bookerOf({ temporal }, { ask }, supplier) {
     const view = await viewOf(id)
     const { run, effects, approvals } = view
     if (!isLeftOpen) return run.endedAt && !run.undoing ? view : undefined
-    const isOwed = effects.some(({ status }) => status === 'done' || status === 'unknown')
+    const isOwed = effects.some(({ status }) => status === 'unknown')
     return !isOwed && run.status !== 'running' && approvals.some(({ status }) => status === 'pending')
       ? view
       : undefined

@@ -54,7 +54,11 @@ describe('wiring', () => {
       { a: value(), b: value(), x: reading('a', { needs: ['b'] }) },
       { required: ['a', 'b'], needs: ['b'] },
     ],
-    ['optional', { a: value(), b: value(), x: reading('a', { optional: ['a', 'b'] }) }, { optional: ['a', 'b'] }],
+    [
+      'optional',
+      { a: value(), b: value(), x: reading('a', { optional: ['a', 'b'] }) },
+      { optional: ['a', 'b'], needs: ['b'] },
+    ],
     ['a branch that is also read', { a: value(1, { onError: 'x' }), x: reading('a') }, { branchedFrom: ['a'] }],
     ['errors', { a: value(), x: value('${{ errors.a }}') }, { after: ['a'] }],
     [

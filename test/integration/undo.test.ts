@@ -161,17 +161,21 @@ test.each([
   ['approve', {}, 'undone', 2],
   ['respond', { value: 'by hand' }, 'undone', 1],
   ['reject', {}, 'undo_failed', 1],
-])('an undo that fails goes to a person, who can %s, and holds up no other', async (decision, more, status, tries) => {
-  shop.refund.behave = refusing('Account closed')
-  const { id } = await failedOrder()
-  const question = await pendingOfKind(belay, id, 'escalation')
-  expect(question).toMatchObject({ tool: 'charge', reason: expect.stringContaining('Account closed') })
-  expect(await statusesOf(belay, id)).toEqual(['reserve undone', 'charge undo_failed', 'set done'])
-  shop.refund.behave = () => 'refunded'
-  await belay.decide(question, decision, more)
-  expect((await belay.ended(id)).status).toBe('failed')
-  expect([(await effectsOf(belay, id))[1].status, shop.refund.calls.length]).toEqual([status, tries])
-})
+])(
+  'an undo that fails goes to a person, who can %s, and holds up the older ones',
+  async (decision, more, status, tries) => {
+    shop.refund.behave = refusing('Account closed')
+    const { id } = await failedOrder()
+    const question = await pendingOfKind(belay, id, 'escalation')
+    expect(question).toMatchObject({ tool: 'charge', reason: expect.stringContaining('Account closed') })
+    expect(await statusesOf(belay, id)).toEqual(['reserve done', 'charge undo_failed', 'set done'])
+    shop.refund.behave = () => 'refunded'
+    await belay.decide(question, decision, more)
+    expect((await belay.ended(id)).status).toBe('failed')
+    expect([(await effectsOf(belay, id))[1].status, shop.refund.calls.length]).toEqual([status, tries])
+    expect(shop.calls.slice(-2)).toEqual(['refund', 'release'])
+  },
+)
 
 test('an undo that is under way when its run is cancelled is seen through', async () => {
   const slow = latch()

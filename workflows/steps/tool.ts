@@ -1,6 +1,7 @@
 import type { Call, ToolReply, ToolRequest } from '../../activities/types.js'
 import type { CodeStep, ToolStep } from '../../core/compile/plan.js'
 import type { Interrupted, Result } from '../../core/engine/outcome.js'
+import type { Cursor } from '../../core/engine/tree.js'
 import { gateSourceOf, ifRejected } from '../../core/loop/asking.js'
 import { REVIEWER_MODEL } from '../../core/loop/intrinsics.js'
 import { viewpointOf } from '../../core/rules/viewpoint.js'
@@ -35,6 +36,10 @@ async function secondOpinion(
   return opinion.pass ? null : `The reviewer objects: ${opinion.reason}`
 }
 
+function isRevisited({ state, parent }: Cursor): boolean {
+  return (state.visit?.serial ?? 1) > 1 || (parent !== undefined && isRevisited(parent))
+}
+
 /** Sees one call through whatever stands before it: a second opinion, a person, or an earlier try that was cut off. */
 export async function useTool(context: StepContext, position: string, call: Proposal, task: string): Promise<Settled> {
   const { tool } = call
@@ -47,7 +52,11 @@ export async function useTool(context: StepContext, position: string, call: Prop
   const { step, state, scope } = context
   const terms = call.caller === 'check' ? {} : { gateSource: gateSourceOf(step, scope) }
   const viewpoint = viewpointOf(context, context.frame.conversation, call.caller === 'check')
-  const around = { viewpoint, ifRejected: ifRejected(step, state, call.caller) }
+  const around = {
+    viewpoint,
+    ifRejected: ifRejected(step, state, call.caller),
+    revisited: isRevisited(context) || undefined,
+  }
   const request = { ...callAt(context, position), ...call, ...terms, ...around }
 
   let reply = await callOut(context, 'callTool', { ...how, name: position }, request)

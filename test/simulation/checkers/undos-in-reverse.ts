@@ -1,4 +1,4 @@
-// Of two changes that are undone together, the later one is taken back first, unless a person has had to step in.
+// Of two changes that are undone together, the later one is taken back first, unless a person has left it.
 
 import { isWithin } from './keys.js'
 import { isShared, wasLeft } from './world-is-balanced.js'
@@ -8,11 +8,10 @@ export function check({ history, fail }) {
   for (const run of history.record) {
     const scopeOf = ({ site }) => [...run.undoingGraphs].filter((key) => isWithin(site.key, key)).join()
     const startOf = ({ key }) => run.events.findLast(({ type, data }) => type === 'tool.started' && data.includes(key))
-    const hasFailed = ({ result }) => world.askedToUndo(result.id).some(({ kind }) => kind === 'escalation')
     const undone = world.reversals
       .filter(({ runId }) => runId === run.id)
       .map(({ id, at }) => ({ at, effect: world.effects.find(({ result }) => result.id === id) }))
-      .filter(({ effect }) => !hasFailed(effect) && !wasLeft(history, effect) && !isShared(history, effect))
+      .filter(({ effect }) => !wasLeft(history, effect) && !isShared(history, effect))
       .map((each) => ({ ...each, start: startOf(each.effect), scope: scopeOf(each.effect) }))
     for (const [index, first] of undone.entries()) {
       const isOvertaken = ({ scope, start }) =>

@@ -27,6 +27,7 @@ export const FUNCTIONS = {
   in: strict((value, list) => list.includes(value)),
   coalesce: (...values) => values.find((value) => value !== null) ?? null,
   nullif: (value, unwanted) => (value === unwanted ? null : value),
+  strpos: strict((text, part) => text.indexOf(part) + 1),
   starts_with: strict((text, start) => text.startsWith(start)),
   length: strict((text) => text.length),
   right: strict((text, length) => text.slice(Math.max(0, text.length - length))),

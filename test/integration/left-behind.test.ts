@@ -1,0 +1,116 @@
+// What a run has done to the world is not forgotten when it goes on another way. The model is scripted.
+
+import { expect, test } from 'vitest'
+import { agentGraph, call, inTurn, toolResults } from '../support/agent-script.js'
+import { eventually } from '../support/api-client.js'
+import { useBelay } from '../support/belay.js'
+import { refusing, tool, untilUndone, useShop } from '../support/shop.js'
+
+const shop = useShop({ reserve: { undo: { tool: 'release' } } })
+const belay = useBelay({ tools: shop.tools, policies: [{ tool: 'charge', allow: true }] })
+
+const post = (id, command, body) => belay.post(`/v1/runs/${id}/${command}`, body)
+
+test('a retry that would charge another account asks first, and can take the earlier charge', async () => {
+  shop.look.behave = () => `account ${shop.look.calls.length}`
+  shop.ship.behave = refusing('No van')
+  const { id } = await belay.run({
+    undo: ['failure'],
+    nodes: {
+      reserve: tool('reserve'),
+      account: tool('look', {}, { needs: ['reserve'] }),
+      charge: tool('charge', { account: '${{ nodes.account }}' }),
+      ship: tool('ship', { paid: '${{ nodes.charge.id }}' }),
+    },
+  })
+  shop.ship.reset()
+  await post(id, 'retry')
+  const approval = await belay.decideNext(id, 'respond')
+  expect(approval).toMatchObject({ args: { account: 'account 2' }, earlier: { result: { id: 'charge 1' } } })
+  expect(approval.reason).toContain('with {"account":"account 1"} for charge')
+  expect((await belay.ended(id)).output).toEqual({ ship: { paid: 'charge 1' } })
+  expect(shop.charge.calls).toEqual([{ account: 'account 1' }])
+})
+
+test('a fork asks before it charges for an item that has changed, and not for one that was only added', async () => {
+  const each = { type: 'map', over: 'input.bills', node: tool('charge', { bill: '${{ item }}' }) }
+  const { id } = await belay.run({ nodes: { each } }, { bills: [10, 20] })
+  const added = await post(id, 'fork', { from: 'each', input: { bills: [5, 10, 20] } })
+  expect((await belay.settled(added.id)).status).toBe('succeeded')
+
+  const changed = await post(added.id, 'fork', { from: 'each', input: { bills: [5, 10, 25] } })
+  const [approval] = await belay.pending(changed.id)
+  expect(approval).toMatchObject({ args: { bill: 25 }, earlier: null })
+  expect(approval.reason).toContain('with {"bill":20} for each[1]. That has not been undone')
+  expect(shop.charge.calls.map(({ bill }) => bill).sort((a, b) => a - b)).toEqual([5, 10, 20])
+})
+
+test('an agent that has seen its charges goes on unasked, and one that starts afresh does not', async () => {
+  const charge = (amount) => call('charge', { amount })
+  belay.script = inTurn(charge(1), 'done', charge(2), 'done', charge(3))
+  const { nodes } = agentGraph({ tools: ['charge'] })
+  const review = { type: 'approval', show: '${{ nodes.work }}', onReject: { back: 'work', max: 1 } }
+  const id = await belay.start({ nodes: { ...nodes, review } })
+  await belay.decideNext(id, 'reject')
+  expect((await belay.decideNext(id)).kind).toBe('review')
+  await belay.ended(id)
+
+  const fork = await post(id, 'fork', { from: 'work' })
+  const [{ reason }] = await belay.pending(fork.id)
+  expect(reason).toContain('with {"amount":1} for work, {"amount":2} for work')
+  expect(shop.charge.calls).toEqual([{ amount: 1 }, { amount: 2 }])
+})
+
+test('a check that follows an undone effect through `optional` is made again', async () => {
+  shop.look.behave = () => shop.look.calls.length === 1
+  shop.ship.behave = refusing('No van')
+  const { id } = await belay.run({
+    undo: ['failure'],
+    nodes: {
+      reserve: tool('reserve'),
+      healthy: tool('look', {}, { optional: ['reserve'], checks: [{ assert: 'output' }] }),
+      ship: tool('ship', {}, { needs: ['healthy'] }),
+    },
+  })
+  shop.ship.reset()
+  await post(id, 'retry')
+  expect((await belay.ended(id)).error).toMatchObject({ code: 'check_failed', node: 'healthy' })
+})
+
+async function agentWithGraph(name, last) {
+  await belay.upload({ name, nodes: { reserve: tool('reserve'), last: { ...last, needs: ['reserve'] } } })
+  return agentGraph({ tools: [`graph.${name}`, 'reserve'], memory: 'thread' }, { name: `${name}-agent` })
+}
+
+test('an agent is told what a graph had done before it failed', async () => {
+  shop.ship.behave = refusing('No van')
+  belay.script = inTurn(call('graph_failing'), 'done')
+  await belay.run(await agentWithGraph('failing', tool('ship')))
+  expect(toolResults(belay.model.requests[1])).toEqual([
+    expect.stringMatching(/No van.*\n.*called reserve, which stands\./),
+  ])
+})
+
+test('the next run of a thread is told what a graph had done before it was cancelled', async () => {
+  belay.script = inTurn(call('graph_slow'), 'done')
+  const graph = await agentWithGraph('slow', { type: 'wait', for: '1h' })
+  const { id } = await belay.run(graph, {}, { thread: 'slow' })
+  await post(id, 'cancel')
+  await belay.run(graph, {}, { thread: 'slow' })
+  expect(toolResults(belay.model.requests[1])).toEqual([
+    'This call was stopped before its result was passed on.\nBefore that it had called reserve, which stands.',
+  ])
+})
+
+test("the next run of a thread is told once of an effect that has been undone, and another thread's is not", async () => {
+  belay.script = inTurn(call('reserve', { seat: 4 }), 'reserved', 'sorry', 'bye', 'hello')
+  const graph = agentGraph({ tools: ['reserve'], memory: 'thread' }, { name: 'seats' })
+  const { id } = await belay.run(graph, {}, { thread: 'one' })
+  await post(id, 'undo')
+  await eventually(() => shop.release.calls.length > 0)
+  await untilUndone(belay, id)
+  for (const thread of ['one', 'one', 'other']) await belay.run(graph, {}, { thread })
+  const timesTold = ({ messages }) =>
+    messages.filter(({ content }) => content?.includes('Your call to reserve with {"seat":4} has been undone')).length
+  expect(belay.model.requests.slice(2).map(timesTold)).toEqual([1, 1, 0])
+})

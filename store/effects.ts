@@ -152,20 +152,22 @@ export function listMade(sql: Sql, origin: string): Promise<Made[]> {
   )
 }
 
-/** Whether a later effect may have reversed this one. With `unlessUsed`, those that the run relies on do not count. */
-export async function hasLaterEffect(
+type LaterEffect = Pick<StoredEffect, 'tool' | 'node'>
+
+/** The first later effect that may have reversed this one. With `unlessUsed`, those that the run relies on do not count. */
+export async function findLaterEffect(
   { sql, run }: RunTransaction,
   effect: Made,
   unlessUsed: boolean,
-): Promise<boolean> {
+): Promise<LaterEffect | undefined> {
   const { map, item } = itemAround(effect.nodeKey)
-  const later = await sql.rows(
-    `select from ${EFFECTS} where effects.origin = $1 and seq > $2 and ${MAY_STAND}
+  const [later] = await sql.rows<LaterEffect>(
+    `select tool, node from ${EFFECTS} where effects.origin = $1 and seq > $2 and ${MAY_STAND}
        and (starts_with(effects.node_key, $4) or not starts_with(effects.node_key, $3))
-       and not ($5 and exists (select from effect_uses where effect_uses.run_id = $6 and effect_uses.key = effects.key)) limit 1`,
+       and not ($5 and exists (select from effect_uses where effect_uses.run_id = $6 and effect_uses.key = effects.key)) order by seq limit 1`,
     [run.origin, effect.seq, map, item, unlessUsed, run.id],
   )
-  return later.length > 0
+  return later
 }
 
 export function viewOf({ key: id, node, tool, args, result, state, undo, undoState, runId, at }: StoredEffect): Effect {

@@ -66,9 +66,15 @@ function retell(line: Unheard, known: Pick<Line, 'entry'>[]): News[] {
   return entry.content.trim() === '' ? calls : [{ text: `You said: ${quote(entry.content)}` }, ...calls]
 }
 
+/** An `outcome` approval is no request to run the call, and its status would read like one. */
+function describeGate({ kind, tool, status }: Overtaken['gates'][number]): string {
+  if (kind !== 'outcome') return `${tool ?? kind}: ${status}`
+  return `whether ${tool} took effect: ${status === 'approved' || status === 'answered' ? 'settled' : 'not known'}`
+}
+
 async function statusNewsOf(sql: Sql, { id, origin, status, input, head, gates }: Overtaken): Promise<News[]> {
   const work = `The work on the message ${quote(abridge(textOfInput(input), MESSAGE_LENGTH))} (${id.slice(0, 8)})`
-  const asked = gates.map((gate) => `${gate.tool ?? gate.kind}: ${gate.status}`).join(', ')
+  const asked = gates.map(describeGate).join(', ')
   const requests = asked === '' ? '' : ` Its requests to people: ${asked}.`
   if (status === 'waiting')
     return [{ text: `${work} is waiting, and will go on by itself. Do not start it again.${requests}` }]

@@ -12,7 +12,7 @@ import type { Screened } from './screen.js'
 const ALREADY_ASKED =
   'The same call is already waiting for a decision or under way, from earlier in this conversation. It was not requested again.'
 const ALREADY_MADE =
-  'The same call has been made meanwhile, for another message of this conversation. It was not made again.'
+  'The same call has been started meanwhile, for another message of this conversation. It was not started again.'
 
 /** An agent that has been shown the other call's result repeats it on purpose. */
 async function isMadeUnseen(transaction: RunTransaction, { request, args, viewpoint }: Screened): Promise<boolean> {

@@ -10,7 +10,7 @@ import { combineGates, type Voters } from '../../core/gate/terms.js'
 import { digest } from '../../core/values/digest.js'
 import { asText, canonicalJson, type JsonObject, own } from '../../core/values/json.js'
 import { closeApproval, closeSubject, findStanding, openApproval, type Standing } from '../../store/approvals.js'
-import { findEffect, hasLaterEffect, readUses, recordUse, type StoredEffect } from '../../store/effects.js'
+import { findEffect, findLaterEffect, readUses, recordUse, type StoredEffect } from '../../store/effects.js'
 import { type Entry, outcomeSubject } from '../../store/journal.js'
 import { findApprovedOrigins } from '../../store/origins.js'
 import type { RunTransaction } from '../../store/run-transaction.js'
@@ -55,11 +55,12 @@ async function askAbout(
   if (isAnswered && run.forkEffects !== null) return run.forkEffects
   const subject = repeatSubject(key, site.visit)
   const { approval, asked } = await findStanding(transaction, subject, site)
+  const later = approval ? undefined : await findLaterEffect(transaction, effect, false)
   const body = bodyOf(voters, {
     title: `Make ${tool} again?`,
     reason:
       canonicalJson(args) === canonicalJson(effect.args)
-        ? DOUBTED
+        ? DOUBTED + (later ? ` The first of those is ${later.tool}, made for ${later.node}.` : '')
         : `This call was made before with ${asText(effect.args)}.`,
     risk,
     // Without a call at hand, the repeat is of what ran, which may have been a person's edit.
@@ -144,7 +145,7 @@ export async function decideReuse(
     effect.undoState !== null ||
     wasApprovedOtherwise ||
     (run.forkEffects === 'repeat' && effect.runId !== run.id) ||
-    (await hasLaterEffect(transaction, effect, uses.length === 0))
+    (await findLaterEffect(transaction, effect, uses.length === 0)) !== undefined
   const standing = isDoubtful
     ? await askAbout(transaction, effect, { ...request, args, typed: gate.typed, risk: verdict.risk }, verdict.terms)
     : 'reuse'

@@ -47,7 +47,7 @@ export function invalidate(outer: StepState, outerKey: string, stale: Stale[]): 
   for (const each of stale) {
     const steps = currentSteps(outer, outerKey, each)
     for (const step of steps.at(-1)?.correction === undefined ? steps : steps.slice(-1)) {
-      step.correction ??= {}
+      step.correction = { ...step.correction, afterUndo: true }
       step.frame &&= { files: step.frame.files }
     }
   }

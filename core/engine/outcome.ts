@@ -11,6 +11,8 @@ export type Correction = {
   items?: [index: number, feedback: Json][]
   /** A new failure has led to it. Each failure is handled, even if it reads like the last one. */
   afterFailure?: true
+  /** An effect that it relied on no longer stands. */
+  afterUndo?: true
 }
 
 /** The branch that a node took. */
@@ -21,7 +23,10 @@ interface Ran {
   /** Names this very execution, so that a node which `needs` it can tell that it ran again. */
   stamp: string
   next?: Next
-  /** Stands for the content of the workspace after the node, if it used one. */
+  /**
+   * Stands for what the node has left behind besides its output: the content of its workspace, or an effect that was made
+   * afresh. When that changes, the nodes downstream that call tools run again.
+   */
   files?: string
 }
 

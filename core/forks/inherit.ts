@@ -22,10 +22,11 @@ export function standingNodes({ root }: RunState): Set<string> {
 }
 
 /** The visit keeps its serial, by which its calls are found in the journal. */
-function withoutResult({ visit, children }: StepState, inside: (step: StepState) => StepState): StepState {
+function withoutResult({ visit, children, correction }: StepState, inside: (step: StepState) => StepState): StepState {
   return {
     phase: 'pending',
     inherited: true,
+    correction: (correction?.afterUndo ?? visit?.correction?.afterUndo) && { afterUndo: true },
     // No inputs match the empty digest, so the step starts on a first visit of its own.
     visit: visit && { ...visit, inputs: '', correction: undefined },
     children: children && mapSteps(children, inside),

@@ -61,20 +61,40 @@ test('an agent that has seen its charges goes on unasked, and one that starts af
   expect(shop.charge.calls).toEqual([{ amount: 1 }, { amount: 2 }])
 })
 
-test('a check that follows an undone effect through `optional` is made again', async () => {
+test.each([
+  ['waits for', { optional: ['reserve'] }],
+  ['reads', { args: { seat: '${{ nodes.seat }}' } }],
+])('a check that %s an undone effect is made again, although nothing reads differently', async (_, link) => {
   shop.look.behave = () => shop.look.calls.length === 1
   shop.ship.behave = refusing('No van')
   const { id } = await belay.run({
     undo: ['failure'],
     nodes: {
-      reserve: tool('reserve'),
-      healthy: tool('look', {}, { optional: ['reserve'], checks: [{ assert: 'output' }] }),
+      reserve: tool('reserve', { seat: 4 }),
+      seat: { type: 'value', value: '${{ nodes.reserve.seat }}' },
+      healthy: tool('look', {}, { ...link, checks: [{ assert: 'output' }] }),
       ship: tool('ship', {}, { needs: ['healthy'] }),
     },
   })
   shop.ship.reset()
+  const fork = await post(id, 'fork', { from: 'ship' })
+  expect((await belay.ended(fork.id)).error).toMatchObject({ code: 'check_failed', node: 'healthy' })
   await post(id, 'retry')
   expect((await belay.ended(id)).error).toMatchObject({ code: 'check_failed', node: 'healthy' })
+})
+
+test('a node that waits for an optional one runs again when that is sent back', async () => {
+  const id = await belay.start({
+    nodes: {
+      set: tool('set'),
+      look: tool('look', {}, { optional: ['set'] }),
+      review: { type: 'approval', needs: ['look'], onReject: { back: 'set', max: 1 } },
+    },
+  })
+  await belay.decideNext(id, 'reject')
+  await belay.decideNext(id)
+  await belay.ended(id)
+  expect(shop.calls).toEqual(['set', 'look', 'set', 'look'])
 })
 
 async function agentWithGraph(name, last) {
@@ -93,7 +113,7 @@ test('an agent is told what a graph had done before it failed', async () => {
 
 test('the next run of a thread is told what a graph had done before it was cancelled', async () => {
   belay.script = inTurn(call('graph_slow'), 'done')
-  const graph = await agentWithGraph('slow', { type: 'wait', for: '1h' })
+  const graph = await agentWithGraph('slow', { type: 'approval' })
   const { id } = await belay.run(graph, {}, { thread: 'slow' })
   await post(id, 'cancel')
   await belay.run(graph, {}, { thread: 'slow' })

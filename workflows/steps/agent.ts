@@ -24,7 +24,7 @@ import { failureOf } from './obstacles.js'
 type Speaker = Pick<Agent, 'persona' | 'model'>
 type Reply = Exclude<Turn, { status: 'overflow' | 'again' }> | Unanswered
 
-async function filesOf(step: AgentStep, context: StepContext, field: 'files' | 'images'): Promise<NamedFile[]> {
+async function namedFiles(step: AgentStep, context: StepContext, field: 'files' | 'images'): Promise<NamedFile[]> {
   const template = step[field]
   const listed = template === undefined ? [] : [await whole(context, await render(context, template))].flat(2)
   return listed.map((file) => {
@@ -38,8 +38,8 @@ async function filesOf(step: AgentStep, context: StepContext, field: 'files' | '
 
 async function promptOf(step: AgentStep, context: StepContext): Promise<UserMessage> {
   const content = await renderLongText(context, step.prompt)
-  const images = (await filesOf(step, context, 'images')).map(({ id }) => id)
-  const files = await filesOf(step, context, 'files')
+  const images = (await namedFiles(step, context, 'images')).map(({ id }) => id)
+  const files = await namedFiles(step, context, 'files')
   return { role: 'user', content, ...(step.images && { images }), ...(files.length > 0 && { files }) }
 }
 

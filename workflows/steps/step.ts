@@ -105,7 +105,10 @@ async function consult(context: StepContext, cause: Failure): Promise<StepEvent>
 function finished({ task, site, visit, frame }: StepContext, result: Unstamped): StepEvent {
   const { conversation, earlier, files } = frame
   const stamp = digest(task.host.opening.runId, site.key, site.visit, site.attempt, visit.inputs).slice(0, 16)
-  return { type: 'finished', outcome: { stamp, files, ...result }, frame: { conversation, earlier, files } }
+  const outcome = { stamp, files, ...result }
+  // The result may read as before, but whatever was found out about the first effect says nothing about this one.
+  if (visit.correction?.afterUndo) outcome.files = digest(outcome.files ?? null, stamp)
+  return { type: 'finished', outcome, frame: { conversation, earlier, files } }
 }
 
 function fail(context: StepContext, error: Failure, next?: Next): StepEvent {

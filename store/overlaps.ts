@@ -4,6 +4,7 @@ import type { ApprovalKind, ApprovalStatus } from '../core/contract/approval.js'
 import type { RunStatus } from '../core/contract/run.js'
 import { ownersOf } from '../core/people/owner.js'
 import { canonicalJson, type Json, type JsonObject } from '../core/values/json.js'
+import type { ApprovalRow } from './approvals.js'
 import { lockName, type Sql } from './database.js'
 import { callDigest, MAY_STAND } from './effects.js'
 import type { RunHeader, RunTransaction } from './run-transaction.js'
@@ -61,11 +62,19 @@ export type Overtaken = {
   gates: { kind: ApprovalKind; status: ApprovalStatus; tool: string | null }[]
 }
 
+type OvertakenRow = Omit<Overtaken, 'gates'> & { gates: Pick<ApprovalRow, 'kind' | 'status' | 'body'>[] }
+
 /** The runs that wait, and those that a later one overtook and that have ended since the run of `parent` was sent. */
-export function findOvertaken(sql: Sql, run: RunHeader, nodeKey: string, parent: string | null): Promise<Overtaken[]> {
-  return sql.rows(
+export async function findOvertaken(
+  sql: Sql,
+  run: RunHeader,
+  nodeKey: string,
+  parent: string | null,
+): Promise<Overtaken[]> {
+  // The tool is taken from the body here, since SQL cannot look inside JSON that holds NUL.
+  const rows = await sql.rows<OvertakenRow>(
     `select id, origin, status, input, (select head from memories where run_id = runs.id and node_key = $5), (
-       select coalesce(json_agg(json_build_object('kind', kind, 'status', approvals.status, 'tool', body->'tool') order by approvals.seq), '[]')
+       select coalesce(json_agg(json_build_object('kind', kind, 'status', approvals.status, 'body', body) order by approvals.seq), '[]')
        from approvals where run_id = runs.id and approvals.status <> 'superseded'
      ) as gates
      from runs where ${OTHERS} and (status = 'waiting' or ended_at > coalesce(
@@ -76,6 +85,7 @@ export function findOvertaken(sql: Sql, run: RunHeader, nodeKey: string, parent:
      )) order by seq`,
     [...valuesOf(run), nodeKey, parent],
   )
+  return rows.map((row) => ({ ...row, gates: row.gates.map(({ body, ...gate }) => ({ ...gate, tool: body.tool })) }))
 }
 
 /** Whether another run of the thread is waiting for a decision on this very call, or is acting on one. */

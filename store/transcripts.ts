@@ -3,6 +3,7 @@
 import type { Move } from '../core/engine/log.js'
 import type { Said } from '../core/loop/conversation.js'
 import type { AssistantMessage, NamedFile, ToolCall } from '../core/loop/message.js'
+import { ownersOf } from '../core/people/owner.js'
 import { asText, type Json, type JsonObject } from '../core/values/json.js'
 import { json, type Sql } from './database.js'
 import type { RunHeader, RunTransaction } from './run-transaction.js'
@@ -145,13 +146,13 @@ export function readOwnTranscript(sql: Sql, head: string): Promise<Line[]> {
   return readLines(sql, chain('earlier.origin = chain.origin', WITH_VALUES), [head])
 }
 
-/** A tool result that an agent was shown, in this run or earlier in its thread. */
+/** A tool result that an agent was shown, in this run or earlier in its owner's thread. */
 export async function findResult(sql: Sql, run: RunHeader, node: string, callId: string): Promise<Line | undefined> {
   const [line] = await readLines(
     sql,
     `select ${LINE} from transcripts ${WITH_VALUES} where node = $3 and transcripts.call_id = $4
-     and transcripts.origin = any(array(select origin from runs where thread = $2) || $1::text) limit 1`,
-    [run.origin, run.thread, node, callId],
+     and transcripts.origin = any(array(select origin from runs where thread = $2 and owner = any($5)) || $1::text) limit 1`,
+    [run.origin, run.thread, node, callId, ownersOf(run)],
   )
   return line
 }

@@ -12,6 +12,7 @@ import { validateInput } from '../../core/schema/validate.js'
 import { digest } from '../../core/values/digest.js'
 import type { Json, JsonObject } from '../../core/values/json.js'
 import { pendingApprovalIds } from '../../store/approvals.js'
+import { wasUndoneOnRequest } from '../../store/failed-runs.js'
 import { findGraph } from '../../store/graphs/versions.js'
 import { withRun } from '../../store/run-transaction.js'
 import { cancelRun, queueStart, readContent, reopenRun } from '../../store/runs.js'
@@ -21,6 +22,7 @@ import { describeCaller, hasOneOf } from '../access/roles.js'
 import { decide } from '../approvals/decide.js'
 import type { ApiContext } from '../context.js'
 import { invalid, notFound, Problem } from '../http/problems.js'
+import { wasRejected } from '../runs/bulk-retry.js'
 import { submitRun } from '../runs/submissions.js'
 import { requireFunds } from '../tenants/limits.js'
 import { readAll, readingOf, shelfOf } from '../threads/readings.js'
@@ -140,14 +142,16 @@ export class Conversation {
     }
   }
 
-  /** Goes on with the thread's latest run if it has failed, unless that would ask someone again who has said no. */
+  /** Goes on with the thread's latest run if it has failed, unless a person has rejected it or had its effects undone. */
   async tryAgain(run: ThreadRun): Promise<void> {
     const { context, caller } = this
     if (run.status !== 'failed' || (await this.recentRuns()).at(-1)?.id !== run.id) return
-    if ((await readContent(context.database, run.id)).error?.code === 'rejected') return
+    const { error } = await readContent(context.database, run.id)
+    if (error === null || (await wasRejected(context, { ...run, error }))) return
     await requireFunds(context, caller.tenant ?? null).catch((error) => this.explain(error))
     await withRun(context.database, run.id, async (transaction) => {
       if (transaction.status !== 'failed' || isUndoing(transaction.run)) return
+      if (await wasUndoneOnRequest(transaction.sql, run.id)) return
       reopenRun(transaction, actorOf(caller), 'retry')
       await queueStart(transaction)
     })

@@ -60,8 +60,14 @@ function failedSteps(cursor: Cursor): Cursor[] {
   return [cursor, ...inside.flatMap(failedSteps)]
 }
 
-/** The run's error does not always tell: an escalation keeps the code of its cause, and another branch may have failed first. */
-async function wasRejected({ database, library }: ApiContext, run: FailedRun): Promise<boolean> {
+/**
+ * Whether a retry would ask again someone who has said no. The run's error does not always tell: an escalation keeps
+ * the code of its cause, and another branch may have failed first.
+ */
+export async function wasRejected(
+  { database, library }: ApiContext,
+  run: Pick<FailedRun, 'id' | 'program' | 'error'>,
+): Promise<boolean> {
   if (run.error.code === 'rejected') return true
   const rejected = await findRejectedNodes(database, run.id)
   if (rejected.length === 0) return false

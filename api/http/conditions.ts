@@ -2,10 +2,11 @@
 
 import { z } from 'zod'
 
+/** The pattern can match a space in only one way. With two, a header of many tags would take for ever to refuse. */
 const tags = z
   .string()
   .max(1000)
-  .regex(/^(\*|((W\/)?"[^"]*"\s*,?\s*)+)$/, 'Send the ETag as it was given, with its quotes, or *')
+  .regex(/^(\*|((W\/)?"[^"]*"\s*(,\s*)?)+)$/, 'Send the ETag as it was given, with its quotes, or *')
 
 export const conditionHeaders = z.looseObject({
   'if-match': tags.optional().describe('The `ETag` that you read. If it has changed since, the answer is 412.'),

@@ -23,6 +23,7 @@ import { expireRuns } from './runs/retention.js'
 import { Watcher } from './runs/watcher.js'
 import { deliverOutbox } from './temporal/outbox.js'
 import { Sweep } from './temporal/sweep.js'
+import { TriggerGraphCheck } from './triggers/graph-check.js'
 import { subscribeWebhooks } from './webhooks/delivery.js'
 import { WorkQueue } from './work/queue.js'
 import { tasksOf } from './work/tasks.js'
@@ -72,6 +73,7 @@ export async function startApi(settings: Settings, config: Config): Promise<Runn
   }
   const outbox = new Job('outbox', log, () => deliverOutbox(context))
   const graphLoader = new GraphLoader(context)
+  const triggerCheck = new TriggerGraphCheck(context, () => graphLoader.names())
   const background = openBackground(context)
   const channels = openChannels(context)
   const queue = new WorkQueue(context, { ...tasksOf(context), ...channels.tasks })
@@ -80,6 +82,7 @@ export async function startApi(settings: Settings, config: Config): Promise<Runn
     outbox,
     new Job('sweep', log, () => sweep.takeTurn()),
     new Job('loading of graph files', log, () => graphLoader.round()),
+    new Job("check of the triggers' graphs", log, () => triggerCheck.round()),
     new Job('deletion of old runs', log, () => expireRuns(context)),
     new Job('indexing of runs', log, () => context.indexer.round()),
     ...background.jobs,

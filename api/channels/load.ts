@@ -3,8 +3,6 @@
 import { SetupError } from '../../config/error.js'
 import { cardOf } from '../../core/channels/card.js'
 import type { ChannelConfig, ChannelConfigs, ChannelType } from '../../core/contract/channels.js'
-import { secretsOf } from '../../core/redaction/configured.js'
-import { secretHider } from '../../core/redaction/spellings.js'
 import { readCallbackBase } from '../../store/installation.js'
 import type { ApiContext } from '../context.js'
 import type { Channel, ChannelContext, OpenChannel } from './channel.js'
@@ -25,9 +23,7 @@ async function open<Type extends ChannelType>(
 }
 
 function contextOf(api: ApiContext, name: string): ChannelContext {
-  const { config, settings, database } = api
-  const secrets = secretsOf(config, [settings.databaseUrl], [settings.temporal.connection.apiKey?.toString()])
-  const hideSecrets = secretHider(secrets, () => '[SECRET]')
+  const { settings, database, hideSecrets } = api
   const baseUrl = async (): Promise<string> => {
     const url = settings.url ?? (await readCallbackBase(database)).apiUrl
     if (url === null) throw new SetupError('The API has no address yet. Set BELAY_URL.')

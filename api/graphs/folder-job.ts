@@ -51,6 +51,11 @@ export class GraphLoader {
     return [...this.statuses.values()].every((status) => status === 'live' || status === 'left') ? RENEW_MS : REST_MS
   }
 
+  /** The names of the config's graphs, saved or not. They are known after the first round. */
+  names(): string[] {
+    return this.graphs?.map(({ name }) => name) ?? []
+  }
+
   /** Without the database, the hold runs out by itself. */
   async release(): Promise<void> {
     if (this.graphs !== undefined) await releaseTexts(this.context.database, this.id).catch(() => {})

@@ -7,7 +7,7 @@ import { guardRoutes } from './access/guard.js'
 import { approvalRoutes } from './approvals/routes.js'
 import type { Background } from './background.js'
 import { callbackRoutes } from './callbacks/routes.js'
-import { channelRoutes } from './channels/routes.js'
+import { channelRoutes } from './channels/open.js'
 import { agUiRoutes } from './chat/ag-ui/routes.js'
 import { aiSdkRoutes } from './chat/ai-sdk/routes.js'
 import { consoleRoutes } from './console/routes.js'
@@ -31,14 +31,13 @@ import { eventRoutes } from './runs/events.js'
 import { runRoutes } from './runs/routes.js'
 import { searchRoutes } from './runs/search.js'
 import { scheduleRoutes } from './schedules/routes.js'
-import { serviceRoutes } from './service/routes.js'
-import { People } from './sign-in/people.js'
+import { dependencyRoutes, serviceRoutes } from './service/routes.js'
 import { signInRoutes } from './sign-in/routes.js'
+import { OidcUsers } from './sign-in/users.js'
 import { codecRoutes } from './temporal/codec.js'
 import { tenantRoutes } from './tenants/routes.js'
 import { threadRoutes } from './threads/routes.js'
 import { triggerRoutes } from './triggers/routes.js'
-import { dependencyRoutes } from './workers/routes.js'
 
 /** For a client to finish sending. */
 const REQUEST_TIMEOUT_MS = 300_000
@@ -98,8 +97,8 @@ export async function buildApp(context: ApiContext, background: Background, prob
   // First, so that a page can read refusals too.
   await allowListedOrigins(app, context.config)
   failFastInOutage(app, probe)
-  const people = context.config.oidc && new People(context, context.config.oidc)
-  guardRoutes(app, context, people)
+  const users = context.config.oidc && new OidcUsers(context, context.config.oidc)
+  guardRoutes(app, context, users)
   limitCallers(app, context.config)
   background.timeRequests(app)
   app.addHook('onSend', async (_, reply) => void reply.header('x-content-type-options', 'nosniff'))
@@ -117,6 +116,6 @@ export async function buildApp(context: ApiContext, background: Background, prob
   app.get('/openapi.json', { config: { access: 'public' }, schema: { hide: true } }, () => app.swagger())
   for (const routes of [...ROUTES, background.routes])
     await app.register(async (scope) => routes(scope.withTypeProvider(), context))
-  await app.register(async (scope) => signInRoutes(scope.withTypeProvider(), context, people))
+  await app.register(async (scope) => signInRoutes(scope.withTypeProvider(), context, users))
   return app
 }

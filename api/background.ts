@@ -2,11 +2,11 @@
 
 import { readTraceSettings } from '../config/trace-settings.js'
 import type { ApiContext, App } from './context.js'
-import { advanceEvals } from './evals/job.js'
 import { evalRoutes } from './evals/routes.js'
-import { Job } from './job.js'
-import { proposeLessons } from './lessons/proposal-job.js'
+import { advanceEvals } from './evals/runner.js'
+import { proposeLessons } from './lessons/proposals.js'
 import { lessonRoutes } from './lessons/routes.js'
+import { Poller } from './poller.js'
 import { Metrics } from './stats/metrics.js'
 import { statsRoutes } from './stats/routes.js'
 import { Summariser } from './stats/summariser.js'
@@ -18,14 +18,14 @@ export interface Background {
   /** For the root of the app, where a hook sees every route. */
   timeRequests(app: App): void
   routes(app: App): void
-  jobs: Job[]
+  pollers: Poller[]
 }
 
 export function openBackground(context: ApiContext): Background {
   const { log, settings } = context
   const [metrics, tracing] = [new Metrics(), readTraceSettings(settings.env)]
   const summariser = new Summariser(context, metrics, tracing !== undefined)
-  const evals = new Job('running of evals', log, () => advanceEvals(context))
+  const evals = new Poller('running of evals', log, () => advanceEvals(context))
   return {
     timeRequests(app) {
       app.addHook('onResponse', async ({ method, routeOptions }, reply) =>
@@ -37,10 +37,10 @@ export function openBackground(context: ApiContext): Background {
       evalRoutes(app, context, evals)
       lessonRoutes(app, context, summariser)
     },
-    jobs: [
+    pollers: [
       evals,
-      new Job('summarising of runs', log, async () => ((await summariser.catchUp()) > 0 ? BUSY_MS : IDLE_MS)),
-      new Job('proposing of lessons', log, () => proposeLessons(context)),
+      new Poller('summarising of runs', log, async () => ((await summariser.catchUp()) > 0 ? BUSY_MS : IDLE_MS)),
+      new Poller('proposing of lessons', log, () => proposeLessons(context)),
     ],
   }
 }

@@ -23,7 +23,7 @@ export type App = FastifyInstance<
   ZodTypeProvider
 >
 
-/** What routes and jobs are given. */
+/** What routes, pollers and tasks are given. */
 export interface ApiContext {
   settings: Settings
   config: Config

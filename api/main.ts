@@ -5,21 +5,20 @@ import { keysIn, type Settings } from '../config/settings.js'
 import type { Config } from '../core/contract/config.js'
 import { secretsOf } from '../core/redaction/configured.js'
 import { secretHider } from '../core/redaction/spellings.js'
-import { Database } from '../store/database.js'
+import { Database, withAnswerTimeout } from '../store/database.js'
 import { publishApiUrl } from '../store/installation.js'
-import { withAnswerTimeout } from '../store/liveness.js'
 import { migrate } from '../store/migrate.js'
 import { isLocalOnly, isLoopback } from './access/local.js'
 import { buildApp } from './app.js'
 import { openBackground } from './background.js'
 import { openChannels } from './channels/open.js'
 import type { ApiContext } from './context.js'
-import { GraphLoader } from './graphs/folder-job.js'
 import { Library } from './graphs/library.js'
+import { GraphLoader } from './graphs/loader.js'
 import { closeServer, withinGrace } from './http/shutdown.js'
-import { Job } from './job.js'
+import { Poller } from './poller.js'
+import { expireRuns } from './runs/deletion.js'
 import { Indexer } from './runs/indexer.js'
-import { expireRuns } from './runs/retention.js'
 import { Watcher } from './runs/watcher.js'
 import { deliverOutbox } from './temporal/outbox.js'
 import { Sweep } from './temporal/sweep.js'
@@ -71,28 +70,28 @@ export async function startApi(settings: Settings, config: Config): Promise<Runn
     library: new Library(database),
     deliver: () => outbox.kick(),
   }
-  const outbox = new Job('outbox', log, () => deliverOutbox(context))
+  const outbox = new Poller('outbox', log, () => deliverOutbox(context))
   const graphLoader = new GraphLoader(context)
   const triggerCheck = new TriggerGraphCheck(context, () => graphLoader.names())
   const background = openBackground(context)
   const channels = openChannels(context)
   const queue = new WorkQueue(context, { ...tasksOf(context), ...channels.tasks })
   const sweep = new Sweep(context)
-  const jobs = [
+  const pollers = [
     outbox,
-    new Job('sweep', log, () => sweep.takeTurn()),
-    new Job('loading of graph files', log, () => graphLoader.round()),
-    new Job("check of the triggers' graphs", log, () => triggerCheck.round()),
-    new Job('deletion of old runs', log, () => expireRuns(context)),
-    new Job('indexing of runs', log, () => context.indexer.round()),
-    ...background.jobs,
+    new Poller('sweep', log, () => sweep.takeTurn()),
+    new Poller('loading of graph files', log, () => graphLoader.round()),
+    new Poller("check of the triggers' graphs", log, () => triggerCheck.round()),
+    new Poller('deletion of old runs', log, () => expireRuns(context)),
+    new Poller('indexing of runs', log, () => context.indexer.round()),
+    ...background.pollers,
   ]
   const app = await buildApp(context, background, probe)
 
   const stop = async (): Promise<void> => {
     watcher.close()
     await closeServer(app)
-    await withinGrace(Promise.all([queue.stop(), channels.stop(), ...jobs.map((job) => job.stop())]))
+    await withinGrace(Promise.all([queue.stop(), channels.stop(), ...pollers.map((poller) => poller.stop())]))
     await withinGrace(graphLoader.release())
     await withinGrace(Promise.all([database.close(), probe.close(), connection.close()]))
   }
@@ -113,7 +112,7 @@ export async function startApi(settings: Settings, config: Config): Promise<Runn
   await channels.start().catch(explain('The channels cannot be opened'))
   const url = await app.listen({ host, port }).catch(explain(`The API cannot listen on ${host}:${port}`))
   await publishApiUrl(database, settings.url ?? url).catch(explain('The database in DATABASE_URL cannot be used'))
-  for (const job of jobs) job.kick()
+  for (const poller of pollers) poller.kick()
   queue.start()
   let stopping: Promise<void> | undefined
   return { url, context, stop: () => (stopping ??= stop()) }

@@ -4,7 +4,7 @@ import { mayReadUnowned, type Ownership, ownersOf } from '../core/people/owner.j
 import { json, type Sql } from './database.js'
 
 /** `shared` is the graph's `notes: shared`. A note that was written without it stays its owner's. */
-export type Notebook = { graph: string; shared: boolean; ownership: Ownership }
+type Notebook = { graph: string; shared: boolean; ownership: Ownership }
 
 export async function listNotes<Note>(sql: Sql, { graph, shared, ownership }: Notebook): Promise<Note[]> {
   const rows = await sql.rows<{ note: Note }>(

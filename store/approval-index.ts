@@ -8,19 +8,19 @@ import { voterOf } from '../core/gate/vote.js'
 import type { Transaction } from './database.js'
 
 /** A name as a JSON string, which any text column can hold, and in which no two names meet. */
-export function storedName(name: string): string {
+export function quotedName(name: string): string {
   return JSON.stringify(name)
 }
 
 /** The values of the columns `search`, `approver_lists` and `parties`. */
 export function filterColumns(approval: Approval, run: AskingRun): [string, string, string[]] {
-  const lists = approval.approvers.map((list) => list.map(storedName))
-  return [searchTextOf(approval), JSON.stringify(lists), partiesTo(run).map(storedName)]
+  const lists = approval.approvers.map((list) => list.map(quotedName))
+  return [searchTextOf(approval), JSON.stringify(lists), partiesTo(run).map(quotedName)]
 }
 
 export function indexVotes(sql: Transaction, approvals: Approval[]): void {
   const votes = approvals.flatMap(({ id, decisions }) => {
-    const latest = new Map(decisions.map((vote) => [storedName(voterOf(vote)), vote]))
+    const latest = new Map(decisions.map((vote) => [quotedName(voterOf(vote)), vote]))
     return [...latest].map(([voter, { at, cleared }]) => ({ id, voter, at, stands: !cleared }))
   })
   if (votes.length === 0) return

@@ -5,7 +5,7 @@ import type { Page } from '../core/contract/values.js'
 import { searchWordsOf } from '../core/gate/search.js'
 import type { AskingRun, Decider, Sighting } from '../core/gate/viewer.js'
 import type { Scope } from '../core/people/scope.js'
-import { storedName } from './approval-index.js'
+import { quotedName } from './approval-index.js'
 import { APPROVAL_COLUMNS, type ApprovalRow, fromRow } from './approvals.js'
 import type { Sql } from './database.js'
 import { type Condition, filters, paginate } from './paging.js'
@@ -26,7 +26,7 @@ export type ApprovalFilter = {
   /** Only those that this voter has voted on. Dates and the order then go by their vote. */
   votedBy?: string
 }
-export type ApprovalPaging = { order?: ApprovalOrder; after?: string; limit: number }
+type ApprovalPaging = { order?: ApprovalOrder; after?: string; limit: number }
 
 type Row = ApprovalRow & AskingRun & { now: Date; votedAt?: Date }
 
@@ -40,7 +40,7 @@ function toSighting({ graph, owner, tenant, submitter, formerSubmitters, caller,
 
 /** `mine` of core/gate/viewer.ts. */
 function awaits({ id, names, approves, owners, selfApproval }: Decider): Condition[] {
-  const voter = storedName(id)
+  const voter = quotedName(id)
   return [
     [
       `approvals.status = 'pending' and (expires_at is null or expires_at > now())
@@ -52,7 +52,7 @@ function awaits({ id, names, approves, owners, selfApproval }: Decider): Conditi
     [
       `(approver_lists = '[]'
         or not exists (select from jsonb_array_elements(approver_lists) as list where not jsonb_exists_any(list, ?)))`,
-      names.map(storedName),
+      names.map(quotedName),
     ],
     [`(kind = 'question' or ? <> all(parties))`, selfApproval ? undefined : voter],
   ]
@@ -71,7 +71,7 @@ function selection(scope: Scope, filter: ApprovalFilter): { from: string; condit
     conditions: [
       ...runsIn(scope),
       ...(awaiting === undefined ? [] : awaits(awaiting)),
-      ['voter = ?', votedBy && storedName(votedBy)],
+      ['voter = ?', votedBy && quotedName(votedBy)],
       ['approvals.status = ?', filter.status],
       ['run_id = ?', filter.runId],
       ['kind = ?', filter.kind],

@@ -2,6 +2,7 @@
 
 import type { Approval, ApprovalKind, ApprovalStatus } from '../core/contract/approval.js'
 import { approvalTopic, type Site } from '../core/engine/site.js'
+import { type FollowUp, nextDue } from '../core/gate/follow-up.js'
 import type { Proposal } from '../core/gate/terms.js'
 import { DECISIONS_OF } from '../core/gate/vote.js'
 import type { Viewpoint } from '../core/rules/viewpoint.js'
@@ -10,8 +11,8 @@ import type { JsonObject } from '../core/values/json.js'
 import { filterColumns, indexVotes } from './approval-index.js'
 import { json, type Sql } from './database.js'
 import { callDigest } from './effects.js'
-import { queueFollowUp } from './follow-ups.js'
 import type { RunTransaction } from './run-transaction.js'
+import { queueJob } from './work-queue.js'
 
 type Columns = 'id' | 'runId' | 'node' | 'kind' | 'status' | 'createdAt' | 'expiresAt' | 'closedAt'
 /** With `nodeGate` and `viewpoint` an edit is judged like the proposal. `typed` is the edit before its schema read it. */
@@ -123,7 +124,7 @@ export async function findApprovedTwin(
   return twin?.node
 }
 
-export type NewApproval = {
+type NewApproval = {
   subject: string
   asked: number
   site: Site
@@ -261,4 +262,19 @@ export async function pendingApprovalIds({ sql, run }: RunTransaction): Promise<
 export async function findApproval(sql: Sql, id: string): Promise<StoredApproval | undefined> {
   const [row] = await sql.rows<ApprovalRow>(`select ${APPROVAL_COLUMNS} from approvals where id = $1`, [id])
   return row && fromRow(row)
+}
+
+export const FOLLOW_UP_TASK = 'approval follow-up'
+
+/** Has an approval looked at when its next reminder or escalation is due, in place of any look that was planned. */
+export function queueFollowUp(
+  { sql, now }: RunTransaction,
+  approvalId: string,
+  followUp: FollowUp,
+  openedAt: Date,
+): void {
+  const dueMs = nextDue(followUp, now.getTime() - openedAt.getTime())
+  if (dueMs === Infinity) return
+  const runAt = new Date(openedAt.getTime() + dueMs)
+  queueJob(sql, { task: FOLLOW_UP_TASK, key: approvalId, payload: { approvalId }, runAt })
 }

@@ -49,7 +49,7 @@ export type Notice = {
 }
 
 /** `again` asks for the attention of a recipient who has a notice already. */
-export type Call = Pick<Notice, 'channel' | 'recipient'> & { again: boolean }
+type Addressee = Pick<Notice, 'channel' | 'recipient'> & { again: boolean }
 
 /** Jobs of one series run one at a time, so two APIs never work on the same notice at once. */
 function queueDelivery(sql: Transaction, { id, channel }: Pick<Notice, 'id' | 'channel'>): void {
@@ -58,12 +58,12 @@ function queueDelivery(sql: Transaction, { id, channel }: Pick<Notice, 'id' | 'c
   sql.write('select queue_job($1, $2, $3, null, $4)', [task, id, json({ noticeId: id }), series])
 }
 
-/** Notes whom the event calls on, and queues each notice that has something to send or a message to update. */
-export function queueNotices(database: Database, { seq, data }: ApprovalEvent, calls: Call[]): Promise<void> {
+/** Records whom the event concerns, and queues each notice that has something to send or a message to update. */
+export function queueNotices(database: Database, { seq, data }: ApprovalEvent, addressees: Addressee[]): Promise<void> {
   const { approvalId } = data
   return database.transaction(async (sql) => {
     lockName(sql, `belay notices ${approvalId}`)
-    for (const { channel, recipient, again } of calls) {
+    for (const { channel, recipient, again } of addressees) {
       sql.write(
         `insert into notices (id, approval_id, channel, recipient, called_by) values ($1, $2, $3, $4, $5)
          on conflict (id) do update set called_by = greatest(notices.called_by, $5) where $6`,

@@ -12,7 +12,7 @@ export interface Transaction extends Sql {
   write(text: string, values?: unknown[]): void
 }
 
-export interface DatabaseOptions {
+interface DatabaseOptions {
   connections: number
   /** How long to wait for a connection, whether Postgres is away or the pool is busy. */
   connectTimeoutMs: number
@@ -136,4 +136,21 @@ export class Database implements Sql {
 /** Holds until the transaction ends. */
 export function lockName(transaction: Transaction, name: string): void {
   transaction.write('select pg_advisory_xact_lock(hashtextextended($1, 0))', [name])
+}
+
+/** Whether Postgres answered. */
+export function ping(sql: Sql): Promise<boolean> {
+  return sql.rows('select').then(
+    () => true,
+    () => false,
+  )
+}
+
+/** The same database, on connections that are dropped when a statement has had no answer for `ms`. */
+export function withAnswerTimeout(url: string, ms: number): string {
+  return /[?&]query_timeout=/.test(url) ? url : `${url}${url.includes('?') ? '&' : '?'}query_timeout=${ms}`
+}
+
+export function isAnswerTimeout(error: Error): boolean {
+  return error.message === 'Query read timeout'
 }

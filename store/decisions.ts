@@ -6,13 +6,12 @@ import { castVote, hasExpired, type Reading, type VoteRefusal } from '../core/ga
 import { actorOf } from '../core/people/owner.js'
 import type { Principal } from '../core/people/principal.js'
 import type { JsonObject } from '../core/values/json.js'
-import { closeApproval, findApproval, saveApproval } from './approvals.js'
-import { queueFollowUp } from './follow-ups.js'
+import { closeApproval, findApproval, queueFollowUp, saveApproval } from './approvals.js'
 import { judgeEditByRules } from './rules/edits.js'
 import type { RunTransaction } from './run-transaction.js'
 
 /** `tools` are the config's, whose own schemas an edit or an answer has to meet. */
-export type Cast = Pick<Vote, 'via' | 'remark'> & {
+type Cast = Pick<Vote, 'via' | 'remark'> & {
   approvalId: string
   decision: Decision
   voter: Principal
@@ -21,7 +20,7 @@ export type Cast = Pick<Vote, 'via' | 'remark'> & {
   hideSecrets(text: string): string
 }
 /** `closed` is set by the one vote that ends the gate. */
-export type Decided = { approval: Approval; closed: boolean } | { refusal: VoteRefusal }
+type Decided = { approval: Approval; closed: boolean } | { refusal: VoteRefusal }
 
 /** What the tool's own schemas make of the decision. They may say more than the JSON Schema that the approval has. */
 async function readByTool({ kind, tool: name }: Approval, { decision, tools }: Cast): Promise<Reading> {

@@ -70,7 +70,7 @@ export async function findTwin(
   return (await readEffects(sql, condition, [callDigest(run.origin, tool, args), key]))[0]
 }
 
-export type Starting = Pick<StoredEffect, 'key' | 'tool' | 'args'> & {
+type Starting = Pick<StoredEffect, 'key' | 'tool' | 'args'> & {
   site: Site
   /** The arguments before a person edited them. */
   proposed?: JsonObject
@@ -170,7 +170,18 @@ export async function findLaterEffect(
   return later
 }
 
-export function viewOf({ key: id, node, tool, args, result, state, undo, undoState, runId, at }: StoredEffect): Effect {
+export function effectView({
+  key: id,
+  node,
+  tool,
+  args,
+  result,
+  state,
+  undo,
+  undoState,
+  runId,
+  at,
+}: StoredEffect): Effect {
   const standing = undoState === 'undone' ? 'undone' : undoState === 'failed' ? 'undo_failed' : 'done'
   const status = state === 'done' ? standing : 'unknown'
   return { id, node, tool, args, result, status, undoable: undo !== null, runId, at: at.toISOString() }
@@ -179,7 +190,7 @@ export function viewOf({ key: id, node, tool, args, result, state, undo, undoSta
 const RELIED_ON = `key in (select key from effect_uses where run_id = $1) and state <> 'released'`
 
 export async function listAllEffects(sql: Sql, runId: string): Promise<Effect[]> {
-  return (await readEffects(sql, `${RELIED_ON} order by seq`, [runId])).map(viewOf)
+  return (await readEffects(sql, `${RELIED_ON} order by seq`, [runId])).map(effectView)
 }
 
 /** Oldest first. `after` is the id of the last effect of the page before. */
@@ -195,5 +206,5 @@ export async function listEffects(
     [runId, after, limit + 1],
   )
   const { rows, next } = paginate(found, limit, ({ key }) => key)
-  return { data: rows.map(viewOf), next }
+  return { data: rows.map(effectView), next }
 }

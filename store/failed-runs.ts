@@ -20,7 +20,7 @@ export type FailedRun = {
   failedAt: Date
 }
 
-export type FailedRunFilter = RunFilter & {
+type FailedRunFilter = RunFilter & {
   owners?: string[]
   failedAfter?: Date
   failedBefore: Date

@@ -21,7 +21,7 @@ function valuesOf(reader: FileReader): unknown[] {
 }
 
 /** With an `origin`, it is a run, and what it makes goes when it and its forks have been deleted. */
-export type FileMaker = Ownership & { origin?: string }
+type FileMaker = Ownership & { origin?: string }
 
 /**
  * The id is the content's hash. The owner's latest upload of it gives it its name, and its type if it knows one.

@@ -13,8 +13,8 @@ export async function readCatalogue(sql: Sql): Promise<Catalogue | undefined> {
   return row?.catalogue ?? undefined
 }
 
-/** Changes whenever a graph or the catalogue does. */
-export async function readRevision(sql: Sql): Promise<{ catalogue: string | null; graphs: string | null }> {
+/** Changes whenever a graph's live version or the catalogue does. */
+export async function readLibraryVersion(sql: Sql): Promise<{ catalogue: string | null; graphs: string | null }> {
   const [row] = await sql.rows<{ catalogue: string | null; graphs: string | null }>(
     `select catalogue_version as catalogue, (select md5(string_agg(name || version || archived::text, ',' order by name)) from graphs) as graphs
      from installation`,

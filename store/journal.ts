@@ -137,7 +137,7 @@ export async function countUsers(sql: Sql, { line, strict = false }: UseLimit): 
 }
 
 export type Claim = { key: string; number: number }
-export type Claiming = {
+type Claiming = {
   key: string
   nodeKey: string
   /** The entry as it was just read. The claim fails if it has changed since. */
@@ -230,7 +230,7 @@ export function forgetFailures({ sql }: RunTransaction, key: string): void {
   sql.write('update journal set failures = 0, losses = 0 where key = $1', [key])
 }
 
-export type Storing = { key: string; nodeKey: string; reply: unknown; value?: Json; callId?: string }
+type Storing = { key: string; nodeKey: string; reply: unknown; value?: Json; callId?: string }
 
 /** Says whether this reply was the first. */
 export async function storeReply({ sql, run }: { sql: Sql; run: RunHeader }, storing: Storing): Promise<boolean> {

@@ -18,7 +18,7 @@ import { addSpending, readSpending } from './tenant-spending.js'
 const NOTHING: Amount = { tokens: 0, usd: 0 }
 
 /** The budgets that a call falls under, besides its run's own. */
-export type Budgets = { accounts: Account[]; tenant: SpendingLimit | undefined }
+type Budgets = { accounts: Account[]; tenant: SpendingLimit | undefined }
 
 function tenantAccount({ run }: RunTransaction, limit?: SpendingLimit): Account | undefined {
   if (run.tenant === null || limit === undefined) return undefined

@@ -131,7 +131,7 @@ export async function findApprovedOrigins(
   return row?.body.origins ?? null
 }
 
-export type RunOutline = { origin: string; program: string; logLength: number }
+type RunOutline = { origin: string; program: string; logLength: number }
 
 export async function findOutline(sql: Sql, id: string): Promise<RunOutline | undefined> {
   const text = 'select origin, program, log_length as "logLength" from runs where id = $1'

@@ -9,7 +9,7 @@ export async function saveProgram(sql: Sql, program: Program): Promise<string> {
 }
 
 /** `runIds` are the oldest of them. */
-export type ProgramInUse = { id: string; runs: number; runIds: string[] }
+type ProgramInUse = { id: string; runs: number; runIds: string[] }
 
 /** The programs of the runs that may still make a call, if only to undo one. */
 export function listProgramsInUse(sql: Sql, mostIds: number): Promise<ProgramInUse[]> {

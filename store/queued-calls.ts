@@ -39,7 +39,7 @@ export async function findOccupied(sql: Sql, lines: string[]): Promise<string[]>
   return occupied.map(({ name }) => name)
 }
 
-export type QueuedCall = {
+type QueuedCall = {
   line: string
   invited: boolean
   due: boolean
@@ -134,7 +134,7 @@ export function dropQueuedWithin({ sql, run }: RunTransaction, nodeKey: string):
   )
 }
 
-export type Next = { runId: string; ticket: string }
+type Next = { runId: string; ticket: string }
 
 /** Tenants take turns in the order of their names. */
 export async function findNext(sql: Sql, line: string): Promise<Next | undefined> {

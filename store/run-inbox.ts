@@ -87,7 +87,7 @@ export async function postMessage(
   transaction.emit('message.received', node ?? null, { text, ...sender.actor }, { id: sender.id })
 }
 
-export type InboxMessage = { id: number; text: string }
+type InboxMessage = { id: number; text: string }
 
 export function unreadMessages(sql: Sql, runId: string, path: string): Promise<InboxMessage[]> {
   return sql.rows(

@@ -203,10 +203,10 @@ export async function readSummaries(
   return { data: rows.map((row) => summaryOf(row, link)), next }
 }
 
-export type Pulse = { id: string; status: RunStatus; lastEvent: number; recentText: TextBlock | null }
+export type RunProgress = { id: string; status: RunStatus; lastEvent: number; recentText: TextBlock | null }
 
 /** A run's recent text comes along only if it goes beyond the event that `textAfter` has for that run. */
-export function readPulses(sql: Sql, ids: string[], textAfter: (number | undefined)[] = []): Promise<Pulse[]> {
+export function readProgress(sql: Sql, ids: string[], textAfter: (number | undefined)[] = []): Promise<RunProgress[]> {
   return sql.rows(
     `select id, status, last_event as "lastEvent", case when last_event > after then recent_text end as "recentText"
      from unnest($1::text[], $2::int[]) as watched (run_id, after),

@@ -2,8 +2,10 @@
 
 import { randomUUID } from 'node:crypto'
 import type { Budget } from '../core/compile/plan.js'
+import type { RunPurpose } from '../core/contract/run.js'
 import type { Caller } from '../core/contract/tool.js'
 import type { Ending } from '../core/engine/outcome.js'
+import type { Program } from '../core/engine/program.js'
 import type { Failure } from '../core/errors/failure.js'
 import { type Actor, actorId, type Ownership } from '../core/people/owner.js'
 import type { Place } from '../core/people/scope.js'
@@ -120,7 +122,7 @@ export async function readHeaderAndMetadata(sql: Sql, id: string): Promise<{ run
   return { run, metadata }
 }
 
-export type RunContent = {
+type RunContent = {
   version: string
   input: Json
   metadata: JsonObject
@@ -176,20 +178,28 @@ export function reopenRun(transaction: RunTransaction, actor: Actor, via: 'retry
   transaction.emit('run.retried', null, { attempt: run.attempt, ...actor, via })
 }
 
-/** Has a workflow started for a queued run, as soon as it is the run's turn. */
-export async function queueStart({ sql, run }: RunTransaction): Promise<void> {
-  run.admitted = !startsInOrder(run)
-  if (!run.admitted) return
+async function enqueueStart({ sql, run }: RunTransaction): Promise<void> {
   const { version } = await readContent(sql, run.id)
   enqueue(sql, run.id, { kind: 'start', graph: run.graph, version, attempt: run.attempt })
 }
 
+/** Has a new workflow started. The run keeps its turn in its thread, and its place within its graph's concurrency. */
+export async function restartRun(transaction: RunTransaction): Promise<void> {
+  Object.assign(transaction.run, { state: 'queued', admitted: true, execution: null })
+  await enqueueStart(transaction)
+}
+
+/** Has a workflow started for a queued run, as soon as it is the run's turn. */
+export async function queueStart(transaction: RunTransaction): Promise<void> {
+  const { run } = transaction
+  run.admitted = !startsInOrder(run)
+  if (run.admitted) await enqueueStart(transaction)
+}
+
 /** Has a workflow see to what is left of an ended run: the one that it has, or else a new one. */
 export async function startAftermath(transaction: RunTransaction): Promise<void> {
-  const { sql, run } = transaction
   wakeAftermath(transaction)
-  const { version } = await readContent(sql, run.id)
-  enqueue(sql, run.id, { kind: 'start', graph: run.graph, version, attempt: run.attempt })
+  await enqueueStart(transaction)
 }
 
 export async function cancelRun(transaction: RunTransaction, actor: Actor): Promise<void> {
@@ -212,4 +222,25 @@ export async function runsUnderWay(sql: Sql, runIds: string[]): Promise<Set<stri
     [runIds],
   )
   return new Set(rows.map(({ id }) => id))
+}
+
+export function setPurpose(sql: Transaction, runId: string, purpose: RunPurpose): void {
+  sql.write('update runs set purpose = $2 where id = $1', [runId, purpose])
+}
+
+export async function readPurpose(sql: Sql, runId: string): Promise<RunPurpose | null> {
+  const [run] = await sql.rows<{ purpose: RunPurpose | null }>('select purpose from runs where id = $1', [runId])
+  return run?.purpose ?? null
+}
+
+export function setTraceparent(sql: Transaction, runId: string, traceparent: string): void {
+  sql.write('update runs set traceparent = $2 where id = $1', [runId, traceparent])
+}
+
+export function recordLessonUses(sql: Transaction, runId: string, { lessons = [] }: Program): void {
+  if (lessons.length === 0) return
+  sql.write('insert into lesson_uses select $1, id from lessons where id = any($2)', [
+    runId,
+    lessons.map(({ id }) => id),
+  ])
 }

@@ -139,3 +139,16 @@ export async function settleFiring(sql: Sql, name: string, at: Date, outcome: Fi
     [name],
   )
 }
+
+/** Each tenant has schedule names of its own. They are stored, and shown to the operator, as `acme/nightly`. */
+function prefixOf({ tenant }: Scope): string {
+  return tenant === undefined ? '' : `${encodeURIComponent(tenant)}/`
+}
+
+export function storedName(scope: Scope, name: string): string {
+  return prefixOf(scope) + name
+}
+
+export function shownName(scope: Scope, stored: string): string {
+  return stored.slice(prefixOf(scope).length)
+}

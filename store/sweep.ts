@@ -1,8 +1,8 @@
-// What the sweep reads of runs, and the row by which the APIs take turns at it.
+// What the sweep reads of runs, the row by which the APIs take turns at it, and the count of replaced workflows.
 
 import type { JsonObject } from '../core/values/json.js'
 import { json, type Sql } from './database.js'
-import type { RunRow } from './run-transaction.js'
+import type { RunRow, RunTransaction } from './run-transaction.js'
 
 /** `expected` says that the run should have an open workflow: it needs one, and its start is not still on its way. */
 export type SweptRun = Pick<RunRow, 'state' | 'attempt' | 'execution' | 'pass'> & {
@@ -36,4 +36,19 @@ export async function takeSweepTurn<Progress>(sql: Sql, leaseMs: number): Promis
 
 export async function endSweepTurn(sql: Sql, progress: JsonObject, restMs: number): Promise<void> {
   await sql.rows(`update sweep set progress = $1, due_at = now() + $2 * interval '1 ms'`, [json(progress), restMs])
+}
+
+const REPLACED = 'run.replaced'
+
+export function recordReplacement(transaction: RunTransaction, reason: string): void {
+  transaction.emit(REPLACED, null, { attempt: transaction.run.attempt, reason })
+}
+
+/** How many workflows of the run's present attempt have been replaced lately. */
+export async function countReplacements({ sql, run, now }: RunTransaction, withinMs: number): Promise<number> {
+  const rows = await sql.rows<{ data: { attempt: number } }>(
+    'select data from events where run_id = $1 and type = $2 and at > $3',
+    [run.id, REPLACED, new Date(now.getTime() - withinMs)],
+  )
+  return rows.filter(({ data }) => data.attempt === run.attempt).length
 }

@@ -36,7 +36,7 @@ export type UserEntry = Said & { retold?: Retold[] }
  * longer show theirs, and `refusedBy` the providers that take none.
  */
 export type Viewed = { viewed?: { cleared: string[]; refusedBy: string[] } }
-export type TranscriptEntry = UserEntry | ToolEntry | ((AssistantMessage | SummaryEntry) & Viewed)
+type TranscriptEntry = UserEntry | ToolEntry | ((AssistantMessage | SummaryEntry) & Viewed)
 
 /** `value` is a tool's result from the journal. */
 export type Line = { id: string; entry: TranscriptEntry; value: Json }
@@ -199,7 +199,7 @@ export async function entriesOfCalls(sql: Sql, callKeys: string[]): Promise<Map<
 }
 
 /** All that a node's agent said and was told in a run, in order, over all of its visits. */
-export function listLines(
+export function listTranscript(
   sql: Sql,
   run: RunHeader,
   node: string,

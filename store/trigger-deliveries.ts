@@ -7,8 +7,8 @@ import { json, type Sql } from './database.js'
 import { filters, paginate } from './paging.js'
 
 export type DeliveryKey = { trigger: string; fingerprint: string }
-export type Reason = { code: string; reason: string }
-export type KnownDelivery = { status: DeliveryStatus; runId: string | null; seal: Seal }
+type Reason = { code: string; reason: string }
+type KnownDelivery = { status: DeliveryStatus; runId: string | null; seal: Seal }
 
 const ARRIVES_AGAIN = `on conflict (trigger, fingerprint) do update
   set seq = default, last_at = now(), arrivals = trigger_deliveries.arrivals + excluded.arrivals`
@@ -32,7 +32,7 @@ export async function countUnsigned(sql: Sql, trigger: string, { code, reason }:
   )
 }
 
-export type Settlement = { status: 'started'; runId: string } | ({ status: 'ignored' | 'refused' } & Reason)
+type Settlement = { status: 'started'; runId: string } | ({ status: 'ignored' | 'refused' } & Reason)
 
 /** Says false, and changes nothing, if the delivery has started a run already. */
 export async function settleDelivery(sql: Sql, key: DeliveryKey, settlement: Settlement): Promise<boolean> {

@@ -58,7 +58,7 @@ export function listDue({ sql, run }: RunTransaction, nodeKey: string): Promise<
   return readEffects(sql, condition, [run.id, nodeKey, DUE_AT_ONCE])
 }
 
-export type UndoChange = { state: StoredEffect['undoState']; anotherTry?: true; leftAlone?: true; error?: string }
+type UndoChange = { state: StoredEffect['undoState']; anotherTry?: true; leftAlone?: true; error?: string }
 
 /** Says false, and changes nothing, if another activity has moved the undo on since it was read. */
 export async function changeUndo({ sql }: RunTransaction, effect: StoredEffect, change: UndoChange): Promise<boolean> {

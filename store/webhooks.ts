@@ -12,7 +12,7 @@ export function webhookTask(name: string): string {
   return TASK_PREFIX + name
 }
 
-export type Subscription = { name: string; events: readonly string[] }
+type Subscription = { name: string; events: readonly string[] }
 
 /** Deliveries to a webhook that is no longer among these are dropped. */
 export function setSubscriptions(database: Database, subscriptions: Subscription[]): Promise<void> {
@@ -28,7 +28,7 @@ export function setSubscriptions(database: Database, subscriptions: Subscription
 
 export type EventId = { runId: string; seq: number }
 
-export type Delivery = EventId & {
+export type WebhookEvent = EventId & {
   type: string
   node: string | null
   at: Date
@@ -41,8 +41,12 @@ export type Delivery = EventId & {
 }
 
 /** Finds nothing if the run has been deleted, or the webhook removed. */
-export async function findDelivery(sql: Sql, webhook: string, { runId, seq }: EventId): Promise<Delivery | undefined> {
-  const [delivery] = await sql.rows<Delivery>(
+export async function findWebhookEvent(
+  sql: Sql,
+  webhook: string,
+  { runId, seq }: EventId,
+): Promise<WebhookEvent | undefined> {
+  const [delivery] = await sql.rows<WebhookEvent>(
     `select run_id as "runId", events.seq, type, node, at, data, graph, version, metadata, owner, nullif(tenant, '') as tenant
      from events join runs on runs.id = run_id
      where run_id = $1 and events.seq = $2 and exists (select from webhooks where name = $3)`,

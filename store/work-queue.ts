@@ -5,7 +5,7 @@ import { type Database, json, type Sql, type Transaction } from './database.js'
 
 export const QUEUE_SCHEMA = 'graphile_worker'
 
-export interface NewJob {
+interface NewJob {
   task: string
   /** A job replaces the one that waits under the same task and key. */
   key: string
@@ -35,7 +35,7 @@ export function dropJobs(sql: Transaction, prefix: string, kept: string[]): void
   )
 }
 
-export type HeldJob = { id: string; key: string | null }
+type HeldJob = { id: string; key: string | null }
 
 /** Adds the next try of a job that is under way, unless the job has been replaced or cancelled meanwhile. */
 export function repeatJob(database: Database, { id, key }: HeldJob, payload: JsonObject, inMs: number): Promise<void> {

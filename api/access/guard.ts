@@ -5,7 +5,7 @@ import { isEndUser } from '../../core/chat/audience.js'
 import type { Principal, Role } from '../../core/people/principal.js'
 import type { ApiContext } from '../context.js'
 import { Problem } from '../http/problems.js'
-import type { People } from '../sign-in/people.js'
+import type { OidcUsers } from '../sign-in/users.js'
 import { confine } from './confine.js'
 import { delegated } from './delegation.js'
 import { type Credential, identifier } from './identify.js'
@@ -15,7 +15,7 @@ import { describeCaller, forbidden, hasOneOf, requireRole } from './roles.js'
 /** `owner` lets in the owner of the run in the route's `id`. */
 type Roles = (Role | 'owner')[]
 /** `anyone` is any caller but the codec's key, and `public` needs none. A request that `proves itself` may come from any host. */
-export type Access = 'public' | 'proves itself' | 'anyone' | Roles
+type Access = 'public' | 'proves itself' | 'anyone' | Roles
 
 declare module 'fastify' {
   interface FastifyContextConfig {
@@ -76,8 +76,8 @@ async function admit(
   if (alsoAccess !== undefined) await requireOneOf(context, request, alsoAccess)
 }
 
-export function guardRoutes(app: FastifyInstance, context: ApiContext, people: People | undefined): void {
-  const identify = identifier(context, people)
+export function guardRoutes(app: FastifyInstance, context: ApiContext, users: OidcUsers | undefined): void {
+  const identify = identifier(context, users)
   for (const name of ['caller', 'credential', 'isStillAllowed', 'confirmCaller']) app.decorateRequest(name)
   app.addHook('onRequest', async (request, reply) => {
     // A route that says nothing is closed to all but the operator's admins.

@@ -7,13 +7,13 @@ import ipaddr from 'ipaddr.js'
 import { Latest } from '../../core/collections/latest.js'
 import type { Sql } from '../../store/database.js'
 import { listKeysUsedFrom, MOST_NETWORKS_PER_KEY, noteKeyNetwork } from '../../store/key-networks.js'
-import { Allowance } from '../http/allowance.js'
+import { TokenBucket } from '../http/limits.js'
 
 const MOST_NETWORKS = 10_000
 const NOTE_EVERY_MS = 3600_000
 const READ_EVERY_MS = 10_000
 
-type Guesser = { allowance: Allowance; keysInUse?: { names: Promise<string[]>; readAt: number } }
+type Guesser = { bucket: TokenBucket; keysInUse?: { names: Promise<string[]>; readAt: number } }
 
 /** One IPv6 customer has a whole /64. Some proxies add the port. */
 export function networkOf(ip: string | undefined): string {
@@ -37,9 +37,9 @@ export class Guesses {
   async wrong(network: string): Promise<number> {
     const guesser = this.guessers.set(
       network,
-      this.guessers.get(network) ?? { allowance: new Allowance(this.perMinute) },
+      this.guessers.get(network) ?? { bucket: new TokenBucket(this.perMinute) },
     )
-    const seconds = guesser.allowance.take()
+    const seconds = guesser.bucket.take()
     // As for a right key, so that neither answer takes longer.
     if (seconds > 0) await this.keysInUse(network, guesser)
     return seconds
@@ -50,7 +50,7 @@ export class Guesses {
     this.noted.set(keyName, noted)
     if (performance.now() - (noted.get(network) ?? -Infinity) < NOTE_EVERY_MS) return 0
     const guesser = this.guessers.get(network)
-    const seconds = guesser?.allowance.wait() ?? 0
+    const seconds = guesser?.bucket.wait() ?? 0
     if (guesser !== undefined && seconds > 0 && !(await this.keysInUse(network, guesser)).includes(keyName))
       return seconds
     noted.set(network, performance.now())

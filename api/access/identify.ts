@@ -6,20 +6,20 @@ import { LOCAL_KEY, type Principal, principalOfKey } from '../../core/people/pri
 import type { ApiContext } from '../context.js'
 import { Problem } from '../http/problems.js'
 import { looksLikeToken } from '../sign-in/access-token.js'
-import type { People } from '../sign-in/people.js'
-import { readSession, requireCsrfToken, sessionEnded, ticketOf } from '../sign-in/sessions.js'
-import type { Ticket } from '../sign-in/ticket.js'
+import type { SessionSecret } from '../sign-in/session-secret.js'
+import { readSession, requireCsrfToken, sessionEnded, sessionSecretOf } from '../sign-in/sessions.js'
+import type { OidcUsers } from '../sign-in/users.js'
 import { Guesses, networkOf } from './guesses.js'
 import { isLocalOnly } from './local.js'
 
 export type Credential = 'none' | 'key' | 'token' | 'session'
 /** `again` is for a credential that can lapse while a request is still being answered. */
-export type Identified = {
+type Identified = {
   principal: Principal
   credential: Credential
   again?: (decides: boolean) => Promise<Principal>
 }
-export type Identify = (request: FastifyRequest, reply: FastifyReply) => Promise<Identified>
+type Identify = (request: FastifyRequest, reply: FastifyReply) => Promise<Identified>
 
 export function bearerOf({ headers }: FastifyRequest): string | undefined {
   return /^Bearer +(\S+)$/i.exec(headers.authorization ?? '')?.[1]
@@ -32,7 +32,7 @@ function holdBack(reply: FastifyReply, seconds: number): void {
   throw new Problem(429, 'rate_limited', detail)
 }
 
-export function identifier(context: ApiContext, people: People | undefined): Identify {
+export function identifier(context: ApiContext, users: OidcUsers | undefined): Identify {
   const { config } = context
   const keys = new Map(config.keys.map((entry) => [hashOfEntry(entry), principalOfKey(entry)]))
   const guesses = new Guesses(context.database, config.api.wrongKeysPerMinute)
@@ -40,13 +40,13 @@ export function identifier(context: ApiContext, people: People | undefined): Ide
   const unknown = (): Problem =>
     new Problem(401, 'unauthorized', `Send a valid ${wanted} as "Authorization: Bearer <key>".`)
 
-  const ofSession = async (request: FastifyRequest, ticket: Ticket, decides: boolean): Promise<Principal> => {
-    const session = await readSession(context, ticket)
+  const ofSession = async (request: FastifyRequest, cookie: SessionSecret, decides: boolean): Promise<Principal> => {
+    const session = await readSession(context, cookie)
     if (session === undefined) throw sessionEnded()
-    requireCsrfToken(request, ticket)
+    requireCsrfToken(request, cookie)
     const { content } = session
     const principal =
-      'keyHash' in content ? keys.get(content.keyHash) : await people?.ofSession({ ...session, content }, decides)
+      'keyHash' in content ? keys.get(content.keyHash) : await users?.ofSession({ ...session, content }, decides)
     if (principal === undefined) throw sessionEnded()
     return principal
   }
@@ -57,9 +57,9 @@ export function identifier(context: ApiContext, people: People | undefined): Ide
     if (inPath && key?.roles.join() !== 'codec')
       throw new Problem(401, 'unauthorized', 'The key in this URL has to be one whose only role is codec.')
     if (key !== undefined) return { principal: key, credential: 'key' }
-    if (people === undefined || !looksLikeToken(secret)) throw unknown()
-    const again = (confirm: boolean): Promise<Principal> => people.ofToken(secret, confirm)
-    return { principal: await people.ofToken(secret, decides), credential: 'token', again }
+    if (users === undefined || !looksLikeToken(secret)) throw unknown()
+    const again = (confirm: boolean): Promise<Principal> => users.ofToken(secret, confirm)
+    return { principal: await users.ofToken(secret, decides), credential: 'token', again }
   }
 
   return async (request, reply) => {
@@ -69,10 +69,10 @@ export function identifier(context: ApiContext, people: People | undefined): Ide
     const inPath = routeOptions.config.fromTemporalUi ? (params as { key?: string }).key : undefined
     const secret = inPath ?? bearerOf(request)
     if (secret === undefined) {
-      const ticket = ticketOf(context, request)
-      if (ticket === undefined) throw unknown()
-      const again = (confirm: boolean): Promise<Principal> => ofSession(request, ticket, confirm)
-      return { principal: await ofSession(request, ticket, decides), credential: 'session', again }
+      const cookie = sessionSecretOf(context, request)
+      if (cookie === undefined) throw unknown()
+      const again = (confirm: boolean): Promise<Principal> => ofSession(request, cookie, confirm)
+      return { principal: await ofSession(request, cookie, decides), credential: 'session', again }
     }
     const network = networkOf(request.ip)
     const identified = await ofSecret(secret, inPath !== undefined, decides).catch(async (error: unknown) => {

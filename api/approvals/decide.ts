@@ -23,13 +23,13 @@ const STATUS_OF: Record<VoteRefusal['code'], number> = {
   invalid_decision: 422,
 }
 
-export async function readApproval({ database }: ApiContext, id: string): Promise<Approval> {
+async function readApproval({ database }: ApiContext, id: string): Promise<Approval> {
   const found = await findApproval(database, id)
   if (found === undefined) throw notFound('approval', id)
   return found.approval
 }
 
-export type Ballot = { approvalId: string; decision: Decision; via: Vote['via'] }
+type Ballot = { approvalId: string; decision: Decision; via: Vote['via'] }
 
 /** Throws a Problem that says why, if the vote does not count. */
 export async function decide(context: ApiContext, voter: Principal, ballot: Ballot): Promise<Approval> {

@@ -7,7 +7,7 @@ import type { ApiContext } from '../context.js'
 import type { LoadedChannel } from './load.js'
 
 /** Whether a recipient who has been told before is told again. */
-function callsAgain({ type, data }: ApprovalEvent, recipient: Recipient, approval: Approval): boolean {
+function isToldAgain({ type, data }: ApprovalEvent, recipient: Recipient, approval: Approval): boolean {
   if (type === 'approval.reminded') return true
   // New approvers in a shared place would not notice that a card has changed.
   if (!('person' in recipient)) return type === 'approval.escalated'
@@ -24,7 +24,7 @@ export async function announce(
   const matter = event && (await findMatter(database, event.data.approvalId))
   if (event === undefined || matter === undefined) return
   const { approval, run } = matter
-  const calls = channels
+  const addressees = channels
     .filter(({ config: { graphs } }) => graphs?.includes(run.graph) ?? true)
     .flatMap(({ config: { type }, context, channel }) =>
       channel.recipients
@@ -32,8 +32,8 @@ export async function announce(
         .map((recipient) => ({
           channel: context.name,
           recipient: idOfRecipient(recipient),
-          again: callsAgain(event, recipient, approval),
+          again: isToldAgain(event, recipient, approval),
         })),
     )
-  await queueNotices(database, event, calls)
+  await queueNotices(database, event, addressees)
 }

@@ -1,13 +1,14 @@
 import { SetupError } from '../../config/error.js'
 import { ANNOUNCEMENT, deliveryTask, SERIES_PER_CHANNEL, setChannels } from '../../store/channels.js'
 import { isLoopback } from '../access/local.js'
-import type { ApiContext } from '../context.js'
+import type { ApiContext, App } from '../context.js'
+import { readRawBodies } from '../http/bodies.js'
 import type { Tasks } from '../work/task.js'
 import { announce } from './announce.js'
 import { deliver } from './deliver.js'
 import { type LoadedChannel, loadChannels } from './load.js'
 
-export interface Channels {
+interface Channels {
   /** The work queue's tasks, by name. */
   tasks: Tasks
   /** Called once the schema is up to date, before the API listens. */
@@ -53,5 +54,13 @@ export function openChannels(context: ApiContext): Channels {
       stopping.abort()
       await listening
     },
+  }
+}
+
+export async function channelRoutes(app: App, api: ApiContext): Promise<void> {
+  readRawBodies(app)
+  for (const { channel, context } of await loadChannels(api)) {
+    const prefix = `/channels/${context.name}`
+    await app.register(async (scope) => channel.routes?.(scope.withTypeProvider()), { prefix })
   }
 }

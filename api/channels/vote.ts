@@ -11,7 +11,7 @@ import type { ChannelContext } from './channel.js'
 export const LONGEST_TEXT = 3000
 
 /** `revision` is that of the card on which `person` made the `choice`. */
-export type Click = { via: ChannelType; person: PersonConfig; matter: Matter; choice: string; revision: string }
+type Click = { via: ChannelType; person: PersonConfig; matter: Matter; choice: string; revision: string }
 
 /** Throws a Problem that says why, if the click is in vain. */
 export async function checkClick(context: ChannelContext, click: Click): Promise<Choice> {

@@ -25,7 +25,7 @@ import { invalid, notFound, Problem } from '../http/problems.js'
 import { wasRejected } from '../runs/bulk-retry.js'
 import { submitRun } from '../runs/submissions.js'
 import { requireFunds } from '../tenants/limits.js'
-import { readAll, readingOf, shelfOf } from '../threads/readings.js'
+import { readAll, readingOf, threadFilterOf } from '../threads/readings.js'
 import { type Attachment, storeAttachments } from './attachments.js'
 
 /** How many of a thread's latest runs a front end is given. */
@@ -57,7 +57,7 @@ export class Conversation {
     private readonly graph: string,
     private readonly thread: string,
   ) {
-    this.key = { ...shelfOf(caller), chatOnly: true, graph, thread }
+    this.key = { ...threadFilterOf(caller), chatOnly: true, graph, thread }
   }
 
   static async open(context: ApiContext, caller: Principal, graph: string, thread: string): Promise<Conversation> {

@@ -35,10 +35,10 @@ export function firstSection({ id, createdAt }: ThreadRun): Section {
 
 async function* encode(chat: Conversation, http: FastifyReply, following: Following): AsyncGenerator<string> {
   const { run, section, encoder, outlastsWait } = following
-  const progress = followRun(chat.context, run.id, 0, whileConnected(http), http.request.isStillAllowed)
+  const batches = followRun(chat.context, run.id, 0, whileConnected(http), http.request.isStillAllowed)
   yield encoder.start()
   let seen = -1
-  for await (const reading of readingsOf(chat.context, chat.caller, run, progress)) {
+  for await (const reading of readingsOf(chat.context, chat.caller, run, batches)) {
     const message = replyMessage(reading, section)
     // Another branch may keep a run at work for long after it has asked the user something.
     const hasAsked = message.status === 'input_required' && reading.reply.seq === seen

@@ -20,11 +20,10 @@ import type { ApiContext, App } from '../context.js'
 import { requestKeyOf } from '../http/idempotency.js'
 import { cursor, idempotencyHeader, idParams, limit, replies, waitSeconds, whileConnected } from '../http/parameters.js'
 import { notFound } from '../http/problems.js'
-import type { Job } from '../job.js'
-import { cancelEval } from './job.js'
+import type { Poller } from '../poller.js'
 import { caseOfRun } from './past-case.js'
-import { requestAgain } from './rerun.js'
-import { submitEval } from './submission.js'
+import { cancelEval } from './runner.js'
+import { requestAgain, submitEval } from './submission.js'
 
 const tags = ['Evals']
 const reading = { access: ['read' as const, 'admin' as const], scoped: true }
@@ -59,7 +58,7 @@ function reportOf(stored: StoredEval): Eval {
   }
 }
 
-export function evalRoutes(app: App, context: ApiContext, job: Job): void {
+export function evalRoutes(app: App, context: ApiContext, poller: Poller): void {
   const { database, watcher } = context
   const find = async (id: string): Promise<StoredEval> => {
     const found = await findEval(database, id)
@@ -69,7 +68,7 @@ export function evalRoutes(app: App, context: ApiContext, job: Job): void {
 
   const start = async (request: FastifyRequest, reply: FastifyReply, wanted: EvalRequest): Promise<Eval> => {
     const id = await submitEval(context, request.caller, wanted, requestKeyOf(request))
-    job.kick()
+    poller.kick()
     reply.status(202).header('location', `/v1/evals/${id}`)
     return reportOf(await find(id))
   }

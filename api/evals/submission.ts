@@ -3,7 +3,7 @@
 import type { Problem as Detail } from '../../core/compile/report.js'
 import { suggest } from '../../core/compile/suggest.js'
 import { usesOf } from '../../core/compile/uses.js'
-import { type EvalCase, type EvalRequest, MAX_TRIALS } from '../../core/contract/eval.js'
+import { type EvalCase, type EvalRequest, MAX_TRIALS, type RerunRequest } from '../../core/contract/eval.js'
 import { type Program, planOf } from '../../core/engine/program.js'
 import { stubbedTools } from '../../core/evals/command-checks.js'
 import { conditionProblems } from '../../core/evals/conditions.js'
@@ -19,7 +19,8 @@ import { within } from '../../core/schema/violations.js'
 import { digest } from '../../core/values/digest.js'
 import { parseDuration } from '../../core/values/duration.js'
 import { matchesGlob } from '../../core/values/glob.js'
-import { createEval, type NewEval } from '../../store/evals/evals.js'
+import type { Sql } from '../../store/database.js'
+import { createEval, listCases, type NewEval, type StoredEval } from '../../store/evals/evals.js'
 import { fileIdsIn, handOverFiles } from '../../store/files.js'
 import { readCatalogue } from '../../store/installation.js'
 import { findLessons, type StoredLesson } from '../../store/lessons/lessons.js'
@@ -186,4 +187,24 @@ export async function submitEval(
       return createEval(sql, { ...ours, terms: { ...ours.terms, baseline: other && createEval(sql, other) } })
     }),
   )
+}
+
+/** The request that started an eval, with these changes. Cases made from runs are taken as they were filled in then. */
+export async function requestAgain(
+  sql: Sql,
+  { summary, terms }: StoredEval,
+  changes: RerunRequest,
+): Promise<EvalRequest> {
+  const { name, trials, budget, timeoutMs, live, checks, rules, gates, stubs, signals } = terms
+  // An eval of an earlier release has only the lessons that its request came to.
+  const { asked = { lessons: { with: terms.lessons, without: ['*'] } } } = terms
+  return {
+    graph: summary.graph.name,
+    name: name ?? undefined,
+    timeout: `${timeoutMs}ms`,
+    cases: await listCases(sql, summary.id),
+    ...{ trials, budget, live, checks, rules, gates, stubs, signals },
+    ...asked,
+    ...changes,
+  }
 }

@@ -14,7 +14,7 @@ import { enqueue } from '../../store/outbox.js'
 import type { RunTransaction } from '../../store/run-transaction.js'
 
 /** `program` has the trial's stubs. */
-export type Stage = {
+type TrialSetup = {
   program: Program
   scripts: Script[]
   input: Json
@@ -27,17 +27,21 @@ export type Stage = {
  * Before a stub, the script stands in for all approvers. Before a real call it is only the vote of the key that started
  * the eval, so an eval cannot get round a rule that asks for others. Gives the reason if the gate is still open.
  */
-export async function answerGate(transaction: RunTransaction, stage: Stage, id: string): Promise<string | undefined> {
+export async function answerGate(
+  transaction: RunTransaction,
+  setup: TrialSetup,
+  id: string,
+): Promise<string | undefined> {
   const { sql, run } = transaction
   const { approval, nodeGate, viewpoint } = (await findApproval(sql, id)) ?? {}
   if (approval?.status !== 'pending') return undefined
   // A node's own gate never stands before its checks.
-  const beforeCheck = nodeGate === undefined && mayGuardCommandCheck(stage.program, approval)
-  const real = beforeCheck || guardsRealCall(stage.program, approval)
-  const decision = answerFor(stage.scripts, approval, { input: stage.input, asked: await timesAsked(sql, id), real })
+  const beforeCheck = nodeGate === undefined && mayGuardCommandCheck(setup.program, approval)
+  const real = beforeCheck || guardsRealCall(setup.program, approval)
+  const decision = answerFor(setup.scripts, approval, { input: setup.input, asked: await timesAsked(sql, id), real })
   const standsIn = !real || decision.decision === 'reject'
   const open = `The script's answer did not settle the gate of ${approval.node}`
-  const { policies, config, hideSecrets } = stage
+  const { policies, config, hideSecrets } = setup
   const voter = standsIn ? principalOfKey({ name: 'eval', roles: ['approve'] }) : principalNow(config, run.caller)
   if (!voter?.roles.includes('approve'))
     return `${open}: a real call needs an eval that was started by a key with the role approve.`

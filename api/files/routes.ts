@@ -11,8 +11,7 @@ import type { ApiContext, App } from '../context.js'
 import { readRawBodies } from '../http/bodies.js'
 import { idParams, replies } from '../http/parameters.js'
 import { invalid, notFound } from '../http/problems.js'
-import { fileOf, readForm } from './content.js'
-import { sendFile } from './download.js'
+import { fileOf, readForm, sendFile } from './content.js'
 
 const tags = ['Files']
 

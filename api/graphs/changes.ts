@@ -13,12 +13,12 @@ import { listActiveSchedules } from '../../store/schedules.js'
 import type { ApiContext } from '../context.js'
 import { type Conditions, isMet } from '../http/conditions.js'
 import { invalid, notFound, Problem } from '../http/problems.js'
-import { archivedProblem, compileOn, readShelf } from './library.js'
+import { archivedProblem, compileOn, readLiveGraphs } from './library.js'
 import { requireStanding } from './summaries.js'
 
 /** `by` is null for the config. `path` is that of the file which the text comes from. */
-export type Author = { by: string | null; via: Via; path?: string }
-export type Change = Author & { conditions: Conditions }
+type Author = { by: string | null; via: Via; path?: string }
+type Change = Author & { conditions: Conditions }
 
 const MOST_USERS_NAMED = 20
 
@@ -78,9 +78,9 @@ export function goLive(
   return { name, version, revision, warnings: [...warnings, ...fileWarnings(standing, source, author)] }
 }
 
-/** The shelf is read in the transaction: a shared load may be waiting for a connection that waits for the lock. */
+/** It does not use the library's cache, whose load may be waiting for a connection that itself waits for this lock. */
 export async function compileVersion(sql: Transaction, name: string, source: string): Promise<GraphVersion> {
-  const { plan, version, warnings, definition } = compileOn(await readShelf(sql), name, source)
+  const { plan, version, warnings, definition } = compileOn(await readLiveGraphs(sql), name, source)
   return { name, version, definition, source, plan, warnings }
 }
 
@@ -130,7 +130,7 @@ export function restoreGraph(
     if (standing.source !== source) requireUnchanged(name, standing, change.conditions)
     const stored = version === undefined ? undefined : await findGraph(sql, name, version)
     if (stored === undefined) return goLive(sql, standing, await compileVersion(sql, name, source), change, 'restored')
-    const { graphs, catalogue } = await readShelf(sql)
+    const { graphs, catalogue } = await readLiveGraphs(sql)
     const linked = link(stored, graphs, catalogue)
     if ('errors' in linked) throw invalid('invalid_graph', linked.errors)
     return goLive(sql, standing, { ...stored, source }, change, 'restored')

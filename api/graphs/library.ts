@@ -9,18 +9,18 @@ import { type Teachable, teach } from '../../core/lessons/teaching.js'
 import { coversGraph, type Scope } from '../../core/people/scope.js'
 import type { Database, Sql } from '../../store/database.js'
 import { findGraph, type GraphVersion, listGraphs, type StoredGraph } from '../../store/graphs/versions.js'
-import { readCatalogue, readRevision } from '../../store/installation.js'
+import { readCatalogue, readLibraryVersion } from '../../store/installation.js'
 import { findLessons } from '../../store/lessons/lessons.js'
 import { readProgram, saveProgram } from '../../store/programs.js'
 import { invalid, notFound, Problem } from '../http/problems.js'
 
 export type PinnedGraph = { id: string; program: Program; plan: Plan; version: string }
 /** `graphs` has the live version of each graph that is not archived. */
-type Shelf = { catalogue: Catalogue; graphs: Map<string, GraphVersion>; archived: Set<string> }
+type LiveGraphs = { catalogue: Catalogue; graphs: Map<string, GraphVersion>; archived: Set<string> }
 
 /** The saved graphs, and the programs that runs pin. */
 export class Library {
-  private readonly shelves = new Recent<Shelf>(1)
+  private readonly live = new Recent<LiveGraphs>(1)
   private readonly links = new Recent<PinnedGraph>(200)
   private readonly programs = new Recent<Program>(200)
 
@@ -28,11 +28,11 @@ export class Library {
 
   /** Refuses a graph with errors. */
   async compile(name: string | undefined, source: string): Promise<Compiled & { ok: true }> {
-    return compileOn(await this.shelf(await this.revision()), name, source)
+    return compileOn(await this.liveAt(await this.revision()), name, source)
   }
 
   async requireUnarchived(name: string): Promise<void> {
-    if ((await this.shelf(await this.revision())).archived.has(name)) throw archivedProblem(name)
+    if ((await this.liveAt(await this.revision())).archived.has(name)) throw archivedProblem(name)
   }
 
   async find(name: string, version?: string): Promise<StoredGraph> {
@@ -43,7 +43,7 @@ export class Library {
 
   /** The graphs in this scope whose live version is offered on a route, by name. */
   async served(route: ServedOn, scope: Scope): Promise<GraphVersion[]> {
-    const { graphs } = await this.shelf(await this.revision())
+    const { graphs } = await this.liveAt(await this.revision())
     return [...graphs.values()].filter(({ name, plan }) => plan.serve?.includes(route) && coversGraph(scope, name))
   }
 
@@ -68,7 +68,7 @@ export class Library {
   async untaught(name: string, version?: string): Promise<PinnedGraph> {
     const revision = await this.revision()
     return this.links.get(JSON.stringify([revision, name, version]), async () => {
-      const { catalogue, graphs, archived } = await this.shelf(revision)
+      const { catalogue, graphs, archived } = await this.liveAt(revision)
       if (archived.has(name)) throw archivedProblem(name)
       if (!graphs.has(name)) {
         const remedy = suggest(name, [...graphs.keys()], 'upload it with PUT /v1/graphs/{name}')
@@ -89,8 +89,8 @@ export class Library {
   }
 
   /** What an upload would be checked against now. */
-  async current(): Promise<Shelf> {
-    return this.shelf(await this.revision())
+  async current(): Promise<LiveGraphs> {
+    return this.liveAt(await this.revision())
   }
 
   /** What a run has pinned. */
@@ -100,11 +100,11 @@ export class Library {
   }
 
   private async revision(): Promise<string> {
-    return JSON.stringify(await readRevision(this.database))
+    return JSON.stringify(await readLibraryVersion(this.database))
   }
 
-  private shelf(revision: string): Promise<Shelf> {
-    return this.shelves.get(revision, () => readShelf(this.database))
+  private liveAt(revision: string): Promise<LiveGraphs> {
+    return this.live.get(revision, () => readLiveGraphs(this.database))
   }
 }
 
@@ -113,7 +113,7 @@ export function archivedProblem(name: string): Problem {
 }
 
 export function compileOn(
-  { catalogue, graphs }: Shelf,
+  { catalogue, graphs }: LiveGraphs,
   name: string | undefined,
   source: string,
 ): Compiled & { ok: true } {
@@ -127,7 +127,7 @@ export function compileOn(
   return compiled
 }
 
-export async function readShelf(sql: Sql): Promise<Shelf> {
+export async function readLiveGraphs(sql: Sql): Promise<LiveGraphs> {
   const [catalogue, graphs] = await Promise.all([readCatalogue(sql), listGraphs(sql)])
   if (catalogue === undefined)
     throw new Problem(

@@ -1,8 +1,7 @@
 // A Postgres that is frozen or cut off refuses nothing: it only stays silent. Requests must not wait for it.
 
 import type { FastifyInstance, FastifyReply } from 'fastify'
-import type { Sql } from '../../store/database.js'
-import { ping } from '../../store/liveness.js'
+import { ping, type Sql } from '../../store/database.js'
 import { databaseUnavailable, sendProblem } from './problems.js'
 
 const TICK_MS = 100

@@ -6,8 +6,7 @@ import type { Problem as Detail } from '../../core/compile/report.js'
 import { errorCode } from '../../core/errors/thrown.js'
 import { describeViolations } from '../../core/schema/violations.js'
 import { abridge } from '../../core/values/text.js'
-import { isUnavailable } from '../../store/database.js'
-import { isAnswerTimeout } from '../../store/liveness.js'
+import { isAnswerTimeout, isUnavailable } from '../../store/database.js'
 import { RunNotFound } from '../../store/run-transaction.js'
 
 export class Problem extends Error {

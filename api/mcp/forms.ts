@@ -8,9 +8,8 @@ import { deciderOf } from '../../core/gate/viewer.js'
 import { digest } from '../../core/values/digest.js'
 import { decide } from '../approvals/decide.js'
 import { Problem } from '../http/problems.js'
-import type { Call } from './call.js'
 import { type Fields, fieldsOf } from './fields.js'
-import { consoleUrl, pendingApprovals } from './runs.js'
+import { type Call, consoleUrl, pendingApprovals } from './runs.js'
 
 /** A client may cut a longer message short, and nobody may agree to what they have not seen. */
 const LONGEST_MESSAGE = 10_000
@@ -18,9 +17,9 @@ const KEY_PREFIX = 'approval-'
 const NOT_OPEN = 'An answer did not count, as what it was for has been decided or changed since.'
 
 /** `key` stands for the voter, the approval and the arguments shown, so an answer counts for those alone. */
-export type Form = { key: string; approvalId: string; message: string; fields: Fields }
+type Form = { key: string; approvalId: string; message: string; fields: Fields }
 /** `dismissed` has the keys of the forms that were closed without a decision. */
-export type Answered = { dismissed: string[]; refusals: string[]; notes: string[] }
+type Answered = { dismissed: string[]; refusals: string[]; notes: string[] }
 
 /** The right answer may be one that no form has, such as that a call which was cut off did happen. Hence the link. */
 function messageOf({ summary, title, facts, details, votes, choices, link }: Card): string {

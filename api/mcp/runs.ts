@@ -1,6 +1,7 @@
 // The runs that a call may see, and what it is told of them.
 
 import type { CallToolResult } from '@modelcontextprotocol/server'
+import type { FastifyRequest } from 'fastify'
 import { MCP_TOOLS } from '../../core/compile/format.js'
 import { hasEnded, type Run } from '../../core/contract/run.js'
 import { label } from '../../core/contract/values.js'
@@ -10,17 +11,27 @@ import { ownershipOf } from '../../core/people/principal.js'
 import { covers } from '../../core/people/scope.js'
 import { listApprovals } from '../../store/approval-list.js'
 import { withRun } from '../../store/run-transaction.js'
-import { readPulses } from '../../store/run-views.js'
+import { readProgress } from '../../store/run-views.js'
 import { cancelRun, readHeader } from '../../store/runs.js'
 import { findPlace } from '../../store/scope.js'
+import type { ApiContext } from '../context.js'
 import { showRun } from '../runs/show-run.js'
-import type { Call } from './call.js'
+
+/** One request to /mcp. Nothing is kept from one to the next. */
+export interface Call {
+  context: ApiContext
+  request: FastifyRequest
+  /** Aborts when the client has gone away. */
+  connected: AbortSignal
+  /** Whether the client has said that it shows forms to its person. */
+  showsForms: boolean
+}
 
 const MOST_APPROVALS = 20
 const MAY_REPEAT = 'What the run did before it ended may still stand, and a new run would do it again.'
 
 /** `lastEvent` was read before the rest. */
-export type Standing = { run: Run; pending: Sighting[]; lastEvent: number }
+export type RunSnapshot = { run: Run; pending: Sighting[]; lastEvent: number }
 
 /** No role widens this: a model chooses the id, and anything that it has read can tell it which. */
 export async function isOwnServedRun({ context, request: { caller } }: Call, id: string): Promise<boolean> {
@@ -41,10 +52,10 @@ export async function pendingApprovals(
   return (await listApprovals(context.database, request.caller, filter)).data
 }
 
-export async function standingOf(call: Call, id: string): Promise<Standing> {
-  const [pulse] = await readPulses(call.context.database, [id])
+export async function snapshotOf(call: Call, id: string): Promise<RunSnapshot> {
+  const [progress] = await readProgress(call.context.database, [id])
   const [run, pending] = await Promise.all([showRun(call.context, id), pendingApprovals(call, id)])
-  return { run, pending, lastEvent: pulse?.lastEvent ?? 0 }
+  return { run, pending, lastEvent: progress?.lastEvent ?? 0 }
 }
 
 /** Holds until the run has ended, or is waiting with an event beyond `afterEvent`. */
@@ -79,7 +90,7 @@ export function linkTo(call: Call, { approval }: Sighting): string {
 }
 
 /** A run that has ended has approvals if it is not known what became of one of its effects. */
-function adviceOn({ run, pending }: Standing): string | undefined {
+function adviceOn({ run, pending }: RunSnapshot): string | undefined {
   const person = pending.length > 0 ? 'A person has to decide at the links in approvals. You cannot. ' : ''
   if (!hasEnded(run.status))
     return `The run has no result yet. ${person}Call ${MCP_TOOLS.status} with its runId. Do not start it again.`
@@ -89,13 +100,13 @@ function adviceOn({ run, pending }: Standing): string | undefined {
 }
 
 /** `notes` say what the run itself does not, such as why a decision did not count. */
-export function resultOf(call: Call, standing: Standing, notes: string[] = []): CallToolResult {
-  const { id: runId, status, output, error } = standing.run
-  const approvals = standing.pending.map((sighting) => {
+export function resultOf(call: Call, snapshot: RunSnapshot, notes: string[] = []): CallToolResult {
+  const { id: runId, status, output, error } = snapshot.run
+  const approvals = snapshot.pending.map((sighting) => {
     const { kind, title } = sighting.approval
     return { kind, title, url: linkTo(call, sighting) }
   })
-  const next = adviceOn(standing)
+  const next = adviceOn(snapshot)
   const report = {
     runId,
     status,

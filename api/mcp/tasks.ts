@@ -5,14 +5,13 @@ import type { DetailedTask, Task, TaskInputRequests, TaskStore } from '@modelcon
 import { hasEnded } from '../../core/contract/run.js'
 import { dismissForm, listDismissedForms } from '../../store/dismissed-forms.js'
 import { problemOf } from '../http/problems.js'
-import type { Call } from './call.js'
 import { formsFor, requestsOf, takeAnswers } from './forms.js'
-import { cancel, isOwnServedRun, linkTo, resultOf, type Standing, standingOf } from './runs.js'
+import { type Call, cancel, isOwnServedRun, linkTo, type RunSnapshot, resultOf, snapshotOf } from './runs.js'
 
 const POLL_MS = 1000
 const WAITING_POLL_MS = 5000
 
-function workingTask(call: Call, { run, pending }: Standing): Task & { status: 'working' } {
+function workingTask(call: Call, { run, pending }: RunSnapshot): Task & { status: 'working' } {
   const links = pending.map((sighting) => linkTo(call, sighting)).join(' ')
   return {
     taskId: run.id,
@@ -27,12 +26,12 @@ function workingTask(call: Call, { run, pending }: Standing): Task & { status: '
 }
 
 async function taskOf(call: Call, id: string): Promise<DetailedTask> {
-  const standing = await standingOf(call, id)
-  const task = workingTask(call, standing)
-  const { status } = standing.run
+  const snapshot = await snapshotOf(call, id)
+  const task = workingTask(call, snapshot)
+  const { status } = snapshot.run
   const ended = { ...task, statusMessage: `The run's status is ${status}.` }
   if (status === 'cancelled') return { ...ended, status }
-  if (hasEnded(status)) return { ...ended, status: 'completed', result: resultOf(call, standing) }
+  if (hasEnded(status)) return { ...ended, status: 'completed', result: resultOf(call, snapshot) }
   const dismissed = await listDismissedForms(call.context.database, id)
   const forms = (await formsFor(call, id)).filter(({ key }) => !dismissed.includes(key))
   if (forms.length === 0) return task
@@ -58,7 +57,7 @@ export function runsAsTasks(call: Call): TaskStore {
     }
   }
   return {
-    create: async ({ context }) => workingTask(call, await standingOf(call, String(context?.runId))),
+    create: async ({ context }) => workingTask(call, await snapshotOf(call, String(context?.runId))),
     get: (id) => ifOwn(id, () => taskOf(call, id)),
     update: async (id, responses) => (await ifOwn(id, () => update(call, id, responses).then(() => true))) ?? false,
     cancel: async (id) => (await ifOwn(id, () => cancel(call, id).then(() => true))) ?? false,

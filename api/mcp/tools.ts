@@ -16,9 +16,8 @@ import { idempotencyOf } from '../http/idempotency.js'
 import { notFound, Problem, problemOf } from '../http/problems.js'
 import { submitRun } from '../runs/submissions.js'
 import { RunArguments, type StartArguments, StatusArguments, startArgumentsOf } from './arguments.js'
-import type { Call } from './call.js'
 import { answersIn, formsFor, requestsOf, takeAnswers } from './forms.js'
-import { cancel, isOwnServedRun, resultOf, standingOf, untilAtRest } from './runs.js'
+import { type Call, cancel, isOwnServedRun, resultOf, snapshotOf, untilAtRest } from './runs.js'
 import { runsAsTasks } from './tasks.js'
 
 type Reply = CallToolResult | InputRequiredResult
@@ -31,13 +30,13 @@ const KEY_REUSED = 'This idempotencyKey was used for a call with other arguments
 async function askOrReport(call: Call, id: string, notes: string[] = []): Promise<Reply> {
   const forms = await formsFor(call, id)
   if (forms.length > 0) return inputRequired({ inputRequests: requestsOf(forms) })
-  return resultOf(call, await standingOf(call, id), notes)
+  return resultOf(call, await snapshotOf(call, id), notes)
 }
 
 async function goOnWith(call: Call, id: string, answers: Record<string, unknown>, wait: number): Promise<Reply> {
   const { dismissed, refusals, notes } = await takeAnswers(call, id, answers)
   // Asking again at once would go round in a circle.
-  if (dismissed.length + refusals.length > 0) return resultOf(call, await standingOf(call, id), [...refusals, ...notes])
+  if (dismissed.length + refusals.length > 0) return resultOf(call, await snapshotOf(call, id), [...refusals, ...notes])
   await untilAtRest(call, id, wait)
   return askOrReport(call, id, notes)
 }
@@ -62,7 +61,7 @@ async function start(
   const id = await submitRun(context, submitter, { graph, input, thread })
   if (answers !== undefined) return goOnWith(call, id, answers, wait)
   await untilAtRest(call, id, wait)
-  const { run } = await standingOf(call, id)
+  const { run } = await snapshotOf(call, id)
   if (!hasEnded(run.status) && declaresTasksExtension(mcp)) return tasks.create(mcp, { context: { runId: id } })
   // A model may well think of the same key twice, and must not take an old result for a new one.
   const repeat = `This idempotencyKey started this run at ${run.createdAt}, so nothing was started now.`
@@ -77,7 +76,7 @@ async function follow(call: Call, id: string, wait: number, mcp: ServerContext):
   await requireOwn(call, id)
   const answers = answersIn(mcp)
   if (answers !== undefined) return goOnWith(call, id, answers, wait)
-  const { lastEvent } = await standingOf(call, id)
+  const { lastEvent } = await snapshotOf(call, id)
   if ((await formsFor(call, id)).length === 0) await untilAtRest(call, id, wait, lastEvent)
   return askOrReport(call, id)
 }
@@ -85,9 +84,9 @@ async function follow(call: Call, id: string, wait: number, mcp: ServerContext):
 async function stop(call: Call, id: string): Promise<Reply> {
   await requireOwn(call, id)
   await cancel(call, id)
-  const standing = await standingOf(call, id)
-  const isError = standing.run.status !== 'cancelled'
-  return { ...resultOf(call, standing, isError ? [ALREADY_ENDED] : []), isError }
+  const snapshot = await snapshotOf(call, id)
+  const isError = snapshot.run.status !== 'cancelled'
+  return { ...resultOf(call, snapshot, isError ? [ALREADY_ENDED] : []), isError }
 }
 
 /** A model can mend its call only if it is told what was wrong. The cause of an internal error goes to the log. */

@@ -25,7 +25,7 @@ export function attachedIds(lines: JsonObject[]): string[] {
 }
 
 /** `tools` has the names of calls by their ids. */
-export type Known = { tools: Map<string, string>; files: FileReference[] }
+type Known = { tools: Map<string, string>; files: FileReference[] }
 
 function messageOf(line: JsonObject, known: Known): SentMessage {
   const ids = attachedIds([line])

@@ -45,7 +45,7 @@ export function showRequest(request: StoredRequest): SentRequest {
   return { ...readRequest(request), body: JSON.parse(putTogether(request, fileMark)) }
 }
 
-export type Shown = { calls: ModelCall[]; requests: Map<string, StoredRequest> }
+type Shown = { calls: ModelCall[]; requests: Map<string, StoredRequest> }
 
 export async function showCalls(sql: Sql, run: RunHeader, rows: CallRow[]): Promise<Shown> {
   const withoutRequest = rows.filter((row) => row.purpose === null || row.outcome?.replayed)

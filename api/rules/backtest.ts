@@ -23,11 +23,11 @@ const LONGEST_ARGS = 4096
 
 type Query = { graph?: string; after?: string; limit: number }
 type Context = Pick<ApiContext, 'database' | 'hideSecrets'>
-type Look = Context & { scope: Scope; rule: WrittenRule; report: Backtest; until: number }
+type Judging = Context & { scope: Scope; rule: WrittenRule; report: Backtest; until: number }
 
 /** Adds the run's calls to the report, and says whether it could judge them all. */
 async function judgeRun(
-  { database: sql, hideSecrets, scope, rule, report, until }: Look,
+  { database: sql, hideSecrets, scope, rule, report, until }: Judging,
   id: string,
 ): Promise<boolean> {
   const run = await readHeader(sql, id)

@@ -5,7 +5,7 @@ import { Effect } from '../../core/contract/effect.js'
 import { Run } from '../../core/contract/run.js'
 import { label, pageOf } from '../../core/contract/values.js'
 import { type Actor, actorOf } from '../../core/people/owner.js'
-import { listEffects, viewOf } from '../../store/effects.js'
+import { effectView, listEffects } from '../../store/effects.js'
 import { readState } from '../../store/run-state.js'
 import { type RunTransaction, withRun } from '../../store/run-transaction.js'
 import { readHeader, startAftermath } from '../../store/runs.js'
@@ -92,7 +92,7 @@ export function effectRoutes(app: App, context: ApiContext): void {
         query,
         caller,
       } = request
-      if (query.dryRun) return { data: (await withRun(database, id, planUndo)).map(viewOf) }
+      if (query.dryRun) return { data: (await withRun(database, id, planUndo)).map(effectView) }
       await withRun(database, id, (transaction) =>
         actOnce(transaction.sql, requestKeyOf(request), 'run', async () => {
           if ((await planUndo(transaction)).length > 0) await startUndo(transaction, actorOf(caller))

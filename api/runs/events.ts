@@ -5,7 +5,7 @@ import { pageOf } from '../../core/contract/values.js'
 import { listEvents } from '../../store/events.js'
 import type { ApiContext, App } from '../context.js'
 import { idParams, limit, replies, whileConnected } from '../http/parameters.js'
-import { followRun, type Progress, pulseOf, stored } from './follow.js'
+import { type EventBatch, followRun, requireProgress, storedEvents } from './follow.js'
 
 const LARGEST_SEQ = 2 ** 31 - 1
 
@@ -28,9 +28,9 @@ async function* asJsonLines(batches: AsyncIterable<RunEvent[]>): AsyncGenerator<
 }
 
 /** If it ends before the run does, a client connects again and misses nothing. */
-async function* asServerSentEvents(progress: AsyncIterable<Progress>): AsyncGenerator<string> {
+async function* asServerSentEvents(batches: AsyncIterable<EventBatch>): AsyncGenerator<string> {
   yield 'retry: 1000\n\n'
-  for await (const { events } of progress)
+  for await (const { events } of batches)
     yield events.map((event) => `id: ${event.seq}\ndata: ${JSON.stringify(event)}\n\n`).join('') || ':\n\n'
 }
 
@@ -55,7 +55,7 @@ export function eventRoutes(app: App, context: ApiContext): void {
   app.get('/v1/runs/:id/events', { config: { access: ['read', 'owner'] }, schema }, async (request, reply) => {
     const { id } = request.params
     const after = request.headers['last-event-id'] ?? request.query.after ?? 0
-    const { status, lastEvent } = await pulseOf(context, id)
+    const { status, lastEvent } = await requireProgress(context, id)
     const format = request.query.format ?? formatOf(request.headers.accept)
     const stream = (type: string, lines: AsyncIterable<string>): Promise<never> =>
       reply
@@ -63,7 +63,8 @@ export function eventRoutes(app: App, context: ApiContext): void {
         .headers({ 'cache-control': 'no-store', 'x-accel-buffering': 'no' })
         .send(Readable.from(lines, { objectMode: false }) as never) as never
 
-    if (format === 'jsonl') return stream('application/x-ndjson', asJsonLines(stored(context, id, after, lastEvent)))
+    if (format === 'jsonl')
+      return stream('application/x-ndjson', asJsonLines(storedEvents(context, id, after, lastEvent)))
     if (format === 'sse' && hasEnded(status) && after >= lastEvent) return reply.status(204).send(undefined)
     if (format === 'sse')
       return stream(

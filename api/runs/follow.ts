@@ -2,7 +2,7 @@
 
 import { hasEnded, type RunEvent, type RunStatus } from '../../core/contract/run.js'
 import { listEvents } from '../../store/events.js'
-import { type Pulse, readPulses } from '../../store/run-views.js'
+import { type RunProgress, readProgress } from '../../store/run-views.js'
 import { eventsIn } from '../../store/text-blocks.js'
 import type { ApiContext } from '../context.js'
 import { notFound } from '../http/problems.js'
@@ -13,15 +13,15 @@ const KEEP_ALIVE_MS = 15_000
 const TEXT_RECHECK_MS = 2000
 
 /** `status` comes with the events that catch up with the run. There are no events when it has been quiet. */
-export type Progress = { events: RunEvent[]; status?: RunStatus }
+export type EventBatch = { events: RunEvent[]; status?: RunStatus }
 
-export async function pulseOf({ database }: ApiContext, id: string): Promise<Pulse> {
-  const [pulse] = await readPulses(database, [id])
-  if (pulse === undefined) throw notFound('run', id)
-  return pulse
+export async function requireProgress({ database }: ApiContext, id: string): Promise<RunProgress> {
+  const [progress] = await readProgress(database, [id])
+  if (progress === undefined) throw notFound('run', id)
+  return progress
 }
 
-export async function* stored(
+export async function* storedEvents(
   { database }: ApiContext,
   id: string,
   after: number,
@@ -34,8 +34,8 @@ export async function* stored(
   }
 }
 
-/** The events after `seq`, if the pulse has brought all of them along. */
-function textIn({ recentText, lastEvent }: Pulse, seq: number): RunEvent[] | undefined {
+/** The events after `seq`, if the progress has brought all of them along. */
+function textIn({ recentText, lastEvent }: RunProgress, seq: number): RunEvent[] | undefined {
   const events = recentText === null ? [] : eventsIn(recentText, lastEvent, seq)
   return events[0]?.seq === seq + 1 ? events : undefined
 }
@@ -47,23 +47,23 @@ export async function* followRun(
   after: number,
   connected: AbortSignal,
   isStillAllowed: () => Promise<boolean>,
-): AsyncGenerator<Progress> {
-  let pulse: Pulse | undefined
+): AsyncGenerator<EventBatch> {
+  let progress: RunProgress | undefined
   let checkedAt = 0
   for (let seq = after; !connected.aborted && !context.watcher.closed; ) {
-    pulse ??= await pulseOf(context, id)
-    const { status, lastEvent } = pulse
-    const text = textIn(pulse, seq)
+    progress ??= await requireProgress(context, id)
+    const { status, lastEvent } = progress
+    const text = textIn(progress, seq)
     if (text === undefined || performance.now() - checkedAt > TEXT_RECHECK_MS) {
       checkedAt = performance.now()
       if (!(await isStillAllowed())) return
     }
     if (lastEvent <= seq) yield { events: [], status }
-    for await (const events of text ? [text] : stored(context, id, seq, lastEvent))
+    for await (const events of text ? [text] : storedEvents(context, id, seq, lastEvent))
       yield { events, status: events.at(-1)?.seq === lastEvent ? status : undefined }
     if (hasEnded(status)) return
     seq = Math.max(seq, lastEvent)
     const waitMs = Math.max(0, checkedAt + KEEP_ALIVE_MS - performance.now())
-    pulse = await context.watcher.until(id, (next) => next.lastEvent > lastEvent, waitMs, connected, seq)
+    progress = await context.watcher.until(id, (next) => next.lastEvent > lastEvent, waitMs, connected, seq)
   }
 }

@@ -12,13 +12,12 @@ import { inheritedSteps, standingNodes } from '../../core/forks/inherit.js'
 import { callerOf, ownershipOf, type Principal } from '../../core/people/principal.js'
 import { inheritCheckpoints, nodesWithCheckpoints } from '../../store/checkpoints.js'
 import type { Database } from '../../store/database.js'
-import { findEffects, inheritUses, listMade, readUses, viewOf } from '../../store/effects.js'
+import { effectView, findEffects, inheritUses, listMade, readUses } from '../../store/effects.js'
 import { fileIdsIn, handOverFiles } from '../../store/files.js'
 import { seedLog } from '../../store/log.js'
 import { readState } from '../../store/run-state.js'
-import { readPurpose, recordLessonUses, setPurpose } from '../../store/run-tags.js'
 import { withRun } from '../../store/run-transaction.js'
-import { readContent, readHeader } from '../../store/runs.js'
+import { readContent, readHeader, readPurpose, recordLessonUses, setPurpose } from '../../store/runs.js'
 import { isUndoing } from '../../store/undo.js'
 import type { ApiContext } from '../context.js'
 import { invalid } from '../http/problems.js'
@@ -96,7 +95,7 @@ async function planFork(
     database,
     [...doubted].map(({ key }) => key),
   )
-  const expected = { ...expect(), effects: concerned.length > 0 ? concerned.map(viewOf) : undefined }
+  const expected = { ...expect(), effects: concerned.length > 0 ? concerned.map(effectView) : undefined }
   const whole = new Set(expected.reuse)
   // A result is of no use without the files that came with it.
   const withFiles = (await nodesWithCheckpoints(database, id)).filter((node) => !whole.has(node))

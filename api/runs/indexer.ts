@@ -1,5 +1,6 @@
 import type { Database } from '../../store/database.js'
 import { hasBacklog, indexBatch } from '../../store/search/indexing.js'
+import { takingTurns } from '../in-turn.js'
 
 const REST_MS = 1000
 /** How long a search goes on indexing before it answers from what there is, as it has to after an upgrade. */
@@ -7,28 +8,26 @@ const PATIENCE_MS = 1000
 
 /** Keeps the index of runs up to date. It works from what runs have stored, so no step waits for it. */
 export class Indexer {
-  private latest: Promise<unknown> = Promise.resolve()
+  private readonly inTurn = takingTurns()
 
   constructor(private readonly database: Database) {}
 
-  /** For a `Job`. */
+  /** For a `Poller`. */
   async round(): Promise<number> {
-    return (await this.inTurn()) ? REST_MS : 0
+    return (await this.batch()) ? REST_MS : 0
   }
 
   /** Searches call it first, so that they find what was stored just before. Says whether all of that is indexed. */
   async catchUp(): Promise<boolean> {
     const deadline = Date.now() + PATIENCE_MS
-    do if (await this.inTurn()) return true
+    do if (await this.batch()) return true
     while (Date.now() < deadline)
     return false
   }
 
-  /** One batch at a time, so that many searches at once hold one connection and not the pool. */
-  private inTurn(): Promise<boolean> {
+  /** Says whether the backlog is empty now. */
+  private batch(): Promise<boolean> {
     const { database } = this
-    const batch = this.latest.then(async () => !(await hasBacklog(database)) || indexBatch(database))
-    this.latest = batch.catch(() => {})
-    return batch
+    return this.inTurn(async () => !(await hasBacklog(database)) || indexBatch(database))
   }
 }

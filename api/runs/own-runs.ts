@@ -7,8 +7,7 @@ import { ownershipOf } from '../../core/people/principal.js'
 import type { Json, JsonObject } from '../../core/values/json.js'
 import type { Transaction } from '../../store/database.js'
 import { saveProgram } from '../../store/programs.js'
-import { setPurpose } from '../../store/run-tags.js'
-import { createRun } from '../../store/runs.js'
+import { createRun, setPurpose } from '../../store/runs.js'
 
 type OwnRun = {
   purpose: RunPurpose

@@ -4,7 +4,7 @@ import { jsonObject, pageOf } from '../../core/contract/values.js'
 import { paginate } from '../../store/paging.js'
 import { listNestedNodes } from '../../store/run-views.js'
 import { readHeader } from '../../store/runs.js'
-import { listLines, presentLine } from '../../store/transcripts.js'
+import { listTranscript, presentLine } from '../../store/transcripts.js'
 import type { ApiContext, App } from '../context.js'
 import {
   cursor,
@@ -105,7 +105,7 @@ export function runRoutes(app: App, context: ApiContext): void {
       },
     },
     async ({ params: { id }, query }) => {
-      const found = await listLines(
+      const found = await listTranscript(
         database,
         await readHeader(database, id),
         query.node,

@@ -1,9 +1,14 @@
 import type { Sql } from '../../store/database.js'
-import { type Pulse, readPulses } from '../../store/run-views.js'
+import { type RunProgress, readProgress } from '../../store/run-views.js'
 
 const POLL_MS = 25
 
-type Watch = { runId: string; wanted(pulse: Pulse): boolean; textAfter?: number; end(pulse?: Pulse): void }
+type Watch = {
+  runId: string
+  wanted(progress: RunProgress): boolean
+  textAfter?: number
+  end(progress?: RunProgress): void
+}
 
 /**
  * Tells requests when their run has moved. It asks for all watched runs in one query, and not at all when there are
@@ -17,7 +22,7 @@ export class Watcher {
   constructor(private readonly sql: Sql) {}
 
   /**
-   * Gives the run's pulse once it is as wanted, with any recent text beyond the event `textAfter`. Gives nothing when
+   * Gives the run's progress once it is as wanted, with any recent text beyond the event `textAfter`. Gives nothing when
    * the run is gone, after `ms`, when `signal` aborts, or when the API shuts down.
    */
   until(
@@ -26,14 +31,14 @@ export class Watcher {
     ms: number,
     signal: AbortSignal,
     textAfter?: number,
-  ): Promise<Pulse | undefined> {
+  ): Promise<RunProgress | undefined> {
     if (this.closed || signal.aborted) return Promise.resolve(undefined)
     return new Promise((resolve) => {
-      const end = (pulse?: Pulse): void => {
+      const end = (progress?: RunProgress): void => {
         this.watches.delete(watch)
         clearTimeout(timer)
         signal.removeEventListener('abort', giveUp)
-        resolve(pulse)
+        resolve(progress)
       }
       const giveUp = (): void => end()
       const watch = { runId, wanted, textAfter, end }
@@ -58,12 +63,12 @@ export class Watcher {
       const known = earliest.get(runId)
       earliest.set(runId, known === undefined ? textAfter : Math.min(known, textAfter ?? known))
     }
-    const pulses = await readPulses(this.sql, [...earliest.keys()], [...earliest.values()]).catch(() => [])
-    const byId = new Map(pulses.map((pulse) => [pulse.id, pulse]))
+    const all = await readProgress(this.sql, [...earliest.keys()], [...earliest.values()]).catch(() => [])
+    const byId = new Map(all.map((progress) => [progress.id, progress]))
     for (const watch of watches) {
-      const pulse = byId.get(watch.runId)
+      const progress = byId.get(watch.runId)
       // The request reads the run itself next, and so finds out whether the run or the database is gone.
-      if (pulse === undefined || watch.wanted(pulse)) watch.end(pulse)
+      if (progress === undefined || watch.wanted(progress)) watch.end(progress)
     }
     setTimeout(() => void this.poll(), POLL_MS)
   }

@@ -12,6 +12,7 @@ import {
   type ScheduleJob,
   type ScheduleRevision,
   settleFiring,
+  shownName,
 } from '../../store/schedules.js'
 import type { ApiContext } from '../context.js'
 import { idempotencyOf } from '../http/idempotency.js'
@@ -19,7 +20,6 @@ import { Problem } from '../http/problems.js'
 import { submitRun } from '../runs/submissions.js'
 import type { Outcome, Tasks, Try } from '../work/task.js'
 import { occasionOf } from './cron.js'
-import { shownName } from './names.js'
 
 const FIRINGS_PER_JOB = 20
 const AFTER_FAILURE_MS = 1000

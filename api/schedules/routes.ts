@@ -11,6 +11,8 @@ import {
   listSchedules,
   type StoredSchedule,
   saveSchedule,
+  shownName,
+  storedName,
 } from '../../store/schedules.js'
 import { requireGraph } from '../access/confine.js'
 import type { ApiContext, App } from '../context.js'
@@ -19,7 +21,6 @@ import { invalid, notFound } from '../http/problems.js'
 import { requireValidInput } from '../runs/submissions.js'
 import { budgetFor } from '../tenants/limits.js'
 import { timingProblems } from './cron.js'
-import { shownName, storedName } from './names.js'
 import { scheduleIdOf } from './sync.js'
 import { nextTime } from './times.js'
 

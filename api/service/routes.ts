@@ -1,10 +1,14 @@
-// What the service says of itself, and of its caller.
+// What the service says of itself, of its caller, and of what its unfinished runs depend on.
 
 import { z } from 'zod'
+import { functionsCalledBy } from '../../core/compile/functions.js'
+import { usesOf } from '../../core/compile/uses.js'
+import { Dependencies, MOST_RUN_IDS, type RunGroup } from '../../core/contract/dependencies.js'
 import { Identity } from '../../core/contract/identity.js'
 import { messageOf } from '../../core/errors/thrown.js'
 import { callerOf } from '../../core/people/principal.js'
-import { readRevision } from '../../store/installation.js'
+import { readCatalogue, readLibraryVersion } from '../../store/installation.js'
+import { listProgramsInUse } from '../../store/programs.js'
 import type { ApiContext, App } from '../context.js'
 import { replies } from '../http/parameters.js'
 
@@ -51,7 +55,11 @@ export function serviceRoutes(app: App, { database, temporal, settings }: ApiCon
           ({ lastAccessTime }) => Date.now() / 1000 - Number(lastAccessTime?.seconds) < POLLED_WITHIN_SECONDS,
         ) || Promise.reject(new Error(`no worker polls the task queue ${taskQueue}`)),
     )
-    const [postgres, server, worker] = await Promise.all([probe(readRevision(database)), probe(queue), probe(polled)])
+    const [postgres, server, worker] = await Promise.all([
+      probe(readLibraryVersion(database)),
+      probe(queue),
+      probe(polled),
+    ])
     const checks = { postgres, temporal: server, ...(server === 'ok' ? { worker } : {}) }
     const down = Object.entries(checks).flatMap(([name, state]) => (state === 'ok' ? [] : [name]))
     return down.length === 0
@@ -67,4 +75,31 @@ export function serviceRoutes(app: App, { database, temporal, settings }: ApiCon
     },
     ({ caller }) => ({ ...callerOf(caller), displayName: caller.displayName, graphs: caller.graphs }),
   )
+}
+
+export function dependencyRoutes(app: App, { database, library }: ApiContext): void {
+  const schema = {
+    tags,
+    summary: 'The tools and models that unfinished runs may still call',
+    response: replies({ 200: Dependencies }),
+  }
+  app.get('/v1/dependencies', { config: { access: ['admin'] }, schema }, async () => {
+    const groups: RunGroup[] = []
+    for (const { id, runs, runIds } of await listProgramsInUse(database, MOST_RUN_IDS)) {
+      const { program, version } = await library.pinned(id)
+      const tools = Object.values(program.tools).map(({ name, risk, input }) => ({ name, risk, input }))
+      const models = [...new Set(Object.values(program.graphs).flatMap((plan) => usesOf(plan).models))]
+      const functions = Object.values(program.graphs).flatMap(functionsCalledBy)
+      groups.push({
+        graph: program.root,
+        version,
+        runs,
+        runIds,
+        tools,
+        models,
+        ...(functions.length > 0 && { functions }),
+      })
+    }
+    return { groups, policies: (await readCatalogue(database))?.policies ?? [] }
+  })
 }

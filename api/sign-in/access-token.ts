@@ -8,7 +8,7 @@ import type { Provider } from './provider.js'
 const DECISION_TOKEN_AGE = '5m'
 const MARKS_OF_OTHER_TOKENS = ['nonce', 'at_hash', 'c_hash', 'events']
 
-export type AccessClaims = JWTVerifyResult['payload'] & { sub: string }
+type AccessClaims = JWTVerifyResult['payload'] & { sub: string }
 
 export function looksLikeToken(text: string): boolean {
   return /^eyJ[\w-]+\.[\w-]+\.[\w-]*$/.test(text)

@@ -11,11 +11,11 @@ import { Problem } from '../http/problems.js'
 const SOURCES = ['userinfo', 'idToken', 'accessToken'] as const
 const USUAL_NAMES = ['name', 'preferred_username', 'email']
 
-export type Source = (typeof SOURCES)[number]
-export type Reading = Partial<Record<Source, object>>
+type Source = (typeof SOURCES)[number]
+export type ClaimSets = Partial<Record<Source, object>>
 
 /** What the provider has said of someone. `sources` is where it gave their groups and their tenant. */
-export type Standing = { groups: string[]; tenant?: unknown; displayName?: string; sources: Source[] }
+export type Profile = { groups: string[]; tenant?: unknown; displayName?: string; sources: Source[] }
 
 /** Any dot may be part of a name or lead into an object. The longest name wins. */
 function claimAt(claims: unknown, path: string): unknown {
@@ -28,9 +28,9 @@ function claimAt(claims: unknown, path: string): unknown {
   return undefined
 }
 
-function find(reading: Reading, path: string | undefined): { value?: unknown; source?: Source } {
+function find(claimSets: ClaimSets, path: string | undefined): { value?: unknown; source?: Source } {
   if (path === undefined) return {}
-  const found = SOURCES.map((source) => ({ source, value: claimAt(reading[source], path) }))
+  const found = SOURCES.map((source) => ({ source, value: claimAt(claimSets[source], path) }))
   return found.find(({ value }) => value !== undefined) ?? {}
 }
 
@@ -38,9 +38,9 @@ function isUsable(value: unknown): value is string {
   return label.safeParse(value).success && String(value).trim() !== ''
 }
 
-export function standingOf(claims: OidcClaims, reading: Reading): Standing {
-  const [roles, tenant] = [find(reading, claims.roles), find(reading, claims.tenant)]
-  const names = (claims.name === undefined ? USUAL_NAMES : [claims.name]).map((path) => find(reading, path).value)
+export function standingOf(claims: OidcClaims, claimSets: ClaimSets): Profile {
+  const [roles, tenant] = [find(claimSets, claims.roles), find(claimSets, claims.tenant)]
+  const names = (claims.name === undefined ? USUAL_NAMES : [claims.name]).map((path) => find(claimSets, path).value)
   return {
     groups: [roles.value].flat().filter(isUsable),
     tenant: tenant.value,
@@ -50,7 +50,7 @@ export function standingOf(claims: OidcClaims, reading: Reading): Standing {
 }
 
 /** No tenant means the operator, so it is never what a missing or odd claim comes to. */
-function tenantOf({ claims, operators = [] }: OidcConfig, { tenant, groups }: Standing): string | undefined {
+function tenantOf({ claims, operators = [] }: OidcConfig, { tenant, groups }: Profile): string | undefined {
   if (claims.tenant === undefined) return undefined
   const given = [tenant ?? []].flat().filter((value) => value !== '')
   const [first] = given
@@ -60,8 +60,8 @@ function tenantOf({ claims, operators = [] }: OidcConfig, { tenant, groups }: St
   throw new Problem(403, 'no_tenant', `This account has no tenant: its claim "${claims.tenant}" ${fault}.`)
 }
 
-export function principalOfStanding(config: Config, oidc: OidcConfig, user: string, standing: Standing): Principal {
-  const { displayName, groups } = standing
-  const person = { user, displayName, tenant: tenantOf(oidc, standing), roles: rolesOfGroups(config, groups) }
+export function principalOfStanding(config: Config, oidc: OidcConfig, user: string, profile: Profile): Principal {
+  const { displayName, groups } = profile
+  const person = { user, displayName, tenant: tenantOf(oidc, profile), roles: rolesOfGroups(config, groups) }
   return principalOfPerson(config, OIDC, person)
 }

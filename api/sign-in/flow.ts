@@ -12,9 +12,9 @@ import { Problem } from '../http/problems.js'
 import { standingOf } from './claims.js'
 import { clearCookie, readCookie, setCookie } from './cookies.js'
 import { readClaims, tokenParams } from './grant.js'
-import type { People } from './people.js'
 import { CLOCK_TOLERANCE_SECONDS, reasonOf } from './provider.js'
 import { startSession, USUAL_LIFETIME_MS } from './sessions.js'
+import type { OidcUsers } from './users.js'
 
 const FLOW_MS = 15 * 60_000
 /** Asking for any maximum obliges the provider to say when the person authenticated. */
@@ -27,7 +27,7 @@ export const consolePage = z
   .catch('')
 
 /** `anew` has the provider authenticate the person even if it knows them already. */
-export type Wish = { page: string; anew: boolean }
+type SignInRequest = { page: string; anew: boolean }
 const Flow = z.object({
   page: consolePage,
   anew: z.boolean(),
@@ -35,7 +35,7 @@ const Flow = z.object({
   nonce: z.string(),
   verifier: z.string(),
 })
-export type Flow = z.infer<typeof Flow>
+type Flow = z.infer<typeof Flow>
 
 /** One cookie for each, so that two tabs can sign in at once. */
 const cookieOf = (state: string): string => `flow_${state.slice(0, 12)}`
@@ -54,7 +54,7 @@ function isAfter(signOut: SignOut, authTime: number | undefined, anew: boolean):
 export class SignInFlow {
   constructor(
     private readonly context: ApiContext,
-    private readonly people: People,
+    private readonly users: OidcUsers,
     private readonly base: () => string,
   ) {}
 
@@ -63,8 +63,8 @@ export class SignInFlow {
   }
 
   /** Gives the address at the provider. */
-  async begin(reply: FastifyReply, { page, anew }: Wish): Promise<string> {
-    const { oidc, provider } = this.people
+  async begin(reply: FastifyReply, { page, anew }: SignInRequest): Promise<string> {
+    const { oidc, provider } = this.users
     // Not from memory, so that nobody is sent to a provider that is down.
     const configuration = await provider.discover()
     const [state, nonce, verifier] = [client.randomState(), client.randomNonce(), client.randomPKCECodeVerifier()]
@@ -103,32 +103,32 @@ export class SignInFlow {
 
   /** Gives the address to go on to: the console, or the provider again if the person has signed out since. */
   async finish(reply: FastifyReply, flow: Flow): Promise<string> {
-    const { context, people } = this
+    const { context, users } = this
     const tokens = await this.redeem(reply.request.url, flow)
     const { sub = '', exp = 0, auth_time: authTime } = tokens.claims() ?? {}
     const grant = { sub, accessToken: tokens.access_token, refreshToken: tokens.refresh_token }
-    const reading = await readClaims(people.provider, grant, tokens.id_token)
-    const user = await people.userOf(sub)
+    const claimSets = await readClaims(users.provider, grant, tokens.id_token)
+    const user = await users.userOf(sub)
     const signOut = await findSignOut(context.database, userId(user))
     if (signOut !== undefined && !isAfter(signOut, authTime, flow.anew)) {
       if (!flow.anew) return this.begin(reply, { page: flow.page, anew: true })
       throw this.failed('The provider has not authenticated the person again since they signed out.')
     }
-    const standing = standingOf(people.oidc.claims, reading)
+    const profile = standingOf(users.oidc.claims, claimSets)
     // Throws for someone who has no place here, before they have a session.
-    people.principalOf(user, standing)
-    const given = { hasAuthTime: authTime !== undefined, hasUserinfo: reading.userinfo !== undefined }
+    users.principalOf(user, profile)
+    const given = { hasAuthTime: authTime !== undefined, hasUserinfo: claimSets.userinfo !== undefined }
     await startSession(context, reply, {
       holder: userId(user),
-      content: { setUp: people.setUp, user, grant, standing, vouchedUntil: exp * 1000, ...given },
-      lifetimeMs: parseDuration(people.oidc.sessionLifetime) ?? USUAL_LIFETIME_MS,
+      content: { configDigest: users.configDigest, user, grant, profile, vouchedUntil: exp * 1000, ...given },
+      lifetimeMs: parseDuration(users.oidc.sessionLifetime) ?? USUAL_LIFETIME_MS,
       outlastsBrowser: false,
     })
     return `${this.base()}/${flow.page}`
   }
 
   private async redeem(requested: string, flow: Flow): ReturnType<typeof client.authorizationCodeGrant> {
-    const { provider, oidc } = this.people
+    const { provider, oidc } = this.users
     const url = new URL(this.redirectUri)
     url.search = new URL(requested, url).search
     const checks = { pkceCodeVerifier: flow.verifier, expectedState: flow.state, expectedNonce: flow.nonce }

@@ -3,7 +3,7 @@
 import { errors } from 'jose'
 import * as client from 'openid-client'
 import type { OidcConfig } from '../../core/contract/oidc.js'
-import type { Reading } from './claims.js'
+import type { ClaimSets } from './claims.js'
 import type { Provider } from './provider.js'
 
 export type Grant = { sub: string; accessToken: string; refreshToken?: string }
@@ -59,7 +59,7 @@ async function readIdToken(provider: Provider, token: string, sub: string): Prom
 }
 
 /** All the claims that tokens just issued give. */
-export async function readClaims(provider: Provider, grant: Grant, idToken: string | undefined): Promise<Reading> {
+export async function readClaims(provider: Provider, grant: Grant, idToken: string | undefined): Promise<ClaimSets> {
   return {
     idToken: idToken === undefined ? undefined : await readIdToken(provider, idToken, grant.sub),
     accessToken: await readAccessToken(provider, grant.accessToken),

@@ -11,9 +11,16 @@ import type { ApiContext, App } from '../context.js'
 import { Problem } from '../http/problems.js'
 import { consolePage, SignInFlow } from './flow.js'
 import { revoke } from './grant.js'
-import type { People } from './people.js'
 import { reasonOf } from './provider.js'
-import { forgetSession, readSession, requireCsrfToken, startSession, ticketOf, USUAL_LIFETIME_MS } from './sessions.js'
+import {
+  forgetSession,
+  readSession,
+  requireCsrfToken,
+  sessionSecretOf,
+  startSession,
+  USUAL_LIFETIME_MS,
+} from './sessions.js'
+import type { OidcUsers } from './users.js'
 
 const ON_DEVICE_MS = 30 * 86_400_000
 const config = { access: 'public' as const }
@@ -23,8 +30,8 @@ function baseOf(app: App, { settings }: ApiContext): string {
   return settings.url ?? app.listeningOrigin.replace(/\/\/(0\.0\.0\.0|\[::\]):/, '//127.0.0.1:')
 }
 
-function providerRoutes(app: App, context: ApiContext, people: People): void {
-  const flows = new SignInFlow(context, people, () => baseOf(app, context))
+function providerRoutes(app: App, context: ApiContext, users: OidcUsers): void {
+  const flows = new SignInFlow(context, users, () => baseOf(app, context))
 
   /** A person is shown the console's words for a problem, on the page that they asked for. */
   const lead = async (reply: FastifyReply, page: string, next: () => Promise<string>): Promise<FastifyReply> => {
@@ -35,8 +42,8 @@ function providerRoutes(app: App, context: ApiContext, people: People): void {
     return reply.redirect(address, 303)
   }
 
-  const wish = z.object({ page: consolePage, anew: z.stringbool().catch(false) })
-  app.get('/auth/sign-in', { config, schema: { hide: true, querystring: wish } }, ({ query }, reply) =>
+  const asked = z.object({ page: consolePage, anew: z.stringbool().catch(false) })
+  app.get('/auth/sign-in', { config, schema: { hide: true, querystring: asked } }, ({ query }, reply) =>
     lead(reply, query.page, () => flows.begin(reply, query)),
   )
 
@@ -50,16 +57,16 @@ function providerRoutes(app: App, context: ApiContext, people: People): void {
   })
 }
 
-export function signInRoutes(app: App, context: ApiContext, people: People | undefined): void {
+export function signInRoutes(app: App, context: ApiContext, users: OidcUsers | undefined): void {
   app.addHook('onSend', async (_, reply) => void reply.header('cache-control', 'no-store'))
-  if (people !== undefined) providerRoutes(app, context, people)
+  if (users !== undefined) providerRoutes(app, context, users)
 
   app.get('/auth/session', { config, schema: { hide: true } }, async (request): Promise<SignInState> => {
-    const session = await readSession(context, ticketOf(context, request))
+    const session = await readSession(context, sessionSecretOf(context, request))
     return {
       takesKeys: context.config.keys.length > 0,
-      signInUrl: people && `${baseOf(app, context)}/auth/sign-in`,
-      csrfToken: session?.ticket.csrfToken,
+      signInUrl: users && `${baseOf(app, context)}/auth/sign-in`,
+      csrfToken: session?.secret.csrfToken,
     }
   })
 
@@ -83,13 +90,13 @@ export function signInRoutes(app: App, context: ApiContext, people: People | und
 
   // Public, as it has to work for someone who has lost every role, and while the provider is down.
   app.delete('/auth/session', { config, schema: { hide: true } }, async (request, reply) => {
-    const session = await readSession(context, ticketOf(context, request))
+    const session = await readSession(context, sessionSecretOf(context, request))
     if (session === undefined) return reply.status(204).send()
-    const { ticket, holder, content } = session
-    requireCsrfToken(request, ticket)
+    const { secret, holder, content } = session
+    requireCsrfToken(request, secret)
     await signOut(context.database, holder, 'grant' in content && content.hasAuthTime)
-    if ('grant' in content && content.setUp === people?.setUp)
-      void revoke(people.provider, content.grant).catch((error: unknown) =>
+    if ('grant' in content && content.configDigest === users?.configDigest)
+      void revoke(users.provider, content.grant).catch((error: unknown) =>
         context.log.warn({ reason: reasonOf(error) }, 'The identity provider did not take back a token'),
       )
     forgetSession(context, reply)

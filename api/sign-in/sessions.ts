@@ -5,24 +5,24 @@ import { CSRF_HEADER } from '../../core/contract/identity.js'
 import { deleteSession, findSession, insertSession } from '../../store/sessions.js'
 import type { ApiContext } from '../context.js'
 import { Problem } from '../http/problems.js'
-import type { Standing } from './claims.js'
+import type { Profile } from './claims.js'
 import { clearCookie, readCookie, setCookie } from './cookies.js'
 import type { Grant } from './grant.js'
-import { Ticket } from './ticket.js'
+import { SessionSecret } from './session-secret.js'
 
 const COOKIE = 'session'
 export const USUAL_LIFETIME_MS = 12 * 3600_000
 
 /** By its hash, so that a key that is changed takes its sessions with it. */
-export type KeySession = { keyHash: string }
+type KeySession = { keyHash: string }
 
 export type PersonSession = {
   /** Stands for the part of the config that the person was signed in under. */
-  setUp: string
+  configDigest: string
   user: string
   grant: Grant
-  standing: Standing
-  /** When the ID token of the sign-in expires. A standing that cannot be read again holds no longer. */
+  profile: Profile
+  /** When the ID token of the sign-in expires. A profile that cannot be read again holds no longer. */
   vouchedUntil: number
   /** Whether the provider gave these at sign-in. */
   hasAuthTime: boolean
@@ -30,7 +30,7 @@ export type PersonSession = {
 }
 
 export type Session<Content = KeySession | PersonSession> = {
-  ticket: Ticket
+  secret: SessionSecret
   holder: string
   content: Content
   uncheckedMs: number
@@ -40,20 +40,23 @@ export function sessionEnded(): Problem {
   return new Problem(401, 'unauthorized', 'This session has ended. Sign in again.')
 }
 
-export function ticketOf({ settings }: ApiContext, request: FastifyRequest): Ticket | undefined {
-  const secret = readCookie(settings, request, COOKIE)
-  return secret === undefined ? undefined : new Ticket(secret)
+export function sessionSecretOf({ settings }: ApiContext, request: FastifyRequest): SessionSecret | undefined {
+  const cookie = readCookie(settings, request, COOKIE)
+  return cookie === undefined ? undefined : new SessionSecret(cookie)
 }
 
-export async function readSession({ database }: ApiContext, ticket: Ticket | undefined): Promise<Session | undefined> {
-  const row = ticket && (await findSession(database, ticket.idHash))
-  if (ticket === undefined || row === undefined) return undefined
-  return { ticket, holder: row.holder, uncheckedMs: row.uncheckedMs, content: await ticket.open(row.sealed) }
+export async function readSession(
+  { database }: ApiContext,
+  secret: SessionSecret | undefined,
+): Promise<Session | undefined> {
+  const row = secret && (await findSession(database, secret.idHash))
+  if (secret === undefined || row === undefined) return undefined
+  return { secret, holder: row.holder, uncheckedMs: row.uncheckedMs, content: await secret.open(row.sealed) }
 }
 
 /** Also stops a tab that still shows one person from acting as the next who has signed in. */
-export function requireCsrfToken({ method, headers }: FastifyRequest, ticket: Ticket): void {
-  if (method === 'GET' || method === 'HEAD' || ticket.hasCsrfToken(headers[CSRF_HEADER])) return
+export function requireCsrfToken({ method, headers }: FastifyRequest, secret: SessionSecret): void {
+  if (method === 'GET' || method === 'HEAD' || secret.hasCsrfToken(headers[CSRF_HEADER])) return
   throw new Problem(403, 'csrf', `A change made with a session's cookie needs that session's ${CSRF_HEADER} header.`)
 }
 
@@ -63,10 +66,10 @@ type Start = { holder: string; content: Session['content']; lifetimeMs: number; 
 export async function startSession(context: ApiContext, reply: FastifyReply, start: Start): Promise<void> {
   const { database, settings } = context
   const { holder, content, lifetimeMs, outlastsBrowser } = start
-  const [former, ticket] = [ticketOf(context, reply.request), new Ticket()]
+  const [former, secret] = [sessionSecretOf(context, reply.request), new SessionSecret()]
   if (former !== undefined) await deleteSession(database, former.idHash)
-  await insertSession(database, { idHash: ticket.idHash, holder, sealed: await ticket.seal(content), lifetimeMs })
-  setCookie(settings, reply, COOKIE, ticket.secret, outlastsBrowser ? lifetimeMs : undefined)
+  await insertSession(database, { idHash: secret.idHash, holder, sealed: await secret.seal(content), lifetimeMs })
+  setCookie(settings, reply, COOKIE, secret.value, outlastsBrowser ? lifetimeMs : undefined)
 }
 
 export function forgetSession({ settings }: ApiContext, reply: FastifyReply): void {

@@ -1,6 +1,7 @@
 import { z } from 'zod'
 import { GraphStats, StatsQuery } from '../../core/contract/stats.js'
 import { label } from '../../core/contract/values.js'
+import { dateOf } from '../../store/search/conditions.js'
 import { readStats } from '../../store/stats/stats.js'
 import type { ApiContext, App } from '../context.js'
 import { replies } from '../http/parameters.js'
@@ -9,8 +10,6 @@ import type { Summariser } from './summariser.js'
 
 const tags = ['Stats']
 const config = { access: ['read' as const] }
-
-const dateOf = (text: string | undefined): Date | undefined => (text === undefined ? undefined : new Date(text))
 
 export function statsRoutes(
   app: App,

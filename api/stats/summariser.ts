@@ -7,19 +7,20 @@ import {
   type EndedRun,
   listEndedRuns,
   markSummarised,
+  queueTrace,
   readHappenings,
   readSpends,
   saveFacts,
   saveMistake,
   saveRuleFacts,
 } from '../../store/stats/summaries.js'
-import { queueTrace } from '../../store/stats/traces.js'
 import type { ApiContext } from '../context.js'
+import { takingTurns } from '../in-turn.js'
 import type { Metrics } from './metrics.js'
 
 /** Takes each ended run, once, into stats, mistakes, metrics and the queue of traces. */
 export class Summariser {
-  private latest: Promise<unknown> = Promise.resolve()
+  private readonly inTurn = takingTurns()
 
   constructor(
     private readonly context: ApiContext,
@@ -29,10 +30,7 @@ export class Summariser {
 
   /** Does one batch, and says how many runs were due. Requests call it too, so that a run just seen to end is counted. */
   catchUp(): Promise<number> {
-    // In turn, so that many requests at once hold one connection and not the pool.
-    const batch = this.latest.then(() => this.batch())
-    this.latest = batch.catch(() => {})
-    return batch
+    return this.inTurn(() => this.batch())
   }
 
   private async batch(): Promise<number> {

@@ -6,9 +6,9 @@ import { TEMPORAL } from '../../core/people/owner.js'
 import { isJsonObject, type Json } from '../../core/values/json.js'
 import { ReferenceCodec } from '../../store/codec.js'
 import { enqueue } from '../../store/outbox.js'
-import { countReplacements, recordReplacement, restartRun } from '../../store/replacements.js'
 import type { RunTransaction } from '../../store/run-transaction.js'
-import { endRun } from '../../store/runs.js'
+import { endRun, restartRun } from '../../store/runs.js'
+import { countReplacements, recordReplacement } from '../../store/sweep.js'
 import { DECISION_SIGNAL } from '../../workflows/messages.js'
 import type { ApiContext } from '../context.js'
 
@@ -18,7 +18,7 @@ const REPLACEMENTS_WITHIN_MS = 600_000
 const HISTORY_DEADLINE_MS = 60_000
 
 /** What only the history of a failed workflow knows. */
-export type Remains = {
+type FailedHistory = {
   execution: string
   reason: string
   wasReset: boolean
@@ -27,7 +27,11 @@ export type Remains = {
   decisions: Json[]
 }
 
-export async function readRemains({ temporal, database }: ApiContext, id: string, execution: string): Promise<Remains> {
+export async function readFailedHistory(
+  { temporal, database }: ApiContext,
+  id: string,
+  execution: string,
+): Promise<FailedHistory> {
   const history = await temporal.withDeadline(Date.now() + HISTORY_DEADLINE_MS, () =>
     temporal.workflow.getHandle(id, execution).fetchHistory(),
   )
@@ -52,9 +56,9 @@ export async function readRemains({ temporal, database }: ApiContext, id: string
   }
 }
 
-export async function replaceWorkflow(transaction: RunTransaction, remains: Remains): Promise<void> {
+export async function replaceWorkflow(transaction: RunTransaction, failed: FailedHistory): Promise<void> {
   const { sql, run } = transaction
-  const { execution, reason, cancelRequested, decisions } = remains
+  const { execution, reason, cancelRequested, decisions } = failed
   if (cancelRequested) return endRun(transaction, { status: 'cancelled' }, TEMPORAL)
   if ((await countReplacements(transaction, REPLACEMENTS_WITHIN_MS)) >= MAX_REPLACEMENTS) {
     // The run ends with this execution, which is then not taken for a reset of the failed run.

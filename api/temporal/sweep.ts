@@ -10,7 +10,7 @@ import {
   takeSweepTurn,
 } from '../../store/sweep.js'
 import type { ApiContext } from '../context.js'
-import { checkOn, followFailedReset, nudge } from './mend.js'
+import { followFailedReset, repairIfClosed, wakeWorkflow } from './repair.js'
 import { type Listed, listWorkflows } from './workflows.js'
 
 const SHORTEST_REST_MS = 1000
@@ -19,7 +19,7 @@ const REST_OVER_WORK = 20
 const LEASE_MS = 10_000
 const CHANGES_PER_ROUND = 1000
 const AUDITED_PER_ROUND = 50
-const MENDED_AT_ONCE = 4
+const REPAIRS_AT_ONCE = 4
 const REMEMBERED = 50_000
 /** Listings lag behind, so each pass looks back this much further than the last one's time. */
 const CLOSED_LAG_MS = 60_000
@@ -34,9 +34,9 @@ const CUT_SHORT = 'ExecutionStatus in ("Terminated", "Failed", "Canceled", "Time
 
 /** A listing is read in passes, a page each round. `since` and `began` are when the last pass and this one began. */
 type Pass = { since: number; began: number; page: string }
-export type Progress = { closed?: Pass; started?: Pass; open?: Pass; auditedSeq?: number }
+type Progress = { closed?: Pass; started?: Pass; open?: Pass; auditedSeq?: number }
 
-type Mending = () => Promise<void>
+type Repair = () => Promise<void>
 
 const time = (ms: number): string => JSON.stringify(new Date(ms).toISOString())
 
@@ -46,7 +46,7 @@ export function restAfter(roundMs: number): number {
 }
 
 export class Sweep {
-  private readonly seenTo = new Recent<void>(REMEMBERED)
+  private readonly repaired = new Recent<void>(REMEMBERED)
 
   constructor(private readonly context: ApiContext) {}
 
@@ -67,47 +67,47 @@ export class Sweep {
   /** Moves `progress` on. A part that fails holds up no other, and the first failure is thrown at the end. */
   async round(progress: Progress): Promise<void> {
     const errors: unknown[] = []
-    const keep = (error: unknown): Mending[] => {
+    const keep = (error: unknown): Repair[] => {
       errors.push(error)
       return []
     }
     for (const look of [this.closed, this.started, this.open, this.lost]) {
       const due = (await look.call(this, progress).catch(keep)).values()
       const work = async (): Promise<void> => {
-        for (const mending of due) await mending().catch(keep)
+        for (const repair of due) await repair().catch(keep)
       }
-      await Promise.all(Array.from({ length: MENDED_AT_ONCE }, work))
+      await Promise.all(Array.from({ length: REPAIRS_AT_ONCE }, work))
     }
     if (errors.length > 0) throw errors[0]
   }
 
   /** Workflows that were terminated, or could not be replayed. */
-  private async closed(progress: Progress): Promise<Mending[]> {
+  private async closed(progress: Progress): Promise<Repair[]> {
     // Temporal's SQL stores index an open workflow as closing at the end of time, and would read them all without a limit.
     const condition = ({ since, began }: Pass): string =>
       `${CUT_SHORT} and CloseTime > ${time(since - CLOSED_LAG_MS)} and CloseTime < ${time(began + DAY_MS)}`
     return (await this.nextPage(progress, 'closed', condition, CHANGES_PER_ROUND)).flatMap(([listed, run]) => {
-      if (run?.expected) return this.once('closed', listed, run, () => checkOn(this.context, run))
+      if (run?.expected) return this.once('closed', listed, run, () => repairIfClosed(this.context, run))
       if (run?.state !== 'failed' || run.execution === listed.execution) return []
       return this.once('failed', listed, run, () => followFailedReset(this.context, run))
     })
   }
 
   /** A reset starts another execution. That of a queued run is about to take it up by itself. */
-  private async started(progress: Progress): Promise<Mending[]> {
+  private async started(progress: Progress): Promise<Repair[]> {
     const condition = ({ since }: Pass): string => `${RUNNING} and StartTime > ${time(since - STARTED_LAG_MS)}`
     return (await this.nextPage(progress, 'started', condition, CHANGES_PER_ROUND)).flatMap(([listed, run]) =>
       run === undefined || run.state === 'queued' || run.execution === listed.execution
         ? []
-        : this.once('started', listed, run, () => nudge(this.context, run.id)),
+        : this.once('started', listed, run, () => wakeWorkflow(this.context, run.id)),
     )
   }
 
   /** The audit of Temporal: older workflows that are not their run's, as after an upgrade or a restore. */
-  private async open(progress: Progress): Promise<Mending[]> {
+  private async open(progress: Progress): Promise<Repair[]> {
     const condition = ({ began }: Pass): string => `${RUNNING} and StartTime <= ${time(began - AUDITED_AFTER_MS)}`
     return (await this.nextPage(progress, 'open', condition, AUDITED_PER_ROUND)).flatMap(([listed, run]) => {
-      const signal = (): Promise<void> => nudge(this.context, listed.id)
+      const signal = (): Promise<void> => wakeWorkflow(this.context, listed.id)
       if (!run?.expected) return [signal]
       // A run that no workflow has taken up may only be waiting for a worker, so one signal has to do.
       if (run.execution === null) return this.once('open', listed, run, signal)
@@ -116,14 +116,14 @@ export class Sweep {
   }
 
   /** The audit of Postgres: runs whose workflow is gone, or closed without that being listed in time. */
-  private async lost(progress: Progress): Promise<Mending[]> {
+  private async lost(progress: Progress): Promise<Repair[]> {
     const runs = await listRunsNeedingWorkflow(this.context.database, progress.auditedSeq ?? 0, AUDITED_PER_ROUND)
     const expected = runs.filter((run) => run.expected)
     const condition = `${RUNNING} and WorkflowId in (${expected.map(({ id }) => JSON.stringify(id)).join(', ')})`
     const open = expected.length === 0 ? [] : (await listWorkflows(this.context, condition, CHANGES_PER_ROUND)).listed
     progress.auditedSeq = runs.length < AUDITED_PER_ROUND ? 0 : runs.at(-1)?.seq
     const ids = new Set(open.map(({ id }) => id))
-    return expected.filter(({ id }) => !ids.has(id)).map((run) => () => checkOn(this.context, run))
+    return expected.filter(({ id }) => !ids.has(id)).map((run) => () => repairIfClosed(this.context, run))
   }
 
   private async nextPage(
@@ -147,8 +147,8 @@ export class Sweep {
   }
 
   /** An execution is listed round after round. It is seen to again only if its run has changed. */
-  private once(finding: string, { execution }: Listed, run: SweptRun, mending: Mending): Mending[] {
+  private once(finding: string, { execution }: Listed, run: SweptRun, repair: Repair): Repair[] {
     const key = [finding, execution, run.state, run.attempt, run.pass, run.execution].join()
-    return [() => this.seenTo.get(key, mending)]
+    return [() => this.repaired.get(key, repair)]
   }
 }

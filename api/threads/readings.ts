@@ -12,9 +12,9 @@ import { ownershipOf, type Principal } from '../../core/people/principal.js'
 import { asText } from '../../core/values/json.js'
 import { listApprovals } from '../../store/approval-list.js'
 import { readContent } from '../../store/runs.js'
-import type { Shelf, ThreadRun } from '../../store/threads.js'
+import type { ThreadFilter, ThreadRun } from '../../store/threads.js'
 import type { ApiContext } from '../context.js'
-import { type Progress, stored } from '../runs/follow.js'
+import { type EventBatch, storedEvents } from '../runs/follow.js'
 
 const MOST_APPROVALS = 1000
 const CACHED_CHARACTERS = 16_000_000
@@ -24,7 +24,7 @@ type Content = Pick<Reading, 'reply' | 'approvals'>
 /** By run and last event. A conversation's history is read again with each message. */
 const endedRuns = new Recent<Content>(CACHED_CHARACTERS, (content) => JSON.stringify(content).length)
 
-export function shelfOf(caller: Principal, owner?: string): Shelf {
+export function threadFilterOf(caller: Principal, owner?: string): ThreadFilter {
   const owners = owner === undefined ? ownersOf(ownershipOf(caller)) : [owner]
   return { scope: caller, owners, chatOnly: isEndUser(caller) }
 }
@@ -43,16 +43,16 @@ async function addOutput({ database, library }: ApiContext, run: ThreadRun, repl
   else conclude(reply, run.id, plan.output === undefined ? reply.answer : undefined)
 }
 
-/** Gives the run anew each time that `progress` has caught up with it. All readings share one reply. */
+/** Gives the run anew each time that `batches` has caught up with it. All readings share one reply. */
 export async function* readingsOf(
   context: ApiContext,
   caller: Principal,
   run: ThreadRun,
-  progress: AsyncIterable<Progress>,
+  batches: AsyncIterable<EventBatch>,
 ): AsyncGenerator<Reading> {
   const [speakers, reader, reply] = [await speakersIn(context, run), deciderOf(caller, context.config), emptyReply()]
   let [approvals, isStale]: [Sighting[], boolean] = [[], false]
-  for await (const { events, status } of progress) {
+  for await (const { events, status } of batches) {
     for (const event of events) takeEvent(reply, event, speakers)
     isStale ||= events.some(({ type }) => type.startsWith('approval.'))
     if (status === undefined) continue
@@ -63,8 +63,8 @@ export async function* readingsOf(
   }
 }
 
-async function* soFar(context: ApiContext, { id, lastEvent, status }: ThreadRun): AsyncGenerator<Progress> {
-  for await (const events of stored(context, id, 0, lastEvent)) yield { events }
+async function* soFar(context: ApiContext, { id, lastEvent, status }: ThreadRun): AsyncGenerator<EventBatch> {
+  for await (const events of storedEvents(context, id, 0, lastEvent)) yield { events }
   yield { events: [], status }
 }
 

@@ -6,21 +6,21 @@ import type { Principal } from '../../core/people/principal.js'
 import { head } from '../../core/values/text.js'
 import { deleteRun } from '../../store/deletion.js'
 import { paginate } from '../../store/paging.js'
-import { detachRuns, listThreadRuns, listThreads, lockThreadRuns, type Shelf } from '../../store/threads.js'
+import { detachRuns, listThreadRuns, listThreads, lockThreadRuns, type ThreadFilter } from '../../store/threads.js'
 import { forbidden, hasOneOf } from '../access/roles.js'
 import type { ApiContext, App } from '../context.js'
 import { cursor, idParams, limit, noContent, replies } from '../http/parameters.js'
 import { notFound, Problem } from '../http/problems.js'
-import { readAll, shelfOf } from './readings.js'
+import { readAll, threadFilterOf } from './readings.js'
 
 const tags = ['Threads']
 const TITLE_LENGTH = 100
 
 /** `role` is what it takes to reach another owner's threads. */
-function permittedShelf(caller: Principal, owner: string | undefined, role: string): Shelf {
-  if (owner !== undefined && !shelfOf(caller).owners.includes(owner) && !hasOneOf(caller, [role]))
+function permittedFilter(caller: Principal, owner: string | undefined, role: string): ThreadFilter {
+  if (owner !== undefined && !threadFilterOf(caller).owners.includes(owner) && !hasOneOf(caller, [role]))
     throw forbidden(caller, [role])
-  return shelfOf(caller, owner)
+  return threadFilterOf(caller, owner)
 }
 
 export function threadRoutes(app: App, context: ApiContext): void {
@@ -35,8 +35,8 @@ export function threadRoutes(app: App, context: ApiContext): void {
     response: replies({ 200: pageOf(Thread) }),
   }
   app.get('/v1/threads', { config, schema: listing }, async ({ caller, query }) => {
-    const shelf = { ...permittedShelf(caller, query.owner, 'read'), graph: query.graph }
-    const found = await listThreads(database, shelf, query.after, query.limit + 1)
+    const filter = { ...permittedFilter(caller, query.owner, 'read'), graph: query.graph }
+    const found = await listThreads(database, filter, query.after, query.limit + 1)
     const { rows, next } = paginate(found, query.limit, ({ seq }) => seq)
     const data = rows.map(({ seq, input, createdAt, updatedAt, ...thread }) => ({
       ...thread,
@@ -55,7 +55,7 @@ export function threadRoutes(app: App, context: ApiContext): void {
     response: replies({ 200: pageOf(ThreadMessage) }),
   }
   app.get('/v1/threads/:id/messages', { config, schema: reading }, async ({ caller, params, query }) => {
-    const key = { ...permittedShelf(caller, query.owner, 'read'), thread: params.id }
+    const key = { ...permittedFilter(caller, query.owner, 'read'), thread: params.id }
     const found = await listThreadRuns(database, key, { after: query.after, limit: query.limit + 1 })
     if (found.length === 0 && query.after === undefined) throw notFound('thread', params.id)
     const { rows, next } = paginate(found, query.limit, ({ seq }) => seq)
@@ -76,7 +76,7 @@ export function threadRoutes(app: App, context: ApiContext): void {
     async ({ caller, params, query }, reply) => {
       // The runs are the audit of what was done for the owner, which is not the owner's to remove.
       if (query.erase && !hasOneOf(caller, ['admin'])) throw forbidden(caller, ['admin'])
-      const key = { ...permittedShelf(caller, query.owner, 'admin'), thread: params.id }
+      const key = { ...permittedFilter(caller, query.owner, 'admin'), thread: params.id }
       const ids = await database.transaction(async (sql) => {
         const runs = (await lockThreadRuns(sql, key)).filter(({ extendsThread }) => extendsThread || query.erase)
         if (runs.length === 0) throw notFound('thread', params.id)

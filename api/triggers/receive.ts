@@ -20,7 +20,7 @@ const REASON_LENGTH = 500
 const PING = { code: 'ping', reason: 'It only tests the address.' }
 const FILTERED = { code: 'filtered', reason: "The trigger's if is false for it." }
 
-export type Signed = Arrival & Verified & { name: string; trigger: TriggerConfig }
+type Signed = Arrival & Verified & { name: string; trigger: TriggerConfig }
 
 class StartedMeanwhile extends Error {}
 

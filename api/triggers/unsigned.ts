@@ -1,13 +1,14 @@
 import type { Sql } from '../../store/database.js'
 import { countUnsigned } from '../../store/trigger-deliveries.js'
 import type { Problem } from '../http/problems.js'
+import { takingTurns } from '../in-turn.js'
 
 type Batch = { count: number; stored: Promise<void> }
 
 /** Counts the requests that prove no sender. Anyone can send those, so a flood of them gets one connection at most. */
 export class UnsignedRequests {
   private readonly waiting: Map<string, Batch> = new Map()
-  private lastWrite: Promise<unknown> = Promise.resolve()
+  private readonly inTurn = takingTurns()
 
   constructor(private readonly sql: Sql) {}
 
@@ -23,11 +24,5 @@ export class UnsignedRequests {
     batch.count++
     this.waiting.set(key, batch)
     return batch.stored
-  }
-
-  private inTurn(write: () => Promise<void>): Promise<void> {
-    const written = this.lastWrite.then(write)
-    this.lastWrite = written.catch(() => {})
-    return written
   }
 }

@@ -5,11 +5,11 @@ import { SetupError } from '../../config/error.js'
 import { signingKey, USUAL_WEBHOOK_EVENTS, type WebhookConfig } from '../../core/contract/webhook.js'
 import { causeOf, messageOf } from '../../core/errors/thrown.js'
 import {
-  type Delivery,
   type EventId,
-  findDelivery,
+  findWebhookEvent,
   LONGEST_WEBHOOK_NAME,
   setSubscriptions,
+  type WebhookEvent,
   webhookTask,
 } from '../../store/webhooks.js'
 import type { ApiContext } from '../context.js'
@@ -41,7 +41,7 @@ export function subscribeWebhooks({ config, database }: ApiContext): Promise<voi
   return setSubscriptions(database, subscriptions)
 }
 
-function requestOf({ secret }: WebhookConfig, delivery: Delivery): RequestInit {
+function requestOf({ secret }: WebhookConfig, delivery: WebhookEvent): RequestInit {
   const { runId, seq, type, node, at, data, graph, version, metadata, owner, tenant } = delivery
   const about = { runId, graph: { name: graph, version }, metadata, owner, tenant, seq, node }
   const body = JSON.stringify({ type, timestamp: at.toISOString(), data: { ...data, ...about } })
@@ -66,7 +66,7 @@ function retryAfterMs(header: string | null): number {
 
 type Miss = { reason: string; final: boolean; notBeforeMs: number }
 
-async function post(webhook: WebhookConfig, delivery: Delivery, cutOff: AbortSignal): Promise<Miss | undefined> {
+async function post(webhook: WebhookConfig, delivery: WebhookEvent, cutOff: AbortSignal): Promise<Miss | undefined> {
   const timeout = AbortSignal.timeout(TIMEOUT_MS)
   try {
     const signal = AbortSignal.any([timeout, cutOff])
@@ -86,7 +86,7 @@ function deliveryTask({ database, log }: ApiContext, name: string, webhook: Webh
   return {
     concurrency: CONCURRENCY,
     async run(event, { tries, signal }) {
-      const delivery = await findDelivery(database, name, event)
+      const delivery = await findWebhookEvent(database, name, event)
       const miss = delivery && (await post(webhook, delivery, signal))
       if (miss === undefined) return
       const facts = { webhook: name, ...event, tries, reason: miss.reason }

@@ -3,7 +3,7 @@
 import { EventEmitter, setMaxListeners } from 'node:events'
 import { Logger, type Runner, run, type WorkerEvents } from 'graphile-worker'
 import { dropSpentJobs, freeAbandonedJobs, QUEUE_SCHEMA } from '../../store/work-queue.js'
-import { Job } from '../job.js'
+import { Poller } from '../poller.js'
 import { performer, type QueueContext } from './perform.js'
 import { POLL_MS, Shares } from './shares.js'
 import { DEADLINE_MS, type Task, type Tasks } from './task.js'
@@ -18,7 +18,7 @@ const TIDY_MS = 5000
 
 export class WorkQueue {
   private readonly tasks: [string, Task][]
-  private readonly jobs: Job[]
+  private readonly pollers: Poller[]
   private runner: Runner | undefined
   private stopped = false
 
@@ -27,20 +27,20 @@ export class WorkQueue {
     tasks: Tasks,
   ) {
     this.tasks = Object.entries(tasks).map(([name, task]) => [name, typeof task === 'function' ? { run: task } : task])
-    this.jobs = [
-      new Job('work queue', context.log, () => this.runUntilStopped()),
-      new Job('tidying of the work queue', context.log, () => this.tidy()),
+    this.pollers = [
+      new Poller('work queue', context.log, () => this.runUntilStopped()),
+      new Poller('tidying of the work queue', context.log, () => this.tidy()),
     ]
   }
 
   start(): void {
-    for (const job of this.jobs) job.kick()
+    for (const poller of this.pollers) poller.kick()
   }
 
   async stop(): Promise<void> {
     this.stopped = true
     this.stopRunner()
-    await Promise.all(this.jobs.map((job) => job.stop()))
+    await Promise.all(this.pollers.map((poller) => poller.stop()))
   }
 
   private stopRunner(): void {

@@ -14,10 +14,10 @@ export type Outcome = { againInMs: number } | { againAt: Date } | { giveUp: stri
 
 /** Returns nothing when the job is done. If it throws, the job is tried 25 times in all, over about four days. */
 // biome-ignore lint/suspicious/noConfusingVoidType: most tasks return nothing
-export type Run<Payload> = (payload: Payload, thisTry: Try) => Promise<Outcome | undefined | void>
+type TaskFunction<Payload> = (payload: Payload, thisTry: Try) => Promise<Outcome | undefined | void>
 
 export interface Task<Payload = never> {
-  run: Run<Payload>
+  run: TaskFunction<Payload>
   /** How many of its jobs one API does at once. These places are its own, so a slow task holds up no other. */
   concurrency?: number
   /** Has a job that throws tried again after this long each time, and never given up. */
@@ -25,4 +25,4 @@ export interface Task<Payload = never> {
 }
 
 /** By the name that jobs are added under. A function stands for a task with the defaults. */
-export type Tasks = Record<string, Task | Run<never>>
+export type Tasks = Record<string, Task | TaskFunction<never>>

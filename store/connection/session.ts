@@ -3,7 +3,7 @@
 import type pg from 'pg'
 import { Client } from './client.js'
 
-export type SessionSettings = Record<string, string>
+type SessionSettings = Record<string, string>
 
 /** A pooler has no one backend to name when a client logs in, and makes a process id up. */
 const SET_IF_OWN_SESSION = `select set_config(name, value, false)

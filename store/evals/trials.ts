@@ -31,9 +31,9 @@ export async function lockEval(sql: Transaction, id: string): Promise<OpenEval |
 }
 
 /** `alone` says that it was all that the eval had left. */
-export type Share = Allowance & { alone: boolean }
+type Share = Allowance & { alone: boolean }
 
-export type TrialKey = { evalId: string; seq: number }
+type TrialKey = { evalId: string; seq: number }
 export type PlannedTrial = TrialKey & { position: number; trial: number; wording: number; definition: EvalCase }
 
 export type RunningTrial = TrialKey & {

@@ -79,7 +79,7 @@ export async function listRevisions(
   return { data: rows.map(revisionOf), next }
 }
 
-export type RevisionText = { version: string; source: string }
+type RevisionText = { version: string; source: string }
 
 /** `wanted` is a revision's number, or a version, whose latest text is given. */
 export async function findText(sql: Sql, name: string, wanted: string): Promise<RevisionText | undefined> {

@@ -13,7 +13,7 @@ import { rowsIn } from '../scope.js'
 
 export type StoredLesson = Teachable & { graph: string; tenant: string | null; status: LessonStatus }
 /** Null among `tenants` stands for the operator. */
-export type LessonFilter = {
+type LessonFilter = {
   id?: string
   graph?: string
   node?: string
@@ -62,7 +62,7 @@ export function lockLessons(sql: Transaction, graph: string): void {
   lockName(sql, `lessons:${graph}`)
 }
 
-export type NewLesson = {
+type NewLesson = {
   graph: string
   tenant: string | null
   node: string

@@ -20,7 +20,7 @@ export type CallRow = Pick<
   live: boolean
 }
 
-export type CallFilter = { id?: string; node?: string; after?: number }
+type CallFilter = { id?: string; node?: string; after?: number }
 
 export function listCallRows(sql: Sql, runId: string, filter: CallFilter, limit: number): Promise<CallRow[]> {
   const { where, values } = filters([

@@ -35,7 +35,7 @@ export type Outcome = {
 /** The first `messages` of a request repeat what these earlier runs of the thread have said, oldest first. */
 export type Inherited = { messages: number; runs: string[] }
 
-export type Sent = Omit<RequestRow, 'fields'> & Pieces & Contents & { inherited: Inherited }
+type Sent = Omit<RequestRow, 'fields'> & Pieces & Contents & { inherited: Inherited }
 
 export function openModelCall({ sql, run }: RunTransaction, { id, node, nodeKey, purpose, model }: Try): void {
   sql.write('insert into model_calls (id, run_id, node, node_key, purpose, model) values ($1, $2, $3, $4, $5, $6)', [

@@ -6,13 +6,13 @@ import type { Json } from '../../core/values/json.js'
 import type { Sql } from '../database.js'
 import { UNDO_SUFFIX } from '../journal.js'
 import { Values } from '../values.js'
-import { frozen, keptCalls, sizeOf } from './kept.js'
+import { callCache, frozen, sizeOf } from './cache.js'
 
 export type FinishedCall = PastCall & { key: string; nodeKey: string }
 /** `read` has the number of the last event that was read of each run. */
 type Finished = { calls: FinishedCall[]; read: Record<string, number>; size: number }
 
-const byOrigin = keptCalls<Finished>()
+const byOrigin = callCache<Finished>()
 
 const NEW_CALLS = `select runs.id as "runId", called.seq, key, node_key as "nodeKey", data, value,
     round(extract(epoch from result.created_at) * 1000) as at

@@ -9,7 +9,7 @@ import { type MadeEffect, readMadeEffects } from './made-effects.js'
 import { readSeenCalls } from './seen-calls.js'
 
 /** What has happened outside the call's conversations. */
-export type Happened = { finished: FinishedCall[]; effects: MadeEffect[] }
+type Happened = { finished: FinishedCall[]; effects: MadeEffect[] }
 
 /** `ownKey` is the key of the call's own effect, an earlier try of which does not count against it. `then` is for a call in the past. */
 export async function readHistory(

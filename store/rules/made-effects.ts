@@ -6,7 +6,7 @@ import type { Json, JsonObject } from '../../core/values/json.js'
 import type { Sql } from '../database.js'
 import type { RunHeader } from '../run-transaction.js'
 import { Values } from '../values.js'
-import { frozen, keptCalls, sizeOf } from './kept.js'
+import { callCache, frozen, sizeOf } from './cache.js'
 
 /**
  * One that is `released` has not happened, and one that is `doubtful` has failed without proof of that. One that is
@@ -22,7 +22,7 @@ export type MadeEffect = PastCall & {
 /** `read` has the number of the last effect that was read of each run, as only one run's are stored in order. */
 type Made = { effects: Map<string, MadeEffect>; read: Record<string, number>; size: number }
 
-const byFamily = keptCalls<Made>()
+const byFamily = callCache<Made>()
 
 const CHANGED = `select key, seq, effects.run_id as "runId", effects.origin, effects.node_key as "nodeKey", tool, args, value,
     round(extract(epoch from at) * 1000) as at,

@@ -15,7 +15,7 @@ import { Values } from '../values.js'
 
 const MOST_EVENTS = 10_000
 
-export type PastRun = { id: string; seq: number; createdAt: Date }
+type PastRun = { id: string; seq: number; createdAt: Date }
 
 /** Newest first. The trials of evals are left out, as no person decided in them. */
 export function listPastRuns(

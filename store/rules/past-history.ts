@@ -14,7 +14,7 @@ import { readMadeEffects } from './made-effects.js'
 import { type Moment, reachesBeyond, readUndoTimes, type Timeline } from './past-calls.js'
 import { readSeenCalls } from './seen-calls.js'
 
-export type HistoryAt = (moment: Moment) => Promise<History>
+type HistoryAt = (moment: Moment) => Promise<History>
 
 /** Undefined if it draws on runs outside the scope, whose data a rule could otherwise be made to give away. */
 export async function readPastHistory(

@@ -6,15 +6,15 @@ import type { Json, JsonObject } from '../../core/values/json.js'
 import type { Sql } from '../database.js'
 import { type Line, resultValue, type ToolEntry } from '../transcripts.js'
 import { Values, withValues } from '../values.js'
-import { frozen, keptCalls, sizeOf } from './kept.js'
+import { callCache, frozen, sizeOf } from './cache.js'
 
 const FIRST_PAGE = 4
 
 /** `proposed` are the calls of the newest reply, which have no results yet. */
-export type Seen = { calls: PastCall[]; proposed: ToolCall[]; size: number }
+type Seen = { calls: PastCall[]; proposed: ToolCall[]; size: number }
 
 const NOTHING: Seen = { calls: [], proposed: [], size: 0 }
-const byHead = keptCalls<Seen>()
+const byHead = callCache<Seen>()
 
 const ANCESTORS = `with recursive chain as (
     select id, parent, 1 as depth from transcripts where id = $1

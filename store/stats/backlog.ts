@@ -1,7 +1,7 @@
 import type { Sql } from '../database.js'
 import { LIMIT_AND_NAME } from '../queued-calls.js'
 
-export type Backlog = {
+type Backlog = {
   runs: { graph: string; status: string; count: number }[]
   approvals: number
   oldestApprovalSeconds: number

@@ -5,7 +5,7 @@ import type { Sql } from '../database.js'
 import { filters } from '../paging.js'
 import { rowsIn } from '../scope.js'
 
-export type StatsFilter = { graph: string; tenant?: string; version?: string; since?: Date; until?: Date }
+type StatsFilter = { graph: string; tenant?: string; version?: string; since?: Date; until?: Date }
 
 /** Percentiles need a sort, so they are taken from this many of the newest rows. Counts and totals use all. */
 const PERCENTILE_ROWS = 10_000

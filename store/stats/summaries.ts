@@ -8,6 +8,7 @@ import type { Mistake } from '../../core/lessons/mistakes.js'
 import type { Facts, Happening, NodeSpend } from '../../core/stats/facts.js'
 import type { RuleFact } from '../../core/stats/rule-facts.js'
 import { json, lockName, type Sql, type Transaction } from '../database.js'
+import { queueJob } from '../work-queue.js'
 
 export type EndedRun = {
   id: string
@@ -131,4 +132,20 @@ export function markSummarised(sql: Transaction, runs: EndedRun[]): void {
   sql.write('update runs set summarised_attempt = attempt, summarised_event = last_event where id = any($1)', [
     runs.map(({ id }) => id),
   ])
+}
+
+export const TRACE_TASK = 'trace'
+
+/** A stretch of a run's events that has yet to reach the OpenTelemetry collector. */
+export type TraceExport = { runId: string; afterEvent: number; lastEvent: number; queuedAt: string }
+
+export function queueTrace(sql: Transaction, { id: runId, summarisedEvent: afterEvent, lastEvent }: EndedRun): void {
+  const payload: TraceExport = { runId, afterEvent, lastEvent, queuedAt: new Date().toISOString() }
+  queueJob(sql, { task: TRACE_TASK, key: `${runId} ${afterEvent}`, payload })
+}
+
+type TracedRun = { graph: string; version: string; traceparent: string | null }
+
+export async function findTracedRun(sql: Sql, id: string): Promise<TracedRun | undefined> {
+  return (await sql.rows<TracedRun>('select graph, version, traceparent from runs where id = $1', [id]))[0]
 }

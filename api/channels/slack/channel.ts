@@ -1,5 +1,7 @@
 // Slack: a card in shared conversations and in direct messages, kept up to date until the approval ends.
 
+import { createHmac, timingSafeEqual } from 'node:crypto'
+import type { IncomingHttpHeaders } from 'node:http'
 import { WebClient } from '@slack/web-api'
 import type { Recipient } from '../../../core/channels/audience.js'
 import type { Card } from '../../../core/channels/card.js'
@@ -11,7 +13,6 @@ import type { Channel, ChannelContext } from '../channel.js'
 import { type Message, messageOfCard, note, TIGHT } from './blocks.js'
 import { clientOptions, isUnfit, rethrow, slackLogger } from './client.js'
 import { type Interact, interactions } from './interactions.js'
-import { isSignedBySlack } from './signature.js'
 import { keepSocket } from './socket.js'
 
 const PAYLOAD_BYTES = 1024 * 1024
@@ -85,4 +86,16 @@ export function open(config: SlackChannelConfig, context: ChannelContext): Chann
       await (card ? sendCard(card, id, show) : show(note('This approval is no longer shown here.')).catch(rethrow))
     },
   }
+}
+
+const FRESH_FOR_SECONDS = 300
+
+/** Whether Slack has signed these very bytes, within five minutes of now. */
+function isSignedBySlack(signingSecret: string, headers: IncomingHttpHeaders, body: Buffer): boolean {
+  const timestamp = String(headers['x-slack-request-timestamp'])
+  const given = Buffer.from(String(headers['x-slack-signature']))
+  const hash = createHmac('sha256', signingSecret).update(`v0:${timestamp}:`).update(body).digest('hex')
+  const expected = Buffer.from(`v0=${hash}`)
+  const isFresh = Math.abs(Date.now() / 1000 - Number(timestamp)) <= FRESH_FOR_SECONDS
+  return isFresh && given.length === expected.length && timingSafeEqual(given, expected)
 }

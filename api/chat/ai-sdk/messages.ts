@@ -4,7 +4,7 @@ import type { DynamicToolUIPart, UIMessage } from 'ai'
 import type { MessagePart, ThreadMessage, ToolPart } from '../../../core/contract/thread.js'
 import { fileUrl } from '../attachments.js'
 
-export const CALL_FAILED = 'This could not be done.'
+const CALL_FAILED = 'This could not be done.'
 
 /** A question is a call that the client gives the output of. All others run in Belay. */
 export function toolPartOf({ id, name, input, state, output = null, request }: ToolPart): DynamicToolUIPart {

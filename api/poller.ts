@@ -3,7 +3,7 @@ import type { Logger } from 'pino'
 const AFTER_FAILURE_MS = 1000
 
 /** Background work that runs again and again, never twice at once. `round` says how long to rest after it. */
-export class Job {
+export class Poller {
   private timer: NodeJS.Timeout | undefined
   private running: Promise<void> | undefined
   private kicked = false

@@ -7,21 +7,21 @@ import { claimFirstIssuer } from '../../store/sessions.js'
 import type { ApiContext } from '../context.js'
 import { Problem } from '../http/problems.js'
 import { requireRecent, verifyAccessToken } from './access-token.js'
-import { principalOfStanding, type Standing, standingOf } from './claims.js'
+import { type Profile, principalOfStanding, standingOf } from './claims.js'
 import { Provider } from './provider.js'
 import { type Checked, RECHECK_EVERY_MS, recheck } from './recheck.js'
+import type { SessionSecret } from './session-secret.js'
 import { type PersonSession, type Session, sessionEnded } from './sessions.js'
-import type { Ticket } from './ticket.js'
 
 const SUB = /^[^\p{Cc}\p{Cs}]{1,255}$/u
 const UNCONFIRMED =
   'Belay cannot ask the identity provider for your roles again, so you cannot decide. ' +
   'The provider has to put them in userinfo, or in the tokens that it gives for a refresh token.'
 
-export class People {
+export class OidcUsers {
   readonly provider: Provider
-  /** A session that was begun under another is over. */
-  readonly setUp: string
+  /** Stands for the part of the config that says who a person is. A session that was begun under another is over. */
+  readonly configDigest: string
   private firstIssuer: string | undefined
   private readonly rechecks: Map<string, Promise<Checked>> = new Map()
 
@@ -31,7 +31,7 @@ export class People {
   ) {
     const { issuer, formerIssuer = '', clientId, claims } = oidc
     this.provider = new Provider(oidc, context.log)
-    this.setUp = digest([issuer, formerIssuer, clientId, claims.roles, claims.tenant ?? ''])
+    this.configDigest = digest([issuer, formerIssuer, clientId, claims.roles, claims.tenant ?? ''])
   }
 
   /** A `sub` is unique only within its issuer, so those of any issuer after the first bear its name. */
@@ -43,8 +43,8 @@ export class People {
     return issuer === this.firstIssuer ? sub : `${issuer}#${sub}`
   }
 
-  principalOf(user: string, standing: Standing): Principal {
-    return principalOfStanding(this.context.config, this.oidc, user, standing)
+  principalOf(user: string, profile: Profile): Principal {
+    return principalOfStanding(this.context.config, this.oidc, user, profile)
   }
 
   async ofToken(token: string, decides: boolean): Promise<Principal> {
@@ -53,23 +53,23 @@ export class People {
     return this.principalOf(await this.userOf(claims.sub), standingOf(this.oidc.claims, { accessToken: claims }))
   }
 
-  async ofSession({ ticket, content, uncheckedMs }: Session<PersonSession>, decides: boolean): Promise<Principal> {
-    if (content.setUp !== this.setUp) throw sessionEnded()
+  async ofSession({ secret, content, uncheckedMs }: Session<PersonSession>, decides: boolean): Promise<Principal> {
+    if (content.configDigest !== this.configDigest) throw sessionEnded()
     if (decides) {
-      const { standing, confirmed } = await recheck(this.context.database, this.provider, ticket)
+      const { profile, confirmed } = await recheck(this.context.database, this.provider, secret)
       if (!confirmed) throw new Problem(403, 'roles_unconfirmed', UNCONFIRMED)
-      return this.principalOf(content.user, standing)
+      return this.principalOf(content.user, profile)
     }
-    const { standing } = uncheckedMs < RECHECK_EVERY_MS ? content : await this.recheckOnce(ticket)
-    return this.principalOf(content.user, standing)
+    const { profile } = uncheckedMs < RECHECK_EVERY_MS ? content : await this.recheckOnce(secret)
+    return this.principalOf(content.user, profile)
   }
 
   /** A page sends many requests together, and each would otherwise wait out a silent provider in turn. */
-  private recheckOnce(ticket: Ticket): Promise<Checked> {
-    const { idHash } = ticket
+  private recheckOnce(secret: SessionSecret): Promise<Checked> {
+    const { idHash } = secret
     const checking =
       this.rechecks.get(idHash) ??
-      recheck(this.context.database, this.provider, ticket, RECHECK_EVERY_MS).finally(() =>
+      recheck(this.context.database, this.provider, secret, RECHECK_EVERY_MS).finally(() =>
         this.rechecks.delete(idHash),
       )
     this.rechecks.set(idHash, checking)

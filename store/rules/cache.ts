@@ -7,7 +7,7 @@ const MOST_CHARACTERS = 64_000_000
 const CHARACTERS_PER_ENTRY = 1000
 
 /** `size` counts the characters of its calls. A value is replaced, never changed, as others may be reading it. */
-export function keptCalls<Value extends { size: number }>(): Recent<Value> {
+export function callCache<Value extends { size: number }>(): Recent<Value> {
   return new Recent<Value>(MOST_CHARACTERS, ({ size }) => size + CHARACTERS_PER_ENTRY)
 }
 

@@ -88,9 +88,9 @@ async function attend(round: Round, trial: RunningTrial): Promise<Verdict | unde
     const scripts = [definition, terms]
     const policies = [...context.config.policies, ...(program.policies ?? [])]
     const { config, hideSecrets } = context
-    const stage = { program: withStubs(program, scripts, terms.live), scripts, input, policies, config, hideSecrets }
+    const setup = { program: withStubs(program, scripts, terms.live), scripts, input, policies, config, hideSecrets }
     let reason = trial.overdue ? whyOverdue(transaction.run) : undefined
-    for (const id of approvalIds) reason ??= await answerGate(transaction, stage, id)
+    for (const id of approvalIds) reason ??= await answerGate(transaction, setup, id)
     if (reason === undefined) return undefined
     await cancelRun(transaction, { by: 'eval' })
     return { status: 'failed', reason }

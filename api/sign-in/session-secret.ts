@@ -3,15 +3,15 @@
 import { hkdfSync, randomBytes, timingSafeEqual } from 'node:crypto'
 import { CompactEncrypt, compactDecrypt } from 'jose'
 
-export class Ticket {
-  readonly #secret: string
+export class SessionSecret {
+  readonly #value: string
 
-  constructor(secret: string = randomBytes(32).toString('base64url')) {
-    this.#secret = secret
+  constructor(value: string = randomBytes(32).toString('base64url')) {
+    this.#value = value
   }
 
-  get secret(): string {
-    return this.#secret
+  get value(): string {
+    return this.#value
   }
 
   get idHash(): string {
@@ -39,6 +39,6 @@ export class Ticket {
   }
 
   private derive(purpose: string): Buffer {
-    return Buffer.from(hkdfSync('sha256', this.#secret, 'belay session', purpose, 32))
+    return Buffer.from(hkdfSync('sha256', this.#value, 'belay session', purpose, 32))
   }
 }

@@ -34,7 +34,7 @@ const COLUMNS = `${APPROVAL_COLUMNS}, graph, owner, nullif(tenant, '') as tenant
   former_submitters as "formerSubmitters", caller, now()`
 const WITH_RUNS = 'approvals join runs on runs.id = run_id'
 
-function toSighting({ graph, owner, tenant, submitter, formerSubmitters, caller, now, ...row }: Row): Sighting {
+function toApprovalWithRun({ graph, owner, tenant, submitter, formerSubmitters, caller, now, ...row }: Row): Sighting {
   return { approval: fromRow(row).approval, run: { graph, owner, tenant, submitter, formerSubmitters, caller }, now }
 }
 
@@ -136,7 +136,7 @@ export async function listApprovals(
     [...values, query.limit + 1],
   )
   const { rows, next } = paginate(found, query.limit, cursorOf)
-  return { data: rows.map(toSighting), next }
+  return { data: rows.map(toApprovalWithRun), next }
 }
 
 export async function countApprovals(sql: Sql, scope: Scope, filter: ApprovalFilter): Promise<number> {
@@ -146,9 +146,9 @@ export async function countApprovals(sql: Sql, scope: Scope, filter: ApprovalFil
   return row?.count ?? 0
 }
 
-export async function findSighting(sql: Sql, id: string): Promise<Sighting | undefined> {
+export async function findApprovalWithRun(sql: Sql, id: string): Promise<Sighting | undefined> {
   const [row] = await sql.rows<Row>(`select ${COLUMNS} from ${WITH_RUNS} where approvals.id = $1`, [id])
-  return row && toSighting(row)
+  return row && toApprovalWithRun(row)
 }
 
 /** Those that an earlier release has stored, and that filters cannot find yet. */
@@ -158,5 +158,5 @@ export async function listUnindexed(sql: Sql, after: number, limit: number): Pro
      where search is null and seq > $1 order by seq limit $2`,
     [after, limit],
   )
-  return rows.map((row) => ({ ...toSighting(row), seq: row.seq }))
+  return rows.map((row) => ({ ...toApprovalWithRun(row), seq: row.seq }))
 }

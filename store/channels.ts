@@ -33,7 +33,7 @@ export async function findApprovalEvent(sql: Sql, runId: string, seq: number): P
   return (await sql.rows<ApprovalEvent>(found, [runId, seq]))[0]
 }
 
-export async function findMatter(sql: Sql, approvalId: string): Promise<Matter | undefined> {
+export async function findApprovalToSend(sql: Sql, approvalId: string): Promise<Matter | undefined> {
   const found = await findApproval(sql, approvalId)
   return found && { approval: found.approval, run: await readHeader(sql, found.approval.runId) }
 }

@@ -5,12 +5,12 @@ import { countApprovals, isCursorOf, listApprovals } from '../../store/approval-
 import { requireRole } from '../access/roles.js'
 import type { ApiContext, App } from '../context.js'
 import { sendFile } from '../files/content.js'
-import { idParams, limit, replies } from '../http/parameters.js'
+import { downloadReplies, idParams, limit, replies } from '../http/parameters.js'
 import { invalid } from '../http/problems.js'
 import { decide } from './decide.js'
 import { readShownFile } from './files.js'
 import { FilterQuery, permittedFilter, READERS } from './filter.js'
-import { readSighting, showApproval } from './show.js'
+import { readApprovalWithRun, showApproval } from './show.js'
 
 const tags = ['Approvals']
 const config = { access: 'anyone' as const, scoped: true }
@@ -31,7 +31,7 @@ export function approvalRoutes(app: App, context: ApiContext): void {
       if (after !== undefined && !isCursorOf(filter, after))
         throw invalid('invalid_request', [{ path: 'after', message: 'Has to be the `next` of a page of this list' }])
       const { data, next } = await listApprovals(database, caller, { ...filter, order, after, limit })
-      return { data: data.map((sighting) => showApproval(context.config, caller, sighting)), next }
+      return { data: data.map((asked) => showApproval(context.config, caller, asked)), next }
     },
   )
 
@@ -49,15 +49,20 @@ export function approvalRoutes(app: App, context: ApiContext): void {
     '/v1/approvals/:id',
     { config, schema: { ...one, summary: 'Read an approval' } },
     async ({ caller, params }) => {
-      const sighting = await readSighting(context, params.id)
-      await requireRole(database, caller, READERS, sighting.approval.runId)
-      return showApproval(context.config, caller, sighting)
+      const asked = await readApprovalWithRun(context, params.id)
+      await requireRole(database, caller, READERS, asked.approval.runId)
+      return showApproval(context.config, caller, asked)
     },
   )
 
-  const download = { tags, summary: 'Download a file that an approval shows', params: idParams.extend({ file: label }) }
+  const download = {
+    tags,
+    summary: 'Download a file that an approval shows',
+    params: idParams.extend({ file: label }),
+    response: downloadReplies,
+  }
   app.get('/v1/approvals/:id/files/:file', { config, schema: download }, async ({ caller, params }, reply) => {
-    const { approval } = await readSighting(context, params.id)
+    const { approval } = await readApprovalWithRun(context, params.id)
     await requireRole(database, caller, READERS, approval.runId)
     return sendFile(reply, await readShownFile(database, approval, params.file))
   })
@@ -67,7 +72,7 @@ export function approvalRoutes(app: App, context: ApiContext): void {
     { config: { ...config, decides: true }, schema: { ...one, summary: 'Decide', body: Decision } },
     async ({ caller, params, body }) => {
       // The run is read first, since a vote that counts must not be followed by an error.
-      const before = await readSighting(context, params.id)
+      const before = await readApprovalWithRun(context, params.id)
       const approval = await decide(context, caller, { approvalId: params.id, decision: body, via: 'api' })
       return showApproval(context.config, caller, { ...before, approval })
     },

@@ -2,7 +2,7 @@
 
 import { idOfRecipient, isAwaited, mayHear, type Recipient, voteOf } from '../../core/channels/audience.js'
 import type { Approval } from '../../core/contract/approval.js'
-import { type ApprovalEvent, findApprovalEvent, findMatter, queueNotices } from '../../store/channels.js'
+import { type ApprovalEvent, findApprovalEvent, findApprovalToSend, queueNotices } from '../../store/channels.js'
 import type { ApiContext } from '../context.js'
 import type { LoadedChannel } from './load.js'
 
@@ -21,14 +21,14 @@ export async function announce(
   seq: number,
 ): Promise<void> {
   const event = await findApprovalEvent(database, runId, seq)
-  const matter = event && (await findMatter(database, event.data.approvalId))
-  if (event === undefined || matter === undefined) return
-  const { approval, run } = matter
+  const toSend = event && (await findApprovalToSend(database, event.data.approvalId))
+  if (event === undefined || toSend === undefined) return
+  const { approval, run } = toSend
   const addressees = channels
     .filter(({ config: { graphs } }) => graphs?.includes(run.graph) ?? true)
     .flatMap(({ config: { type }, context, channel }) =>
       channel.recipients
-        .filter((recipient) => isAwaited(recipient, approval) && mayHear(config, type, recipient, matter))
+        .filter((recipient) => isAwaited(recipient, approval) && mayHear(config, type, recipient, toSend))
         .map((recipient) => ({
           channel: context.name,
           recipient: idOfRecipient(recipient),

@@ -11,7 +11,7 @@ export interface ChannelContext extends ApiContext {
   name: string
   /** Where people reach the API. */
   baseUrl(): Promise<string>
-  cardOf(matter: Matter): Promise<Card>
+  cardOf(toSend: Matter): Promise<Card>
 }
 
 /** Whatever `tell` or `update` throws is tried again, unless it is a `Refused`. */

@@ -1,20 +1,20 @@
 // Brings one recipient up to date with an approval as it is now, so the order and the number of jobs do not matter.
 
 import { idOfRecipient, isAwaited, mayHear } from '../../core/channels/audience.js'
-import { findMatter, findNotice, type Notice, saveDelivery } from '../../store/channels.js'
+import { findApprovalToSend, findNotice, type Notice, saveDelivery } from '../../store/channels.js'
 import type { Outcome } from '../work/task.js'
 import { Refused, TooSoon } from './channel.js'
 import type { LoadedChannel } from './load.js'
 
 async function bringUpToDate({ config: { type }, context, channel }: LoadedChannel, notice: Notice): Promise<void> {
   const { database, config, log } = context
-  const matter = await findMatter(database, notice.approvalId)
-  if (matter === undefined) return
+  const toSend = await findApprovalToSend(database, notice.approvalId)
+  if (toSend === undefined) return
   // The config or the approvers may have changed since the notice was made.
   const recipient = channel.recipients.find(
-    (each) => idOfRecipient(each) === notice.recipient && mayHear(config, type, each, matter),
+    (each) => idOfRecipient(each) === notice.recipient && mayHear(config, type, each, toSend),
   )
-  const card = recipient && (await context.cardOf(matter))
+  const card = recipient && (await context.cardOf(toSend))
 
   let { receipt } = notice
   const giveUp = (error: unknown): void => {
@@ -29,7 +29,7 @@ async function bringUpToDate({ config: { type }, context, channel }: LoadedChann
       receipt = null
     })
   }
-  if (recipient && card && notice.calledBy > notice.toldOf && isAwaited(recipient, matter.approval))
+  if (recipient && card && notice.calledBy > notice.toldOf && isAwaited(recipient, toSend.approval))
     receipt = (await channel.tell({ ...notice, receipt }, recipient, card).catch(giveUp)) ?? receipt
   // Someone whom the config has left out has yet to be told, should it let them in again.
   await saveDelivery(database, notice.id, recipient ? notice.calledBy : notice.toldOf, receipt)

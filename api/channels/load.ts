@@ -34,7 +34,7 @@ function contextOf(api: ApiContext, name: string): ChannelContext {
     name,
     log: api.log.child({ channel: name }),
     baseUrl,
-    cardOf: async (matter) => cardOf(matter, { baseUrl: await baseUrl(), hideSecrets }),
+    cardOf: async (toSend) => cardOf(toSend, { baseUrl: await baseUrl(), hideSecrets }),
   }
 }
 

@@ -2,18 +2,17 @@
 
 import { Readable } from 'node:stream'
 import type { FastifyContextConfig, FastifyReply } from 'fastify'
-import { z } from 'zod'
 import { replyMessage, type Section } from '../../core/chat/messages.js'
 import type { Draft } from '../../core/chat/reply.js'
 import type { ThreadMessage } from '../../core/contract/thread.js'
 import type { ThreadRun } from '../../store/threads.js'
-import { whileConnected } from '../http/parameters.js'
+import { eventStream, whileConnected } from '../http/parameters.js'
 import { followRun } from '../runs/follow.js'
 import { readingsOf } from '../threads/readings.js'
 import { type Conversation, isAtWork } from './conversation.js'
 
 export const CHAT_ACCESS: FastifyContextConfig = { access: ['chat', 'submit'], scoped: true }
-export const EVENT_STREAM = { description: 'The reply.', content: { 'text/event-stream': { schema: z.string() } } }
+export const EVENT_STREAM = { description: 'The reply.', content: { 'text/event-stream': { schema: eventStream } } }
 
 /** All that an end user is told of a failure. */
 export const FAILED = 'This reply could not be finished.'

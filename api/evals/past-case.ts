@@ -6,7 +6,7 @@ import { listApprovals } from '../../store/approval-list.js'
 import { readResults } from '../../store/journal.js'
 import { firstEventsByName } from '../../store/run-inbox.js'
 import { readHeader } from '../../store/runs.js'
-import { readHappenings } from '../../store/stats/summaries.js'
+import { readTimedEvents } from '../../store/stats/summaries.js'
 import type { ApiContext } from '../context.js'
 import { showRun } from '../runs/show-run.js'
 
@@ -30,14 +30,14 @@ function answersOf(approvals: Approval[]): ScriptedAnswer[] {
 export async function caseOfRun(context: ApiContext, id: string): Promise<EvalCase> {
   const { database, library } = context
   const [run, header] = await Promise.all([showRun(context, id), readHeader(database, id)])
-  const [{ program }, approvals, signals, happenings] = await Promise.all([
+  const [{ program }, approvals, signals, eventsByRun] = await Promise.all([
     library.pinned(header.program),
     listApprovals(database, EVERYTHING, { runId: id, limit: MOST_ANSWERS }),
     firstEventsByName(database, id),
-    readHappenings(database, [id]),
+    readTimedEvents(database, [id]),
   ])
   const lastCalls = new Map<string, string>()
-  for (const { type, data } of happenings.get(id) ?? []) {
+  for (const { type, data } of eventsByRun.get(id) ?? []) {
     const isEffect = (own(program.tools, String(data.tool))?.risk ?? 'read') !== 'read'
     if ((type === 'tool.called' || type === 'tool.reused') && isEffect)
       lastCalls.set(String(data.tool), String(data.step))

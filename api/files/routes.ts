@@ -9,7 +9,7 @@ import { getFile, putFile } from '../../store/files.js'
 import { fileReaderOf } from '../access/roles.js'
 import type { ApiContext, App } from '../context.js'
 import { readRawBodies } from '../http/bodies.js'
-import { idParams, replies } from '../http/parameters.js'
+import { binary, downloadReplies, idParams, replies } from '../http/parameters.js'
 import { invalid, notFound } from '../http/problems.js'
 import { fileOf, readForm, sendFile } from './content.js'
 
@@ -35,7 +35,7 @@ export function fileRoutes(app: App, { database }: ApiContext): void {
     description: 'The body is the file itself, with its own content type, or a multipart form with one file.',
     consumes: [UNKNOWN_TYPE],
     querystring: z.strictObject({ name: label.optional() }),
-    body: z.unknown().meta({ type: 'string', format: 'binary' }),
+    body: binary,
     response: replies({ 201: FileReference }),
   }
   app.post(
@@ -51,7 +51,7 @@ export function fileRoutes(app: App, { database }: ApiContext): void {
     },
   )
 
-  const download = { tags, summary: 'Download a file', params: idParams }
+  const download = { tags, summary: 'Download a file', params: idParams, response: downloadReplies }
   app.get(
     '/v1/files/:id',
     { config: { access: 'anyone', scoped: true, forEndUsers: true }, schema: download },

@@ -95,7 +95,10 @@ export function graphRoutes(app: App, context: ApiContext): void {
 
   app.get(
     '/graph.schema.json',
-    { config: { access: 'public' }, schema: { tags, summary: 'The JSON Schema of graph files' } },
+    {
+      config: { access: 'public' },
+      schema: { tags, summary: 'The JSON Schema of graph files', response: replies({ 200: z.unknown() }) },
+    },
     graphJsonSchema,
   )
 }

@@ -33,6 +33,15 @@ export function replies<Success extends Record<number, unknown>>(success: Succes
   }
 }
 
+export const binary = z.unknown().meta({ type: 'string', format: 'binary' })
+
+/** It has no type, since OpenAPI 3.1 does not say whether one would describe the whole stream or each event. */
+export const eventStream = z.unknown().meta({ format: 'event-stream' })
+
+export const downloadReplies = replies({
+  200: { description: 'The file, with its own content type.', content: { '*/*': { schema: binary } } },
+})
+
 export const noContent = replies({ 204: z.undefined().describe('Done.') })
 
 /** Aborts when the client has gone away. */

@@ -41,9 +41,9 @@ export async function formsFor(call: Call, runId: string): Promise<Form[]> {
   if (!call.showsForms) return []
   const { config, hideSecrets } = call.context
   const decider = deciderOf(call.request.caller, config)
-  return (await pendingApprovals(call, runId, decider)).flatMap((sighting) => {
-    const { approval } = sighting
-    const card = cardOf(sighting, { baseUrl: consoleUrl(call), hideSecrets: (text) => text })
+  return (await pendingApprovals(call, runId, decider)).flatMap((asked) => {
+    const { approval } = asked
+    const card = cardOf(asked, { baseUrl: consoleUrl(call), hideSecrets: (text) => text })
     // A question's form has only its answer. Belay's "Decline" would be taken for the client's, which decides nothing.
     const choices = approval.kind === 'question' ? [] : card.choices
     const [message, fields] = [messageOf({ ...card, choices }), fieldsOf(approval, choices)]

@@ -102,9 +102,9 @@ function adviceOn({ run, pending }: RunSnapshot): string | undefined {
 /** `notes` say what the run itself does not, such as why a decision did not count. */
 export function resultOf(call: Call, snapshot: RunSnapshot, notes: string[] = []): CallToolResult {
   const { id: runId, status, output, error } = snapshot.run
-  const approvals = snapshot.pending.map((sighting) => {
-    const { kind, title } = sighting.approval
-    return { kind, title, url: linkTo(call, sighting) }
+  const approvals = snapshot.pending.map((asked) => {
+    const { kind, title } = asked.approval
+    return { kind, title, url: linkTo(call, asked) }
   })
   const next = adviceOn(snapshot)
   const report = {

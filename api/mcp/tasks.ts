@@ -12,7 +12,7 @@ const POLL_MS = 1000
 const WAITING_POLL_MS = 5000
 
 function workingTask(call: Call, { run, pending }: RunSnapshot): Task & { status: 'working' } {
-  const links = pending.map((sighting) => linkTo(call, sighting)).join(' ')
+  const links = pending.map((asked) => linkTo(call, asked)).join(' ')
   return {
     taskId: run.id,
     status: 'working',

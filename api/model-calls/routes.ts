@@ -11,7 +11,7 @@ import { paginate } from '../../store/paging.js'
 import { readHeader } from '../../store/runs.js'
 import { fileReaderOf } from '../access/roles.js'
 import type { ApiContext, App } from '../context.js'
-import { cursor, idParams, limit, nodePath, replies } from '../http/parameters.js'
+import { cursor, downloadReplies, idParams, limit, nodePath, replies } from '../http/parameters.js'
 import { notFound, Problem } from '../http/problems.js'
 import { showCalls, showRequest } from './show.js'
 
@@ -110,6 +110,7 @@ export function modelCallRoutes(app: App, { database }: ApiContext): void {
         tags,
         summary: 'Download a picture that was made of a file for a model call',
         params: idParams.extend({ picture: label }),
+        response: downloadReplies,
       },
     },
     async ({ params }, reply) => {

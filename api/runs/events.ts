@@ -4,7 +4,7 @@ import { hasEnded, RunEvent } from '../../core/contract/run.js'
 import { pageOf } from '../../core/contract/values.js'
 import { listEvents } from '../../store/events.js'
 import type { ApiContext, App } from '../context.js'
-import { idParams, limit, replies, whileConnected } from '../http/parameters.js'
+import { eventStream, idParams, limit, replies, whileConnected } from '../http/parameters.js'
 import { type EventBatch, followRun, requireProgress, storedEvents } from './follow.js'
 
 const LARGEST_SEQ = 2 ** 31 - 1
@@ -48,7 +48,14 @@ export function eventRoutes(app: App, context: ApiContext): void {
     querystring,
     headers,
     response: replies({
-      200: pageOf(RunEvent),
+      200: {
+        description: 'A page of events, or a stream of them.',
+        content: {
+          'application/json': { schema: pageOf(RunEvent) },
+          'application/x-ndjson': { schema: z.unknown().meta({ format: 'json-lines' }) },
+          'text/event-stream': { schema: eventStream },
+        },
+      },
       204: z.undefined().describe('A stream that is already at the end of an ended run.'),
     }),
   }

@@ -34,12 +34,17 @@ function probe(check: Promise<unknown>): Promise<string> {
 
 export function serviceRoutes(app: App, { database, temporal, settings }: ApiContext): void {
   const { namespace, taskQueue } = settings.temporal
-  app.get('/healthz', { config, schema: { tags, summary: 'Whether the process is alive' } }, () => ({ status: 'ok' }))
+  const alive = {
+    tags,
+    summary: 'Whether the process is alive',
+    response: replies({ 200: z.object({ status: z.literal('ok') }) }),
+  }
+  app.get('/healthz', { config, schema: alive }, () => ({ status: 'ok' as const }))
 
   const schema = {
     tags,
     summary: 'Whether runs can make progress, and what is down if not',
-    response: { 200: Readiness, 503: Readiness },
+    response: replies({ 200: Readiness, 503: Readiness }),
   }
   app.get('/readyz', { config, schema }, async (_, reply) => {
     const queue = temporal.withDeadline(Date.now() + PROBE_MS, () =>

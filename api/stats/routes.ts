@@ -35,7 +35,12 @@ export function statsRoutes(
     },
   )
 
-  app.get('/metrics', { config, schema: { tags, summary: 'Metrics for Prometheus' } }, async (_, reply) => {
+  const metricsSchema = {
+    tags,
+    summary: 'Metrics for Prometheus',
+    response: replies({ 200: { description: 'The metrics.', content: { 'text/plain': { schema: z.string() } } } }),
+  }
+  app.get('/metrics', { config, schema: metricsSchema }, async (_, reply) => {
     await summariser.catchUp()
     return reply.type(metrics.registry.contentType).send(await metrics.render(database))
   })

@@ -8,8 +8,8 @@ import {
   listEndedRuns,
   markSummarised,
   queueTrace,
-  readHappenings,
   readSpends,
+  readTimedEvents,
   saveFacts,
   saveMistake,
   saveRuleFacts,
@@ -46,10 +46,10 @@ export class Summariser {
         due.map(({ id }) => id),
       )
       const ids = runs.map(({ id }) => id)
-      const [happenings, spends] = await Promise.all([readHappenings(sql, ids), readSpends(sql, ids)])
+      const [eventsByRun, spends] = await Promise.all([readTimedEvents(sql, ids), readSpends(sql, ids)])
       markSummarised(sql, runs)
       return runs.map((run) => {
-        const [events, program] = [happenings.get(run.id) ?? [], programs.get(run.program)]
+        const [events, program] = [eventsByRun.get(run.id) ?? [], programs.get(run.program)]
         if (this.traces) queueTrace(sql, run)
         if (run.purpose === null && program !== undefined) {
           saveFacts(sql, run, factsOf(events, spends.get(run.id) ?? []))

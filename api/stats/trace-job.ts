@@ -3,7 +3,7 @@ import { readTraceSettings, type TraceSettings } from '../../config/trace-settin
 import { providerNameOf } from '../../core/models/vendor.js'
 import { parseTraceparent, spansOf } from '../../core/stats/spans.js'
 import { own } from '../../core/values/json.js'
-import { findTracedRun, readHappenings, TRACE_TASK, type TraceExport } from '../../store/stats/summaries.js'
+import { findTracedRun, readTimedEvents, TRACE_TASK, type TraceExport } from '../../store/stats/summaries.js'
 import type { ApiContext } from '../context.js'
 import type { Tasks } from '../work/task.js'
 import type { SendSpans, TracedSpan } from './otlp.js'
@@ -20,7 +20,7 @@ async function spansFor({ database, config }: ApiContext, trace: TraceExport): P
   const { graph, version } = run
   const parent = parseTraceparent(run.traceparent)
   if (parent?.sampled === false) return []
-  const events = (await readHappenings(database, [id])).get(id) ?? []
+  const events = (await readTimedEvents(database, [id])).get(id) ?? []
   const spans = spansOf(
     { id, graph, version, parent: parent?.spanId },
     events.filter(({ seq }) => seq > afterEvent && seq <= lastEvent),

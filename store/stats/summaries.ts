@@ -52,7 +52,7 @@ export function claimEndedRuns(sql: Transaction, ids: string[]): Promise<EndedRu
   )
 }
 
-export async function readHappenings(sql: Sql, runIds: string[]): Promise<Map<string, Happening[]>> {
+export async function readTimedEvents(sql: Sql, runIds: string[]): Promise<Map<string, Happening[]>> {
   const rows = await sql.rows<Happening & { runId: string }>(
     `select run_id as "runId", seq, type, node, round(extract(epoch from at) * 1000) as at,
        case when octet_length(data::text) <= $2 then data else '{}' end as data

@@ -4,7 +4,7 @@ import { expect, onTestFinished, test } from 'vitest'
 import { loadChannels } from '../../api/channels/load.js'
 import { startApi } from '../../api/main.js'
 import { TriggerGraphCheck } from '../../api/triggers/graph-check.js'
-import { findMatter } from '../../store/channels.js'
+import { findApprovalToSend } from '../../store/channels.js'
 import { eventually } from '../support/api-client.js'
 import { spyTool, useBelay } from '../support/belay.js'
 import { captureLog } from '../support/channel-belay.js'
@@ -53,6 +53,6 @@ test("a channel's card hides a provider's key from the environment that no model
   const { context } = await otherApi({}, { model: { ...belay.settings.model, gemini: { apiKey } } })
   const channels = { mail: { type: 'email', url: 'smtp://127.0.0.1', from: 'belay@example.com' } }
   const [mail] = await loadChannels({ ...context, config: { ...context.config, channels } })
-  const card = JSON.stringify(await mail.context.cardOf(await findMatter(context.database, approval.id)))
+  const card = JSON.stringify(await mail.context.cardOf(await findApprovalToSend(context.database, approval.id)))
   expect([card.includes('[SECRET]'), card.includes(apiKey)]).toEqual([true, false])
 })

@@ -5,7 +5,7 @@ import { hashKey } from '../../../config/keys.js'
 import { idOfRecipient, type Matter, mayHear, voteOf } from '../../../core/channels/audience.js'
 import { oneLine } from '../../../core/channels/text.js'
 import type { PersonConfig } from '../../../core/contract/channels.js'
-import { findLinkedNotice, findMatter } from '../../../store/channels.js'
+import { findApprovalToSend, findLinkedNotice } from '../../../store/channels.js'
 import type { App } from '../../context.js'
 import { Problem } from '../../http/problems.js'
 import type { ChannelContext } from '../channel.js'
@@ -15,7 +15,7 @@ import { approvalPage, DEAD_LINK_PAGE, PAGE_HEADERS } from './page.js'
 const FORM_BYTES = 64 * 1024
 
 type Mailbox = { address: string; person: PersonConfig }
-type Visit = { person: PersonConfig; matter: Matter }
+type Visit = { person: PersonConfig; toSend: Matter }
 
 export function pageRoutes(app: App, context: ChannelContext, mailboxes: Mailbox[]): void {
   const { database, config } = context
@@ -24,15 +24,15 @@ export function pageRoutes(app: App, context: ChannelContext, mailboxes: Mailbox
   async function follow(token: string): Promise<Visit | undefined> {
     const notice = await findLinkedNotice(database, context.name, hashKey(token))
     const mailbox = mailboxes.find((each) => idOfRecipient(each) === notice?.recipient)
-    const matter = notice && (await findMatter(database, notice.approvalId))
-    return mailbox && matter && mayHear(config, 'email', mailbox, matter)
-      ? { person: mailbox.person, matter }
+    const toSend = notice && (await findApprovalToSend(database, notice.approvalId))
+    return mailbox && toSend && mayHear(config, 'email', mailbox, toSend)
+      ? { person: mailbox.person, toSend }
       : undefined
   }
 
-  async function pageOf({ person, matter }: Visit, refusal?: string): Promise<string> {
-    const card = await context.cardOf(matter)
-    const hasVoted = voteOf(matter.approval, person) === 'stands'
+  async function pageOf({ person, toSend }: Visit, refusal?: string): Promise<string> {
+    const card = await context.cardOf(toSend)
+    const hasVoted = voteOf(toSend.approval, person) === 'stands'
     const choices = card.choices.filter(({ id }) => !hasVoted || id === 'reject')
     const notice = refusal ?? (hasVoted ? 'Your vote is in.' : undefined)
     return approvalPage({ ...card, choices }, oneLine(person.name ?? person.user), notice)

@@ -4,7 +4,7 @@ import { setTimeout as delay } from 'node:timers/promises'
 import type { WebClient } from '@slack/web-api'
 import { z } from 'zod'
 import { digest } from '../../../core/values/digest.js'
-import { findMatter, findNotice, recordClick } from '../../../store/channels.js'
+import { findApprovalToSend, findNotice, recordClick } from '../../../store/channels.js'
 import { Problem } from '../../http/problems.js'
 import type { ChannelContext } from '../channel.js'
 import { castClick, checkClick } from '../vote.js'
@@ -71,15 +71,15 @@ export function interactions(context: ChannelContext, ownTeam: string, web: WebC
   async function act(interaction: Interaction, fingerprint: string): Promise<void> {
     const { team, user, conversation, noticeId, revision, choice, trigger, text } = interaction
     const notice = await findNotice(database, context.name, noticeId)
-    const matter = notice && (await findMatter(database, notice.approvalId))
-    if (matter === undefined) throw new Problem(404, 'not_found', 'This approval no longer exists.')
+    const toSend = notice && (await findApprovalToSend(database, notice.approvalId))
+    if (toSend === undefined) throw new Problem(404, 'not_found', 'This approval no longer exists.')
     if (!(await recordClick(database, noticeId, fingerprint))) return
     // An app speaks only for its own workspace, or whoever holds its secret could vote as anyone in another.
     const person = config.people.find(({ slack }) => team === ownTeam && slack?.team === team && slack.user === user)
     if (person === undefined)
       throw new Problem(403, 'forbidden', `Belay does not know your Slack account (${user}) as an approver.`)
 
-    const click = { via: 'slack', person, matter, choice, revision } as const
+    const click = { via: 'slack', person, toSend, choice, revision } as const
     if (trigger !== undefined) {
       const chosen = await checkClick(context, click)
       const carried = `${noticeId}.${revision}.${conversation}`

@@ -1,6 +1,5 @@
 // The effects that steps have left in the world, for whoever has to be told of them before acting again.
 
-import type { UndoState } from '../core/effects/doubts.js'
 import { ownersOf } from '../core/people/owner.js'
 import type { Sql } from './database.js'
 import { MAY_STAND, readEffects, type StoredEffect } from './effects.js'
@@ -17,7 +16,7 @@ export function listStanding({ sql, run }: RunTransaction, tool: string, keyStar
   )
 }
 
-export type InnerEffect = { tool: string; state: StoredEffect['state']; undoState: UndoState }
+export type InnerEffect = Pick<StoredEffect, 'tool' | 'state' | 'undoState'>
 
 /** The effects made inside an agent's call of a graph, whose path ends in the call's id. */
 export function listEffectsOfCall(sql: Sql, origin: string, callId: string): Promise<InnerEffect[]> {

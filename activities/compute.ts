@@ -1,7 +1,7 @@
 // Evaluates what is too large or too costly for a workflow task, which Temporal gives only seconds.
 
 import { setImmediate as nextTurn } from 'node:timers/promises'
-import { Recent } from '../core/collections/recent.js'
+import { LoadingCache } from '../core/collections/caches.js'
 import { perform, VALUES } from '../core/computations/index.js'
 import { planOf } from '../core/engine/program.js'
 import { ExpressionError } from '../core/expression/evaluate.js'
@@ -17,7 +17,7 @@ import type { Computed, ComputeRequest, Envelope } from './types.js'
 const CACHED_BYTES = 64 * 1024 * 1024
 
 /** A map's items often read one large value. Computations change nothing, so they can share one copy of it. */
-const loaded = new Recent<unknown>(CACHED_BYTES, (value) => weigh(value, CACHED_BYTES))
+const loaded = new LoadingCache<unknown>(CACHED_BYTES, (value) => weigh(value, CACHED_BYTES))
 
 export class SharedValues extends Values {
   protected override load(stored: Stored): Promise<unknown> {

@@ -1,4 +1,4 @@
-import { Recent } from '../core/collections/recent.js'
+import { LoadingCache } from '../core/collections/caches.js'
 import type { Program } from '../core/engine/program.js'
 import type { JsonObject } from '../core/values/json.js'
 import type { Database } from '../store/database.js'
@@ -10,8 +10,8 @@ export type PinnedRun = { run: RunHeader; metadata: JsonObject; program: Program
 
 /** What runs have pinned never changes, so a worker keeps it at hand. */
 export class PinnedRuns {
-  private readonly headers = new Recent<Omit<PinnedRun, 'program'>>(2000)
-  private readonly programs = new Recent<Program>(200)
+  private readonly headers = new LoadingCache<Omit<PinnedRun, 'program'>>(2000)
+  private readonly programs = new LoadingCache<Program>(200)
 
   constructor(private readonly database: Database) {}
 

@@ -4,7 +4,7 @@ import type { Harness } from '../harness/harness.js'
 import type { Database } from '../store/database.js'
 import type { CallbackUrls } from './callback-urls.js'
 import type { Leases } from './leases.js'
-import type { Usher } from './lines/usher.js'
+import type { Inviter } from './lines/inviter.js'
 import type { DeltaWriter } from './model/delta-writer.js'
 import type { PinnedRuns } from './pinned-runs.js'
 import type { Quarantine } from './workers/quarantine.js'
@@ -19,7 +19,7 @@ export interface Services {
   harness: Harness
   leases: Leases
   pinned: PinnedRuns
-  usher: Usher
+  inviter: Inviter
   log: Logger
   quarantine: Quarantine
   roster: Roster

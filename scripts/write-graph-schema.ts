@@ -1,5 +1,5 @@
 import { writeFileSync } from 'node:fs'
-import { graphJsonSchema } from '../core/compile/json-schema.js'
+import { graphJsonSchema } from '../core/compile/format.js'
 
 writeFileSync(
   new URL('../schema/graph.schema.json', import.meta.url),

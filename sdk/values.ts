@@ -1,6 +1,5 @@
 // The console's forms read what is typed by the same rules as the API.
 
-export { isMultipleOf } from '../core/schema/multiple-of.js'
 export { digest } from '../core/values/digest.js'
 export { parseDuration } from '../core/values/duration.js'
 export {
@@ -9,7 +8,7 @@ export {
   isFileReference,
   referencesIn,
 } from '../core/values/file-references.js'
-export { exactNumber, isDecimal } from '../core/values/numbers.js'
+export { exactNumber, isDecimal, isMultipleOf } from '../core/values/numbers.js'
 export { formatPath, type Path } from '../core/values/path.js'
 export { readJson } from '../core/values/read-json.js'
 export { ValueError } from '../core/values/value-error.js'

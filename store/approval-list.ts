@@ -3,7 +3,7 @@
 import type { ApprovalKind, ApprovalOrder, ApprovalStatus } from '../core/contract/approval.js'
 import type { Page } from '../core/contract/values.js'
 import { searchWordsOf } from '../core/gate/search.js'
-import type { AskingRun, Decider, Sighting } from '../core/gate/viewer.js'
+import type { ApprovalWithRun, AskingRun, Decider } from '../core/gate/viewer.js'
 import type { Scope } from '../core/people/scope.js'
 import { quotedName } from './approval-index.js'
 import { APPROVAL_COLUMNS, type ApprovalRow, fromRow } from './approvals.js'
@@ -34,7 +34,16 @@ const COLUMNS = `${APPROVAL_COLUMNS}, graph, owner, nullif(tenant, '') as tenant
   former_submitters as "formerSubmitters", caller, now()`
 const WITH_RUNS = 'approvals join runs on runs.id = run_id'
 
-function toApprovalWithRun({ graph, owner, tenant, submitter, formerSubmitters, caller, now, ...row }: Row): Sighting {
+function toApprovalWithRun({
+  graph,
+  owner,
+  tenant,
+  submitter,
+  formerSubmitters,
+  caller,
+  now,
+  ...row
+}: Row): ApprovalWithRun {
   return { approval: fromRow(row).approval, run: { graph, owner, tenant, submitter, formerSubmitters, caller }, now }
 }
 
@@ -125,7 +134,7 @@ export async function listApprovals(
   sql: Sql,
   scope: Scope,
   query: ApprovalFilter & ApprovalPaging,
-): Promise<Page<Sighting>> {
+): Promise<Page<ApprovalWithRun>> {
   const { keys, usual, place, cursorOf } = sortingOf(query)
   const [beyond, direction] = (query.order ?? usual) === 'oldest' ? ['>', 'asc'] : ['<', 'desc']
   const { from, conditions } = selection(scope, query)
@@ -146,13 +155,17 @@ export async function countApprovals(sql: Sql, scope: Scope, filter: ApprovalFil
   return row?.count ?? 0
 }
 
-export async function findApprovalWithRun(sql: Sql, id: string): Promise<Sighting | undefined> {
+export async function findApprovalWithRun(sql: Sql, id: string): Promise<ApprovalWithRun | undefined> {
   const [row] = await sql.rows<Row>(`select ${COLUMNS} from ${WITH_RUNS} where approvals.id = $1`, [id])
   return row && toApprovalWithRun(row)
 }
 
 /** Those that an earlier release has stored, and that filters cannot find yet. */
-export async function listUnindexed(sql: Sql, after: number, limit: number): Promise<(Sighting & { seq: number })[]> {
+export async function listUnindexed(
+  sql: Sql,
+  after: number,
+  limit: number,
+): Promise<(ApprovalWithRun & { seq: number })[]> {
   const rows = await sql.rows<Row>(
     `select ${COLUMNS} from approvals, lateral (select graph, owner, tenant, submitter, former_submitters, caller from runs where id = run_id offset 0) as run
      where search is null and seq > $1 order by seq limit $2`,

@@ -6,7 +6,7 @@ import { digest } from '../core/values/digest.js'
 import type { Json } from '../core/values/json.js'
 import { closeSubject, wakeRelatives } from './approvals.js'
 import { json, type Sql } from './database.js'
-import { type Claim, type Entry, outcomeSubject, type PendingCall, storeReply } from './journal.js'
+import { type Claim, type JournalEntry, outcomeSubject, type PendingCall, storeReply } from './journal.js'
 import { enqueue } from './outbox.js'
 import type { RunTransaction } from './run-transaction.js'
 
@@ -58,7 +58,7 @@ export async function withdrawOutcomeQuestion(transaction: RunTransaction, claim
 /** Stores a result that came after `run` had returned, or even before. Says whether it was the first. */
 export async function storeLaterResult(
   transaction: RunTransaction,
-  entry: Entry,
+  entry: JournalEntry,
   value: Json,
   via: 'callback' | 'poll',
 ): Promise<boolean> {

@@ -1,6 +1,6 @@
 // Who has been told of which approval. A trigger on `events` adds the jobs that start it all.
 
-import type { Matter } from '../core/channels/audience.js'
+import type { ApprovalToSend } from '../core/channels/audience.js'
 import { digest } from '../core/values/digest.js'
 import type { JsonObject } from '../core/values/json.js'
 import { findApproval } from './approvals.js'
@@ -33,7 +33,7 @@ export async function findApprovalEvent(sql: Sql, runId: string, seq: number): P
   return (await sql.rows<ApprovalEvent>(found, [runId, seq]))[0]
 }
 
-export async function findApprovalToSend(sql: Sql, approvalId: string): Promise<Matter | undefined> {
+export async function findApprovalToSend(sql: Sql, approvalId: string): Promise<ApprovalToSend | undefined> {
   const found = await findApproval(sql, approvalId)
   return found && { approval: found.approval, run: await readHeader(sql, found.approval.runId) }
 }

@@ -10,7 +10,7 @@ import type { RunHeader, RunTransaction } from './run-transaction.js'
 import { withValues } from './values.js'
 
 /** What an effect's claim was for, so that it can be resolved if it is cut off. */
-export type Effect = {
+export type ClaimedEffect = {
   /** The path of the node that made the call. */
   node: string
   tool: string
@@ -40,7 +40,7 @@ export function outcomeSubject({ key, number }: Claim): string {
   return digest('outcome', key, number)
 }
 
-export type Entry<Reply = unknown> = {
+export type JournalEntry<Reply = unknown> = {
   key: string
   runId: string
   state: 'claimed' | 'released' | 'done'
@@ -54,7 +54,7 @@ export type Entry<Reply = unknown> = {
   /** Its holder can no longer be at work. */
   overdue: boolean
   deadline: Date | null
-  effect: Effect | null
+  effect: ClaimedEffect | null
   called: { node: string; tool: string } | null
   pending: PendingCall | null
   reply: Reply
@@ -67,8 +67,8 @@ const COLUMNS = `key, run_id as "runId", state, claims, failures, effect, called
   losses + case when ${NEWLY_LOST} then 1 else 0 end as losses, ${NEWLY_LOST} as "newlyLost",
   state = 'claimed' and lease_until > clock_timestamp() as live, deadline <= clock_timestamp() as overdue`
 
-export async function findEntry<Reply>(sql: Sql, key: string): Promise<Entry<Reply> | undefined> {
-  const [entry] = await sql.rows<Entry<Reply>>(`select ${COLUMNS} from journal where key = $1`, [key])
+export async function findEntry<Reply>(sql: Sql, key: string): Promise<JournalEntry<Reply> | undefined> {
+  const [entry] = await sql.rows<JournalEntry<Reply>>(`select ${COLUMNS} from journal where key = $1`, [key])
   return entry
 }
 
@@ -94,7 +94,7 @@ export async function untouchedUnder(sql: Sql, { run, keys, nodeKey }: Traces): 
 }
 
 /** The effects of a node that were started and have no known outcome. */
-export function findOpenEffects({ sql, run }: RunTransaction, nodeKey: string): Promise<Entry[]> {
+export function findOpenEffects({ sql, run }: RunTransaction, nodeKey: string): Promise<JournalEntry[]> {
   return sql.rows(
     `select ${COLUMNS} from journal where origin = $1 and node_key = $2 and state = 'claimed' and effect is not null order by created_at`,
     [run.origin, nodeKey],
@@ -105,7 +105,7 @@ export function findOpenEffects({ sql, run }: RunTransaction, nodeKey: string): 
  * The run's own effects and pending calls without a known outcome, in a node and in the nodes inside it. The key ''
  * stands for the whole run. Calls that undo are left to the undo that they belong to.
  */
-export function findOpenCallsWithin({ sql, run }: RunTransaction, nodeKey: string): Promise<Entry[]> {
+export function findOpenCallsWithin({ sql, run }: RunTransaction, nodeKey: string): Promise<JournalEntry[]> {
   return sql.rows(
     `select ${COLUMNS} from journal where origin = $1 and run_id = $2 and state = 'claimed'
        and (effect is not null or pending is not null) and right(node_key, length($4)) <> $4
@@ -119,7 +119,7 @@ export function findByCallIds<Reply>(
   sql: Sql,
   origin: string,
   ids: string[],
-): Promise<(Entry<Reply> & { callId: string })[]> {
+): Promise<(JournalEntry<Reply> & { callId: string })[]> {
   return sql.rows(
     `select ${COLUMNS}, call_id as "callId" from journal where origin = $1 and call_id = any($2) order by created_at`,
     [origin, ids],
@@ -141,12 +141,12 @@ type Claiming = {
   key: string
   nodeKey: string
   /** The entry as it was just read. The claim fails if it has changed since. */
-  seen: Entry | undefined
+  seen: JournalEntry | undefined
   leaseMs: number
   deadlineMs: number
   limits: UseLimit[]
-  effect?: Effect
-  called?: Entry['called']
+  effect?: ClaimedEffect
+  called?: JournalEntry['called']
   callId?: string
 }
 
@@ -221,7 +221,7 @@ export async function abandon(sql: Sql, { key, number }: Claim, failures: number
   )
 }
 
-export function countLoss({ sql }: RunTransaction, { key, claims }: Entry): void {
+export function countLoss({ sql }: RunTransaction, { key, claims }: JournalEntry): void {
   sql.write('update journal set losses = losses + 1, last_lost = $2 where key = $1 and last_lost < $2', [key, claims])
 }
 

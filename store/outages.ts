@@ -6,17 +6,17 @@ import { enqueue } from './outbox.js'
 import type { RunTransaction } from './run-transaction.js'
 
 /** `waits` says that the call has been waiting. */
-export type Standing = { answered: boolean; troubled: boolean; waits: boolean }
+export type EndpointStatus = { answered: boolean; troubled: boolean; waits: boolean }
 
 /** Every model call reads this, so it takes no lock, and goes out together with the run's. */
-export async function readStanding(sql: Sql, endpoint: string, key: string): Promise<Standing> {
-  const [standing] = await sql.rows<Standing>(
+export async function readEndpointStatus(sql: Sql, endpoint: string, key: string): Promise<EndpointStatus> {
+  const [standing] = await sql.rows<EndpointStatus>(
     `select exists (select from model_endpoints where id = $1) as answered,
        exists (select from model_endpoints where id = $1 and troubled_since is not null) as troubled,
        exists (select from model_waits where call_key = $2) as waits`,
     [endpoint, key],
   )
-  return standing as Standing
+  return standing as EndpointStatus
 }
 
 export function addEndpoint(sql: Transaction, endpoint: string): void {

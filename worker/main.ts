@@ -3,7 +3,7 @@ import { Client } from '@temporalio/client'
 import { NativeConnection, Worker } from '@temporalio/worker'
 import { createActivities, HEARTBEATS_PER_TIMEOUT } from '../activities/index.js'
 import type { EffectInFlight } from '../activities/leases.js'
-import type { Wake } from '../activities/lines/usher.js'
+import type { Wake } from '../activities/lines/inviter.js'
 import type { Services } from '../activities/services.js'
 import { SetupError } from '../config/error.js'
 import type { Settings } from '../config/settings.js'
@@ -119,7 +119,7 @@ async function start(
   let upkeep: NodeJS.Timeout | undefined
   const close = async (): Promise<void> => {
     clearInterval(upkeep)
-    await services.usher.stop()
+    await services.inviter.stop()
     await Promise.all([connection?.close(), services.close()])
   }
 
@@ -129,7 +129,7 @@ async function start(
     connection = await NativeConnection.connect(settings.temporal.connection).catch((cause: unknown) => {
       throw SetupError.because(`Temporal cannot be reached at ${address}`, cause)
     })
-    services.usher.start(wakeThrough(new Client({ connection, namespace: settings.temporal.namespace })))
+    services.inviter.start(wakeThrough(new Client({ connection, namespace: settings.temporal.namespace })))
     const publication = await publish(services, settings.temporal.taskQueue)
     upkeep = keepUp(services, publication)
     const workers = await createWorkers(settings, services, connection, publication.ownQueue, extension)

@@ -2,7 +2,7 @@ import { sleep } from '@temporalio/activity'
 import type { Logger } from 'pino'
 import { CallbackUrls } from '../activities/callback-urls.js'
 import { Leases } from '../activities/leases.js'
-import { Usher } from '../activities/lines/usher.js'
+import { Inviter } from '../activities/lines/inviter.js'
 import { DeltaWriter } from '../activities/model/delta-writer.js'
 import { PinnedRuns } from '../activities/pinned-runs.js'
 import type { Services } from '../activities/services.js'
@@ -85,7 +85,7 @@ export async function openServices(settings: Settings, config: Config): Promise<
       leases,
       log,
       pinned: new PinnedRuns(database),
-      usher: new Usher(database, config.tenants, log),
+      inviter: new Inviter(database, config.tenants, log),
       quarantine: new Quarantine(sleep),
       roster,
       close: () => stopCleaning().then(harness.close).then(closeStore),

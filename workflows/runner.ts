@@ -1,6 +1,6 @@
 import { setCurrentDetails } from '@temporalio/workflow'
 import type { Opening } from '../activities/types.js'
-import type { Address, Command, RunEvent, StepEvent } from '../core/engine/log.js'
+import type { Address, Command, RunChange, StepChange } from '../core/engine/log.js'
 import { advance } from '../core/engine/scheduler.js'
 import { approvalTopic, TIMER_TOPIC, type Wait, workerTopic } from '../core/engine/site.js'
 import type { RunState } from '../core/engine/state.js'
@@ -39,7 +39,7 @@ export class Runner implements Host {
     this.dispatcher = new Dispatcher(opening, (paused) => this.append({ type: 'paused', paused }))
   }
 
-  append(event: RunEvent | (StepEvent & { step: Address })): void {
+  append(event: RunChange | (StepChange & { step: Address })): void {
     const entry = { ...event, at: Date.now() }
     const { commands, reports } = advance(this.opening.program, this.state, entry)
     this.dispatcher.add(entry, reports)

@@ -1,6 +1,6 @@
 import { CancellationScope } from '@temporalio/workflow'
 import type { Opening } from '../activities/types.js'
-import type { Address, StepEvent } from '../core/engine/log.js'
+import type { Address, StepChange } from '../core/engine/log.js'
 import type { Wait } from '../core/engine/site.js'
 import type { Frame, RunState } from '../core/engine/state.js'
 import { jsonCopy } from '../core/values/json.js'
@@ -15,7 +15,7 @@ export interface Host {
   dispatcher: Dispatcher
   mailbox: Mailbox
   tickets: Tickets
-  append(event: StepEvent & { step: Address }): void
+  append(event: StepChange & { step: Address }): void
   setWaits(step: Address, waits: Wait[]): void
 }
 
@@ -38,13 +38,13 @@ export class Task {
     readonly address: Address,
   ) {}
 
-  append(event: StepEvent): void {
+  append(event: StepChange): void {
     if (this.stopped) return
     this.host.append({ ...event, ...('frame' in event && jsonCopy({ frame: event.frame })), step: this.address })
   }
 
   /** Ends the task with this event. */
-  end(event: StepEvent): Promise<never> {
+  end(event: StepChange): Promise<never> {
     if (!this.stopped) {
       this.stopped = true
       this.host.append({ ...event, step: this.address })

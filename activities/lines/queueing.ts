@@ -53,7 +53,7 @@ export async function passLines(
 
 export function queueing<Args extends unknown[], Reply>(work: Work<Args, Reply>): Work<Args, Reply | Queued> {
   return async (services, envelope, ...args) => {
-    const { database, usher } = services
+    const { database, inviter } = services
     const { runId, ticket = '', invited } = envelope
     let comesAgain = false
     try {
@@ -65,7 +65,7 @@ export function queueing<Args extends unknown[], Reply>(work: Work<Args, Reply>)
     } finally {
       // It may have come and had no use for its turn, as when its model is down. If this fails, the invitation lapses.
       const unused = invited && !comesAgain ? await useInvitation(database, runId, ticket).catch(() => []) : []
-      for (const line of new Set([...unused, ...(touched.get(envelope) ?? [])])) void usher.serve(line)
+      for (const line of new Set([...unused, ...(touched.get(envelope) ?? [])])) void inviter.serve(line)
     }
   }
 }

@@ -5,7 +5,7 @@ import type { Limit } from '../../core/loop/budget.js'
 import { limitsOfModel } from '../../core/loop/lines.js'
 import { limitsOf } from '../../core/people/tenants.js'
 import { priceOf } from '../../harness/models/cost.js'
-import { claim, type Entry } from '../../store/journal.js'
+import { claim, type JournalEntry } from '../../store/journal.js'
 import { accountsOf, type Reservation, reserve } from '../../store/ledger.js'
 import type { RunTransaction } from '../../store/run-transaction.js'
 import { type Held, IN_LINE, NOT_YET } from '../enter.js'
@@ -37,7 +37,7 @@ export async function admitCall(
   services: Services,
   transaction: RunTransaction,
   wanted: Wanted,
-  seen: Entry | undefined,
+  seen: JournalEntry | undefined,
 ): Promise<Admitted | Fault | Held> {
   const { envelope, key, name, model, inputTokens } = wanted
   const { site, accounts } = wanted.call

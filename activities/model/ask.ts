@@ -12,9 +12,9 @@ import { costOf, priceOf } from '../../harness/models/cost.js'
 import { complete } from '../../harness/models/gateway.js'
 import { ModelError, type ModelErrorKind, type ModelReply, type ModelRequest } from '../../harness/models/types.js'
 import { redactExchange } from '../../harness/redaction/exchange.js'
-import { type Entry, findEntry, release, stillHolds, storeReply } from '../../store/journal.js'
+import { findEntry, type JournalEntry, release, stillHolds, storeReply } from '../../store/journal.js'
 import { type Spent, settle } from '../../store/ledger.js'
-import { dropWait, type Standing } from '../../store/outages.js'
+import { dropWait, type EndpointStatus } from '../../store/outages.js'
 import type { RunTransaction } from '../../store/run-transaction.js'
 import { enter, enterWhenFree, NOT_YET, persist, takenOver, tryAgain } from '../enter.js'
 import { overBudget, safeMessageOf } from '../faults.js'
@@ -92,7 +92,7 @@ async function succeed<Reply>(services: Services, attempt: Try<Reply>, reply: Mo
   const stored = await persist(
     services,
     attempt.envelope.runId,
-    async (transaction, standing: Standing) => {
+    async (transaction, standing: EndpointStatus) => {
       await attempt.watch.answered(transaction, standing)
       const [data, holds] = await Promise.all([
         account(transaction, attempt, reply.usage),
@@ -287,7 +287,10 @@ export async function askModel<Reply>(
     source: exchange.source,
     redactor: services.harness.redactor,
   })
-  const admitted = await enterWhenFree<Admitted | { reply: ModelResult<Reply> }, [Entry<Reply> | undefined, Standing]>(
+  const admitted = await enterWhenFree<
+    Admitted | { reply: ModelResult<Reply> },
+    [JournalEntry<Reply> | undefined, EndpointStatus]
+  >(
     services,
     envelope,
     async (transaction, [seen, standing]) => {

@@ -1,23 +1,23 @@
 // Puts together what an agent's model is sent.
 
-import { Recent } from '../../core/collections/recent.js'
+import { LoadingCache } from '../../core/collections/caches.js'
 import type { ModelConfig } from '../../core/contract/model.js'
 import type { Draft } from '../../core/loop/conversation.js'
-import { filesInResult } from '../../core/loop/files-in-result.js'
 import type { AssistantMessage, Message } from '../../core/loop/message.js'
+import { filesInResult } from '../../core/values/file-references.js'
 import { asText, type JsonObject } from '../../core/values/json.js'
 import { readAgentsFile } from '../../harness/builtin/agents-file.js'
 import type { Prompt } from '../../harness/context/estimate.js'
 import { type Carrier, MOST_FILES_OF_RESULT } from '../../harness/context/file-layout.js'
 import { headOfResult, LONG_RESULTS_PER_TURN, READ_RESULT, resultLimit } from '../../harness/context/long-results.js'
-import { NO_REPLY } from '../../harness/models/stand-ins.js'
+import { NO_REPLY } from '../../harness/models/conversation.js'
 import { Refusal } from '../../harness/refusal.js'
 import { handoffTool, offeredTools } from '../../harness/tools/offered.js'
 import { getFile } from '../../store/files.js'
 import { readResults } from '../../store/journal.js'
-import { recall } from '../../store/memories.js'
 import { lockThreadLines } from '../../store/overlaps.js'
 import type { RunHeader, RunTransaction } from '../../store/run-transaction.js'
+import { recall } from '../../store/threads.js'
 import {
   appendEntries,
   editsIn,
@@ -123,7 +123,7 @@ function viewedIn(lines: Line[]): Required<Viewed>['viewed'] {
 }
 
 /** Read once a visit, so that the start of the agent's requests stays the same. */
-const agentsFiles = new Recent<string | undefined>(200)
+const agentsFiles = new LoadingCache<string | undefined>(200)
 
 async function workspaceGuide(
   services: Services,

@@ -1,6 +1,6 @@
 // Reads the files of a conversation for its model. A run gets only its owner's, whatever a reference says.
 
-import { Recent } from '../../core/collections/recent.js'
+import { LoadingCache } from '../../core/collections/caches.js'
 import type { ModelConfig } from '../../core/contract/model.js'
 import type { NamedFile } from '../../core/loop/message.js'
 import { asText } from '../../core/values/json.js'
@@ -29,8 +29,8 @@ import { outputAllowance } from './admission.js'
 const NAME_LENGTH = 200
 
 /** Each turn sends all files again, and reading one can take seconds. */
-const opened = new Recent<OpenedFile>(192_000_000, weightOf)
-const scans = new Recent<OpenedImage | Unreadable>(64_000_000, weightOf)
+const opened = new LoadingCache<OpenedFile>(192_000_000, weightOf)
+const scans = new LoadingCache<OpenedImage | Unreadable>(64_000_000, weightOf)
 
 /** Whether the run may read a file is asked anew each time, so one that has been deleted is not sent again. */
 export async function sourcesOf(

@@ -1,7 +1,7 @@
 // Says what became of an agent's calls that have no result of their own to tell it.
 
 import type { Draft } from '../../core/loop/conversation.js'
-import { ASK_USER, GRAPH_PREFIX } from '../../core/loop/intrinsics.js'
+import { ASK_USER, GRAPH_PREFIX } from '../../core/loop/names.js'
 import type { Sql } from '../../store/database.js'
 import { findByCallIds } from '../../store/journal.js'
 import { type InnerEffect, listEffectsOfCall } from '../../store/standing-effects.js'

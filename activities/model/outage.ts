@@ -8,9 +8,9 @@ import {
   afterRefusal,
   backoffMs,
   DEFAULT_RETRY_FOR_MS,
-  LOOKOUT_WINDOW_MS,
   modelTopic,
   nextLook,
+  PROBE_WINDOW_MS,
   type Refusal,
   type Trouble,
 } from '../../core/loop/outage.js'
@@ -22,12 +22,12 @@ import {
   addEndpoint,
   countDue,
   dropWait,
+  type EndpointStatus,
   findWait,
   lockTrouble,
   type ModelWait,
-  readStanding,
+  readEndpointStatus,
   releaseWaits,
-  type Standing,
   saveTrouble,
   saveWait,
 } from '../../store/outages.js'
@@ -52,7 +52,7 @@ export class OutageWatch {
   private readonly endpoint: string
   private readonly retryForMs: number
   /** As they were when the call was admitted. */
-  private standing: Standing = { answered: false, troubled: false, waits: false }
+  private standing: EndpointStatus = { answered: false, troubled: false, waits: false }
   private trouble?: Trouble
 
   constructor(
@@ -69,12 +69,15 @@ export class OutageWatch {
     return this.call.patient === true && this.model.fallback === undefined && this.standing.answered
   }
 
-  read(sql: Sql): Promise<Standing> {
-    return readStanding(sql, this.endpoint, this.key)
+  read(sql: Sql): Promise<EndpointStatus> {
+    return readEndpointStatus(sql, this.endpoint, this.key)
   }
 
   /** What to reply if the call may not send a request now. */
-  async holdBack(transaction: RunTransaction, standing: Standing): Promise<Waiting | Interrupted | Fault | undefined> {
+  async holdBack(
+    transaction: RunTransaction,
+    standing: EndpointStatus,
+  ): Promise<Waiting | Interrupted | Fault | undefined> {
     this.standing = standing
     this.trouble = undefined
     if (!this.isPatient || !(standing.troubled || standing.waits)) return undefined
@@ -105,7 +108,7 @@ export class OutageWatch {
   }
 
   /** Writes nothing if the provider has answered before and all is well. */
-  async answered(transaction: RunTransaction, { answered, troubled, waits }: Standing): Promise<void> {
+  async answered(transaction: RunTransaction, { answered, troubled, waits }: EndpointStatus): Promise<void> {
     const { sql } = transaction
     if (!answered) addEndpoint(sql, this.endpoint)
     const trouble = troubled ? await lockTrouble(sql, this.endpoint) : undefined
@@ -195,7 +198,7 @@ export class OutageWatch {
     let dueAt = wait.notBefore
     if (closed !== undefined) {
       const { closedUntil } = closed
-      const ahead = await countDue(transaction.sql, key, wait, closedUntil, closedUntil + LOOKOUT_WINDOW_MS)
+      const ahead = await countDue(transaction.sql, key, wait, closedUntil, closedUntil + PROBE_WINDOW_MS)
       const look = nextLook(closed, { ahead, refusals: wait.refusals }, now, Math.random())
       dueAt = Math.min(Math.max(dueAt, look), givesUpAt)
     }

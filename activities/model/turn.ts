@@ -1,4 +1,4 @@
-import { Recent } from '../../core/collections/recent.js'
+import { LoadingCache } from '../../core/collections/caches.js'
 import type { EventData } from '../../core/engine/log.js'
 import type { Draft } from '../../core/loop/conversation.js'
 import { validate } from '../../core/schema/validate.js'
@@ -7,13 +7,13 @@ import { digest } from '../../core/values/digest.js'
 import type { Json, JsonObject } from '../../core/values/json.js'
 import { planCompaction } from '../../harness/context/compaction.js'
 import type { Prompt } from '../../harness/context/estimate.js'
+import { saysNothing } from '../../harness/models/conversation.js'
 import { hasMedia, mediaIn } from '../../harness/models/media.js'
 import { readJsonReply } from '../../harness/models/repair.js'
-import { saysNothing } from '../../harness/models/stand-ins.js'
 import { throwIfCutShort } from '../../harness/models/truncation.js'
 import { redactExchange } from '../../harness/redaction/exchange.js'
-import { remember } from '../../store/memories.js'
 import { markRead, unreadMessages } from '../../store/run-inbox.js'
+import { remember } from '../../store/threads.js'
 import type { Services } from '../services.js'
 import type { AgentCall, Envelope, ModelResult, Persona, Turn } from '../types.js'
 import { outputAllowance } from './admission.js'
@@ -33,7 +33,7 @@ function readAnswer(text: string, schema: JsonObject | undefined): Answer {
 }
 
 /** A digest of what each recent turn was given besides its messages. */
-const briefings = new Recent<string | undefined>(10_000)
+const briefings = new LoadingCache<string | undefined>(10_000)
 
 /** For a turn's event. It is large, so it is left out where this worker knows that the turn before had the same. */
 async function briefingOf({ harness }: Services, runId: string, call: AgentCall, prompt: Prompt): Promise<EventData> {

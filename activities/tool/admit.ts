@@ -8,10 +8,10 @@ import { recordEffect } from '../../store/effects.js'
 import {
   type Claim,
   claim,
-  type Entry,
   findEntry,
   findOpenEffects,
   forgetFailures,
+  type JournalEntry,
   untouchedUnder,
 } from '../../store/journal.js'
 import { type Reservation, reserve } from '../../store/ledger.js'
@@ -46,9 +46,9 @@ export type Admission =
   | { clearance: Clearance }
 
 /** `own` is the reply that this very call has had, and `shared` the entry of its effect, which others may have made. */
-type Recollection = { own?: Entry<StoredReply>; shared?: Entry<StoredReply> }
+type Recollection = { own?: JournalEntry<StoredReply>; shared?: JournalEntry<StoredReply> }
 
-const NO_HISTORY: [Recollection, Standing, Entry[]] = [{}, { approval: undefined, asked: 0 }, []]
+const NO_HISTORY: [Recollection, Standing, JournalEntry[]] = [{}, { approval: undefined, asked: 0 }, []]
 
 /** True while the call's workflow is in charge of a run at work, and the call has no history. */
 export async function isUntouched(
@@ -72,7 +72,7 @@ async function replay(
   transaction: RunTransaction,
   request: ToolRequest,
   call: string,
-  done: Entry<StoredReply>,
+  done: JournalEntry<StoredReply>,
 ): Promise<ToolReply> {
   const id = digest('reused', call)
   const isOwn =
@@ -119,7 +119,7 @@ async function takeClaim(
   transaction: RunTransaction,
   call: Screened,
   permit: Permit,
-  seen?: Entry,
+  seen?: JournalEntry,
 ): Promise<Admission | Held> {
   const { envelope, request, keys, tool } = call
   const { site, accounts, workspace } = request

@@ -14,7 +14,7 @@ import {
   type Standing,
 } from '../../store/approvals.js'
 import { withdrawOutcomeQuestion } from '../../store/callbacks.js'
-import { type Effect, type Entry, outcomeSubject, release } from '../../store/journal.js'
+import { type ClaimedEffect, type JournalEntry, outcomeSubject, release } from '../../store/journal.js'
 import { findApprovedOrigins } from '../../store/origins.js'
 import type { RunHeader, RunTransaction } from '../../store/run-transaction.js'
 import { findQueueFor } from '../../store/workers.js'
@@ -35,7 +35,7 @@ function reasonOf({ windingUp }: Pick<Inquiry, 'windingUp'>): string {
   return `The call was cut off before it reported. Approve if it did not happen${then}. Respond with its result if it did.`
 }
 
-export type CutOff = Entry & { effect: Effect }
+export type CutOff = JournalEntry & { effect: ClaimedEffect }
 /** Who wants to know. With `windingUp`, an effect that did not happen is not made now either. */
 export type Inquiry = {
   run: RunHeader
@@ -103,7 +103,7 @@ async function standingFor(transaction: RunTransaction, call: Inquiry, subject: 
 }
 
 /** Whether a person has declined to say, while the effect's node was still at work. That has failed the node already. */
-export async function wasDeclined(transaction: RunTransaction, { key, claims }: Entry): Promise<boolean> {
+export async function wasDeclined(transaction: RunTransaction, { key, claims }: JournalEntry): Promise<boolean> {
   const { approval, windingUp } = await findLatest(transaction, outcomeSubject({ key, number: claims }))
   return approval?.status === 'rejected' && !windingUp
 }

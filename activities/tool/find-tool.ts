@@ -3,7 +3,7 @@
 import type { ToolSpec } from '../../core/contract/tool.js'
 import { isCommandCheck } from '../../core/evals/command-checks.js'
 import { higherRisk } from '../../core/gate/risk.js'
-import { FUNCTION_PREFIX, HANDOFF_PREFIX } from '../../core/loop/intrinsics.js'
+import { FUNCTION_PREFIX, HANDOFF_PREFIX } from '../../core/loop/names.js'
 import { own } from '../../core/values/json.js'
 import type { Need } from '../../core/workers/abilities.js'
 import { ToolFailure } from '../../harness/builtin/tool.js'

@@ -5,7 +5,7 @@ import type { EventData } from '../../core/engine/log.js'
 import { readArgs, readsAlike, type ShownArgs } from '../../core/gate/arguments.js'
 import { judgeEdit, type Terms, type Voters } from '../../core/gate/terms.js'
 import { votersFor } from '../../core/gate/vote.js'
-import { REVIEWER_MODEL } from '../../core/loop/intrinsics.js'
+import { REVIEWER_MODEL } from '../../core/loop/names.js'
 import { digest } from '../../core/values/digest.js'
 import { isJsonObject, type JsonObject } from '../../core/values/json.js'
 import type { Prepared } from '../../harness/builtin/tool.js'
@@ -18,7 +18,7 @@ import {
   type Standing,
 } from '../../store/approvals.js'
 import { findEffect, findTwin, type StoredEffect } from '../../store/effects.js'
-import type { Entry } from '../../store/journal.js'
+import type { JournalEntry } from '../../store/journal.js'
 import type { RunTransaction } from '../../store/run-transaction.js'
 import { bodyOf, consultGate } from '../approvals.js'
 import { NOT_YET } from '../enter.js'
@@ -48,7 +48,7 @@ async function gateOf(
   transaction: RunTransaction,
   { keys, request }: Screened,
   standing: Standing,
-  entry?: Entry,
+  entry?: JournalEntry,
 ): Promise<Gate> {
   const tried = entry && (await findEffect(transaction.sql, keys.result))
   if (!tried?.errors) return { ...standing, subject: keys.gate }
@@ -158,7 +158,7 @@ export async function passGate(
   transaction: RunTransaction,
   call: Screened,
   standing: Standing,
-  entry?: Entry,
+  entry?: JournalEntry,
 ): Promise<Permit | Answered | typeof NOT_YET> {
   const { request, keys } = call
   const gate = await gateOf(transaction, call, standing, entry)

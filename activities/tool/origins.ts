@@ -6,7 +6,7 @@ import type { RunState } from '../../core/engine/state.js'
 import { rootOf } from '../../core/engine/tree.js'
 import { afterEdit, traceArguments } from '../../core/origins/origins.js'
 import { findTypist } from '../../core/origins/read-back.js'
-import { stepAt } from '../../core/origins/scope.js'
+import { stepByKey } from '../../core/origins/scope.js'
 import { type Found, GRAPH, type Records, Search, type TracedRun, UNKNOWN } from '../../core/origins/search.js'
 import { fromAgent, fromArguments, fromTemplate, inResultOf, type Sought } from '../../core/origins/trace.js'
 import type { Json, JsonObject } from '../../core/values/json.js'
@@ -25,7 +25,7 @@ import {
   readSentBack,
 } from '../../store/origins.js'
 import { readProgram } from '../../store/programs.js'
-import { presentState } from '../../store/recent-states.js'
+import { presentState } from '../../store/run-state.js'
 import type { RunTransaction } from '../../store/run-transaction.js'
 import { readContent } from '../../store/runs.js'
 import { SharedValues } from '../compute.js'
@@ -102,7 +102,7 @@ async function traceCall(search: Search, transaction: RunTransaction, call: Scre
   const { token, path } = sought
   if (undoes !== undefined) return traceUndo(search, transaction, undoes, token)
   const run = await search.records.run(call.run.id)
-  const cursor = run && stepAt(run.root, site.key)
+  const cursor = run && stepByKey(run.root, site.key)
   if (run === undefined || cursor === undefined) return UNKNOWN
   const [at, { step }] = [{ run, cursor }, cursor]
   // What has been typed into a page is in the prepared arguments, and not in those that were given.

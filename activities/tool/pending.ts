@@ -5,7 +5,7 @@ import { callbackTopic } from '../../core/engine/site.js'
 import type { Tool } from '../../harness/tools/toolbox.js'
 import { setPending, storeLaterResult } from '../../store/callbacks.js'
 import { recordError } from '../../store/effects.js'
-import { type Entry, type PendingCall, release } from '../../store/journal.js'
+import { type JournalEntry, type PendingCall, release } from '../../store/journal.js'
 import type { RunHeader, RunTransaction } from '../../store/run-transaction.js'
 import { persist } from '../enter.js'
 import { fault, safeMessageOf } from '../faults.js'
@@ -22,11 +22,11 @@ const LOOK_EVERY_MS = 5000
 /** How long after a call's timeout its own run is left to end it. */
 const LEFT_TO_ITS_RUN_MS = 60_000
 
-export type PendingEntry = Entry & { pending: PendingCall; called: NonNullable<Entry['called']> }
-export const isPending = (entry: Entry | undefined): entry is PendingEntry =>
+export type PendingEntry = JournalEntry & { pending: PendingCall; called: NonNullable<JournalEntry['called']> }
+export const isPending = (entry: JournalEntry | undefined): entry is PendingEntry =>
   entry?.state === 'claimed' && entry.pending !== null
 
-const claimOf = ({ key, claims }: Entry) => ({ key, number: claims })
+const claimOf = ({ key, claims }: JournalEntry) => ({ key, number: claims })
 
 async function callHook(
   services: Services,

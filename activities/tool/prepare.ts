@@ -3,7 +3,7 @@
 
 import { digest } from '../../core/values/digest.js'
 import type { Json } from '../../core/values/json.js'
-import type { BrowserPlace } from '../../harness/browser/place.js'
+import type { BrowserPlace } from '../../harness/browser/session.js'
 import { type Preparation, type Prepared, ToolFailure } from '../../harness/builtin/tool.js'
 import { findEffect } from '../../store/effects.js'
 import { findEntry, storeReply } from '../../store/journal.js'

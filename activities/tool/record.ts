@@ -4,7 +4,7 @@ import type { EventData } from '../../core/engine/log.js'
 import { digest } from '../../core/values/digest.js'
 import { canonicalJson, type Json, type JsonObject } from '../../core/values/json.js'
 import type { Sql } from '../../store/database.js'
-import { type Claim, countLoss, type Entry, findEntry, storeReply } from '../../store/journal.js'
+import { type Claim, countLoss, findEntry, type JournalEntry, storeReply } from '../../store/journal.js'
 import type { RunHeader, RunTransaction } from '../../store/run-transaction.js'
 import { Values } from '../../store/values.js'
 import { fault } from '../faults.js'
@@ -26,7 +26,7 @@ export type StoredReply =
 
 /** An agent's workflow gets only a reference, which keeps results out of Temporal's history. */
 export function replyFrom(
-  { reply, value }: Pick<Entry<StoredReply>, 'reply' | 'value'>,
+  { reply, value }: Pick<JournalEntry<StoredReply>, 'reply' | 'value'>,
   request: Recorded,
 ): ToolDone | Fault {
   if (reply.status === 'failed') return reply
@@ -149,12 +149,12 @@ export async function storeFault(
 }
 
 /** For a try that was lost with its worker. */
-export function noteLoss(transaction: RunTransaction, { site, tool }: ToolRequest, entry: Entry): void {
+export function noteLoss(transaction: RunTransaction, { site, tool }: ToolRequest, entry: JournalEntry): void {
   countLoss(transaction, entry)
   transaction.emit('tool.lost', site.path, { tool, step: entry.key, attempt: entry.claims })
 }
 
-export function workerLostFault({ tool }: ToolRequest, { losses }: Entry): Fault {
+export function workerLostFault({ tool }: ToolRequest, { losses }: JournalEntry): Fault {
   const message =
     `${tool} is not tried again: its worker died or froze during ${losses} tries, the last time with no other tool ` +
     'call under way. It may run out of memory, crash in native code or block the event loop.'

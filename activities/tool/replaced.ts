@@ -2,12 +2,12 @@
 // and the first one still stands, so a person has to hear of it before the money goes out a second time.
 
 import { type Cursor, rootOf } from '../../core/engine/tree.js'
-import { stepAt } from '../../core/origins/scope.js'
+import { stepByKey } from '../../core/origins/scope.js'
 import { asText } from '../../core/values/json.js'
 import { abridge } from '../../core/values/text.js'
 import { findEffects, readUses, type StoredEffect } from '../../store/effects.js'
-import { presentState } from '../../store/recent-states.js'
 import { readSeenCalls } from '../../store/rules/seen-calls.js'
+import { presentState } from '../../store/run-state.js'
 import type { RunTransaction } from '../../store/run-transaction.js'
 import { listStanding } from '../../store/standing-effects.js'
 import type { Screened } from './screen.js'
@@ -55,7 +55,7 @@ export async function findReplaced(transaction: RunTransaction, call: Screened):
   const left: string[] = []
   for (const { key, nodeKey, runId } of standing) {
     const counts =
-      nodeKey === site.key ? await isKnownToCaller(transaction, call, key, runId) : isListed(stepAt(root, nodeKey))
+      nodeKey === site.key ? await isKnownToCaller(transaction, call, key, runId) : isListed(stepByKey(root, nodeKey))
     if (!counts) left.push(key)
   }
   if (left.length === 0) return undefined

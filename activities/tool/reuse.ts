@@ -11,7 +11,7 @@ import { digest } from '../../core/values/digest.js'
 import { asText, canonicalJson, type JsonObject, own } from '../../core/values/json.js'
 import { closeApproval, closeSubject, findStanding, openApproval, type Standing } from '../../store/approvals.js'
 import { findEffect, findLaterEffect, readUses, recordUse, type StoredEffect } from '../../store/effects.js'
-import { type Entry, outcomeSubject } from '../../store/journal.js'
+import { type JournalEntry, outcomeSubject } from '../../store/journal.js'
 import { findApprovedOrigins } from '../../store/origins.js'
 import type { RunTransaction } from '../../store/run-transaction.js'
 import { changeUndo } from '../../store/undo.js'
@@ -100,7 +100,7 @@ export async function isReliedOn({ sql, run }: RunTransaction, key: string, visi
 /** Another run has made the call, or found out that it happened, so this one's open questions about it are moot. */
 export async function withdrawQuestions(
   transaction: RunTransaction,
-  { key, claims }: Entry,
+  { key, claims }: JournalEntry,
   { approval }: Standing,
 ): Promise<void> {
   if (approval?.status === 'pending') await closeApproval(transaction, approval.id, 'superseded')

@@ -9,9 +9,9 @@ import {
   type Ruling,
   redactBreaches,
   rulesOn,
+  unlistedBefore,
   withDoubt,
 } from '../../core/rules/ruling.js'
-import { unlistedBefore } from '../../core/rules/turn.js'
 import { digest } from '../../core/values/digest.js'
 import type { JsonObject } from '../../core/values/json.js'
 import { lockName } from '../../store/database.js'

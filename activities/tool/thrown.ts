@@ -1,7 +1,6 @@
 // What a tool's error says about its call.
 
-import { neverConnected } from '../../core/errors/connection.js'
-import { causeChain, errorCode, fieldOf } from '../../core/errors/thrown.js'
+import { causeChain, errorCode, fieldOf, neverConnected } from '../../core/errors/thrown.js'
 import { Refusal } from '../../harness/refusal.js'
 
 const CONNECTION_LOST = [

@@ -4,7 +4,7 @@
 // The exception is a key that has been used from there before, so that a neighbour cannot lock it out.
 
 import ipaddr from 'ipaddr.js'
-import { Latest } from '../../core/collections/latest.js'
+import { Latest } from '../../core/collections/caches.js'
 import type { Sql } from '../../store/database.js'
 import { listKeysUsedFrom, MOST_NETWORKS_PER_KEY, noteKeyNetwork } from '../../store/key-networks.js'
 import { TokenBucket } from '../http/limits.js'

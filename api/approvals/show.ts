@@ -1,7 +1,6 @@
 import type { ApprovalView } from '../../core/contract/approval.js'
 import type { Config } from '../../core/contract/config.js'
-import { progressOf } from '../../core/gate/progress.js'
-import { deciderOf, type Sighting, viewerOf } from '../../core/gate/viewer.js'
+import { type ApprovalWithRun, deciderOf, progressOf, viewerOf } from '../../core/gate/viewer.js'
 import { withoutPaths } from '../../core/origins/origins.js'
 import { nameInId, ownersOf } from '../../core/people/owner.js'
 import { ownershipOf, type Principal } from '../../core/people/principal.js'
@@ -10,14 +9,14 @@ import { hasOneOf } from '../access/roles.js'
 import type { ApiContext } from '../context.js'
 import { notFound } from '../http/problems.js'
 
-export async function readApprovalWithRun({ database }: ApiContext, id: string): Promise<Sighting> {
+export async function readApprovalWithRun({ database }: ApiContext, id: string): Promise<ApprovalWithRun> {
   const asked = await findApprovalWithRun(database, id)
   if (asked === undefined) throw notFound('approval', id)
   return asked
 }
 
 /** The approval has to be in the caller's scope. */
-export function showApproval(config: Config, caller: Principal, asked: Sighting): ApprovalView {
+export function showApproval(config: Config, caller: Principal, asked: ApprovalWithRun): ApprovalView {
   const { graph, owner, tenant, submitter } = asked.run
   const { origins } = asked.approval
   const mayReadRun = hasOneOf(caller, ['read']) || ownersOf(ownershipOf(caller)).includes(owner)

@@ -10,7 +10,7 @@ import { abridge } from '../../core/values/text.js'
 import { keyOfToken, storeLaterResult } from '../../store/callbacks.js'
 import type { Sql } from '../../store/database.js'
 import { readSharedSecret } from '../../store/installation.js'
-import { type Entry, findEntry } from '../../store/journal.js'
+import { findEntry, type JournalEntry } from '../../store/journal.js'
 import { type RunTransaction, withRun } from '../../store/run-transaction.js'
 import type { ApiContext, App } from '../context.js'
 import { replies } from '../http/parameters.js'
@@ -19,7 +19,7 @@ import { invalid, Problem } from '../http/problems.js'
 const CLAIM_WITHIN_MS = 1000
 const LOOK_EVERY_MS = 50
 
-type Call = Entry<{ identity?: string; via?: string } | null>
+type Call = JournalEntry<{ identity?: string; via?: string } | null>
 const Receipt = z.object({ status: z.enum(['accepted', 'repeated']) })
 
 /** A quick read is claimed only once it has run for a moment, and may have called back by then. */

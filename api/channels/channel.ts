@@ -1,6 +1,6 @@
 // What a type of channel has to provide.
 
-import type { Matter, Recipient } from '../../core/channels/audience.js'
+import type { ApprovalToSend, Recipient } from '../../core/channels/audience.js'
 import type { Card } from '../../core/channels/card.js'
 import type { JsonObject } from '../../core/values/json.js'
 import type { Notice } from '../../store/channels.js'
@@ -11,7 +11,7 @@ export interface ChannelContext extends ApiContext {
   name: string
   /** Where people reach the API. */
   baseUrl(): Promise<string>
-  cardOf(toSend: Matter): Promise<Card>
+  cardOf(toSend: ApprovalToSend): Promise<Card>
 }
 
 /** Whatever `tell` or `update` throws is tried again, unless it is a `Refused`. */

@@ -1,6 +1,6 @@
 // What a click has to get past before it is a decision, on any channel.
 
-import { type Matter, mayHear, principalThrough, voteOf } from '../../core/channels/audience.js'
+import { type ApprovalToSend, mayHear, principalThrough, voteOf } from '../../core/channels/audience.js'
 import { type Choice, decisionOf } from '../../core/channels/choices.js'
 import type { ChannelType, PersonConfig } from '../../core/contract/channels.js'
 import { decide } from '../approvals/decide.js'
@@ -11,7 +11,7 @@ import type { ChannelContext } from './channel.js'
 export const LONGEST_TEXT = 3000
 
 /** `revision` is that of the card on which `person` made the `choice`. */
-type Click = { via: ChannelType; person: PersonConfig; toSend: Matter; choice: string; revision: string }
+type Click = { via: ChannelType; person: PersonConfig; toSend: ApprovalToSend; choice: string; revision: string }
 
 /** Throws a Problem that says why, if the click is in vain. */
 export async function checkClick(context: ChannelContext, click: Click): Promise<Choice> {

@@ -1,4 +1,4 @@
-import { Recent } from '../../core/collections/recent.js'
+import { LoadingCache } from '../../core/collections/caches.js'
 import { type Compiled, compileGraph } from '../../core/compile/compile.js'
 import { link } from '../../core/compile/link.js'
 import type { Plan, ServedOn } from '../../core/compile/plan.js'
@@ -20,9 +20,9 @@ type LiveGraphs = { catalogue: Catalogue; graphs: Map<string, GraphVersion>; arc
 
 /** The saved graphs, and the programs that runs pin. */
 export class Library {
-  private readonly live = new Recent<LiveGraphs>(1)
-  private readonly links = new Recent<PinnedGraph>(200)
-  private readonly programs = new Recent<Program>(200)
+  private readonly live = new LoadingCache<LiveGraphs>(1)
+  private readonly links = new LoadingCache<PinnedGraph>(200)
+  private readonly programs = new LoadingCache<Program>(200)
 
   constructor(private readonly database: Database) {}
 

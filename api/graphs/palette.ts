@@ -1,6 +1,6 @@
-import { BUILTIN_NAMES } from '../../core/compile/builtin-names.js'
 import type { Plan } from '../../core/compile/plan.js'
 import { Palette } from '../../core/contract/palette.js'
+import { BUILTIN_NAMES } from '../../core/loop/names.js'
 import { isJsonObject } from '../../core/values/json.js'
 import type { ApiContext, App } from '../context.js'
 import { replies } from '../http/parameters.js'

@@ -1,5 +1,5 @@
 import { z } from 'zod'
-import { graphJsonSchema } from '../../core/compile/json-schema.js'
+import { graphJsonSchema } from '../../core/compile/format.js'
 import { toMermaid } from '../../core/compile/mermaid.js'
 import { Graph, GraphDiff, GraphRevision, GraphSummary, textName } from '../../core/contract/graph.js'
 import { label, pageOf } from '../../core/contract/values.js'

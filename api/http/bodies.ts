@@ -6,7 +6,7 @@ import { messageOf } from '../../core/errors/thrown.js'
 import type { Json } from '../../core/values/json.js'
 import { formatPath, toPath } from '../../core/values/path.js'
 import { readJson } from '../../core/values/read-json.js'
-import { decodeUnicode } from '../../core/values/unicode.js'
+import { decodeUnicode } from '../../core/values/text.js'
 import { ValueError } from '../../core/values/value-error.js'
 import { invalid, Problem } from './problems.js'
 

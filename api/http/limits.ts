@@ -2,7 +2,7 @@
 
 import { type Readable, Transform } from 'node:stream'
 import type { FastifyInstance } from 'fastify'
-import { Latest } from '../../core/collections/latest.js'
+import { Latest } from '../../core/collections/caches.js'
 import type { Config } from '../../core/contract/config.js'
 import type { Caller } from '../../core/contract/tool.js'
 import { Problem } from './problems.js'

@@ -5,7 +5,7 @@ import type { FastifyRequest } from 'fastify'
 import { MCP_TOOLS } from '../../core/compile/format.js'
 import { hasEnded, type Run } from '../../core/contract/run.js'
 import { label } from '../../core/contract/values.js'
-import type { Decider, Sighting } from '../../core/gate/viewer.js'
+import type { ApprovalWithRun, Decider } from '../../core/gate/viewer.js'
 import { actorOf, ownersOf } from '../../core/people/owner.js'
 import { ownershipOf } from '../../core/people/principal.js'
 import { covers } from '../../core/people/scope.js'
@@ -31,7 +31,7 @@ const MOST_APPROVALS = 20
 const MAY_REPEAT = 'What the run did before it ended may still stand, and a new run would do it again.'
 
 /** `lastEvent` was read before the rest. */
-export type RunSnapshot = { run: Run; pending: Sighting[]; lastEvent: number }
+export type RunSnapshot = { run: Run; pending: ApprovalWithRun[]; lastEvent: number }
 
 /** No role widens this: a model chooses the id, and anything that it has read can tell it which. */
 export async function isOwnServedRun({ context, request: { caller } }: Call, id: string): Promise<boolean> {
@@ -47,7 +47,7 @@ export async function pendingApprovals(
   { context, request }: Call,
   runId: string,
   awaiting?: Decider,
-): Promise<Sighting[]> {
+): Promise<ApprovalWithRun[]> {
   const filter = { runId, status: 'pending' as const, awaiting, limit: MOST_APPROVALS }
   return (await listApprovals(context.database, request.caller, filter)).data
 }
@@ -85,7 +85,7 @@ export function consoleUrl({ context, request }: Call): string {
   return context.settings.url ?? `${request.protocol}://${request.host}`
 }
 
-export function linkTo(call: Call, { approval }: Sighting): string {
+export function linkTo(call: Call, { approval }: ApprovalWithRun): string {
   return `${consoleUrl(call)}/#/approvals/${approval.id}`
 }
 

@@ -38,7 +38,7 @@ function isUsable(value: unknown): value is string {
   return label.safeParse(value).success && String(value).trim() !== ''
 }
 
-export function standingOf(claims: OidcClaims, claimSets: ClaimSets): Profile {
+export function profileOf(claims: OidcClaims, claimSets: ClaimSets): Profile {
   const [roles, tenant] = [find(claimSets, claims.roles), find(claimSets, claims.tenant)]
   const names = (claims.name === undefined ? USUAL_NAMES : [claims.name]).map((path) => find(claimSets, path).value)
   return {
@@ -60,7 +60,7 @@ function tenantOf({ claims, operators = [] }: OidcConfig, { tenant, groups }: Pr
   throw new Problem(403, 'no_tenant', `This account has no tenant: its claim "${claims.tenant}" ${fault}.`)
 }
 
-export function principalOfStanding(config: Config, oidc: OidcConfig, user: string, profile: Profile): Principal {
+export function principalOfProfile(config: Config, oidc: OidcConfig, user: string, profile: Profile): Principal {
   const { displayName, groups } = profile
   const person = { user, displayName, tenant: tenantOf(oidc, profile), roles: rolesOfGroups(config, groups) }
   return principalOfPerson(config, OIDC, person)

@@ -9,7 +9,7 @@ import { parseDuration } from '../../core/values/duration.js'
 import { findSignOut, type SignOut } from '../../store/sessions.js'
 import type { ApiContext } from '../context.js'
 import { Problem } from '../http/problems.js'
-import { standingOf } from './claims.js'
+import { profileOf } from './claims.js'
 import { clearCookie, readCookie, setCookie } from './cookies.js'
 import { readClaims, tokenParams } from './grant.js'
 import { CLOCK_TOLERANCE_SECONDS, reasonOf } from './provider.js'
@@ -114,7 +114,7 @@ export class SignInFlow {
       if (!flow.anew) return this.begin(reply, { page: flow.page, anew: true })
       throw this.failed('The provider has not authenticated the person again since they signed out.')
     }
-    const profile = standingOf(users.oidc.claims, claimSets)
+    const profile = profileOf(users.oidc.claims, claimSets)
     // Throws for someone who has no place here, before they have a session.
     users.principalOf(user, profile)
     const given = { hasAuthTime: authTime !== undefined, hasUserinfo: claimSets.userinfo !== undefined }

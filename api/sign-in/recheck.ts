@@ -10,7 +10,7 @@ import {
   type SessionRow,
   updateSession,
 } from '../../store/sessions.js'
-import { type ClaimSets, type Profile, standingOf } from './claims.js'
+import { type ClaimSets, type Profile, profileOf } from './claims.js'
 import { readClaims, readUserinfo, refresh } from './grant.js'
 import type { Provider } from './provider.js'
 import type { SessionSecret } from './session-secret.js'
@@ -61,7 +61,7 @@ async function ask(
 function judge({ oidc }: Provider, { session, claimSets }: Answer): Checked | undefined {
   const hasAnswered = Object.values(claimSets).some(Boolean)
   if (hasAnswered && session.profile.sources.every((source) => claimSets[source] !== undefined)) {
-    const profile = standingOf(oidc.claims, claimSets)
+    const profile = profileOf(oidc.claims, claimSets)
     return {
       profile: { ...profile, displayName: profile.displayName ?? session.profile.displayName },
       confirmed: true,

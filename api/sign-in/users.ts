@@ -7,7 +7,7 @@ import { claimFirstIssuer } from '../../store/sessions.js'
 import type { ApiContext } from '../context.js'
 import { Problem } from '../http/problems.js'
 import { requireRecent, verifyAccessToken } from './access-token.js'
-import { type Profile, principalOfStanding, standingOf } from './claims.js'
+import { type Profile, principalOfProfile, profileOf } from './claims.js'
 import { Provider } from './provider.js'
 import { type Checked, RECHECK_EVERY_MS, recheck } from './recheck.js'
 import type { SessionSecret } from './session-secret.js'
@@ -44,13 +44,13 @@ export class OidcUsers {
   }
 
   principalOf(user: string, profile: Profile): Principal {
-    return principalOfStanding(this.context.config, this.oidc, user, profile)
+    return principalOfProfile(this.context.config, this.oidc, user, profile)
   }
 
   async ofToken(token: string, decides: boolean): Promise<Principal> {
     const claims = await verifyAccessToken(this.provider, token)
     if (decides) requireRecent(this.provider, claims)
-    return this.principalOf(await this.userOf(claims.sub), standingOf(this.oidc.claims, { accessToken: claims }))
+    return this.principalOf(await this.userOf(claims.sub), profileOf(this.oidc.claims, { accessToken: claims }))
   }
 
   async ofSession({ secret, content, uncheckedMs }: Session<PersonSession>, decides: boolean): Promise<Principal> {

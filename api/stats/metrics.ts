@@ -1,7 +1,7 @@
 // Counters and histograms belong to one API process, and each run is counted by exactly one. Gauges come from Postgres.
 
 import { Counter, Gauge, Histogram, Registry } from 'prom-client'
-import { type Happening, isDecision } from '../../core/stats/facts.js'
+import { isDecision, type TimedEvent } from '../../core/stats/facts.js'
 import { isJsonObject } from '../../core/values/json.js'
 import type { Sql } from '../../store/database.js'
 import { readBacklog } from '../../store/stats/backlog.js'
@@ -60,7 +60,7 @@ export class Metrics {
   }
 
   /** Trials and proposals cost money like any run, so their model calls count. Nothing else of them does. */
-  count({ graph, purpose, status, error }: EndedRun, events: Happening[]): void {
+  count({ graph, purpose, status, error }: EndedRun, events: TimedEvent[]): void {
     for (const event of events)
       if (event.type === 'model.called' || event.type === 'model.failed') this.countModel(event)
     if (purpose !== null) return
@@ -90,7 +90,7 @@ export class Metrics {
     return this.registry.metrics()
   }
 
-  private countModel({ type, data }: Happening): void {
+  private countModel({ type, data }: TimedEvent): void {
     const model = String(data.model ?? 'unknown')
     const outcome = type === 'model.called' ? 'ok' : 'failed'
     this.modelCalls.observe({ model, outcome }, Number(data.durationMs ?? 0) / 1000)

@@ -1,6 +1,6 @@
 import type { Program } from '../../core/engine/program.js'
 import { mistakesOf } from '../../core/lessons/mistakes.js'
-import { factsOf, type Happening } from '../../core/stats/facts.js'
+import { factsOf, type TimedEvent } from '../../core/stats/facts.js'
 import { ruleFactsOf } from '../../core/stats/rule-facts.js'
 import {
   claimEndedRuns,
@@ -63,7 +63,7 @@ export class Summariser {
     return due.length
   }
 
-  private report(run: EndedRun, events: Happening[]): void {
+  private report(run: EndedRun, events: TimedEvent[]): void {
     const { id: runId, graph, attempt, purpose, status, error } = run
     this.metrics.count(
       run,

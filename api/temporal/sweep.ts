@@ -1,7 +1,7 @@
 // Notices what was done to workflows behind Belay's back. A round reads what has lately changed in Temporal, and
 // audits a few of all the rest, so it makes at most four listings however many runs are open.
 
-import { Recent } from '../../core/collections/recent.js'
+import { LoadingCache } from '../../core/collections/caches.js'
 import {
   endSweepTurn,
   findSweptRuns,
@@ -46,7 +46,7 @@ export function restAfter(roundMs: number): number {
 }
 
 export class Sweep {
-  private readonly repaired = new Recent<void>(REMEMBERED)
+  private readonly repaired = new LoadingCache<void>(REMEMBERED)
 
   constructor(private readonly context: ApiContext) {}
 

@@ -4,9 +4,9 @@ import { isEndUser } from '../../core/chat/audience.js'
 import type { Reading } from '../../core/chat/messages.js'
 import { conclude, emptyReply, type Reply, takeEvent } from '../../core/chat/reply.js'
 import { type Speaker, speakersOf } from '../../core/chat/speakers.js'
-import { Recent } from '../../core/collections/recent.js'
+import { LoadingCache } from '../../core/collections/caches.js'
 import { hasEnded } from '../../core/contract/run.js'
-import { deciderOf, type Sighting } from '../../core/gate/viewer.js'
+import { type ApprovalWithRun, deciderOf } from '../../core/gate/viewer.js'
 import { ownersOf } from '../../core/people/owner.js'
 import { ownershipOf, type Principal } from '../../core/people/principal.js'
 import { asText } from '../../core/values/json.js'
@@ -22,7 +22,7 @@ const CACHED_CHARACTERS = 16_000_000
 type Content = Pick<Reading, 'reply' | 'approvals'>
 
 /** By run and last event. A conversation's history is read again with each message. */
-const endedRuns = new Recent<Content>(CACHED_CHARACTERS, (content) => JSON.stringify(content).length)
+const endedRuns = new LoadingCache<Content>(CACHED_CHARACTERS, (content) => JSON.stringify(content).length)
 
 export function threadFilterOf(caller: Principal, owner?: string): ThreadFilter {
   const owners = owner === undefined ? ownersOf(ownershipOf(caller)) : [owner]
@@ -33,7 +33,7 @@ async function speakersIn({ library }: ApiContext, run: ThreadRun): Promise<Spea
   return speakersOf((await library.pinned(run.program)).plan)
 }
 
-async function approvalsOf({ database }: ApiContext, { id }: ThreadRun): Promise<Sighting[]> {
+async function approvalsOf({ database }: ApiContext, { id }: ThreadRun): Promise<ApprovalWithRun[]> {
   return (await listApprovals(database, {}, { runId: id, order: 'newest', limit: MOST_APPROVALS })).data
 }
 
@@ -51,7 +51,7 @@ export async function* readingsOf(
   batches: AsyncIterable<EventBatch>,
 ): AsyncGenerator<Reading> {
   const [speakers, reader, reply] = [await speakersIn(context, run), deciderOf(caller, context.config), emptyReply()]
-  let [approvals, isStale]: [Sighting[], boolean] = [[], false]
+  let [approvals, isStale]: [ApprovalWithRun[], boolean] = [[], false]
   for await (const { events, status } of batches) {
     for (const event of events) takeEvent(reply, event, speakers)
     isStale ||= events.some(({ type }) => type.startsWith('approval.'))

@@ -1,7 +1,7 @@
 import { readFile } from 'node:fs/promises'
 import { resolve } from 'node:path'
 import { errorCode, messageOf } from '../../core/errors/thrown.js'
-import { decodeUnicode } from '../../core/values/unicode.js'
+import { decodeUnicode } from '../../core/values/text.js'
 import { UsageError } from '../exit.js'
 
 const CAUSES: Record<string, string> = {

@@ -10,7 +10,7 @@ import { type Principal, principalOfPerson } from '../people/principal.js'
 import { covers, type Place } from '../people/scope.js'
 
 /** An approval as it is now, with the run that asks. */
-export type Matter = { approval: Approval; run: Place & Submitted }
+export type ApprovalToSend = { approval: Approval; run: Place & Submitted }
 
 /** A place that a channel can send to: one person's, or one that a tenant's people share. */
 export type Recipient = { address: string; graphs?: string[] } & ({ person: PersonConfig } | { tenant: string | null })
@@ -27,14 +27,14 @@ export function principalThrough(config: Config, via: string, { user, name, tena
 }
 
 /** Whether their agreement is what the approval waits for. A question waits for its run's owner alone. */
-function isAsked(config: Config, voter: Principal, { approval, run }: Matter): boolean {
+function isAsked(config: Config, voter: Principal, { approval, run }: ApprovalToSend): boolean {
   if (!covers(voter, run) || !isApprover(approval.approvers, voter)) return false
   if (approval.kind === 'question') return ownerOf(voter) === run.owner
   const isOwn = partiesTo(run).includes(ownerOf(voter))
   return voter.roles.includes('approve') && (config.selfApproval || !isOwn)
 }
 
-export function mayHear(config: Config, via: string, recipient: Recipient, matter: Matter): boolean {
+export function mayHear(config: Config, via: string, recipient: Recipient, matter: ApprovalToSend): boolean {
   const { approval, run } = matter
   if (recipient.graphs?.includes(run.graph) === false) return false
   if ('person' in recipient) return isAsked(config, principalThrough(config, via, recipient.person), matter)

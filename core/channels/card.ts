@@ -9,7 +9,7 @@ import { digest } from '../values/digest.js'
 import { referencesIn, withFilesDescribed } from '../values/file-references.js'
 import { isJsonObject, type Json } from '../values/json.js'
 import { abridge } from '../values/text.js'
-import type { Matter } from './audience.js'
+import type { ApprovalToSend } from './audience.js'
 import { type Choice, meaningOf, offerOf } from './choices.js'
 import { moment, oneLine, reveal } from './text.js'
 
@@ -108,7 +108,7 @@ function originFacts(
   return facts.filter(([, text]) => text !== '')
 }
 
-function factsOf({ approval, run }: Matter): [label: string, text: string][] {
+function factsOf({ approval, run }: ApprovalToSend): [label: string, text: string][] {
   const { reason, tool, risk, runId, node, status, expiresAt, decisions } = approval
   const edit = decisions.findLast(({ decision }) => decision === 'edit')
   const facts: [string, string][] = [['Why', reason]]
@@ -138,7 +138,7 @@ export function asIncomplete(card: Card): Card {
   }
 }
 
-export function cardOf(matter: Matter, setting: CardSetting): Card {
+export function cardOf(matter: ApprovalToSend, setting: CardSetting): Card {
   const { baseUrl, hideSecrets } = setting
   const { approval, run } = matter
   const line = (text: string): string => oneLine(hideSecrets(text))

@@ -1,7 +1,7 @@
 // Who is an end user, and which approvals are theirs.
 
 import type { Approval } from '../contract/approval.js'
-import { type Decider, type Sighting, viewerOf } from '../gate/viewer.js'
+import { type ApprovalWithRun, type Decider, viewerOf } from '../gate/viewer.js'
 import { standingVotes } from '../gate/vote.js'
 import type { Principal } from '../people/principal.js'
 
@@ -26,7 +26,7 @@ export function asksTheChat(approval: Approval): boolean {
 }
 
 /** Whether the approval, of a run in the decider's own chat, waits for them. */
-export function awaitsInChat(sighting: Sighting, decider: Decider): boolean {
+export function awaitsInChat(sighting: ApprovalWithRun, decider: Decider): boolean {
   const { approval } = sighting
   if (!asksTheChat(approval)) return suitsChat(approval) && viewerOf(sighting, decider).mine
   return approval.status === 'pending' && !standingVotes(approval.decisions).has(decider.id)

@@ -4,7 +4,7 @@ import type { Approval } from '../contract/approval.js'
 import { FileReference } from '../contract/file.js'
 import { hasEnded, type RunStatus } from '../contract/run.js'
 import type { ChatRequest, MessagePart, MessageStatus, ThreadMessage, ToolPart } from '../contract/thread.js'
-import type { Decider, Sighting } from '../gate/viewer.js'
+import type { ApprovalWithRun, Decider } from '../gate/viewer.js'
 import { ASK_USER } from '../loop/names.js'
 import { asText, isJsonObject, type Json, type JsonObject } from '../values/json.js'
 import { asksForValue, asksTheChat, awaitsInChat, wasDecidedInChat } from './audience.js'
@@ -19,7 +19,7 @@ export type Exchange = {
   createdAt: string
   nextAt: string[]
 }
-export type Reading = { run: Exchange; reply: Reply; approvals: Sighting[]; reader: Decider }
+export type Reading = { run: Exchange; reply: Reply; approvals: ApprovalWithRun[]; reader: Decider }
 
 const STATE_OF_GATE: Record<Approval['status'], ToolPart['state']> = {
   pending: 'waiting',

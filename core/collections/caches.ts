@@ -49,7 +49,7 @@ export class Latest<Value> {
 type Item<Value> = { value: Promise<Value>; weight: number }
 
 /** For values that take time to load and never change. The least recently used goes first, and no failure is kept. */
-export class Recent<Value> {
+export class LoadingCache<Value> {
   private readonly items = new Map<string, Item<Value>>()
   private weight = 0
 

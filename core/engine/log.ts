@@ -16,7 +16,7 @@ export type EventData = Record<string, Json | undefined>
 type PublicEvent = { type: string; node: string | null; data: EventData; id?: string }
 
 /** What can happen to a step. */
-export type StepEvent =
+export type StepChange =
   | { type: 'started'; visit: Visit }
   /** Nothing that it reads has changed, so its outcome stands. */
   | { type: 'kept' }
@@ -36,14 +36,14 @@ export type StepEvent =
   | { type: 'lost' }
   | { type: 'reported'; event: PublicEvent }
 
-export type RunEvent =
+export type RunChange =
   /** The first entry of a fork, or of a run from an older format: the steps that it takes over. */
   | { type: 'seeded'; steps: Record<string, StepState> }
   /** A workflow has taken the run up. A higher attempt than before is a retry. */
   | { type: 'resumed'; attempt: number; paused: boolean }
   | { type: 'paused'; paused: boolean }
 
-export type Entry = ((StepEvent & { step: Address }) | RunEvent) & { at: number }
+export type Entry = ((StepChange & { step: Address }) | RunChange) & { at: number }
 
 /** What the workflow is to do. */
 export type Command =

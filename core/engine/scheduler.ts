@@ -4,7 +4,7 @@ import { invalidate } from '../effects/stale.js'
 import { jsonCopy } from '../values/json.js'
 import { beginVisit, renew, restartChildren, retry } from './attempts.js'
 import { openGraph, reviewGraph, settleNode } from './graph-instance.js'
-import type { Command, Entry, Report, RunEvent, StepEvent } from './log.js'
+import type { Command, Entry, Report, RunChange, StepChange } from './log.js'
 import { openMap, reviewMap, settleItem } from './map-instance.js'
 import { nextOf, type Outcome } from './outcome.js'
 import type { Program } from './program.js'
@@ -12,7 +12,7 @@ import { isActive, noCounts, type RunState, type Visit } from './state.js'
 import { endWork, firstDeadline, forgetReplies, Transition } from './transition.js'
 import { type Cursor, childOf, childrenOf, locate, nodeIn, rootOf } from './tree.js'
 
-type Of<Type> = Extract<StepEvent, { type: Type }>
+type Of<Type> = Extract<StepChange, { type: Type }>
 
 const FIRST_VISIT: Visit = { number: 1, serial: 1, round: 0, salt: '', feedback: null }
 
@@ -37,7 +37,7 @@ function activeSteps(cursor: Cursor): Cursor[] {
   return isActive(cursor.state) ? [cursor, ...childrenOf(cursor, isActive).flatMap(activeSteps)] : []
 }
 
-function applyToRun(transition: Transition, root: Cursor, event: RunEvent): void {
+function applyToRun(transition: Transition, root: Cursor, event: RunChange): void {
   const { run, commands } = transition
   if (event.type === 'seeded') {
     // The steps belong to the root's first visit, so they keep their counts of send-backs when it begins.
@@ -67,7 +67,7 @@ function applyToRun(transition: Transition, root: Cursor, event: RunEvent): void
   }
 }
 
-function applyToStep(transition: Transition, cursor: Cursor, event: StepEvent): void {
+function applyToStep(transition: Transition, cursor: Cursor, event: StepChange): void {
   const { state, address } = cursor
   if ('frame' in event && event.frame !== undefined) state.frame = event.frame
   switch (event.type) {

@@ -11,7 +11,7 @@ import { hasExpired, isApprover, stanceOf, standingVotes } from './vote.js'
 export type AskingRun = Submitted & { graph: string; owner: string; tenant: string | null }
 
 /** An approval with its run, as they were at the database's time `now`. */
-export type Sighting = { approval: Approval; run: AskingRun; now: Date }
+export type ApprovalWithRun = { approval: Approval; run: AskingRun; now: Date }
 
 /** All that decides whether an approval in their scope is someone's to decide. */
 export type Decider = {
@@ -42,7 +42,7 @@ function withObstacle(obstacle: Obstacle, may: Decision['decision'][] = []): Vie
   return { mine: false, may, obstacle, why: REASONS[obstacle] }
 }
 
-export function viewerOf({ approval, run, now }: Sighting, decider: Decider): Viewer {
+export function viewerOf({ approval, run, now }: ApprovalWithRun, decider: Decider): Viewer {
   const { kind, status, schema, accepts, approvers, decisions } = approval
   if (status !== 'pending') return withObstacle('closed')
   if (hasExpired(approval, now)) return withObstacle('expired')
@@ -73,7 +73,7 @@ function ownNames(config: Config, id: string): string[] {
 }
 
 /** How far the vote has come, and whom it waits for. */
-export function progressOf(config: Config, { approval, run }: Sighting): Progress {
+export function progressOf(config: Config, { approval, run }: ApprovalWithRun): Progress {
   const standing = standingVotes(approval.decisions)
   const stances = [...standing.values()].filter(({ decision }) => decision !== 'reject').map(stanceOf)
   const barred = config.selfApproval || approval.kind === 'question' ? [] : partiesTo(run)

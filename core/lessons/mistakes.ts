@@ -5,7 +5,7 @@ import type { PlanNode } from '../compile/plan.js'
 import type { MISTAKE_KINDS } from '../contract/lesson.js'
 import { type Program, planOf } from '../engine/program.js'
 import type { Failure, FailureCode, Layer } from '../errors/failure.js'
-import { type Happening, isDecision } from '../stats/facts.js'
+import { isDecision, type TimedEvent } from '../stats/facts.js'
 import { stopsIn } from '../stats/rule-facts.js'
 import { digest } from '../values/digest.js'
 import { asText, type Json } from '../values/json.js'
@@ -44,7 +44,7 @@ export function signatureOfLesson(id: string): string {
   return `lesson:${id}`
 }
 
-function missedCheck(program: Program, path: string, { data }: Happening): Found {
+function missedCheck(program: Program, path: string, { data }: TimedEvent): Found {
   const node = withoutItems(path)
   const lesson = program.lessons?.find((each) => each.node === node && each.check === data.check)
   // By its definition, since its index changes between versions and its wording may depend on the input.
@@ -61,7 +61,7 @@ function missedCheck(program: Program, path: string, { data }: Happening): Found
 }
 
 /** A call that a lesson's own rule stops is that lesson's mistake, made again. */
-function brokenRules(program: Program, path: string, event: Happening): Found[] {
+function brokenRules(program: Program, path: string, event: TimedEvent): Found[] {
   const node = withoutItems(path)
   const { tool, input } = event.data
   return stopsIn(event).map(({ name, expected }) => {
@@ -74,7 +74,7 @@ function brokenRules(program: Program, path: string, event: Happening): Found[] 
   })
 }
 
-function objection(path: string, { data }: Happening): Found[] {
+function objection(path: string, { data }: TimedEvent): Found[] {
   const { decision, comment } = data
   if ((decision !== 'reject' && decision !== 'edit') || typeof comment !== 'string' || gist(comment) === '') return []
   const node = withoutItems(path)
@@ -132,9 +132,9 @@ function withAgentToTeach(program: Program, { plainRule, ...mistake }: Found): M
 }
 
 /** Each distinct mistake once, in the order in which they were made. */
-export function mistakesOf(program: Program, events: Happening[]): Mistake[] {
+export function mistakesOf(program: Program, events: TimedEvent[]): Mistake[] {
   const found = new Map<string, Found>()
-  const madeAt = (event: Happening): Found[] => {
+  const madeAt = (event: TimedEvent): Found[] => {
     const { type, node, data } = event
     if (type === 'run.failed' && data.error) return runFailure(data.error as Failure, [...found.values()])
     if (node === null) return []

@@ -19,7 +19,7 @@ const WORTH_OF_LATE_ANSWER = 0.1
 /** So many calls wake for each probe, as some of them may have been paused or cancelled by then. */
 const PROBERS = 3
 const BETWEEN_PROBERS_MS = 500
-export const LOOKOUT_WINDOW_MS = (PROBERS + 1) * BETWEEN_PROBERS_MS
+export const PROBE_WINDOW_MS = (PROBERS + 1) * BETWEEN_PROBERS_MS
 
 /** What all calls know of a provider that has refused requests. `doubt` weighs the signs that it is down for all. */
 export type Trouble = { since: number; reason: OutageReason; doubt: number; closedUntil: number }

@@ -6,7 +6,7 @@ import { ASK_USER, GRAPH_PREFIX, HANDOFF_PREFIX } from '../loop/names.js'
 import { own } from '../values/json.js'
 import type { Path } from '../values/path.js'
 import { mayStore } from './read-back.js'
-import { stepAt } from './scope.js'
+import { stepByKey } from './scope.js'
 import {
   type Found,
   firstSource,
@@ -50,7 +50,7 @@ export async function fromConversation(
     if (origin === agent.run.origin) return trace(agent)
     search.step(COST_OF_RUN)
     const run = await search.records.run(runId)
-    const cursor = run && stepAt(run.root, key)
+    const cursor = run && stepByKey(run.root, key)
     return run && cursor ? trace({ run, cursor }) : UNKNOWN
   }
 

@@ -4,7 +4,7 @@ import type { Cursor } from '../engine/tree.js'
 import type { Risk } from '../gate/risk.js'
 import { BROWSER_TOOLS } from '../loop/names.js'
 import { own } from '../values/json.js'
-import { stepAt } from './scope.js'
+import { stepByKey } from './scope.js'
 import { type Found, type MadeCall, type Place, type Search, UNKNOWN } from './search.js'
 
 /** Whether a later result may give the call's arguments back. A page shows what was typed into it. */
@@ -33,7 +33,7 @@ async function findStorer(
 ): Promise<string | undefined> {
   for (const { nodeKey, tool, args } of calls) {
     if (nodeKey === cursor.key || !mayStore(tool, own(cursor.program.tools, tool)?.risk ?? 'read')) continue
-    const step = stepAt(run.root, nodeKey)
+    const step = stepByKey(run.root, nodeKey)
     if (step && areOtherItems(cursor, step)) continue
     if (search.holds(await run.unpack(args), token)) return nodeKey
   }
@@ -44,7 +44,7 @@ async function findStorer(
 export async function findTypist(search: Search, at: Place, token: string): Promise<Place | undefined> {
   const calls = (await at.run.latestCalls()).filter(({ tool }) => BROWSER_TOOLS.includes(tool))
   const key = await findStorer(search, at, calls.toReversed(), token)
-  const cursor = key === undefined ? undefined : stepAt(at.run.root, key)
+  const cursor = key === undefined ? undefined : stepByKey(at.run.root, key)
   return cursor && { run: at.run, cursor }
 }
 
@@ -59,7 +59,7 @@ export async function unlessReadBack(
   const readAt = calls.findLastIndex((call) => call.nodeKey === reader.cursor.key && call.callId === reader.callId)
   const key = await findStorer(search, reader, calls.slice(0, Math.max(readAt, 0)), token)
   if (key === undefined) return result
-  const cursor = stepAt(reader.run.root, key)
+  const cursor = stepByKey(reader.run.root, key)
   if (cursor === undefined) return UNKNOWN
   search.isAtStorer = true
   try {

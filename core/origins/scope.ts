@@ -27,12 +27,12 @@ export function childNamed(parent: Cursor, name: Json | undefined): Cursor | und
 }
 
 /** The step with this key, at or under `cursor`. */
-export function stepAt(cursor: Cursor, key: string): Cursor | undefined {
+export function stepByKey(cursor: Cursor, key: string): Cursor | undefined {
   if (cursor.key === key) return cursor
   const rest = key.slice(cursor.key.length)
   const pattern = { map: /^\[([^\]]*)\]/, agent: /^\.([^\]]*\])/ }[cursor.step.type as string] ?? /^\.?([^.[]+)/
   const child = childNamed(cursor, pattern.exec(rest)?.[1])
-  return child && stepAt(child, key)
+  return child && stepByKey(child, key)
 }
 
 /** The writes to a key of the state that a template sees, in the order in which they are folded. */

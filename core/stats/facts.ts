@@ -4,7 +4,7 @@ import { acrossItems, pathsAround } from '../compile/node-paths.js'
 import type { Json, JsonObject } from '../values/json.js'
 
 /** `at` is in milliseconds since 1970. */
-export type Happening = { seq: number; type: string; node: string | null; at: number; data: JsonObject }
+export type TimedEvent = { seq: number; type: string; node: string | null; at: number; data: JsonObject }
 
 /** `costUsd` is null if a call had no price. */
 export type NodeSpend = { node: string; costUsd: number | null }
@@ -29,7 +29,7 @@ type Execution = Omit<NodeFact, 'node' | 'succeeded'> & {
 }
 
 /** A failure is no retry until something is tried again. */
-function noteTry(execution: Execution, { type, data }: Happening): void {
+function noteTry(execution: Execution, { type, data }: TimedEvent): void {
   const { setback = false, failedCalls = [] } = execution
   if (type === 'model.called' || type === 'model.failed') execution.retried ||= setback
   if (type === 'model.failed' || type === 'check.failed') execution.setback = true
@@ -37,7 +37,7 @@ function noteTry(execution: Execution, { type, data }: Happening): void {
   if (type === 'tool.failed' && data.step !== undefined) execution.failedCalls = [...failedCalls, data.step]
 }
 
-function nodeFacts(events: Happening[], spends: NodeSpend[]): NodeFact[] {
+function nodeFacts(events: TimedEvent[], spends: NodeSpend[]): NodeFact[] {
   const executions = new Map<string, Execution>()
   for (const event of events) {
     const { type, node, at, data } = event
@@ -66,7 +66,7 @@ function nodeFacts(events: Happening[], spends: NodeSpend[]): NodeFact[] {
   )
 }
 
-function checkFacts(events: Happening[]): CheckFact[] {
+function checkFacts(events: TimedEvent[]): CheckFact[] {
   const facts = new Map<string, CheckFact>()
   for (const { type, node: path, data } of events) {
     if (path === null || (type !== 'check.passed' && type !== 'check.failed') || data.check === undefined) continue
@@ -79,7 +79,7 @@ function checkFacts(events: Happening[]): CheckFact[] {
 }
 
 /** How long at least one approval stood open. */
-function waitingMs(events: Happening[]): number {
+function waitingMs(events: TimedEvent[]): number {
   let [open, since, total] = [0, 0, 0]
   for (const { type, at } of events) {
     if (type === 'approval.requested' && open++ === 0) since = at
@@ -88,11 +88,11 @@ function waitingMs(events: Happening[]): number {
   return total
 }
 
-export function isDecision({ type }: Happening): boolean {
+export function isDecision({ type }: TimedEvent): boolean {
   return type === 'approval.decided' || type === 'approval.voted'
 }
 
-export function factsOf(events: Happening[], spends: NodeSpend[]): Facts {
+export function factsOf(events: TimedEvent[], spends: NodeSpend[]): Facts {
   return {
     decisions: events.filter(isDecision).length,
     waitingMs: waitingMs(events),

@@ -4,18 +4,18 @@ import { acrossItems } from '../compile/node-paths.js'
 import type { RuleStats } from '../contract/stats.js'
 import type { RuleLabel } from '../rules/judge.js'
 import { storableText } from '../values/text.js'
-import type { Happening } from './facts.js'
+import type { TimedEvent } from './facts.js'
 
 export type RuleFact = RuleStats
 
 /** Each comes only after a call has met its rules. */
 const PAST_THE_RULES = ['tool.started', 'tool.cleared', 'approval.requested']
 
-export function stopsIn({ type, data }: Happening): RuleLabel[] {
+export function stopsIn({ type, data }: TimedEvent): RuleLabel[] {
   return type === 'tool.denied' && Array.isArray(data.rules) ? (data.rules as RuleLabel[]) : []
 }
 
-export function ruleFactsOf(events: Happening[]): RuleFact[] {
+export function ruleFactsOf(events: TimedEvent[]): RuleFact[] {
   const facts = new Map<string, RuleFact>()
   const lastReply = new Map<string, number>()
   /** By path and tool: the stops that no call has made up for yet. */

@@ -3,7 +3,7 @@
 import { pathsAround } from '../compile/node-paths.js'
 import { digest } from '../values/digest.js'
 import { isJsonObject, type Json } from '../values/json.js'
-import type { Happening } from './facts.js'
+import type { TimedEvent } from './facts.js'
 
 type Attributes = Record<string, string | number | boolean | string[] | undefined>
 
@@ -38,7 +38,7 @@ const codeOf = (error: Json | undefined): string => (isJsonObject(error) && text
 
 type Shape = Pick<Span, 'name' | 'attributes' | 'error' | 'client'>
 
-function modelCall({ type, data }: Happening, modelOf: ModelOf): Shape {
+function modelCall({ type, data }: TimedEvent, modelOf: ModelOf): Shape {
   const { provider, model } = modelOf(text(data.model) ?? '')
   const usage = isJsonObject(data.usage) ? data.usage : {}
   const finish = text(data.finish)
@@ -61,7 +61,7 @@ function modelCall({ type, data }: Happening, modelOf: ModelOf): Shape {
   }
 }
 
-function toolCall({ type, data }: Happening): Shape {
+function toolCall({ type, data }: TimedEvent): Shape {
   // The name of a call that was refused is whatever the model wrote.
   const tool = data.reason === 'not_allowed' ? 'unknown' : (text(data.tool) ?? 'unknown')
   return {
@@ -71,7 +71,7 @@ function toolCall({ type, data }: Happening): Shape {
   }
 }
 
-function nodeVisit(path: string, { data }: Happening): Shape {
+function nodeVisit(path: string, { data }: TimedEvent): Shape {
   const attributes = { 'belay.node.type': text(data.type), 'belay.visit': number(data.visit) }
   if (data.type !== 'agent') return { name: `${text(data.type)} ${path}`, attributes }
   const agent = { 'gen_ai.operation.name': 'invoke_agent', 'gen_ai.agent.name': path }
@@ -79,7 +79,7 @@ function nodeVisit(path: string, { data }: Happening): Shape {
 }
 
 /** `events` are those of one attempt or more, up to an end of the run. The same events give the same ids. */
-export function spansOf(run: TracedRun, events: Happening[], modelOf: ModelOf): Span[] {
+export function spansOf(run: TracedRun, events: TimedEvent[], modelOf: ModelOf): Span[] {
   const [first, last] = [events[0], events.at(-1)]
   if (first === undefined || last === undefined) return []
   const idAt = (seq: number | string): string => digest(run.id, seq).slice(0, 16)

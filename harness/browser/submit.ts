@@ -2,8 +2,7 @@
 
 import type { BrowserConfig, BrowserCredential } from '../../core/contract/browser.js'
 import type { ToolFiles } from '../../core/contract/file.js'
-import { neverConnected } from '../../core/errors/connection.js'
-import { messageOf } from '../../core/errors/thrown.js'
+import { messageOf, neverConnected } from '../../core/errors/thrown.js'
 import { digest } from '../../core/values/digest.js'
 import { abridge } from '../../core/values/text.js'
 import { type Prepared, ToolFailure } from '../builtin/tool.js'

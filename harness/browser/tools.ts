@@ -1,5 +1,5 @@
 import { z } from 'zod'
-import { BROWSER_OPEN, BROWSER_SUBMIT } from '../../core/loop/browser-tools.js'
+import { BROWSER_OPEN, BROWSER_SUBMIT } from '../../core/loop/names.js'
 import { type BuiltinTool, builtin } from '../builtin/tool.js'
 import type { Browser } from './browser.js'
 import type { Wait } from './session-call.js'

@@ -1,7 +1,7 @@
 // The text and the pictures of a file's pages.
 
 import { subtle } from 'node:crypto'
-import { Recent } from '../../core/collections/recent.js'
+import { LoadingCache } from '../../core/collections/caches.js'
 import type { DocumentPage, FileContent } from '../../core/contract/file.js'
 import { recognisedType } from '../../core/values/file-types.js'
 import type { Answer, Job } from './jobs.js'
@@ -17,7 +17,7 @@ type ReadOptions = { signal?: AbortSignal }
 const ENTRY_BYTES = 500
 const parsers = new Parsers(PARSER_LIMITS)
 /** An agent's files are read for each of its model calls. A refusal is remembered too, as it may have taken long. */
-const answers = new Recent<Answer>(64 * MB, (answer) => {
+const answers = new LoadingCache<Answer>(64 * MB, (answer) => {
   if ('pages' in answer) return answer.pages.reduce((sum, { text }) => sum + 2 * text.length + 100, ENTRY_BYTES)
   return ENTRY_BYTES + ('image' in answer ? answer.image.length : 0)
 })

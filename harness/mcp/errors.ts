@@ -1,6 +1,5 @@
 import { ProtocolError, ProtocolErrorCode, SdkHttpError } from '@modelcontextprotocol/client'
-import { neverConnected } from '../../core/errors/connection.js'
-import { messageOf } from '../../core/errors/thrown.js'
+import { messageOf, neverConnected } from '../../core/errors/thrown.js'
 
 /** The call certainly did not reach the tool. */
 export class McpUnreached extends Error {

@@ -2,7 +2,7 @@
 
 import type { ToolSpec } from '../../core/contract/tool.js'
 import type { Program } from '../../core/engine/program.js'
-import { ASK_USER, GRAPH_PREFIX, HANDOFF_PREFIX } from '../../core/loop/intrinsics.js'
+import { ASK_USER, GRAPH_PREFIX, HANDOFF_PREFIX } from '../../core/loop/names.js'
 import { matchesGlob } from '../../core/values/glob.js'
 import { type JsonObject, own } from '../../core/values/json.js'
 import type { OfferedTool } from '../models/types.js'

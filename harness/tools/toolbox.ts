@@ -10,7 +10,7 @@ import type {
   ToolSpec,
 } from '../../core/contract/tool.js'
 import { messageOf } from '../../core/errors/thrown.js'
-import { ASK_USER, GRAPH_PREFIX } from '../../core/loop/intrinsics.js'
+import { ASK_USER, GRAPH_PREFIX } from '../../core/loop/names.js'
 import { acceptedBy } from '../../core/schema/accepted.js'
 import { jsonSchemaOf } from '../../core/schema/standard.js'
 import { digest } from '../../core/values/digest.js'

@@ -48,7 +48,7 @@ export function toolNamed<Args, Result>(name: string): TypedTool<Args, Result> {
 }
 
 /** For `undo`. */
-export function toolCall<Tool extends AnyTool>(tool: Tool, args: Value<ArgsOf<Tool>>): ToolCall {
+export function undoWith<Tool extends AnyTool>(tool: Tool, args: Value<ArgsOf<Tool>>): ToolCall {
   return { kind: 'call', tool, args }
 }
 

@@ -3,7 +3,7 @@
 import { isBuiltGraph } from '../../core/compile/built-graphs.js'
 import type { NodeDefinition } from '../../core/compile/format.js'
 import type { GraphFunction } from '../../core/contract/built-graph.js'
-import { GRAPH_PREFIX } from '../../core/loop/intrinsics.js'
+import { GRAPH_PREFIX } from '../../core/loop/names.js'
 import type { Json, JsonObject } from '../../core/values/json.js'
 import { toJson } from '../../core/values/to-json.js'
 import type { CodeCheck, CodeContext, ToolCall, ToolCheck } from './calls.js'

@@ -3,7 +3,7 @@
 // transpilers, leaves out whatever the function imports, and would keep a fix from the runs that need it.
 
 import type { GraphFunction } from '../../core/contract/built-graph.js'
-import { FUNCTION_PREFIX } from '../../core/loop/intrinsics.js'
+import { FUNCTION_PREFIX } from '../../core/loop/names.js'
 import { digest } from '../../core/values/digest.js'
 import type { JsonObject } from '../../core/values/json.js'
 

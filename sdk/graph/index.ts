@@ -1,5 +1,5 @@
 export type { BodyBuilder, GraphBuilder, TypedGraph } from './builder.js'
-export { codeCheck, type StateKey, stateOf, type TypedTool, toolCall, toolCheck, toolNamed } from './calls.js'
+export { codeCheck, type StateKey, stateOf, type TypedTool, toolCheck, toolNamed, undoWith } from './calls.js'
 export {
   and,
   at,

@@ -3,7 +3,7 @@
 import type { JsonObject } from '../../core/values/json.js'
 import { json } from '../database.js'
 import { callDigest } from '../effects.js'
-import type { Effect } from '../journal.js'
+import type { ClaimedEffect } from '../journal.js'
 import type { RunTransaction } from '../run-transaction.js'
 
 type Row = {
@@ -14,7 +14,7 @@ type Row = {
   order: number
   data: { visit?: number; step?: string; tool?: string; input?: JsonObject }
 }
-type Call = { key: string; nodeKey: string; effect: Effect | null; reply: { call?: string } | null }
+type Call = { key: string; nodeKey: string; effect: ClaimedEffect | null; reply: { call?: string } | null }
 
 /** Later than any event of format 1, in microseconds, so that they all come before the effects that are made now. */
 const END_OF_TIME = 4e15

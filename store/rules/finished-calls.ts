@@ -1,6 +1,6 @@
 // The calls that have given a result in a run and its forks, which is what a call outside a conversation can go by.
 
-import { FUNCTION_PREFIX } from '../../core/loop/intrinsics.js'
+import { FUNCTION_PREFIX } from '../../core/loop/names.js'
 import type { PastCall } from '../../core/rules/ruling.js'
 import type { Json } from '../../core/values/json.js'
 import type { Sql } from '../database.js'

@@ -1,9 +1,9 @@
 // What a rule would have been judged on, at a moment in a past run.
 
-import { GRAPH_PREFIX } from '../../core/loop/intrinsics.js'
+import { GRAPH_PREFIX } from '../../core/loop/names.js'
 import { isConfined, type Scope } from '../../core/people/scope.js'
 import type { History } from '../../core/rules/ruling.js'
-import { unlistedBefore } from '../../core/rules/turn.js'
+import { unlistedBefore } from '../../core/rules/ruling.js'
 import { canonicalJson, own } from '../../core/values/json.js'
 import type { Sql } from '../database.js'
 import { readProgram } from '../programs.js'

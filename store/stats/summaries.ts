@@ -5,7 +5,7 @@ import { acrossItems } from '../../core/compile/node-paths.js'
 import type { RunPurpose } from '../../core/contract/run.js'
 import type { Failure } from '../../core/errors/failure.js'
 import type { Mistake } from '../../core/lessons/mistakes.js'
-import type { Facts, Happening, NodeSpend } from '../../core/stats/facts.js'
+import type { Facts, NodeSpend, TimedEvent } from '../../core/stats/facts.js'
 import type { RuleFact } from '../../core/stats/rule-facts.js'
 import { json, lockName, type Sql, type Transaction } from '../database.js'
 import { queueJob } from '../work-queue.js'
@@ -52,8 +52,8 @@ export function claimEndedRuns(sql: Transaction, ids: string[]): Promise<EndedRu
   )
 }
 
-export async function readTimedEvents(sql: Sql, runIds: string[]): Promise<Map<string, Happening[]>> {
-  const rows = await sql.rows<Happening & { runId: string }>(
+export async function readTimedEvents(sql: Sql, runIds: string[]): Promise<Map<string, TimedEvent[]>> {
+  const rows = await sql.rows<TimedEvent & { runId: string }>(
     `select run_id as "runId", seq, type, node, round(extract(epoch from at) * 1000) as at,
        case when octet_length(data::text) <= $2 then data else '{}' end as data
      from events where run_id = any($1) and type <> 'model.delta' order by run_id, seq`,

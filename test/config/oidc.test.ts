@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest'
-import { principalOfStanding, standingOf } from '../../api/sign-in/claims.js'
+import { principalOfProfile, profileOf } from '../../api/sign-in/claims.js'
 import { resolveConfig } from '../../config/load.js'
 import { readSettings } from '../../config/settings.js'
 import { principalNow, principalOfPerson } from '../../core/people/principal.js'
@@ -11,7 +11,7 @@ const configWith = (oidc, more) => resolveConfig({ keys, oidc: { ...OIDC, ...oid
 
 function personWith(oidc, idToken) {
   const config = configWith(oidc)
-  return principalOfStanding(config, config.oidc, 'clerk', standingOf(config.oidc.claims, { idToken }))
+  return principalOfProfile(config, config.oidc, 'clerk', profileOf(config.oidc.claims, { idToken }))
 }
 
 test.each([

@@ -3,7 +3,7 @@
 import fc from 'fast-check'
 import sharp from 'sharp'
 import { describe, expect, test } from 'vitest'
-import { filesInResult } from '../../core/loop/files-in-result.js'
+import { filesInResult } from '../../core/values/file-references.js'
 import { estimateTokens } from '../../harness/context/estimate.js'
 import { layOutFiles } from '../../harness/context/file-layout.js'
 import { openFile } from '../../harness/context/opened-file.js'

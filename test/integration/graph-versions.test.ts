@@ -2,7 +2,7 @@
 
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest'
 import { describeFileProblem, saveGraphs } from '../../api/graphs/folder.js'
-import { GraphLoader } from '../../api/graphs/folder-job.js'
+import { GraphLoader } from '../../api/graphs/loader.js'
 import { BelayClient, graph } from '../../sdk/index.js'
 import { Database } from '../../store/database.js'
 import { runCommand } from '../cli/command-line.js'

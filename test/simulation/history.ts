@@ -3,7 +3,7 @@
 import { CallbackUrls } from '../../activities/callback-urls.js'
 import { createActivities } from '../../activities/index.js'
 import { Leases } from '../../activities/leases.js'
-import { Usher } from '../../activities/lines/usher.js'
+import { Inviter } from '../../activities/lines/inviter.js'
 import { DeltaWriter } from '../../activities/model/delta-writer.js'
 import { PinnedRuns } from '../../activities/pinned-runs.js'
 import { Quarantine } from '../../activities/workers/quarantine.js'
@@ -67,12 +67,12 @@ export class History {
     const openWorker = () => {
       const [leases, pinned] = [new Leases(database, HEARTBEAT_MS, fail), new PinnedRuns(database)]
       const callbackUrls = new CallbackUrls(database, 'simulated:')
-      const usher = new Usher(database, {}, log)
+      const inviter = new Inviter(database, {}, log)
       const own = {
         leases,
         pinned,
         callbackUrls,
-        usher,
+        inviter,
         deltas: new DeltaWriter(database, log),
         quarantine: new Quarantine(sleep),
         roster: { sawCrash: false },

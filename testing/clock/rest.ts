@@ -2,8 +2,8 @@
 
 import { WorkflowNotFoundError } from '@temporalio/client'
 import type { ApiContext } from '../../api/context.js'
+import { FOLLOW_UP_TASK } from '../../store/approvals.js'
 import type { Sql } from '../../store/database.js'
-import { FOLLOW_UP_TASK } from '../../store/follow-ups.js'
 import { admitRuns } from '../../store/run-queue.js'
 import { type Reading, readClock } from './database-clock.js'
 import { clockQuery, skippedSignal } from './workflow-clock.js'

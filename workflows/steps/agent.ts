@@ -9,10 +9,10 @@ import {
   afterReflection,
   afterUnusableReply,
   beforeTurn,
+  resumeConversation,
   type Stop,
 } from '../../core/loop/decide.js'
 import type { NamedFile, UserMessage } from '../../core/loop/message.js'
-import { resumeConversation } from '../../core/loop/resume.js'
 import { isJsonObject, type Json, type JsonObject, own } from '../../core/values/json.js'
 import { call, callAt, callOut, withFallbacks } from '../calls.js'
 import { render, renderLongText, whole } from '../compute.js'

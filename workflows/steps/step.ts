@@ -1,6 +1,6 @@
 // A step's visit from start to outcome: an attempt, then writes, error routes and escalation.
 
-import type { StepEvent } from '../../core/engine/log.js'
+import type { StepChange } from '../../core/engine/log.js'
 import { type FailedResult, failed, type Next, type Success } from '../../core/engine/outcome.js'
 import type { Visit } from '../../core/engine/state.js'
 import { type Cursor, innerPlanOf } from '../../core/engine/tree.js'
@@ -57,7 +57,7 @@ function orExpressionFailure<T>({ path }: StepContext, work: Promise<T>): Promis
   return orElse(work, (message) => failed(failure('expression_failed', path || null, message)))
 }
 
-async function settle(context: StepContext): Promise<StepEvent> {
+async function settle(context: StepContext): Promise<StepChange> {
   const { frame, task } = context
   let result = frame.escalated ?? (await orExpressionFailure(context, attempt(context)))
   if (result.status === 'succeeded') {
@@ -81,7 +81,7 @@ async function settle(context: StepContext): Promise<StepEvent> {
 }
 
 /** Hands a failure to a person. */
-async function consult(context: StepContext, cause: Failure): Promise<StepEvent> {
+async function consult(context: StepContext, cause: Failure): Promise<StepChange> {
   const { step, frame } = context
   const reply = await orExpressionFailure(context, escalate(context, cause))
   if (reply.status === 'interrupted') return { type: 'interrupted', frame }
@@ -102,7 +102,7 @@ async function consult(context: StepContext, cause: Failure): Promise<StepEvent>
 }
 
 /** Of its frame, a finished step keeps what a retry or a send-back goes on from. */
-function finished({ task, site, visit, frame }: StepContext, result: Unstamped): StepEvent {
+function finished({ task, site, visit, frame }: StepContext, result: Unstamped): StepChange {
   const { conversation, earlier, files } = frame
   const stamp = digest(task.host.opening.runId, site.key, site.visit, site.attempt, visit.inputs).slice(0, 16)
   const outcome = { stamp, files, ...result }
@@ -111,11 +111,11 @@ function finished({ task, site, visit, frame }: StepContext, result: Unstamped):
   return { type: 'finished', outcome, frame: { conversation, earlier, files } }
 }
 
-function fail(context: StepContext, error: Failure, next?: Next): StepEvent {
+function fail(context: StepContext, error: Failure, next?: Next): StepChange {
   return finished(context, { ...failed(error), next })
 }
 
-async function succeed(context: StepContext, success: Success): Promise<StepEvent> {
+async function succeed(context: StepContext, success: Success): Promise<StepChange> {
   const { step, plan } = context
   const templates = Object.entries(context.role === 'node' ? context.step.writes : {})
   if (templates.length === 0) return finished(context, success)

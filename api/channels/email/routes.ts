@@ -2,7 +2,7 @@
 
 import { z } from 'zod'
 import { hashKey } from '../../../config/keys.js'
-import { idOfRecipient, type Matter, mayHear, voteOf } from '../../../core/channels/audience.js'
+import { type ApprovalToSend, idOfRecipient, mayHear, voteOf } from '../../../core/channels/audience.js'
 import { oneLine } from '../../../core/channels/text.js'
 import type { PersonConfig } from '../../../core/contract/channels.js'
 import { findApprovalToSend, findLinkedNotice } from '../../../store/channels.js'
@@ -15,7 +15,7 @@ import { approvalPage, DEAD_LINK_PAGE, PAGE_HEADERS } from './page.js'
 const FORM_BYTES = 64 * 1024
 
 type Mailbox = { address: string; person: PersonConfig }
-type Visit = { person: PersonConfig; toSend: Matter }
+type Visit = { person: PersonConfig; toSend: ApprovalToSend }
 
 export function pageRoutes(app: App, context: ChannelContext, mailboxes: Mailbox[]): void {
   const { database, config } = context

@@ -20,9 +20,9 @@ import {
   size,
   stateOf,
   text,
-  toolCall,
   toolCheck,
   toolNamed,
+  undoWith,
   z,
 } from '../../../sdk/index.js'
 
@@ -120,7 +120,7 @@ export const everything = graph(
         needs: [route],
         if: true,
         gate: (args) => ({ approvals: choose(gt(args.words, 100), 2, 1) }),
-        undo: (result) => toolCall(recall, { id: result.id }),
+        undo: (result) => undoWith(recall, { id: result.id }),
       },
     )
     const reply = g.wait<{ text: string }>('reply', {

@@ -12,8 +12,8 @@ import {
   not,
   stateOf,
   text,
-  toolCall,
   toolCheck,
+  undoWith,
   z,
 } from '../../../sdk/index.js'
 import { line, note, recall, send } from './graphs.js'
@@ -57,7 +57,7 @@ graph('slips', { input, state: { tags: stateOf<string[]>('union') } }, (g) => {
   g.tool('t', send, { to, words: n }, { onReject: { back: a } }) // slip
   g.tool('t', send, { to, words: n }, { gate: { approvals: 'two' } }) // slip
   g.tool('t', send, { to, words: n }, { gate: (args) => ({ title: args.too }) }) // slip
-  g.tool('t', send, { to, words: n }, { undo: (result) => toolCall(recall, { id: result.sent }) }) // slip
+  g.tool('t', send, { to, words: n }, { undo: (result) => undoWith(recall, { id: result.sent }) }) // slip
   g.tool('t', 'crm.find', { any: g.tool('u', 'fetch', { url: to }).body })
   g.agent('b', { promt: 'Hi' }) // slip
   g.agent('b', { prompt: n }) // slip

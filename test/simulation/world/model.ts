@@ -1,7 +1,7 @@
 // Stands in for the model gateway. A reply depends on nothing but the conversation and the outside world.
 
 import { mintCallId } from '../../../harness/models/call-id.js'
-import { pairingProblem } from '../../../harness/models/pairing.js'
+import { pairingProblem } from '../../../harness/models/conversation.js'
 import { ModelError } from '../../../harness/models/types.js'
 import { current } from '../clock.js'
 import { hashOf } from '../random.js'

@@ -16,7 +16,7 @@ export type Wake = (runId: string, topic: string) => Promise<unknown>
  * Invites waiting calls when there is room for them. Each worker has one, which looks at a line when one of the
  * worker's calls leaves it. It also makes rounds, as room comes about by itself when a minute passes or a worker dies.
  */
-export class Usher {
+export class Inviter {
   private readonly serving = new Map<string, { again: boolean; done: Promise<void> }>()
   private readonly waking = new Set<Promise<unknown>>()
   private wake?: Wake

@@ -1,1 +1,0 @@
-export * from './loader.js' // MOVED

@@ -1,1 +1,0 @@
-export * from '../loop/names.js' // MOVED

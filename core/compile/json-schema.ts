@@ -1,1 +1,0 @@
-export * from './format.js' // MOVED

@@ -1,1 +1,0 @@
-export * from './thrown.js' // MOVED

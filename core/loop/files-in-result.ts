@@ -1,1 +1,0 @@
-export * from '../values/file-references.js' // MOVED

@@ -1,1 +1,0 @@
-export * from './names.js' // MOVED

@@ -1,1 +1,0 @@
-export * from './approvals.js' // MOVED

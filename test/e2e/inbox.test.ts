@@ -178,7 +178,8 @@ describe.skipIf(skipBrowser)('in a browser', () => {
     expect(await enlarged.evaluate((image) => image.decode().then(() => image.naturalWidth))).toBe(640)
     await page.keyboard.press('Escape')
     await enlarged.waitFor({ state: 'detached' })
-    expect(await page.getByRole('article').locator('img').count()).toBe(1)
+    // A dialog that has closed leaves the page a moment later.
+    await expect.poll(() => page.getByRole('article').locator('img').count(), { timeout: 60_000 }).toBe(1)
     const [download] = await Promise.all([
       page.waitForEvent('download'),
       button(page, 'Download logo.svg').press('Enter'),

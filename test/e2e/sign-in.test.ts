@@ -22,6 +22,13 @@ describe.skipIf(skipBrowser)('in a browser', () => {
     return page
   }
 
+  async function typeKey(hash, key) {
+    const page = await open(hash)
+    await page.getByLabel('API key').fill(key)
+    await page.keyboard.press('Enter')
+    return page
+  }
+
   test('two people follow a link, sign in and approve one refund, and the audit names them', async () => {
     const approval = await askToRefund({ approvals: 2, approvers: ['finance'] })
     const hash = `#/approvals/${approval.id}`
@@ -46,7 +53,7 @@ describe.skipIf(skipBrowser)('in a browser', () => {
 
   test.each([
     ['a person', (hash) => signIn(hash, 'controller', { groups: 'approve' })],
-    ['a key', (hash) => open(hash, { key: OPS_KEY })],
+    ['a key', (hash) => typeKey(hash, OPS_KEY)],
   ])('when %s signs out, so does every other tab', async (_, enter) => {
     const hash = `#/approvals/${(await askToRefund()).id}`
     const page = await enter(hash)
@@ -63,9 +70,7 @@ describe.skipIf(skipBrowser)('in a browser', () => {
 
   test('a wrong key is refused, a reader is offered no actions, and signing out outlasts a reload', async () => {
     const hash = `#/runs/${(await askToRefund()).runId}?node=refund`
-    const stranger = await open(hash)
-    await stranger.getByLabel('API key').fill('wrong')
-    await stranger.keyboard.press('Enter')
+    const stranger = await typeKey(hash, 'wrong')
     await stranger.getByText('The server does not know this key.').waitFor()
 
     const page = await signIn(hash, 'reader', { groups: 'read' })

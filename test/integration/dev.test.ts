@@ -1,6 +1,6 @@
 import { execSync, spawn } from 'node:child_process'
 import { once } from 'node:events'
-import { readdirSync, readFileSync, writeFileSync } from 'node:fs'
+import { mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs'
 import { delimiter, dirname, join } from 'node:path'
 import { expect, inject, onTestFinished, test, vi } from 'vitest'
 import { findDevUrl } from '../../cli/stack/dev-address.js'
@@ -10,6 +10,7 @@ import { apiClient } from '../support/api-client.js'
 import { newInstallation } from '../support/belay.js'
 import { temporaryFolder } from '../support/folders.js'
 import { BELAY, childrenOf as childPids, commandLineOf } from '../support/processes.js'
+import { setupContext } from '../support/setup-context.js'
 
 const eventually = (check) => vi.waitFor(check, { timeout: 120_000, interval: 100 })
 const get = async (url) => (await fetch(url)).json()
@@ -169,6 +170,9 @@ test.each([
   })
   const installation = await newInstallation()
   onTestFinished(() => installation.remove())
+  // This cache has no bubblewrap. It has the workflows' bundle, which takes seconds to build.
+  mkdirSync(join(cwd, 'cache/belay'), { recursive: true })
+  symlinkSync(join(setupContext().cache, 'bundles'), join(cwd, 'cache/belay/bundles'))
   const own = { PATH: join(cwd, 'bin'), XDG_CACHE_HOME: join(cwd, 'cache'), BELAY_LOG_LEVEL: 'warn' }
   const dev = await start(cwd, { ...installation.env, ...own })
   expect(dev.output).toMatch(said)

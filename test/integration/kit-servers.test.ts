@@ -25,7 +25,7 @@ test.concurrent("the starter's tests pass under node:test, and their process end
   onTestFinished,
   signal,
 }) => {
-  const paths = { belay: [resolve('sdk/index.ts')], 'belay/testing': [resolve('testing/index.ts')] }
+  const paths = { belay: [resolve('.build/sdk/index.js')], 'belay/testing': [resolve('.build/testing/index.js')] }
   const tsconfig = JSON.stringify({ compilerOptions: { paths }, include: [resolve('templates')] })
   const folder = temporaryFolder({ 'tsconfig.json': tsconfig }, onTestFinished)
   const env = { ...process.env, TSX_TSCONFIG_PATH: join(folder, 'tsconfig.json') }

@@ -5,7 +5,7 @@ import { setTimeout as delay } from 'node:timers/promises'
 export async function eventually(ask, limitMs = 90_000) {
   const deadline = Date.now() + limitMs
   // Asking less and less often leaves the processor to the work that is waited for.
-  for (let pauseMs = 25; ; pauseMs = Math.min(1.3 * pauseMs, 200)) {
+  for (let pauseMs = 40; ; pauseMs = Math.min(1.5 * pauseMs, 200)) {
     const answer = await ask()
     if (answer) return answer
     if (Date.now() > deadline) throw new Error(`It never came true: ${ask}`)

@@ -54,6 +54,8 @@ export async function newInstallation(serverUrl = inject('databaseUrl'), { ownNa
     sql: (text, values) => query(on(inject('postgresUrl')), text, values),
     async remove() {
       await connection.close()
+      // Postgres would go on vacuuming it for as long as the tests run.
+      await query(inject('postgresUrl'), `drop database if exists ${name} with (force)`)
       rmSync(home, { recursive: true, force: true })
     },
   }

@@ -7,6 +7,7 @@ import { installBubblewrap } from '../../cli/stack/bubblewrap-program.js'
 import { startPostgres } from '../../cli/stack/postgres.js'
 import { startTemporal } from '../../cli/stack/temporal.js'
 import { startTogether } from '../../cli/stack/together.js'
+import { workflowBundle } from '../../worker/bundle.js'
 import { startPgBouncer, withSbin } from './pgbouncer.js'
 import { setupContext } from './setup-context.js'
 import { requirePrograms } from './system-packages.js'
@@ -33,6 +34,8 @@ async function startServers(): Promise<Servers> {
   }
   await requirePrograms(['git', 'curl', 'openssl', 'pgbouncer'], withSbin(setupContext()))
   await installBubblewrap(setupContext())
+  // Each of the first test files would otherwise build it for itself.
+  await workflowBundle(setupContext().cache)
   const home = mkdtempSync(join(tmpdir(), 'belay-test-'))
   const removeHome = () => rmSync(home, { recursive: true, force: true })
   const context = { ...setupContext(), home }

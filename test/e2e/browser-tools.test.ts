@@ -12,10 +12,12 @@ import { skipBrowser, useConsole } from './browser.js'
 
 const PASSWORD = 'sesame & <open>'
 const [site, other] = await Promise.all([startSite(), startSite()])
+const WHOLE_CHROMIUM = inject('chromium').program
 const config = {
   hosts: [site.host],
   privateAddresses: ['127.0.0.1'],
-  chromium: inject('chromium').program,
+  // The headless shell opens a page in a third of the time. `npm run test:long` has the whole Chromium throughout.
+  chromium: process.env.LONG_TESTS ? WHOLE_CHROMIUM : (inject('headlessShell') ?? WHOLE_CHROMIUM),
   // Some machines forbid what it needs.
   sandbox: false,
   credentials: { books: { url: `${site.url}/login`, fields: { user: 'clerk' }, secrets: { password: PASSWORD } } },
@@ -45,6 +47,9 @@ describe.skipIf(skipBrowser)('the tools', () => {
   afterAll(close)
 
   test('nothing on a page reaches another host, and no change leaves by itself', async () => {
+    // The whole Chromium has more ways to reach the network than the shell has.
+    const whole = worker({ chromium: WHOLE_CHROMIUM })
+    onTestFinished(() => whole.browser.close())
     const udp = createSocket('udp4')
     onTestFinished(() => udp.close())
     await once(udp.bind(0, '127.0.0.1'), 'listening')
@@ -62,16 +67,16 @@ describe.skipIf(skipBrowser)('the tools', () => {
         peer.createDataChannel('x'); peer.setLocalDescription()
         peer.onicegatheringstatechange = () => document.body.append('ice ' + peer.iceGatheringState)</script>`,
     }
-    await a.open(site.url)
-    const { held, notices } = await a.call('read', { waitFor: 'ice' })
+    await whole.open(site.url)
+    const { held, notices } = await whole.call('read', { waitFor: 'ice' })
     expect(held.map(({ url }) => url)).not.toContain(`${site.url}/beacon`)
     expect(notices.join()).toContain('browser_submit')
-    await expect(a.click('link', 'Away')).rejects.toMatchObject({
+    await expect(whole.click('link', 'Away')).rejects.toMatchObject({
       name: 'Refusal',
       message: expect.stringContaining('not on an allowed host'),
     })
     for (const url of [other.url, `${site.url}/away`, 'file:///nothing.html'])
-      await expect(a.open(url)).rejects.toMatchObject({ name: 'Refusal' })
+      await expect(whole.open(url)).rejects.toMatchObject({ name: 'Refusal' })
 
     expect(other.connections).toBe(0)
     expect(site.lines().filter((line) => !['GET /', 'GET /away', 'GET /hop', 'GET /worker.js'].includes(line))).toEqual(

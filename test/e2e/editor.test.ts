@@ -305,7 +305,7 @@ describe.skipIf(skipBrowser)('in a browser', () => {
     )
   })
 
-  test('opening every node of each example, editing, taking that back and saving changes no byte', async () => {
+  test('opening every node of an example, editing, taking that back and saving changes no byte', async () => {
     const written = ['order', 'ticket', 'ticket-bug', 'ticket-question', 'ticket-refund']
     await eventually(async () => (await belay.request('GET', '/v1/graphs/ticket')).status === 200)
     const examples = [
@@ -313,7 +313,9 @@ describe.skipIf(skipBrowser)('in a browser', () => {
       ...(await Promise.all(written.map(async (name) => [name, await sourceOf(name)]))),
     ]
     const page = await open('#/graphs', ops)
-    for (const [file, text] of examples) {
+    // The edits themselves are tried on every example in test/console. `npm run test:long` opens them all here too.
+    const isChosen = ([file], index) => process.env.LONG_TESTS || index === 0 || file === 'order'
+    for (const [file, text] of examples.filter(isChosen)) {
       const { name = file, description, nodes } = parse(text)
       await belay.upload(text, name)
       await page.goto(`${belay.url}/#/graphs/${name}`)

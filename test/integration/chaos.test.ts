@@ -1,7 +1,9 @@
+// A short round of the chaos test, which only `npm run test:long` runs.
+
 import { expect, test } from 'vitest'
 import { runChaos } from '../chaos/chaos.js'
 
-test.skipIf(process.platform !== 'linux')(
+test.runIf(process.env.LONG_TESTS && process.platform === 'linux')(
   'the guarantees hold through one of each kind of fault',
   { timeout: 600_000 },
   async () => {

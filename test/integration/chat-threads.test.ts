@@ -219,7 +219,9 @@ describe('an end user', () => {
     await belay.ended(id)
     expect(lastRequest()).toContain(INSTRUCTIONS)
 
-    const exchanges = await walkRoutes(client, ['desk', 'help', id, gate.id], (method) => method !== 'delete', 'desk')
+    const exchanges = await walkRoutes(client, ['desk', 'help', id, gate.id], (method) => method !== 'delete', {
+      graph: 'desk',
+    })
     expect(exchanges.filter(({ reply }) => reply.includes('This call did not run'))).not.toEqual([])
     const api = exchanges.filter(({ request }) => request.includes(' /v1/'))
     expect(api.filter(({ status, reply }) => status >= 500 || /Secret|triage|\bops\b/.test(reply))).toEqual([])

@@ -40,6 +40,14 @@ const JOB = {
 const NAMES = ['job', 'acme', 'tenant:acme/user:first', 'chat', 'nightly', 'acme/nightly', 'draft']
 const reads = (method) => method === 'get'
 
+/** Any other word in the place of these ids names nothing, so only `npm run test:long` tries each word there. */
+function walk(client, [failed, waiting, approval, file, lesson, evaluation], wantsMethod) {
+  const runs = [failed, waiting].filter(Boolean)
+  const idsIn = { runs, approvals: [approval], lessons: [lesson], evals: [evaluation] }
+  const words = [...runs, approval, file, lesson, evaluation, ...NAMES]
+  return walkRoutes(client, words, wantsMethod, process.env.LONG_TESTS ? {} : { idsIn })
+}
+
 /** Everything that an owner can have. Gives the ids. */
 async function populate() {
   belay.script = (request) => {
@@ -84,20 +92,20 @@ beforeAll(async () => {
   await belay.upload(JOB, 'job')
   await belay.upload({ nodes: { one: { type: 'value', value: 1 } } }, 'other')
   for (const [name, caller] of Object.entries(STRANGERS))
-    before[name] = comparable(await walkRoutes(as(...caller), [...absent, ...NAMES], reads), absent)
+    before[name] = comparable(await walk(as(...caller), absent, reads), absent)
   ids = await populate()
 })
 
 test('the walk finds each kind of thing when its owner makes it', async () => {
   const owner = as('app', { user: 'first', tenant: 'acme', roles: ALL_ROLES })
   // The event stream of the run that waits would not end.
-  const found = leaks(await walkRoutes(owner, [...ids.toSpliced(1, 1), ...NAMES], reads), ids)
+  const found = leaks(await walk(owner, ids.with(1, undefined), reads), ids)
   const collections = new Set(found.map(({ request }) => request.split(/[/? ]/)[3]))
   expect([...collections].sort()).toEqual(['approvals', 'failures', 'files', 'lessons', 'runs', 'schedules', 'threads'])
 })
 
 test.each(Object.entries(STRANGERS))('%s reads the same as before the owner had anything', async (name, caller) => {
-  expect(comparable(await walkRoutes(as(...caller), [...ids, ...NAMES], reads), ids)).toEqual(before[name])
+  expect(comparable(await walk(as(...caller), ids, reads), ids)).toEqual(before[name])
 })
 
 async function snapshot() {
@@ -112,7 +120,7 @@ async function snapshot() {
 
 test.each(Object.entries(STRANGERS))('%s changes nothing of the owner’s, and is told nothing', async (_, caller) => {
   const earlier = await snapshot()
-  const exchanges = await walkRoutes(as(...caller), [...ids, ...NAMES], (method) => !reads(method))
+  const exchanges = await walk(as(...caller), ids, (method) => !reads(method))
   expect(exchanges.filter(({ status }) => status >= 500)).toEqual([])
   expect(leaks(exchanges, ids)).toEqual([])
   expect(await snapshot()).toEqual(earlier)

@@ -1,16 +1,16 @@
 // One heavy run must not take its worker down. The worker is a process of its own, so that its death fails one test.
+// `npm run test:long` passes on values five times as large.
 
 import { join } from 'node:path'
 import { setTimeout as delay } from 'node:timers/promises'
-import { afterEach, beforeEach, expect, test } from 'vitest'
+import { afterAll, beforeAll, beforeEach, expect, test } from 'vitest'
 import { apiClient } from '../support/api-client.js'
 import { newInstallation } from '../support/belay.js'
 import { useFolder } from '../support/folders.js'
 import { historiesOf } from '../support/histories.js'
 import { spawnBelay } from '../support/processes.js'
 
-const TEXT_LENGTH = 30_000_000
-const ROWS = 500_000
+const [TEXT_LENGTH, ROWS] = process.env.LONG_TESTS ? [30_000_000, 500_000] : [6_000_000, 100_000]
 /** This only keeps a stalled run from hanging the tests. No test here is about speed. */
 const PATIENCE_MS = 180_000
 const LIMIT = { timeout: PATIENCE_MS + 60_000 }
@@ -34,15 +34,20 @@ const folder = useFolder({
 let belay
 let worker
 let api
+let env
 
-beforeEach(async () => {
+beforeAll(async () => {
   const installation = await newInstallation()
-  const env = { ...installation.env, BELAY_CONFIG: join(folder, 'belay.config.ts') }
+  env = { ...installation.env, BELAY_CONFIG: join(folder, 'belay.config.ts') }
   ;[worker, api] = await Promise.all([spawnBelay('worker', env), spawnBelay('api', env)])
   belay = { ...installation, ...apiClient(api.url) }
 })
 
-afterEach(async () => {
+beforeEach(async () => {
+  if (!isAlive(worker.pid)) worker = await spawnBelay('worker', env)
+})
+
+afterAll(async () => {
   await Promise.all([worker?.kill(), api?.kill()])
   await belay?.remove()
 })
@@ -101,6 +106,16 @@ async function passOn(tool, size) {
 
 const PASSED_ON = { status: 'succeeded', error: null, intact: true, mishaps: [] }
 
+// This comes first, as what is still being stored of an earlier run would be counted too.
+test(`${TEXT_LENGTH / 1e6} MB of text that passes through three nodes is stored about once`, LIMIT, async () => {
+  const before = await storedBytes()
+  const outcome = await passOn('text', TEXT_LENGTH)
+  const copies = ((await storedBytes()) - before) / TEXT_LENGTH
+  expect.soft(outcome).toEqual({ ...PASSED_ON, size: TEXT_LENGTH })
+  // The margin above two is for Postgres's own overhead.
+  expect(copies).toBeLessThan(2.2)
+})
+
 test('a map of costly expressions succeeds, and another run finishes meanwhile', LIMIT, async () => {
   const small = await belay.upload({ nodes: { echo: { type: 'tool', tool: 'echo', args: { value: 1 } } } })
   const orders = Array.from({ length: 13_000 }, (_, index) => ({ customer: index % 1000 }))
@@ -120,15 +135,6 @@ test('a map of costly expressions succeeds, and another run finishes meanwhile',
   expect(Date.parse(other.endedAt)).toBeLessThan(Date.parse(heavy.endedAt))
 })
 
-test('30 MB of text that passes through three nodes is stored about once', LIMIT, async () => {
-  const before = await storedBytes()
-  const outcome = await passOn('text', TEXT_LENGTH)
-  const copies = ((await storedBytes()) - before) / TEXT_LENGTH
-  expect.soft(outcome).toEqual({ ...PASSED_ON, size: TEXT_LENGTH })
-  // The margin above two is for Postgres's own overhead.
-  expect(copies).toBeLessThan(2.2)
-})
-
-test('half a million small rows pass through three nodes', LIMIT, async () => {
+test(`${ROWS} small rows pass through three nodes`, LIMIT, async () => {
   expect(await passOn('rows', ROWS)).toEqual({ ...PASSED_ON, size: ROWS })
 })

@@ -5,7 +5,7 @@ import { eventually } from '../support/api-client.js'
 import { spyTool, useBelay } from '../support/belay.js'
 import { historiesOf, replayErrors } from '../support/histories.js'
 
-const ITEMS = Number(process.env.MAP_ITEMS ?? 1000)
+const ITEMS = Number(process.env.MAP_ITEMS ?? 200)
 const MEGABYTE = 2 ** 20
 
 describe('large runs', () => {

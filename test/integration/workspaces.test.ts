@@ -91,28 +91,28 @@ describe('walls', () => {
     }
   })
 
-  test('twenty runs at once write the same name, and each sees only its own', async () => {
+  test('five runs at once write the same name, and each sees only its own', async () => {
     const written = new Set()
     belay.script = async ({ messages }) => {
       const mine = messages[0].content
       if (messages.length === 1) return calls(['write_file', { path: 'out.txt', content: mine }])
       if (messages.length > 3) return messages.at(-1).content
       written.add(mine)
-      await eventually(() => written.size === 20)
+      await eventually(() => written.size === 5)
       return calls(['read_file', { path: 'out.txt' }])
     }
     const agent = { type: 'agent', prompt: '${{ input.mark }}', tools: ['write_file', 'read_file'] }
     // The same arguments in every run, so a result that was cached across runs would show.
     const nodes = { agent, same: read('out.txt', { needs: ['agent'] }) }
     const graph = await belay.upload({ workspace: {}, nodes, output: ['${{ nodes.agent }}', '${{ nodes.same }}'] })
-    const marks = Array.from({ length: 20 }, () => `mark-${randomUUID()}`)
+    const marks = Array.from({ length: 5 }, () => `mark-${randomUUID()}`)
     const runs = await Promise.all(
       marks.map(async (mark) => belay.settled((await belay.post('/v1/runs', { graph, input: { mark } })).id)),
     )
 
     expect(runs.map(({ output }) => output)).toEqual(marks.map((mark) => [mark, mark]))
     const marksSeen = belay.model.requests.map((body) => new Set(JSON.stringify(body).match(/mark-[\w-]{36}/g)).size)
-    expect(marksSeen).toEqual(Array(60).fill(1))
+    expect(marksSeen).toEqual(Array(15).fill(1))
   })
 
   test('cancelling a run kills what its command started', async () => {

@@ -1,5 +1,7 @@
 // Sends requests to every route of the OpenAPI document, with given words wherever a request can hold text.
 
+const READS_AT_ONCE = 6
+
 function exampleOf(document, given, word, whole, depth = 0) {
   const schema = given.$ref ? document.components.schemas[given.$ref.split('/').at(-1)] : given
   const inner = (each) => exampleOf(document, each, word, whole, depth + 1)
@@ -19,6 +21,12 @@ function exampleOf(document, given, word, whole, depth = 0) {
 function pathsOf(template, words) {
   if (!/\{\w+\}/.test(template)) return [template]
   return words.flatMap((word) => pathsOf(template.replace(/\{\w+\}/, encodeURIComponent(word)), words))
+}
+
+/** Gives the template with each of the ids that are listed for its collection, or else as it is. */
+function withIds(template, idsIn) {
+  const ids = idsIn[/^\/v1\/(\w+)\/\{id\}/.exec(template)?.[1]]
+  return ids?.map((id) => template.replace('{id}', id)) ?? [template]
 }
 
 function bodiesOf(document, { requestBody }, words) {
@@ -42,25 +50,37 @@ function queriesOf({ parameters = [] }, words) {
 /**
  * Gives each request with its reply. A path that the guard refuses is not tried with further queries or bodies.
  * Chat routes are tried with the one `graph`, as every pair of words would double the walk.
+ * `idsIn` gives the only ids to try in some collections, such as `{ runs: [id] }`.
  */
-export async function walkRoutes(client, words, wantsMethod, graph = 'job') {
+export async function walkRoutes(client, words, wantsMethod, { graph = 'job', idsIn = {} } = {}) {
   const document = await client.get('/openapi.json')
-  const exchanges = []
   async function send(method, path, body) {
-    const reply = await client.request(method.toUpperCase(), path, body)
-    const exchange = { request: `${method} ${path} ${JSON.stringify(body) ?? ''}`, status: reply.status }
-    exchanges.push({ ...exchange, reply: JSON.stringify([reply.body, reply.headers.get('content-disposition')]) })
-    return reply.status
+    const { status, headers, body: reply } = await client.request(method.toUpperCase(), path, body)
+    const request = `${method} ${path} ${JSON.stringify(body) ?? ''}`
+    return { request, status, reply: JSON.stringify([reply, headers.get('content-disposition')]) }
   }
-  for (const [template, operations] of Object.entries(document.paths)) {
-    for (const [method, operation] of Object.entries(operations).filter(([method]) => wantsMethod(method))) {
-      const [body, ...others] = bodiesOf(document, operation, words)
-      for (const path of pathsOf(template.replace('{graph}', graph), words)) {
-        if ([403, 404].includes(await send(method, path, body)) && path !== template) continue
-        for (const other of others) await send(method, path, other)
-        for (const query of queriesOf(operation, words)) await send(method, path + query, body)
-      }
+  async function walk(template, method, operation) {
+    const exchanges = []
+    const [body, ...others] = bodiesOf(document, operation, words)
+    for (const path of withIds(template.replace('{graph}', graph), idsIn).flatMap((each) => pathsOf(each, words))) {
+      exchanges.push(await send(method, path, body))
+      if ([403, 404].includes(exchanges.at(-1).status) && path !== template) continue
+      for (const other of others) exchanges.push(await send(method, path, other))
+      for (const query of queriesOf(operation, words)) exchanges.push(await send(method, path + query, body))
     }
+    return exchanges
   }
-  return exchanges
+  const routes = Object.entries(document.paths).flatMap(([template, operations]) =>
+    Object.entries(operations)
+      .filter(([method]) => wantsMethod(method))
+      .map(([method, operation]) => [template, method, operation]),
+  )
+  // Requests cost less when several are under way, but only reads can go in any order.
+  const atOnce = routes.every(([, method]) => method === 'get') ? READS_AT_ONCE : 1
+  const [waiting, walked] = [routes.entries(), []]
+  const work = async () => {
+    for (const [index, route] of waiting) walked[index] = await walk(...route)
+  }
+  await Promise.all(Array.from({ length: atOnce }, work))
+  return walked.flat()
 }

@@ -66,7 +66,8 @@ async function mishapsOf(id) {
   return events.flatMap((event) => {
     const failed = event.workflowTaskFailedEventAttributes
     if (failed) return [`A workflow task failed: ${failed.failure?.message}`]
-    if (event.workflowTaskTimedOutEventAttributes) return ['A workflow task timed out']
+    const late = event.workflowTaskTimedOutEventAttributes
+    if (late) return [`A workflow task timed out: ${JSON.stringify(late)}`]
     const lost =
       event.activityTaskTimedOutEventAttributes?.failure ?? event.activityTaskStartedEventAttributes?.lastFailure
     return lost?.timeoutFailureInfo ? [`An activity timed out: ${lost.message}`] : []
@@ -106,16 +107,6 @@ async function passOn(tool, size) {
 
 const PASSED_ON = { status: 'succeeded', error: null, intact: true, mishaps: [] }
 
-// This comes first, as what is still being stored of an earlier run would be counted too.
-test(`${TEXT_LENGTH / 1e6} MB of text that passes through three nodes is stored about once`, LIMIT, async () => {
-  const before = await storedBytes()
-  const outcome = await passOn('text', TEXT_LENGTH)
-  const copies = ((await storedBytes()) - before) / TEXT_LENGTH
-  expect.soft(outcome).toEqual({ ...PASSED_ON, size: TEXT_LENGTH })
-  // The margin above two is for Postgres's own overhead.
-  expect(copies).toBeLessThan(2.2)
-})
-
 test('a map of costly expressions succeeds, and another run finishes meanwhile', LIMIT, async () => {
   const small = await belay.upload({ nodes: { echo: { type: 'tool', tool: 'echo', args: { value: 1 } } } })
   const orders = Array.from({ length: 13_000 }, (_, index) => ({ customer: index % 1000 }))
@@ -133,6 +124,15 @@ test('a map of costly expressions succeeds, and another run finishes meanwhile',
   expect(await mishapsOf(id)).toEqual([])
   expect(other.status).toBe('succeeded')
   expect(Date.parse(other.endedAt)).toBeLessThan(Date.parse(heavy.endedAt))
+})
+
+test(`${TEXT_LENGTH / 1e6} MB of text that passes through three nodes is stored about once`, LIMIT, async () => {
+  const before = await storedBytes()
+  const outcome = await passOn('text', TEXT_LENGTH)
+  const copies = ((await storedBytes()) - before) / TEXT_LENGTH
+  expect.soft(outcome).toEqual({ ...PASSED_ON, size: TEXT_LENGTH })
+  // The margin above two is for Postgres's own overhead.
+  expect(copies).toBeLessThan(2.2)
 })
 
 test(`${ROWS} small rows pass through three nodes`, LIMIT, async () => {

@@ -20,11 +20,6 @@ export function queueJob(sql: Transaction, { task, key, payload, runAt }: NewJob
   sql.write('select queue_job($1, $2, $3, $4)', [task, key, json(payload), runAt])
 }
 
-/** A job that is under way goes on, but is not tried again. */
-export function cancelJob(sql: Transaction, task: string, key: string): void {
-  sql.write('select cancel_job($1, $2)', [task, key])
-}
-
 /** Drops the waiting jobs of every task whose name starts with `prefix`, apart from the tasks in `kept`. */
 export function dropJobs(sql: Transaction, prefix: string, kept: string[]): void {
   sql.write(
@@ -37,7 +32,7 @@ export function dropJobs(sql: Transaction, prefix: string, kept: string[]): void
 
 type HeldJob = { id: string; key: string | null }
 
-/** Adds the next try of a job that is under way, unless the job has been replaced or cancelled meanwhile. */
+/** Adds the next try of a job that is under way, unless the job has been replaced meanwhile. */
 export function repeatJob(database: Database, { id, key }: HeldJob, payload: JsonObject, inMs: number): Promise<void> {
   return database.transaction(async (sql) => {
     // Removing it is the only public way to learn, under a lock, which job has the key.
@@ -65,7 +60,7 @@ export async function freeAbandonedJobs(sql: Sql, heldMs: number): Promise<void>
   )
 }
 
-/** graphile-worker keeps a job that has no tries left, and counts a replaced or cancelled one among those. */
+/** graphile-worker keeps a job that has no tries left, and counts a replaced one among those. */
 export async function dropSpentJobs(sql: Sql): Promise<void> {
   await sql.rows(
     `select from graphile_worker.complete_jobs(array(

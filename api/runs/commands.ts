@@ -37,6 +37,7 @@ function requireFailed({ status, run }: RunTransaction): void {
     throw new Problem(409, 'not_failed', `Only a failed run can be retried, and this one is ${status}.`)
 }
 
+/** Format 1 kept the Idempotency-Key of a signal or a message only in its event's id. */
 function senderOf({ caller, url, headers }: FastifyRequest): Sender {
   const key = headers['idempotency-key']
   return { actor: actorOf(caller), id: key && digest('sent', idempotencyOf(caller, String(key)).scope, url, key) }
@@ -143,6 +144,14 @@ export function commandRoutes(app: App, context: ApiContext): void {
     },
   )
 
+  const sendOnce = (request: FastifyRequest, id: string, send: (transaction: RunTransaction) => Promise<void>) =>
+    command(id, (transaction) =>
+      actOnce(transaction.sql, requestKeyOf(request), 'run', async () => {
+        requireUnfinished(transaction)
+        await send(transaction)
+        return id
+      }),
+    )
   const sending = { tags, headers: idempotencyHeader, response: replies({ 202: Run }) }
   const signal = {
     ...sending,
@@ -153,8 +162,7 @@ export function commandRoutes(app: App, context: ApiContext): void {
     '/v1/runs/:id/signals/:name',
     { config, schema: { ...signal, params: idParams.extend({ name: label }) } },
     async (request, reply) => {
-      const run = await command(request.params.id, (transaction) => {
-        requireUnfinished(transaction)
+      const run = await sendOnce(request, request.params.id, (transaction) => {
         const data = request.body ?? null
         giveToRun(
           transaction,
@@ -187,10 +195,9 @@ export function commandRoutes(app: App, context: ApiContext): void {
         { path: 'node', message: `${plan.name} has no agent${node === undefined ? '' : ` at ${node}`}` },
       ])
     }
-    const run = await command(request.params.id, (transaction) => {
-      requireUnfinished(transaction)
-      return postMessage(transaction, text, node, senderOf(request))
-    })
+    const run = await sendOnce(request, request.params.id, (transaction) =>
+      postMessage(transaction, text, node, senderOf(request)),
+    )
     return reply.status(202).send(run)
   })
 }

@@ -36,9 +36,7 @@ export function performer({ database, log }: QueueContext, name: string, task: T
     try {
       const outcome = await withDeadline(stopping, (signal) => task.run(payload as never, { tries, signal }))
       failing = false
-      if (!outcome) return
-      if ('giveUp' in outcome) return log.error({ ...facts, reason: outcome.giveUp }, 'A job was given up')
-      await again('againAt' in outcome ? outcome.againAt.getTime() - Date.now() : outcome.againInMs)
+      if (outcome) await again(outcome.againInMs)
     } catch (err) {
       const isLast = task.afterFailureMs === undefined && job.attempts >= job.max_attempts
       if (isLast) return log.error({ ...facts, err }, 'A job was given up')

@@ -10,7 +10,7 @@ export interface Try {
   signal: AbortSignal
 }
 
-export type Outcome = { againInMs: number } | { againAt: Date } | { giveUp: string }
+export type Outcome = { againInMs: number }
 
 /** Returns nothing when the job is done. If it throws, the job is tried 25 times in all, over about four days. */
 // biome-ignore lint/suspicious/noConfusingVoidType: most tasks return nothing

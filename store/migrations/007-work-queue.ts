@@ -17,12 +17,6 @@ begin
   end loop;
 end $$;
 
--- A job that is under way goes on, but is not tried again.
-create function cancel_job(task text, key text) returns void language plpgsql as $$
-begin
-  perform graphile_worker.remove_job(job_key(task, key));
-end $$;
-
 -- In the event's own transaction, so that no crash comes between the two. Runs with a purpose are Belay's own.
 create or replace function queue_deliveries() returns trigger language plpgsql as $$
 begin

@@ -27,6 +27,8 @@ describe('waiting, pausing and forking', () => {
       await belay.post(`/v1/runs/${id}/signals/paid`, { n: 1 }, { 'idempotency-key': 'same' })
     await belay.decideNext(id)
     expect(statuses(await belay.settled(id))).toMatchObject({ one: 'succeeded', two: 'waiting' })
+    const other = await belay.request('POST', `/v1/runs/${id}/signals/paid`, { n: 2 }, { 'idempotency-key': 'same' })
+    expect(other.body.code).toBe('idempotency_key_reused')
     await belay.post(`/v1/runs/${id}/signals/paid`, { n: 2 })
     expect((await belay.settled(id)).output).toEqual([{ n: 1 }, { n: 2 }])
   })

@@ -5,7 +5,7 @@ import { afterAll, beforeAll, expect, onTestFinished, test, vi } from 'vitest'
 import { WorkQueue } from '../../api/work/queue.js'
 import { Database } from '../../store/database.js'
 import { migrate } from '../../store/migrate.js'
-import { cancelJob, queueJob } from '../../store/work-queue.js'
+import { queueJob } from '../../store/work-queue.js'
 import { eventually } from '../support/api-client.js'
 import { newInstallation } from '../support/belay.js'
 
@@ -62,10 +62,10 @@ test('a job exists only if its transaction commits, and replaces the one with it
   expect(await jobsOf('note')).toMatchObject([{ run_at: runAt, attempts: 0 }])
 })
 
-test('a task can ask for another try, and can give up', async () => {
+test('a task can ask for another try', async () => {
   const seen = []
-  const outcomes = [{ againInMs: 0 }, { againAt: new Date() }, { giveUp: 'Nobody is there.' }]
-  const { logged } = startQueue({
+  const outcomes = [{ againInMs: 0 }, { againInMs: 0 }]
+  startQueue({
     async knock(payload, { tries }) {
       seen.push([payload, tries])
       return outcomes[tries - 1]
@@ -74,7 +74,6 @@ test('a task can ask for another try, and can give up', async () => {
   await add('knock', 'door')
   await drained('knock')
   expect(seen).toEqual([1, 2, 3].map((tries) => [{ id: 'door' }, tries]))
-  expect(logged).toMatchObject([{ msg: 'A job was given up', task: 'knock', id: 'door', reason: 'Nobody is there.' }])
 })
 
 test('a job that throws is put off, its error is not stored, and after its last try it is dropped', async () => {
@@ -94,7 +93,7 @@ test('a job that throws is put off, its error is not stored, and after its last 
   ])
 })
 
-test('a job that is replaced or cancelled while under way does not come back', async () => {
+test('a job that is replaced while under way does not come back', async () => {
   const [held, started, runAt] = [gate(), [], inAnHour()]
   startQueue({
     async remind({ id }) {
@@ -103,10 +102,9 @@ test('a job that is replaced or cancelled while under way does not come back', a
       return { againInMs: 2 * HOUR }
     },
   })
-  await Promise.all([add('remind', 'replaced'), add('remind', 'cancelled')])
-  await eventually(() => started.length === 2)
+  await add('remind', 'replaced')
+  await eventually(() => started.length === 1)
   await add('remind', 'replaced', { runAt })
-  await database.transaction(async (sql) => cancelJob(sql, 'remind', 'cancelled'))
   held.open()
   await eventually(async () => (await jobsOf('remind')).every(({ locked_at }) => locked_at === null))
   expect(await jobsOf('remind')).toMatchObject([{ key: 'remind replaced', run_at: runAt }])

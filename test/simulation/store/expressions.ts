@@ -41,7 +41,6 @@ export const FUNCTIONS = {
   hashtextextended: () => null,
   // Jobs are for the API, and no run waits for one.
   queue_job: () => null,
-  cancel_job: () => null,
 }
 
 export const AGGREGATES = {

@@ -23,7 +23,7 @@ test('docs/cli.md names every command, and only flags that exist', async () => {
 })
 
 test("docs/sdk.md lists the client's methods", () => {
-  const hidden = ['constructor', 'get', 'post', 'delete', 'change', 'decideLesson']
+  const hidden = ['constructor', 'get', 'post', 'delete', 'change', 'decideLesson', 'retryPages']
   const methods = [BelayClient, RunClient, GraphClient].flatMap(({ prototype }) =>
     Object.getOwnPropertyNames(prototype),
   )

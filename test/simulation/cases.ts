@@ -72,7 +72,9 @@ export const FAULT_CASES = {
   'edit-ignored': { checker: 'every-decision-counts', job: job([{ id: 'pay2', kind: 'pay' }]) },
   'allow-covers-twins': {
     checker: 'what-ran-was-approved',
-    job: job([{ id: 'agent1', kind: 'agent', turns: [['charge']] }], { forks: [{ from: 'agent1' }] }),
+    job: job([{ id: 'agent1', kind: 'agent', turns: [['graph.part'], ['graph.part']] }], {
+      parts: [{ name: 'part', isCalled: true, nodes: [{ id: 'pay1', kind: 'pay', tool: 'charge' }] }],
+    }),
   },
 }
 

@@ -18,6 +18,7 @@ const trigger: z.ZodType<TriggerConfig> = fields({
   if: text.optional(),
   thread: text.optional(),
   tenant: text.optional(),
+  user: text.optional(),
   files: z.json().optional(),
 }).refine(({ scheme = 'standard', secret }) => scheme !== 'standard' || [secret].flat().every(isSigningSecret), {
   path: ['secret'],
@@ -38,7 +39,7 @@ function fieldProblems(name: string, trigger: TriggerConfig, field: TemplateFiel
   const variables = ['body', 'headers', ...(field === 'input' ? ['files'] : [])]
   const problems = expressionProblems(path, { reader: `a trigger's ${field}`, variables }, reads)
   if (problems.length > 0) return problems
-  if (field === 'tenant' && reads().some(([variable]) => variable === 'headers'))
+  if ((field === 'tenant' || field === 'user') && reads().some(([variable]) => variable === 'headers'))
     return [{ path, message: 'cannot come from headers, which are not signed: take it from the body' }]
   return reads()
     .flatMap(headerProblem)

@@ -31,7 +31,7 @@ async function start(
   id: string | null,
   wanted: Wanted,
 ): Promise<DeliveryReceipt> {
-  const caller = principalOfTrigger(key.trigger, wanted.tenant)
+  const caller = principalOfTrigger(key.trigger, wanted)
   const request = { ...wanted.request, metadata: { trigger: key.trigger, deliveryId: id } }
   // In one order, as storing a file locks it.
   const files = wanted.files.toSorted((a, b) => a.reference.id.localeCompare(b.reference.id))

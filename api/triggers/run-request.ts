@@ -17,6 +17,8 @@ import { invalid } from '../http/problems.js'
 import { type Attachment, attach, MOST_FILES, type Payload } from './payload.js'
 
 const name = z.union([label, z.int().transform(String)])
+// With a stray space, the run would be a stranger's, and the person who was meant could approve it.
+const userName = name.refine((text) => text === text.trim())
 const encodedFile = z.object({
   name: z.string().nullish(),
   type: z.string().nullish(),
@@ -30,7 +32,7 @@ const encodedFile = z.object({
 const NAME = 'a name of 1 to 200 characters'
 const FILES = `a list of up to ${MOST_FILES} files, each { name, type, base64 }`
 
-export type Wanted = { request: RunRequest; tenant?: string; files: Attachment[] }
+export type Wanted = { request: RunRequest; tenant?: string; user?: string; files: Attachment[] }
 
 /** Undefined if the trigger does not have the field. */
 function fieldOf(trigger: TriggerConfig, field: TemplateField, scope: Scope): Json | undefined {
@@ -68,8 +70,9 @@ export function requestOf(
   const used = new Set(files.length > 0 ? fileIdsIn(input) : [])
   return {
     request: { graph: trigger.graph, input, thread: read('thread', name.nullable(), `${NAME}, or null`) ?? undefined },
-    // Never null, which would make a tenant's delivery the operator's.
+    // Never null, which would make a tenant's delivery the operator's, and let a person approve their own.
     tenant: read('tenant', name, NAME),
+    user: read('user', userName, `${NAME}, with no space at its ends`),
     files: files.filter(({ reference }) => used.has(reference.id)),
   }
 }

@@ -19,6 +19,8 @@ export type TriggerConfig = {
   thread?: string
   /** Whose the runs are. By default, the operator's. */
   tenant?: string
+  /** The person that the runs are for, within `tenant`. They own them, and `selfApproval: false` applies to them. */
+  user?: string
   /** The files inside a JSON body, as a list of `{ name, type, base64 }`. */
   files?: Json
 }

@@ -5,7 +5,7 @@ import { parseCondition, parseTemplate } from '../expression/template.js'
 import type { Template } from '../expression/types.js'
 import type { Principal } from '../people/principal.js'
 
-export const TEMPLATE_FIELDS = ['if', 'input', 'thread', 'tenant', 'files'] as const
+export const TEMPLATE_FIELDS = ['if', 'input', 'thread', 'tenant', 'user', 'files'] as const
 export type TemplateField = (typeof TEMPLATE_FIELDS)[number]
 
 /** Undefined if the trigger does not have the field. Throws if an expression is never closed. */
@@ -20,6 +20,6 @@ export function callerNameOf(trigger: string): string {
   return `trigger:${trigger}`
 }
 
-export function principalOfTrigger(trigger: string, tenant: string | undefined): Principal {
-  return { name: callerNameOf(trigger), roles: ['submit'], names: [], tenant }
+export function principalOfTrigger(trigger: string, { tenant, user }: Pick<Principal, 'tenant' | 'user'>): Principal {
+  return { name: callerNameOf(trigger), roles: ['submit'], names: [], tenant, user }
 }

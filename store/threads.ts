@@ -61,7 +61,14 @@ export function listThreads(
   )
 }
 
-export type ThreadRun = Exchange & { seq: number; program: string; chat: boolean; lastEvent: number; updatedAt: Date }
+export type ThreadRun = Exchange & {
+  seq: number
+  program: string
+  chat: boolean
+  lastEvent: number
+  updatedAt: Date
+  endedAt: Date | null
+}
 type RunRange = { id?: string; after?: number; limit: number; latest?: boolean }
 
 /** Oldest first. With `latest`, the limit cuts off the oldest rather than the newest. */
@@ -69,7 +76,7 @@ export async function listThreadRuns(sql: Sql, key: ThreadKey, range: RunRange):
   const { where, values } = filters([...conditionsOf(key), ['id = ?', range.id], ['seq > ?', range.after]])
   const rows = await sql.rows<Omit<ThreadRun, 'createdAt' | 'nextAt'> & { createdAt: Date; nextAt: Date[] }>(
     `select id, seq, program, chat, status, input, metadata, last_event as "lastEvent", created_at as "createdAt",
-       updated_at as "updatedAt", array(
+       updated_at as "updatedAt", ended_at as "endedAt", array(
        select created_at from runs as later where later.thread = runs.thread and later.owner = runs.owner
          and later.extends_thread and later.seq > runs.seq and later.created_at < coalesce(runs.ended_at, 'infinity')
      ) as "nextAt"

@@ -1,7 +1,8 @@
 // One person's thread with one graph: what they can do in it, whichever protocol they speak.
 
 import { asksForValue, asksTheChat, CHAT, wasDecidedInChat } from '../../core/chat/audience.js'
-import { type Reading, replyMessages, requestsIn } from '../../core/chat/messages.js'
+import { type Reading, replyMessages, requestsIn, runIdOf } from '../../core/chat/messages.js'
+import { isAtWork, replyToStop } from '../../core/chat/stop.js'
 import type { Plan } from '../../core/compile/plan.js'
 import type { Approval, Decision } from '../../core/contract/approval.js'
 import { hasEnded } from '../../core/contract/run.js'
@@ -12,6 +13,7 @@ import { validateInput } from '../../core/schema/validate.js'
 import { digest } from '../../core/values/digest.js'
 import type { Json, JsonObject } from '../../core/values/json.js'
 import { pendingApprovalIds } from '../../store/approvals.js'
+import { pendingKeys } from '../../store/callbacks.js'
 import { wasUndoneOnRequest } from '../../store/failed-runs.js'
 import { findGraph } from '../../store/graphs/versions.js'
 import { withRun } from '../../store/run-transaction.js'
@@ -34,8 +36,6 @@ const RECENT_RUNS = 100
 export type NewMessage = { id: string; text: string; files: Attachment[] }
 /** To the request with this approval's id. It has no arguments: the stored ones run. */
 export type Answer = { id: string; agrees: boolean; value?: Json; reason?: string }
-
-export const isAtWork = ({ status }: Pick<ThreadRun, 'status'>): boolean => !hasEnded(status) && status !== 'waiting'
 
 export function requestIdsOf(reading: Reading): string[] {
   return replyMessages(reading).flatMap(({ parts }) => requestsIn(parts).map(({ request }) => request.id))
@@ -120,7 +120,7 @@ export class Conversation {
 
   /**
    * A user who writes rather than answer the agent has moved on, and the new run's agent reads both. The earlier run
-   * is left alone if it waits for anyone else too, or if cancelling it would undo its effects.
+   * is left alone if it waits for anyone or anything else too, or if cancelling it would undo its effects.
    */
   private async dropPassedOver(latest: ThreadRun): Promise<void> {
     const waiting = (await this.recentRuns()).filter(({ status, seq }) => status === 'waiting' && seq < latest.seq)
@@ -134,8 +134,11 @@ export class Conversation {
       const isPassedOver = (id = ''): boolean => passedOver.includes(id) && calls.some((call) => call.approvalId === id)
       if (plan.undo?.includes('cancel') || !calls.every(({ approvalId }) => isPassedOver(approvalId))) continue
       await withRun(this.context.database, run.id, async (transaction) => {
-        const open = await pendingApprovalIds(transaction)
-        if (transaction.status === 'waiting' && open.length > 0 && open.every(isPassedOver))
+        // A run with a timer is not `waiting`. What a called graph waits for counts as the run's own.
+        if (transaction.status !== 'waiting') return
+        const [open, callbacks] = await Promise.all([pendingApprovalIds(transaction), pendingKeys(transaction)])
+        const events = transaction.run.waitingOn ?? []
+        if (open.length > 0 && open.every(isPassedOver) && callbacks.length === 0 && events.length === 0)
           await cancelRun(transaction, actorOf(this.caller))
       })
       this.context.deliver()
@@ -175,15 +178,33 @@ export class Conversation {
     }
   }
 
-  /** Without `runId` it is the latest run at work, so that stopping a reply withdraws no request that waits. */
-  async cancel(runId?: string): Promise<void> {
-    const run = runId === undefined ? (await this.recentRuns()).findLast(isAtWork) : await this.run(runId)
-    if (run === undefined) return
+  /** `messageId` is a reply's, or that of the user's message before it. Gives the id of the reply that is cancelled. */
+  async cancel(messageId?: string): Promise<string> {
+    const runs = await this.recentRuns()
+    const run =
+      messageId === undefined
+        ? requireReplyToStop(runs)
+        : (runs.findLast(({ metadata }) => metadata.messageId === messageId) ?? (await this.run(runIdOf(messageId))))
     await withRun(this.context.database, run.id, async (transaction) => {
       if (!transaction.ended) await cancelRun(transaction, actorOf(this.caller))
+      else if (transaction.status !== 'cancelled') throw nothingToCancel('That reply has ended already.')
     })
     this.context.deliver()
+    return run.id
   }
+}
+
+function nothingToCancel(detail: string): Problem {
+  return new Problem(409, 'nothing_to_cancel', detail)
+}
+
+function requireReplyToStop(runs: ThreadRun[]): ThreadRun {
+  const run = replyToStop(runs, Date.now())
+  if (run !== undefined) return run
+  const unfinished = runs.filter(({ status }) => !hasEnded(status)).map(({ id }) => id)
+  if (unfinished.length === 0) throw nothingToCancel('This chat has no unfinished reply.')
+  const detail = 'Nothing was cancelled, as it is not clear which reply is meant.'
+  throw new Problem(409, 'which_reply', `${detail} Send an unfinished one as messageId: ${unfinished.join(', ')}.`)
 }
 
 export function notYours(): Problem {

@@ -4,12 +4,13 @@ import { Readable } from 'node:stream'
 import type { FastifyContextConfig, FastifyReply } from 'fastify'
 import { replyMessage, type Section } from '../../core/chat/messages.js'
 import type { Draft } from '../../core/chat/reply.js'
+import { isAtWork } from '../../core/chat/stop.js'
 import type { ThreadMessage } from '../../core/contract/thread.js'
 import type { ThreadRun } from '../../store/threads.js'
 import { eventStream, whileConnected } from '../http/parameters.js'
 import { followRun } from '../runs/follow.js'
 import { readingsOf } from '../threads/readings.js'
-import { type Conversation, isAtWork } from './conversation.js'
+import type { Conversation } from './conversation.js'
 
 export const CHAT_ACCESS: FastifyContextConfig = { access: ['chat', 'submit'], scoped: true }
 export const EVENT_STREAM = { description: 'The reply.', content: { 'text/event-stream': { schema: eventStream } } }

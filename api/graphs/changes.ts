@@ -1,6 +1,7 @@
 // Saves, restores and archives graphs. Each change is checked against where the graph stands, under one lock.
 
 import { link } from '../../core/compile/link.js'
+import type { Plan } from '../../core/compile/plan.js'
 import type { Problem as Detail } from '../../core/compile/report.js'
 import { usesOf } from '../../core/compile/uses.js'
 import type { SavedGraph, Via } from '../../core/contract/graph.js'
@@ -58,6 +59,22 @@ function fileWarnings(standing: Standing | undefined, source: string, { via }: A
   return [{ path: '', message, remedy: 'make the same change there' }]
 }
 
+function rememberingAgents({ nodes }: Plan): string[] {
+  return nodes.filter((node) => node.type === 'agent' && node.memory === 'thread').map(({ id }) => id)
+}
+
+/** A thread's memory goes by the node's id, so a rename loses it. */
+async function memoryWarnings(sql: Sql, { name, plan }: GraphVersion): Promise<Detail[]> {
+  const live = await findGraph(sql, name)
+  return (live === undefined ? [] : rememberingAgents(live.plan))
+    .filter((id) => !plan.nodes.some((node) => node.id === id))
+    .map((id) => ({
+      path: 'nodes',
+      message: `"${id}" remembered its threads, and is gone. Under another name it has no memory of them, and its rules count afresh`,
+      remedy: 'if you renamed it, give it its old name again',
+    }))
+}
+
 /** Makes a text live. One that is live already makes no revision, so a request may be sent twice. */
 export function goLive(
   sql: Transaction,
@@ -97,8 +114,12 @@ export function saveGraph(
     const graph = await compileVersion(sql, name, source)
     const isGuarded = standing !== undefined && isFileVia(author.via) && !force
     if (isGuarded && undoesEdit(standing, { ...graph, via: author.via })) throw editedProblem(standing)
-    if (!dryRun) return goLive(sql, standing, graph, author)
-    const warnings = [...graph.warnings, ...fileWarnings(standing, source, author)]
+    const warnings = [
+      ...graph.warnings,
+      ...(await memoryWarnings(sql, graph)),
+      ...fileWarnings(standing, source, author),
+    ]
+    if (!dryRun) return { ...goLive(sql, standing, graph, author), warnings }
     return { name, version: graph.version, revision: standing?.revision ?? 0, warnings }
   })
 }

@@ -58,10 +58,16 @@ function takeTurn(reply: Reply, data: JsonObject, { held }: Speaker): void {
     if (!name.startsWith(HANDOFF_PREFIX)) reply.parts.push({ type: 'tool', id, name, input: args, state: 'running' })
 }
 
-function takeResult(reply: Reply, call: Call, { input, output = null, skipped }: JsonObject): void {
+/** Staff write a result in place of a call that they skip, and for one that was cut off and that its tool cannot find. */
+function isFromStaff({ skipped, confirmedBy }: JsonObject): boolean {
+  return skipped === true || (confirmedBy !== undefined && confirmedBy !== 'reconcile')
+}
+
+function takeResult(reply: Reply, call: Call, data: JsonObject): void {
+  const { input, output = null } = data
   const file = FileReference.safeParse(output)
-  // Built-in tools read skills, notes and workspaces, and a skipped call's result is what staff wrote.
-  const isInternal = skipped === true || (BUILTIN_NAMES.includes(call.name) && !file.success)
+  // Built-in tools read skills, notes and workspaces.
+  const isInternal = isFromStaff(data) || (BUILTIN_NAMES.includes(call.name) && !file.success)
   Object.assign(call, { state: 'done', input: input ?? call.input, output: isInternal ? null : output })
   if (file.success && !isInternal) reply.parts.push({ type: 'file', id: `${call.id}-file`, file: file.data })
 }

@@ -8,7 +8,7 @@ import { digest } from '../../../core/values/digest.js'
 import type { JsonObject } from '../../../core/values/json.js'
 import type { ThreadRun } from '../../../store/threads.js'
 import type { ApiContext, App } from '../../context.js'
-import { noContent, replies, waitSeconds, whileConnected } from '../../http/parameters.js'
+import { replies, waitSeconds, whileConnected } from '../../http/parameters.js'
 import { notFound } from '../../http/problems.js'
 import { Conversation } from '../conversation.js'
 import { CHAT_ACCESS, EVENT_STREAM, type Following, firstSection, streamReply } from '../stream.js'
@@ -112,14 +112,19 @@ export function aiSdkRoutes(app: App, context: ApiContext): void {
 
   const cancelling = {
     tags,
-    summary: 'Cancel the reply that is being written',
+    summary: 'Cancel an unfinished reply',
     params: ofChat,
-    body: z.strictObject({ messageId: label.optional().describe('Another reply, such as one that waits.') }).nullish(),
-    response: noContent,
+    body: z
+      .strictObject({
+        messageId: label
+          .optional()
+          .describe('A reply, or the message that it answers. Without it, 409 unless it is clear which is meant.'),
+      })
+      .nullish(),
+    response: replies({ 200: z.object({ messageId: z.string().describe('The reply that is cancelled.') }) }),
   }
-  app.post('/v1/chat/:graph/:id/cancel', { config, schema: cancelling }, async ({ caller, params, body }, http) => {
+  app.post('/v1/chat/:graph/:id/cancel', { config, schema: cancelling }, async ({ caller, params, body }) => {
     const chat = await Conversation.open(context, caller, params.graph, params.id)
-    await chat.cancel(body?.messageId && runIdOf(body.messageId))
-    return http.status(204).send(undefined)
+    return { messageId: await chat.cancel(body?.messageId) }
   })
 }

@@ -120,13 +120,18 @@ function rulesKept({ config }: ApiContext, program: Program): string[] {
   return [...new Set(rules.map((rule) => labelOf(rule).name))]
 }
 
-async function prepareEval(context: ApiContext, caller: Principal, request: EvalRequest): Promise<NewEval> {
+async function prepareEval(
+  context: ApiContext,
+  caller: Principal,
+  request: EvalRequest,
+  field: 'version' | 'against',
+): Promise<NewEval> {
   const { database, library } = context
   const { graph, name = null, trials = 1, budget = {}, live = [], checks = true, gates, stubs, signals } = request
   if (trials * request.cases.length > MAX_TRIALS) {
     refuse([{ path: 'trials', message: `An eval may have ${MAX_TRIALS} trials over all its cases` }])
   }
-  const base = await library.untaught(graph, request.version)
+  const base = await library.untaught(graph, request[field], field)
   const taught = teach(base.program, await chooseLessons(context, request))
   const { rules = true } = request
   const checked = checks ? taught : withoutChecks(taught)
@@ -177,10 +182,9 @@ export async function submitEval(
   key?: RequestKey,
 ): Promise<string> {
   const { against } = request
-  const ours = await prepareEval(context, caller, request)
+  const ours = await prepareEval(context, caller, request, 'version')
   const cases = ours.cases.map(({ definition }) => definition)
-  const other =
-    against === undefined ? undefined : await prepareEval(context, caller, { ...request, cases, version: against })
+  const other = against === undefined ? undefined : await prepareEval(context, caller, { ...request, cases }, 'against')
   return context.database.transaction((sql) =>
     actOnce(sql, key, 'eval', async () => {
       handOverFiles(sql, fileReaderOf(caller), ownershipOf(caller), fileIdsIn(cases))

@@ -8,6 +8,7 @@ import { type Program, planOf } from '../../core/engine/program.js'
 import { type Teachable, teach } from '../../core/lessons/teaching.js'
 import { coversGraph, type Scope } from '../../core/people/scope.js'
 import type { Database, Sql } from '../../store/database.js'
+import { findText } from '../../store/graphs/revisions.js'
 import { findGraph, type GraphVersion, listGraphs, type StoredGraph } from '../../store/graphs/versions.js'
 import { readCatalogue, readLibraryVersion } from '../../store/installation.js'
 import { findLessons } from '../../store/lessons/lessons.js'
@@ -64,8 +65,8 @@ export class Library {
     })
   }
 
-  /** The graph as it was written. */
-  async untaught(name: string, version?: string): Promise<PinnedGraph> {
+  /** The graph as it was written. `field` is where the request has `version`, for the error. */
+  async untaught(name: string, version?: string, field = 'version'): Promise<PinnedGraph> {
     const revision = await this.revision()
     return this.links.get(JSON.stringify([revision, name, version]), async () => {
       const { catalogue, graphs, archived } = await this.liveAt(revision)
@@ -75,8 +76,7 @@ export class Library {
         throw invalid('unknown_graph', [{ path: 'graph', message: `There is no graph "${name}"`, remedy }])
       }
       const root = version === undefined ? graphs.get(name) : await findGraph(this.database, name, version)
-      if (root === undefined)
-        throw invalid('unknown_graph', [{ path: 'version', message: `${name} has no version "${version}"` }])
+      if (root === undefined) throw await this.unknownVersion(name, version ?? '', field)
       const linked = link(root, graphs, catalogue)
       if ('errors' in linked) throw invalid('invalid_graph', linked.errors)
       return {
@@ -86,6 +86,15 @@ export class Library {
         version: root.version,
       }
     })
+  }
+
+  /** A revision's number is listed beside its version, and is easily taken for it. */
+  private async unknownVersion(name: string, wanted: string, path: string): Promise<Problem> {
+    const revision = await findText(this.database, name, wanted)
+    const remedy = revision
+      ? `that is a revision: give its version, ${revision.version}`
+      : `give a whole version, as belay versions ${name} lists them`
+    return invalid('unknown_graph', [{ path, message: `${name} has no version "${wanted}"`, remedy }])
   }
 
   /** What an upload would be checked against now. */

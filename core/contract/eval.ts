@@ -47,7 +47,7 @@ export const EvalRequest = z
     version: label.optional().describe('By default the live one.'),
     against: label
       .optional()
-      .describe('Another version. A second eval runs the same cases on it, with a budget of its own.'),
+      .describe('Another version, not a revision. A second eval runs the same cases on it, with a budget of its own.'),
     name: label.optional(),
     trials: z.number().int().min(1).max(100).optional().describe('How often each case runs. Default 1.'),
     cases: z.array(EvalCase).min(1).max(MAX_TRIALS),

@@ -1,4 +1,5 @@
 import { mkdirSync } from 'node:fs'
+import { availableParallelism } from 'node:os'
 import { join } from 'node:path'
 import type { LocalServer, StackContext } from './context.js'
 import { freePort, LOOPBACK } from './ports.js'
@@ -37,6 +38,9 @@ interface TemporalOptions {
   throwaway?: boolean
 }
 
+/** Go collects garbage less often, and spins on fewer cores, which leaves more of them to the tests. */
+const THROWAWAY_RUNTIME = { GOGC: '400', GOMAXPROCS: String(Math.ceil(availableParallelism() / 2)) }
+
 interface LocalTemporal extends LocalServer {
   address: string
   uiUrl: string
@@ -48,7 +52,7 @@ export async function startTemporal(options: TemporalOptions, context: StackCont
   const folder = join(context.home, 'temporal')
   mkdirSync(folder, { recursive: true, mode: 0o700 })
   // The user's TEMPORAL_* variables and profiles describe some other server.
-  const env = { HOME: folder, PATH: context.env.PATH, GOGC: options.throwaway ? '400' : undefined }
+  const env = { HOME: folder, PATH: context.env.PATH, ...(options.throwaway && THROWAWAY_RUNTIME) }
 
   const temporal = await retryTakenPorts(async () => {
     const port = await freePort(options.port)
@@ -89,6 +93,8 @@ function serverArguments({ port, uiPort, namespace, codecEndpoint, throwaway }: 
     '--sqlite-pragma=journal_mode=WAL',
     `--sqlite-pragma=synchronous=${throwaway ? 'OFF' : 'FULL'}`,
     ...Object.entries(TUNING).map(([key, value]) => `--dynamic-config-value=${key}=${value}`),
+    // Temporal otherwise holds back a retry that comes within a second of its run's start.
+    ...(throwaway ? ['--dynamic-config-value=history.workflowIdReuseMinimalInterval="0s"'] : []),
     ...(codecEndpoint ? [`--ui-codec-endpoint=${codecEndpoint}`] : []),
   ]
 }

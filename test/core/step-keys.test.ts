@@ -17,7 +17,11 @@ describe.each(['refund', 'billing.refund', 'billing.v2.refund'])('in a graph nam
     const stale = { key: `clerk.${call}.each[b3~1]`, visit: 1 }
     expect(currentSteps(clerk, 'clerk', stale)).toHaveLength(3)
     invalidate(root, '', [stale])
-    expect([clerk.correction, pay.correction, other.correction]).toEqual([{}, {}, undefined])
+    expect([clerk.correction, pay.correction, other.correction]).toEqual([
+      { afterUndo: true },
+      { afterUndo: true },
+      undefined,
+    ])
   })
 
   test("a node works in the browser session of the node before it, and not in another call's", () => {

@@ -18,7 +18,9 @@ function exitCodeOf({ status, code }: BelayError): ExitCode {
 
 export function explainRefusal({ problem, code }: BelayError): string {
   const lines = problem.errors?.length ? problem.errors.map((each) => describeProblem(each)) : [problem.detail]
-  return [...lines, REMEDIES[code] ?? []].flat().join('\n')
+  // An error about a version says what to do itself.
+  const isOfVersion = problem.errors?.some(({ path }) => path === 'version' || path === 'against')
+  return [...lines, (isOfVersion ? undefined : REMEDIES[code]) ?? []].flat().join('\n')
 }
 
 /** Only what nobody foresaw is printed with its stack. */

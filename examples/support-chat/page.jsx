@@ -79,7 +79,12 @@ function Part({ part, message, chat }) {
 function Support() {
   const chat = useChat({ id: CHAT_ID, transport, sendAutomaticallyWhen: hasNewAnswer, onError: () => sent.clear() })
   useStoredMessages(chat)
-  const stop = () => fetch(`${API}/${CHAT_ID}/cancel`, { method: 'POST' })
+  const stop = () =>
+    fetch(`${API}/${CHAT_ID}/cancel`, {
+      method: 'POST',
+      headers: { 'content-type': 'application/json' },
+      body: JSON.stringify({ messageId: chat.messages.at(-1).id }),
+    })
   return (
     <>
       <div role="log">

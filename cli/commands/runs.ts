@@ -9,6 +9,7 @@ import type { Invocation } from '../invocation.js'
 import { type PageFlags, showPage } from '../listing.js'
 import { completeRunId } from '../run-id.js'
 import { logLine } from '../view/event.js'
+import { waitsForWorkers } from '../view/missing-worker.js'
 import { describeRun, listFailures, listRuns } from '../view/run.js'
 
 type Filter = PageFlags & RunFilterFlags
@@ -25,7 +26,9 @@ export async function runs(
   const client = connect(invocation)
   if (id !== undefined) {
     const run = await client.getRun(await completeRunId(invocation, id))
-    return invocation.terminal.result(run, describeRun(run))
+    const mayWait = run.endedAt === null && !invocation.terminal.json
+    const waits = mayWait ? await waitsForWorkers(allPages((after) => client.listEvents(run.id, { after }))) : []
+    return invocation.terminal.result(run, describeRun(run, waits))
   }
   const { status, purpose, limit, after } = flags
   const page = await client.listRuns({ ...runFilterOf(flags), status, purpose, limit, after })

@@ -5,7 +5,7 @@ import { EXIT, type ExitCode } from '../exit.js'
 import type { Terminal } from '../terminal.js'
 import { describeWithCommands } from '../view/approval.js'
 import { progressLine } from '../view/event.js'
-import { describeFailure } from '../view/run.js'
+import { describeFailure, signalCommand } from '../view/run.js'
 import { block, describeUsage, oneLine } from '../view/text.js'
 import { followAftermath, pendingApprovals } from './aftermath.js'
 import { askAtGate } from './ask.js'
@@ -30,7 +30,7 @@ export function outageNotes(terminal: Terminal): Required<Pick<EventOptions, 'on
 
 function awaited({ data }: RunEvent, prefix: string): string[] {
   const topics = Array.isArray(data.on) ? data.on.map(String) : []
-  return topics.filter((topic) => topic.startsWith(prefix)).map((topic) => oneLine(topic.slice(prefix.length)))
+  return topics.filter((topic) => topic.startsWith(prefix)).map((topic) => topic.slice(prefix.length))
 }
 
 const awaitedEvents = (event: RunEvent): string[] => awaited(event, eventTopic(''))
@@ -43,7 +43,7 @@ async function reportWaiting(client: BelayClient, terminal: Terminal, run: Run, 
   terminal.result(run, `Run ${run.id} is waiting.`, 'yellow')
   if (terminal.json) return EXIT.waiting
   for (const approval of await pendingApprovals(client, run.id)) terminal.note(`\n${describeWithCommands(approval)}`)
-  for (const name of events) terminal.note(`It waits for the event "${name}": belay signal ${run.id} ${name}`)
+  for (const name of events) terminal.note(`It waits for the event "${oneLine(name)}": ${signalCommand(run.id, name)}`)
   return EXIT.waiting
 }
 
@@ -84,7 +84,7 @@ export async function follow(client: BelayClient, terminal: Terminal, run: Run, 
     if (ENDINGS.includes(event.type) && (await client.getRun(id)).undoing) break
     if (event.type !== 'run.waiting' || !needsSomeone(event)) continue
     if (terminal.isInteractive || flags.wait) {
-      for (const name of awaitedEvents(event)) terminal.note(`It waits for the event "${name}".`, 'yellow')
+      for (const name of awaitedEvents(event)) terminal.note(`It waits for the event "${oneLine(name)}".`, 'yellow')
       continue
     }
     // The event may be history: the run may have moved on, and may even be waiting for something else by now.

@@ -14,7 +14,7 @@ import {
   nameOf,
   tallyOf,
 } from '../../sdk/wording.js'
-import { describeCommands, editorOf, meaningOf } from './choices.js'
+import { describeCommands, editorOf, meaningOf, REFUSE } from './choices.js'
 import { block, indent, localTime, oneLine, table } from './text.js'
 
 /** Such as "1 of 2 votes, waiting for auditor". */
@@ -99,8 +99,8 @@ export function describeDecided(approval: Approval): string {
   if (status === 'pending')
     return `Your ${viewer.obstacle === 'voted' ? 'vote' : 'edit'} is in: ${id} ${tallyOf(approval) ? 'has' : 'is'} ${describeVotes(approval) || status}.`
   const last = decisions.at(-1)
-  const isPlain = last === undefined || kind === 'question' || kind === 'review'
-  return `Approval ${id} is ${status}${isPlain ? '' : ` (${meaningOf(approval, last)})`}.`
+  const meaning = last === undefined || kind === 'question' || kind === 'review' ? undefined : meaningOf(approval, last)
+  return `Approval ${id} is ${status}${meaning === undefined || meaning === REFUSE ? '' : ` (${meaning})`}.`
 }
 
 export function listApprovals(approvals: Approval[]): string {

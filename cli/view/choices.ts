@@ -10,6 +10,9 @@ import { table } from './text.js'
 export type Choice = Decision['decision'] | 'earlier'
 type Meanings = Partial<Record<Choice, string>>
 
+/** The meaning of a rejection that means no more than that. */
+export const REFUSE = 'refuse'
+
 const AFTER_REJECTION: Record<RejectionResult, string> = {
   agent_is_told: 'the agent is told, and goes on',
   sends_back: 'the work is sent back',
@@ -26,12 +29,12 @@ function meaningsOf(approval: Approval): Meanings {
         approve: earlier === null && lastError === null ? 'run it' : 'run it again',
         edit: 'run it with other arguments',
         respond: 'skip it, and give its result',
-        reject: 'refuse',
+        reject: REFUSE,
       }
     case 'repeat':
-      return { approve: 'make the call again', reject: 'refuse' }
+      return { approve: 'make the call again', reject: REFUSE }
     case 'review':
-      return { ...(schema === null && { approve: 'go on' }), respond: 'go on with a value', reject: 'refuse' }
+      return { ...(schema === null && { approve: 'go on' }), respond: 'go on with a value', reject: REFUSE }
     case 'question':
       return { respond: 'answer', reject: 'decline to answer' }
     case 'undo':

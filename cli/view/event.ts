@@ -17,6 +17,11 @@ function failure(subject: string, error: Json | undefined, named: string): Line 
   return [reason.startsWith(`${named} failed: `) ? reason : `${subject} failed: ${reason}`, 'yellow']
 }
 
+/** Completes "Waits for". It takes the data of a `worker.missing` event. */
+export function describeMissingWorker({ tool, model, function: code, until }: JsonObject): string {
+  return `a worker that has ${withPlainFunctionNames(oneLine(tool ?? model ?? code))}, until ${localTime(String(until))}`
+}
+
 const PROGRESS: Record<string, (data: JsonObject) => Line> = {
   'node.started': (data) => [`started${again(data)}`, 'dim'],
   'node.succeeded': () => ['succeeded', 'green'],
@@ -35,10 +40,7 @@ const PROGRESS: Record<string, (data: JsonObject) => Line> = {
   ],
   'tool.lost': ({ tool }) => [`lost its worker during a call of ${oneLine(tool)}`, 'yellow'],
   'tool.uncaught': ({ tool, error }) => [`${oneLine(tool)} left an error uncaught: ${reasonOf(error)}`, 'yellow'],
-  'worker.missing': ({ tool, model, function: code, until }) => [
-    `waits for a worker that has ${oneLine(tool ?? model ?? code)}, until ${localTime(String(until))}`,
-    'yellow',
-  ],
+  'worker.missing': (data) => [`waits for ${describeMissingWorker(data)}`, 'yellow'],
   'tool.cancelled': ({ tool }) => [`stopped ${oneLine(tool)} before it took effect`, 'yellow'],
   'effect.undone': (data) => [`${oneLine(data.tool)} was undone${data.by ? ` by ${who(data)}` : ''}`, 'green'],
   'effect.undo_failed': ({ tool, error }) => [`${oneLine(tool)} could not be undone: ${reasonOf(error)}`, 'red'],

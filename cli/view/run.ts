@@ -1,20 +1,28 @@
-import type { Run, RunSummary } from '../../core/contract/run.js'
+import type { Run, RunEvent, RunSummary } from '../../core/contract/run.js'
 import type { FailureGroup } from '../../core/contract/run-search.js'
 import { summariseInput } from '../../core/search/input-summary.js'
 import { describeLine, describeModelWait } from '../../sdk/wording.js'
+import { describeMissingWorker } from './event.js'
 import { block, describeUsage, dollars, indent, localTime, oneLine, table } from './text.js'
 
 export function describeFailure({ code, layer, node, message }: NonNullable<Run['error']>): string {
   return `${code} (${layer} layer)${node === null ? '' : ` at ${node}`}: ${oneLine(message, 2000)}`
 }
 
-export function describeRun(run: Run): string {
+/** An event's name may come from a run's input, and the command is there to be pasted into a shell. */
+export function signalCommand(runId: string, event: string): string {
+  const word = /^[\w.:/@-]+$/.test(event) ? event : `'${event.replaceAll("'", "'\\''")}'`
+  return `belay signal ${runId} ${event.startsWith('-') ? '-- ' : ''}${word}`
+}
+
+export function describeRun(run: Run, missingWorkers: RunEvent[]): string {
   const facts = [
     ['Run', run.id],
     ['Graph', `${run.graph.name}, version ${run.graph.version}`],
     ['Status', run.attempt > 1 ? `${run.status}, attempt ${run.attempt}` : run.status],
     ...run.inLine.map((wait) => ['In line for', `${describeLine(wait)} (${wait.calls} waiting)`]),
     ...run.waitingFor.map((wait) => ['Waits for', `${describeModelWait(wait)}, until ${localTime(wait.until)}`]),
+    ...missingWorkers.map(({ node, data }) => ['Waits for', `${describeMissingWorker(data)} (at ${node})`]),
     ...(run.undoing ? [['Effects', 'being undone']] : []),
     ['Submitted', `${localTime(run.createdAt)} by ${run.submittedBy}`],
     ['Owner', run.owner],

@@ -16,7 +16,7 @@ import { moment, oneLine, reveal } from './text.js'
 type Detail = { label: string; text: string }
 
 export type Card = {
-  /** What is wanted, and for which tool and graph. No model has written any of it. */
+  /** What is wanted, for which tool and graph, and the start of the approval's id. No model has written any of it. */
   summary: string
   title: string
   facts: Detail[]
@@ -35,6 +35,7 @@ export type Card = {
 type CardSetting = { baseUrl: string; hideSecrets(text: string): string }
 
 const COMMENT_LENGTH = 300
+const SHORT_ID_LENGTH = 8
 
 const WANTED: Record<ApprovalKind, string> = {
   tool: 'Approval',
@@ -54,6 +55,11 @@ const UNDECIDED = {
 /** Names what a decision is made on. Edits are counted, so arguments that are changed back are a new revision. */
 export function revisionOf({ id, args, decisions }: Approval): string {
   return digest(id, args, decisions.filter(({ decision }) => decision === 'edit').length)
+}
+
+/** A mail program would otherwise show the mails about different approvals as one conversation. */
+function summaryOf({ approval: { id, kind, tool }, run }: Matter): string {
+  return `${WANTED[kind]}: ${tool === null ? '' : `${tool} in `}${run.graph} (${id.slice(0, SHORT_ID_LENGTH)})`
 }
 
 function stateOf(approval: Approval): string {
@@ -140,7 +146,7 @@ export function asIncomplete(card: Card): Card {
 
 export function cardOf(matter: ApprovalToSend, setting: CardSetting): Card {
   const { baseUrl, hideSecrets } = setting
-  const { approval, run } = matter
+  const { approval } = matter
   const line = (text: string): string => oneLine(hideSecrets(text))
   const { choices = [], inConsole = 'Open it' } = approval.status === 'pending' ? offerOf(approval) : {}
   const values = valuesOf(approval)
@@ -149,7 +155,7 @@ export function cardOf(matter: ApprovalToSend, setting: CardSetting): Card {
     return { label, text: typeof value === 'string' && value.trim() !== '' ? value : JSON.stringify(value, null, 2) }
   })
   const card: Card = {
-    summary: line(`${WANTED[approval.kind]}: ${approval.tool === null ? '' : `${approval.tool} in `}${run.graph}`),
+    summary: line(summaryOf(matter)),
     title: line(approval.title) || WANTED[approval.kind],
     facts: [...originFacts(approval, setting), ...factsOf(matter)].map(([label, text]) => ({
       label,

@@ -1,10 +1,13 @@
 import { STEP_TRAITS } from '../engine/step-types.js'
 import { dependenciesOf, sendsBack } from '../engine/topology.js'
+import { unknownToolsIn, withServer } from '../rules/tool-names.js'
+import type { Path } from '../values/path.js'
 import type { Draft } from './nodes.js'
 import type { Plan, PlanNode, Step } from './plan.js'
 import type { Report } from './report.js'
 import type { Resources } from './resources.js'
 import type { Found } from './site.js'
+import { suggest } from './suggest.js'
 import { warnOfStandingEffects } from './undo.js'
 import { stepsIn, usesIn } from './uses.js'
 import { keysRead } from './wiring.js'
@@ -23,6 +26,7 @@ export function warn(plan: Plan, drafts: Draft[], output: Found, resources: Reso
     const path = ['nodes', node.id]
     for (const { step, path: at } of stepsIn(node, path)) {
       if (plan.undo) warnOfStandingEffects(step, at, resources, report)
+      warnOfUnknownTools(step, at, resources, report)
       if (step.type !== 'agent' || step.checks.length > 0) continue
       report.warn(at, 'this agent has no check, so whatever it answers counts as done', 'add `checks`')
     }
@@ -48,6 +52,20 @@ export function warn(plan: Plan, drafts: Draft[], output: Found, resources: Reso
   const needed = new Set(drafts.flatMap(({ id, needs }) => (needs.length > 0 ? [id, ...needs] : [])))
   const effects = plan.nodes.filter((node) => needed.has(node.id) && resources.mayHaveEffect(node)).map(({ id }) => id)
   for (const draft of drafts) warnOfEmptyNeeds(draft, nodes, effects, report)
+}
+
+/** A rule that counts the calls of a tool which does not exist always passes. */
+function warnOfUnknownTools(step: Step, path: Path, { environment }: Resources, report: Report): void {
+  if (step.type !== 'agent' || step.rules === undefined || environment.catalogue === undefined) return
+  const tools = environment.catalogue.tools.map(({ name }) => name)
+  for (const [index, rule] of step.rules.entries()) {
+    for (const field of ['if', 'require'] as const) {
+      for (const name of unknownToolsIn(rule[field] ?? 'true', tools)) {
+        const remedy = suggest(withServer(name, tools), tools) ?? 'correct the name'
+        report.warn([...path, 'rules', index, field], `no tool is named "${name}"`, remedy)
+      }
+    }
+  }
 }
 
 /** Reading a node inside `coalesce` does not make it optional. */

@@ -27,7 +27,7 @@ test('each approver gets a link of their own, which shows the call and decides o
   const args = { amount: 40, account: 'DE-1234' }
   const approval = await ask(args, { gate: { approvals: 2 } })
   expect(readers()).toEqual(['auditor', 'treasurer'])
-  expect(smtp.mails[0].subject).toMatch(/^Approval: refund in graph-/)
+  expect(smtp.mails[0].subject).toBe(`Approval: refund in ${approval.graph} (${approval.id.slice(0, 8)})`)
 
   const page = await open(linkOf('treasurer'))
   expect(page.html).toContain('DE-1234')

@@ -88,6 +88,8 @@ test('a call waits while no worker has its tool, and outlasts being sent to one 
   await worker.stop()
   await belay.decideNext(id)
   await eventually(async () => (await belay.events(id, 'worker.missing')).length)
+  const shown = await runCommand(['runs', id, '--url', belay.url], { cwd: temporaryFolder() })
+  expect(shown.stdout).toMatch(/Waits for +a worker that has fresh, until .* \(at act\)/)
 
   const catalogue = { tools: [{ name: 'ghost', risk: 'read' }], models: [], policies: [] }
   await saveWorker(database, { id: 'dead', taskQueue: 'unpolled', abilities: ['tool:fresh'], catalogue }, 3_600_000)

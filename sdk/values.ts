@@ -1,9 +1,7 @@
 // The console's forms read what is typed by the same rules as the API.
 
 export { digest } from '../core/values/digest.js'
-export { parseDuration } from '../core/values/duration.js'
 export {
-  describeFile,
   formatSize,
   isFileReference,
   referencesIn,

@@ -50,3 +50,21 @@ export function describeModelWait({ model, reason }: { model?: Json; reason?: Js
 export function describeLine({ limit, name }: { limit: string; name: string | null }): string {
   return name === null ? `a ${limit} that other calls are using` : `the ${limit} ${name}, which is at its limit`
 }
+
+/** Who made the last edit of its arguments. */
+export function editorOf({ decisions }: ApprovalView): string | undefined {
+  const edit = decisions.findLast(({ decision }) => decision === 'edit')
+  return edit && nameOf(edit)
+}
+
+/** A call's last failure already starts with what failed, as `named`, and the tries before it do not. */
+export function describeFailedCall(subject: string, reason: string, named: string): string {
+  return reason.startsWith(`${named} failed: `) ? reason : `${subject} failed: ${reason}`
+}
+
+/** A graph's function is named like `code:notice/read/check1@c6a28764`, of which a reader needs only the middle. */
+export function withPlainFunctionNames(text: string): string {
+  return text.replace(/code:[^\s/]+\/(\S+?)(?:\/check(\d+))?@[\da-f]{8}/g, (_, node, check) =>
+    check ? `check function ${check}` : `function ${node}`,
+  )
+}

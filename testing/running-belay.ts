@@ -6,7 +6,7 @@ import { type ApprovalView as Approval, Decision } from '../core/contract/approv
 import type { Config } from '../core/contract/config.js'
 import { DURATION_HINT, parseDuration } from '../core/values/duration.js'
 import type { Json } from '../core/values/json.js'
-import { allPages, BelayClient } from '../sdk/client.js'
+import { allPages, BelayClient, type ClientOptions, type Delegation } from '../sdk/client.js'
 import type { TypedGraph } from '../sdk/graph/builder.js'
 import { readClock, skipTime } from './clock/database-clock.js'
 import { lookForRest, type Rest } from './clock/rest.js'
@@ -30,21 +30,35 @@ async function collect<Item>(items: AsyncIterable<Item>): Promise<Item[]> {
   return all
 }
 
+/** It acts for people with a second key, so that its own runs do not show policies the roles which that needs. */
+class TestClient extends BelayClient {
+  readonly #delegate: BelayClient
+
+  constructor(options: ClientOptions, delegateKey: ClientOptions['key']) {
+    super(options)
+    this.#delegate = new BelayClient({ ...options, key: delegateKey })
+  }
+
+  override actingFor(delegation: Delegation): BelayClient {
+    return this.#delegate.actingFor(delegation)
+  }
+}
+
 export class RunningBelay implements TestBelay {
+  readonly url: string
   readonly client: BelayClient
   readonly requests: readonly ModelRequest[]
   readonly #api: RunningApi
-  readonly #delegate: BelayClient
   readonly #witness: Witness
   readonly #graphs: Config['graphs']
   readonly #deciders = new Map<string, Decider>()
   #closed: Promise<void> | undefined
 
   constructor(api: RunningApi, { keys, witness, graphs }: Parts) {
-    this.client = new BelayClient({ url: api.url, key: keys.own.key, fetch })
+    this.url = api.url
+    this.client = new TestClient({ url: api.url, key: keys.own.key, fetch }, keys.delegate.key)
     this.requests = witness.requests
     this.#api = api
-    this.#delegate = new BelayClient({ url: api.url, key: keys.delegate.key, fetch })
     this.#witness = witness
     this.#graphs = graphs
   }
@@ -56,18 +70,25 @@ export class RunningBelay implements TestBelay {
   ): Promise<TestRun> {
     this.#requireOpen()
     const graph = typeof given === 'string' ? given : this.#nameOf(given)
-    const client = actingFor === undefined ? this.client : this.#delegate.actingFor(actingFor)
+    const client = actingFor === undefined ? this.client : this.client.actingFor(actingFor)
     return this.settle(await client.submit({ ...more, graph, input: input as Json }), { decide })
   }
 
   async settle({ id }: { id: string }, { decide }: Pick<RunOptions, 'decide'> = {}): Promise<TestRun> {
     if (decide) this.#deciders.set(id, { decide, asked: new Set(), counts: new Map() })
+    else this.#deciders.delete(id)
+    return this.#settled(id)
+  }
+
+  async #settled(id: string): Promise<TestRun> {
     await this.#untilRest(id)
     const [run, effects, approvals] = await Promise.all([
       this.client.getRun(id),
       collect(allPages((after) => this.client.listEffects(id, { after }))),
       this.#openApprovals(id),
     ])
+    // What a retry asks is not what `decide` was written for.
+    if (run.endedAt !== null) this.#deciders.delete(id)
     return { ...run, effects, approvals }
   }
 
@@ -76,7 +97,7 @@ export class RunningBelay implements TestBelay {
     if (approval === undefined) throw new TypeError('There is no approval to decide. Look at the status of the run.')
     const current = await this.client.getApproval(approval.id)
     await this.#vote(current, decision)
-    return this.settle({ id: current.runId })
+    return this.#settled(current.runId)
   }
 
   async advance(duration: string): Promise<void> {

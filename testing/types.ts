@@ -33,7 +33,7 @@ export type TestDecision = Decision & {
 export type Decide = (approval: Approval) => TestDecision | undefined | Promise<TestDecision | undefined>
 
 export type RunOptions = Pick<RunRequest, 'thread' | 'budget' | 'metadata'> & {
-  /** Answers each of the run's approvals, also those that come after `advance`. */
+  /** Answers each of the run's approvals, also during `advance` and `decide`, until the run's next `settle`. */
   decide?: Decide
   /** The person or tenant that the run is for. */
   actingFor?: Delegation
@@ -49,6 +49,8 @@ export type TestRun<Output = Untyped> = Omit<Run, 'output'> & {
 }
 
 export interface TestBelay {
+  /** Where its API listens, for what `client` does not send, such as a delivery to a trigger. */
+  readonly url: string
   /** For everything else that the API can do, such as `signal`, `retry` and `fork`. */
   readonly client: BelayClient
   /** What the scripted models have been sent, oldest first. */

@@ -1,6 +1,7 @@
 import type { Services } from '../activities/services.js'
 import type { Catalogue } from '../core/contract/tool.js'
-import { catalogueOf, idlePolicies } from '../harness/tools/toolbox.js'
+import { policyProblems } from '../harness/tools/policy-problems.js'
+import { catalogueOf } from '../harness/tools/toolbox.js'
 import { readCatalogue } from '../store/installation.js'
 
 /** `refresh` asks the MCP servers again. */
@@ -13,11 +14,7 @@ export async function publish(services: Services, sharedQueue: string): Promise<
   let known = (await readCatalogue(database))?.tools ?? []
   const list = async (): Promise<Catalogue> => {
     const { specs, problems } = await harness.toolbox.list(known)
-    const idle = idlePolicies(config.policies, specs).map(({ tool }) => ({
-      tool,
-      message: `The policy on ${tool} matches no tool`,
-    }))
-    const warnings = [...problems, ...idle]
+    const warnings = [...problems, ...policyProblems(config.policies, specs)]
     for (const { message, ...about } of warnings) if (!warned.has(message)) log.warn(about, message)
     warned = new Set(warnings.map(({ message }) => message))
     known = specs

@@ -13,15 +13,15 @@ import type { McpProblem } from '../harness/mcp/mcp.js'
 import { type Listing, listModels } from '../harness/models/listing.js'
 import { type Probe, probeModel } from '../harness/models/probe.js'
 import { createRedactor, type Redactor } from '../harness/redaction/redactor.js'
-import { catalogueOf, idlePolicies, isEffectOf } from '../harness/tools/toolbox.js'
+import { type PolicyProblem, policyProblems } from '../harness/tools/policy-problems.js'
+import { catalogueOf, isEffectOf } from '../harness/tools/toolbox.js'
 
 export type { Ability } from '../harness/models/probe.js'
 
 export type Inspection = {
   catalogue: Catalogue
   mcpProblems: McpProblem[]
-  /** The `tool` of each policy that matches none. */
-  idlePolicies: string[]
+  policyProblems: PolicyProblem[]
   sandboxProblem: string | undefined
   /** The effect that can keep a stopping worker waiting the longest. */
   slowestEffect: { tool: string; ms: number } | undefined
@@ -64,7 +64,7 @@ export async function inspect(settings: Settings, config: Config): Promise<Inspe
         ...each,
         message: redactor.hideSecrets(each.message),
       })),
-      idlePolicies: idlePolicies(config.policies, specs).map(({ tool }) => tool),
+      policyProblems: policyProblems(config.policies, specs),
       sandboxProblem,
       slowestEffect,
     }

@@ -35,5 +35,8 @@ export async function validate({ settings, terminal }: Invocation, paths: string
   if (flags.mermaid) terminal.note(verdicts.join('\n'))
   terminal.result({ ok, graphs, unchecked }, flags.mermaid ? drawings.join('\n\n') : verdicts.join('\n'))
   for (const line of unchecked) terminal.note(line, 'dim')
+  // A server that has not answered may have the tool.
+  const slips = silent.length === 0 ? (project?.inspection.policyProblems ?? []) : []
+  for (const { message, remedy } of slips) terminal.note(`${message}. ${remedy}`, 'yellow')
   return ok ? EXIT.ok : EXIT.failed
 }

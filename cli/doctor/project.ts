@@ -16,19 +16,17 @@ const SANDBOX_REMEDY =
   'If bubblewrap is missing, install it or let belay dev fetch it. Or take the sandbox section out of the config.'
 
 function checkTools({ config, inspection }: Project, { path }: Settings): Finding[] {
-  const { catalogue, mcpProblems, idlePolicies, sandboxProblem, slowestEffect: slowest } = inspection
+  const { catalogue, mcpProblems, policyProblems, sandboxProblem, slowestEffect: slowest } = inspection
   const lacksGit = config.workspaces !== undefined && findPrograms('git', path).length === 0
   return [
     ok('tools', `${config.tools.length} of your own, ${catalogue.tools.length} in all`),
     ...(slowest ? [ok('stop period', `a worker may need ${Math.ceil(slowest.ms / 1000)} s, for ${slowest.tool}`)] : []),
-    ...mcpProblems.map(({ server, tool, message }) =>
+    ...mcpProblems.map(({ server, tool, message, remedy }) =>
       tool === undefined
         ? problem(`mcp ${server}`, message, `Check the command or url of mcp.${server} in the config.`)
-        : warning(`mcp ${server}`, message, `Mend ${tool} on that server, or do without it.`),
+        : warning(`mcp ${server}`, message, remedy ?? `Mend ${tool} on that server, or do without it.`),
     ),
-    ...idlePolicies.map((tool) =>
-      warning('policies', `the policy on ${tool} matches no tool`, "Correct the tool's name."),
-    ),
+    ...policyProblems.map(({ message, remedy }) => warning('policies', message, remedy)),
     ...(sandboxProblem === undefined ? [] : [problem('sandbox', sandboxProblem, SANDBOX_REMEDY)]),
     ...(lacksGit ? [problem('git', 'workspaces need git, which is not on the PATH', 'Install git.')] : []),
   ]

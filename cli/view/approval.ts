@@ -7,6 +7,7 @@ import {
   awaitedOf,
   describeOmitted,
   describeSource,
+  editorOf,
   fromNowhere,
   listApprovers,
   listValues,
@@ -14,7 +15,7 @@ import {
   nameOf,
   tallyOf,
 } from '../../sdk/wording.js'
-import { describeCommands, editorOf, meaningOf, REFUSE } from './choices.js'
+import { describeCommands, meaningOf, REFUSE } from './choices.js'
 import { block, indent, localTime, oneLine, table } from './text.js'
 
 /** Such as "1 of 2 votes, waiting for auditor". */

@@ -3,7 +3,7 @@
 import { createHash } from 'node:crypto'
 import type { ApprovalView as Approval, Decision, RejectionResult, Vote } from '../../core/contract/approval.js'
 import { canonicalJson } from '../../core/values/json.js'
-import { nameOf, type Subject, subjectOf } from '../../sdk/wording.js'
+import { type Subject, subjectOf } from '../../sdk/wording.js'
 import { table } from './text.js'
 
 /** `earlier` is the decision `respond` without a value, which takes the result of the same call made before. */
@@ -77,11 +77,6 @@ export function meaningOf(approval: Approval, { decision, value }: Vote): string
 /** Names the present arguments in a word that a shell cannot garble. It is what `--seen` takes. */
 export function fingerprintOf({ args }: Approval): string {
   return createHash('sha256').update(canonicalJson(args)).digest('hex').slice(0, 16)
-}
-
-export function editorOf({ decisions }: Approval): string | undefined {
-  const edit = decisions.findLast(({ decision }) => decision === 'edit')
-  return edit && nameOf(edit)
 }
 
 /** The question of an undo that failed needs no value with its answer. */

@@ -1,6 +1,12 @@
 import type { RunEvent } from '../../core/contract/run.js'
 import { isJsonObject, type Json, type JsonObject, own } from '../../core/values/json.js'
-import { describeModelWait, listApprovers, nameOf } from '../../sdk/wording.js'
+import {
+  describeFailedCall,
+  describeModelWait,
+  listApprovers,
+  nameOf,
+  withPlainFunctionNames,
+} from '../../sdk/wording.js'
 import type { Tone } from '../terminal.js'
 import { localTime, oneLine } from './text.js'
 
@@ -10,12 +16,6 @@ const reasonOf = (error: Json | undefined): string => oneLine(isJsonObject(error
 const who = (data: JsonObject): string => oneLine(nameOf(data))
 const whom = ({ approvers }: JsonObject): string => oneLine(listApprovers(approvers)) || 'any approver'
 const again = ({ visit }: JsonObject): string => (typeof visit === 'number' && visit > 1 ? ` (visit ${visit})` : '')
-
-/** A call's last failure already says what failed, and the tries before it do not. */
-function failure(subject: string, error: Json | undefined, named: string): Line {
-  const reason = reasonOf(error)
-  return [reason.startsWith(`${named} failed: `) ? reason : `${subject} failed: ${reason}`, 'yellow']
-}
 
 /** Completes "Waits for". It takes the data of a `worker.missing` event. */
 export function describeMissingWorker({ tool, model, function: code, until }: JsonObject): string {
@@ -33,7 +33,7 @@ const PROGRESS: Record<string, (data: JsonObject) => Line> = {
   'route.chosen': ({ to }) => [`goes to ${oneLine(to)}`],
   'tool.called': ({ tool }) => [`called ${oneLine(tool)}`, 'dim'],
   'tool.reused': ({ tool }) => [`did not call ${oneLine(tool)} again, and kept its result`],
-  'tool.failed': ({ tool, error }) => failure(oneLine(tool), error, oneLine(tool)),
+  'tool.failed': ({ tool, error }) => [describeFailedCall(oneLine(tool), reasonOf(error), oneLine(tool)), 'yellow'],
   'tool.denied': ({ tool, error }) => [`${oneLine(tool)} was denied: ${reasonOf(error)}`, 'yellow'],
   'tool.pending': ({ tool, until }) => [
     `waits for the result of ${oneLine(tool)}${typeof until === 'string' ? `, until ${localTime(until)}` : ''}`,
@@ -45,7 +45,10 @@ const PROGRESS: Record<string, (data: JsonObject) => Line> = {
   'effect.undone': (data) => [`${oneLine(data.tool)} was undone${data.by ? ` by ${who(data)}` : ''}`, 'green'],
   'effect.undo_failed': ({ tool, error }) => [`${oneLine(tool)} could not be undone: ${reasonOf(error)}`, 'red'],
   'model.called': () => ['the model replied', 'dim'],
-  'model.failed': ({ model, error }) => failure('the model', error, `The model "${oneLine(model)}"`),
+  'model.failed': ({ model, error }) => [
+    describeFailedCall('the model', reasonOf(error), `The model "${oneLine(model)}"`),
+    'yellow',
+  ],
   'model.waiting': (data) => [
     `waits for ${oneLine(describeModelWait(data))}, until ${localTime(String(data.until))}`,
     'yellow',
@@ -64,13 +67,6 @@ const PROGRESS: Record<string, (data: JsonObject) => Line> = {
   'run.undoing': (data) => [`undoing its effects${data.by ? `, as ${who(data)} asked` : ''}`, 'yellow'],
   'run.undone': () => ['the undo has ended'],
   'run.resumed': (data) => [`resumed by ${who(data)}`],
-}
-
-/** A graph's function is named like `code:notice/read/check1@c6a28764`, of which a reader needs only the middle. */
-function withPlainFunctionNames(text: string): string {
-  return text.replace(/code:[^\s/]+\/(\S+?)(?:\/check(\d+))?@[\da-f]{8}/g, (_, node, check) =>
-    check ? `check function ${check}` : `function ${node}`,
-  )
 }
 
 /** The events worth a line while a run is followed. */

@@ -1,22 +1,13 @@
 import { Fragment, type ReactNode } from 'react'
-import { nameOf } from '../../sdk/wording.js'
+import { editorOf } from '../../sdk/wording.js'
 import { sameJson } from '../json.js'
 import { useSession } from '../session.js'
-import type { Approval, Json, JsonObject, Vote } from '../types.js'
+import type { Approval, Json, JsonObject } from '../types.js'
 import { Button } from '../ui/controls.js'
 import { Facts } from '../ui/layout.js'
 import { Notice } from '../ui/states.js'
 import { Text } from '../ui/text.js'
 import { Value } from '../ui/value.js'
-
-function lastEdit({ decisions }: Approval): Vote | undefined {
-  return decisions.findLast(({ decision }) => decision === 'edit')
-}
-
-export function editorOf(approval: Approval): string | undefined {
-  const edit = lastEdit(approval)
-  return edit && nameOf(edit)
-}
 
 const shown = (value: Json | undefined): ReactNode =>
   value === undefined ? <span className="muted">not set</span> : <Value value={value} />
@@ -29,7 +20,7 @@ export function ChangedArguments({ approval, read, onRead }: Props): ReactNode {
   const editor = editorOf(approval)
   const [before, now] = [new Map(Object.entries(read)), new Map(Object.entries(approval.args ?? {}))]
   const names = [...new Set([...now.keys(), ...before.keys()])]
-  const edit = lastEdit(approval)
+  const edit = approval.decisions.findLast(({ decision }) => decision === 'edit')
   const byMe =
     me.user === undefined
       ? edit?.by === me.name && edit.key === undefined

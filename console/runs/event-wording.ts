@@ -1,4 +1,10 @@
-import { describeModelWait, listApprovers, nameOf } from '../../sdk/wording.js'
+import {
+  describeFailedCall,
+  describeModelWait,
+  listApprovers,
+  nameOf,
+  withPlainFunctionNames,
+} from '../../sdk/wording.js'
 import { verbInEvent } from '../approvals/wording.js'
 import { duration, plural, sentence, usd } from '../format.js'
 import { isObject, textOf } from '../json.js'
@@ -10,11 +16,6 @@ type Wording = (field: (name: string) => string) => string
 const vote: Wording = (field) =>
   `${field('by')} ${verbInEvent(field('kind'), field('decision'))}${field('comment') && `: ${field('comment')}`}`
 const again = (name: string, number: string): string => (Number(number) > 1 ? `, ${name} ${number}` : '')
-
-/** A call's last failure already says what failed, and the tries before it do not. */
-function failure(subject: string, reason: string, named: string): string {
-  return reason.startsWith(`${named} failed: `) ? reason : `${subject} failed: ${reason}`
-}
 
 const WORDINGS: Record<string, Wording> = {
   'node.started': (field) => `Started${again('visit', field('visit'))}${again('attempt', field('attempt'))}`,
@@ -29,12 +30,13 @@ const WORDINGS: Record<string, Wording> = {
   'check.passed': (field) => `Check passed: ${field('expected')}`,
   'check.failed': (field) => `Check failed: ${field('expected')}`,
   'model.called': (field) => `Model ${field('model')} replied`,
-  'model.failed': (field) => failure(`Model ${field('model')}`, field('error'), `The model "${field('model')}"`),
+  'model.failed': (field) =>
+    describeFailedCall(`Model ${field('model')}`, field('error'), `The model "${field('model')}"`),
   'model.waiting': (field) => `Waiting for ${describeModelWait({ model: field('model'), reason: field('reason') })}`,
   'model.resumed': (field) => `Model ${field('model')} answers again`,
   'tool.started': (field) => `Calling ${field('tool')}`,
   'tool.called': (field) => `${field('tool')} ${field('skipped') ? 'was skipped' : 'returned'}`,
-  'tool.failed': (field) => failure(field('tool'), field('error'), field('tool')),
+  'tool.failed': (field) => describeFailedCall(field('tool'), field('error'), field('tool')),
   'tool.denied': (field) => `${field('tool')} was denied: ${field('error')}`,
   'tool.cleared': (field) => `${field('tool')} met its rules`,
   'tool.reused': (field) => `${field('tool')} had already run, and was not called again`,
@@ -57,13 +59,6 @@ const WORDINGS: Record<string, Wording> = {
   'signal.awaited': (field) => `Waiting for the event ${field('name')}`,
   'signal.received': (field) => `${field('by')} sent the event ${field('name')}`,
   'agent.handoff': (field) => `Handed over to ${field('to')}`,
-}
-
-/** A graph's function is named like `code:notice/read/check1@c6a28764`, of which a reader needs only the middle. */
-function withPlainFunctionNames(text: string): string {
-  return text.replace(/code:[^\s/]+\/(\S+?)(?:\/check(\d+))?@[\da-f]{8}/g, (_, node, check) =>
-    check ? `check function ${check}` : `function ${node}`,
-  )
 }
 
 /** An event type that this console does not know is shown by its name. */

@@ -58,7 +58,7 @@ export function revisionOf({ id, args, decisions }: Approval): string {
 }
 
 /** A mail program would otherwise show the mails about different approvals as one conversation. */
-function summaryOf({ approval: { id, kind, tool }, run }: Matter): string {
+function summaryOf({ approval: { id, kind, tool }, run }: ApprovalToSend): string {
   return `${WANTED[kind]}: ${tool === null ? '' : `${tool} in `}${run.graph} (${id.slice(0, SHORT_ID_LENGTH)})`
 }
 

@@ -37,7 +37,7 @@ function comparedIn(term: Term, callNames: string[]): string[] {
   }
   const outer = 'name' in term ? callNames.filter((name) => name !== term.name) : callNames
   const inner = 'over' in term && isCalls(term.over) ? [...outer, term.name] : outer
-  const parts = Object.values(term).flat(2)
+  const parts: unknown[] = Object.values(term).flat(2)
   return parts.filter(isTerm).flatMap((part) => comparedIn(part, inner))
 }
 

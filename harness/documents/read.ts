@@ -58,6 +58,12 @@ export async function renderPages(
   return images
 }
 
+function remedyFor({ name, type }: FileContent): string {
+  // Guessing its encoding could change names and currency signs without a word. Windows labels a CSV file as Excel's.
+  if (type.startsWith('text/') || /\.(csv|txt)$/i.test(name)) return ' Save it as UTF-8.'
+  return /spreadsheet|ms-excel/.test(type) || /\.(xls[xmb]?|ods|numbers)$/i.test(name) ? ' Save it as CSV.' : ''
+}
+
 function readableKind(file: FileContent): Exclude<FileKind, 'other'> {
   const { name, type, bytes } = file
   if (bytes.length > MAX_FILE_BYTES)
@@ -65,9 +71,7 @@ function readableKind(file: FileContent): Exclude<FileKind, 'other'> {
   if (bytes.length === 0) throw new UnreadableFile('empty', 'is empty.', name)
   const kind = kindOf(file)
   if (kind !== 'other') return kind
-  // Guessing its encoding could change names and currency signs without a word.
-  const remedy = type.startsWith('text/') || /\.(csv|txt)$/i.test(name) ? ' Save it as UTF-8.' : ''
-  const problem = `is not a PDF, a Word file, an image or UTF-8 text (${type}, ${bytes.length} bytes).${remedy}`
+  const problem = `is not a PDF, a Word file, an image or UTF-8 text (${type}, ${bytes.length} bytes).${remedyFor(file)}`
   throw new UnreadableFile('unsupported', problem, name)
 }
 

@@ -12,7 +12,7 @@ import type { BuiltinContext } from '../builtin/tool.js'
 import { Connection } from './connection.js'
 import { valueOfResult } from './result.js'
 
-export type McpProblem = { server: string; tool?: string; message: string }
+export type McpProblem = { server: string; tool?: string; message: string; remedy?: string }
 type Discovery = { tools: ToolDefinition[]; problems: McpProblem[] }
 
 interface McpOptions {
@@ -83,7 +83,11 @@ async function discoverOn(connection: Connection): Promise<Discovery> {
     ...ownUndoTools(connection),
   ])) {
     if (names.some((name) => matchesGlob(pattern, name))) continue
-    problems.push({ server, tool: pattern, message: `mcp.${server} names ${pattern}, but the server has no such tool` })
+    const message = `mcp.${server} names ${pattern}, but the server has no such tool`
+    const bare = pattern.slice(server.length + 1)
+    const isPrefixed = pattern.startsWith(`${server}.`) && names.some((name) => matchesGlob(bare, name))
+    const remedy = `Write ${bare}: in mcp.${server}, a tool's name goes without the server's.`
+    problems.push({ server, tool: pattern, message, ...(isPrefixed && { remedy }) })
   }
   for (const name of Object.keys(undo)) {
     if (!names.includes(name) || riskOf(name, risk) !== 'read') continue

@@ -10,12 +10,10 @@ import type {
   ToolSpec,
 } from '../../core/contract/tool.js'
 import { messageOf } from '../../core/errors/thrown.js'
-import { ASK_USER, GRAPH_PREFIX } from '../../core/loop/names.js'
 import { acceptedBy } from '../../core/schema/accepted.js'
 import { jsonSchemaOf } from '../../core/schema/standard.js'
 import { digest } from '../../core/values/digest.js'
 import { parseDuration } from '../../core/values/duration.js'
-import { matchesGlob } from '../../core/values/glob.js'
 import { canonicalJson, type JsonObject } from '../../core/values/json.js'
 import type { BuiltinContext, BuiltinTool, Preparation } from '../builtin/tool.js'
 import type { Mcp, McpProblem } from '../mcp/mcp.js'
@@ -131,10 +129,4 @@ export function catalogueOf({ models, policies, graphs }: Config, tools: ToolSpe
     models: Object.entries(models).map(([name, { price }]) => ({ name, priced: price !== undefined })),
     policies: policies.map(asPublished),
   }
-}
-
-/** Policies that can never apply, which is most likely a slip in a tool's name. */
-export function idlePolicies(policies: Policy[], specs: ToolSpec[]): Policy[] {
-  const names = [ASK_USER, ...specs.map(({ name }) => name)]
-  return policies.filter(({ tool }) => !tool.startsWith(GRAPH_PREFIX) && !names.some((name) => matchesGlob(tool, name)))
 }

@@ -208,3 +208,18 @@ test.each([
   await runCommand(['init'], { cwd })
   expect(JSON.parse(readFileSync(join(cwd, 'package.json'), 'utf8'))).toEqual(manifest(after))
 })
+
+test("validate points out a policy's tool names that match no tool", async () => {
+  const config = `export default {
+    graphs: './graphs',
+    tools: [{ name: 'restart', description: 'Restarts.', risk: 'reversible', input: { type: 'object' }, run() {} }],
+    policies: [
+      { tool: 'restrat', deny: 'No.' },
+      { tool: 'restart', require: "size(calls.filter(c, c.tool == 'Restart')) < 2", expected: 'at most two' },
+    ],
+  }`
+  const cwd = temporaryFolder({ 'belay.config.mjs': config, 'graphs/a.yaml': value('a') })
+  const { stderr } = await runCommand(['validate'], { cwd })
+  expect(stderr).toContain('The policy on restrat matches no tool. Correct the name: did you mean "restart"?')
+  expect(stderr).toContain('looks for "Restart", which is no tool. Correct the name: did you mean "restart"?')
+})

@@ -225,6 +225,7 @@ test.each([
   ['old .doc', 'unsupported', () => named('a.doc', compound('WordDocument'))],
   ['not a PDF, a Word file', 'unsupported', () => named('a.bin', [0, 1])],
   ['Save it as UTF-8', 'unsupported', () => named('a.csv', Buffer.from('Müller;5', 'latin1'))],
+  ['Save it as CSV', 'unsupported', () => named('a.xlsx', zipSync({ 'xl/workbook.xml': whole }))],
   ['XFA form', 'unsupported', () => makePdf(['Please wait'], { catalog: '/AcroForm << /XFA [(a) 3 0 R] >>' })],
   ['labelled as a PDF', 'broken', () => named('a.pdf', '<html>Sign in</html>', 'application/pdf')],
   ['holds no Word document', 'broken', () => named('a.docx', zipSync({ 'a.txt': whole }))],

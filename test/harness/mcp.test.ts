@@ -79,6 +79,12 @@ describe('discovery', () => {
     expect(problems).toMatchObject([{ server: 's', tool: 'typo' }])
   })
 
+  test("a name that is written with the server's prefix is given the one without", async () => {
+    const { url } = await startMcpServer(['health'])
+    const { problems } = await connect({ s: { url, risk: { 's.health': 'read', 's.typo': 'read' } } }).discover()
+    expect(problems.map(({ remedy }) => remedy)).toEqual([expect.stringMatching(/^Write health:/), undefined])
+  })
+
   test('awkward names get distinct, stable aliases that lead back to the real tools', async () => {
     const long = 'x'.repeat(70)
     const [a, b] = [await startMcpServer(['rooms.find', 'rooms_find', long]), await startMcpServer(['rooms_find'])]

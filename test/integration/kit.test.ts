@@ -1,5 +1,6 @@
 // The test kit as users meet it, on this suite's servers.
 
+import { createHmac } from 'node:crypto'
 import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { afterAll, afterEach, beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest'
@@ -32,6 +33,8 @@ const approve = () => ({ decision: 'approve' })
 const pay = (more = {}) => ({ type: 'tool', tool: 'pay', args: { n: 1 }, ...more })
 const ask = (more = {}) => ({ type: 'agent', prompt: 'Go.', ...more })
 
+const secret = 'x'.repeat(32)
+
 let graphs = 0
 async function run(belay, nodes, options, more = {}) {
   const name = `graph-${++graphs}`
@@ -63,6 +66,7 @@ describe('one Belay', () => {
       models: { default: script, short: scripted([]), live: { baseUrl: server.url, model: 'real' } },
       people: [{ user: 'ann', roles: ['finance'] }],
       webhooks: { all: { url: server.url, secret: `whsec_${btoa('x'.repeat(32))}` } },
+      triggers: { numbers: { graph: 'double', scheme: 'github', secret } },
       stubs: {
         pay: ({ n }, { caller }) => ({ id: n === 13 ? 13 : `p${n}${caller.user ?? ''}` }),
         hold: { held: true },
@@ -125,6 +129,40 @@ describe('one Belay', () => {
     await expect(belay.decide(gate, { decision: 'approve', by: 'bob' })).rejects.toThrow('Only finance')
     await expect(belay.decide(gate, { decision: 'yes' })).rejects.toThrow('is no decision')
     expect((await belay.decide(gate, { decision: 'approve', by: 'bob', roles: ['finance'] })).status).toBe('succeeded')
+  })
+
+  test('a file is uploaded for the person that a run acts for, and is not another tenant’s', async () => {
+    const sam = { user: 'sam', tenant: 'acme' }
+    const receipt = await belay.client.actingFor(sam).uploadFile(new File(['Taxi, 30.00'], 'receipt.txt'))
+    await belay.client.saveGraph('claim', { nodes: { a: { type: 'value', value: '${{ input.receipt.name }}' } } })
+    const done = await belay.run('claim', { receipt }, { actingFor: sam })
+    expect(done).toMatchObject({ status: 'succeeded', owner: 'tenant:acme/user:sam' })
+    const stranger = belay.client.actingFor({ ...sam, tenant: 'other' })
+    await expect(stranger.downloadFile(receipt.id)).rejects.toMatchObject({ status: 404 })
+  })
+
+  test('a delivery to its url starts a trigger’s run', async () => {
+    const body = JSON.stringify({ n: 4 })
+    const signature = `sha256=${createHmac('sha256', secret).update(body).digest('hex')}`
+    const headers = { 'content-type': 'application/json', 'x-github-event': 'issues', 'x-hub-signature-256': signature }
+    const reply = await fetch(`${belay.url}/v1/triggers/numbers`, { method: 'POST', body, headers })
+    expect((await belay.settle({ id: (await reply.json()).runId })).output).toBe(8)
+  })
+
+  test('a `decide` outlasts a vote, but neither the next settle nor the end of its run', async () => {
+    const nodes = { go: { type: 'wait', event: 'go' }, a: pay({ needs: ['go'] }) }
+    const signalled = await run(belay, nodes, { decide: approve })
+    await belay.client.signal(signalled.id, 'go')
+    expect(await belay.settle(signalled)).toMatchObject({ status: 'waiting', effects: [] })
+
+    const retried = await run(belay, { a: pay() }, { decide: () => ({ decision: 'reject' }) })
+    await belay.client.retry(retried.id)
+    await belay.advance('1s')
+    expect(await belay.settle(retried)).toMatchObject({ status: 'waiting', attempt: 2 })
+
+    const decide = ({ node }) => (node === 'b' ? approve() : undefined)
+    const { approvals } = await run(belay, { a: pay(), b: pay({ needs: ['a'], args: { n: 2 } }) }, { decide })
+    expect((await belay.decide(approvals[0], approve())).status).toBe('succeeded')
   })
 
   test('a run that waits for its thread’s turn is returned as queued', async () => {

@@ -59,7 +59,7 @@ export function resolveRead([variable, ...steps]: Read, scope: Scope): Json | un
 function collect(term: Term, reads: Read[]): void {
   const chain = chainOf(term)
   if (!chain) {
-    for (const child of childrenOf(term)) collect(child, reads)
+    for (const child of partsOf(term)) collect(child, reads)
     return
   }
   reads.push(chain)
@@ -79,7 +79,7 @@ function stepOf(key: Term): string | number | Read | undefined {
   return typeof key.value === 'string' || typeof key.value === 'number' ? key.value : undefined
 }
 
-function childrenOf(term: Term): Term[] {
+export function partsOf(term: Term): Term[] {
   switch (term.op) {
     case 'literal':
     case 'variable':

@@ -32,7 +32,7 @@ export function beforeTurn({ tally }: Conversation, { limits }: Settings): Stop 
   return { code: 'max_turns', message: `The agent used all ${limits.turns} turns without a result that passed.` }
 }
 
-export function markGood(conversation: Conversation, settings: Settings): void {
+function markGood(conversation: Conversation, settings: Settings): void {
   if (settings.reflect) conversation.good = { head: conversation.head, pending: [...conversation.pending] }
 }
 

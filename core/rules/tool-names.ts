@@ -2,6 +2,7 @@
 
 import { OPERATORS, type Operator } from '../expression/operators.js'
 import { parseExpression } from '../expression/parse.js'
+import { partsOf } from '../expression/reads.js'
 import { parseCondition } from '../expression/template.js'
 import type { Term } from '../expression/term.js'
 import { ASK_USER, FUNCTION_PREFIX, GRAPH_PREFIX, HANDOFF_PREFIX } from '../loop/names.js'
@@ -37,12 +38,7 @@ function comparedIn(term: Term, callNames: string[]): string[] {
   }
   const outer = 'name' in term ? callNames.filter((name) => name !== term.name) : callNames
   const inner = 'over' in term && isCalls(term.over) ? [...outer, term.name] : outer
-  const parts: unknown[] = Object.values(term).flat(2)
-  return parts.filter(isTerm).flatMap((part) => comparedIn(part, inner))
-}
-
-function isTerm(part: unknown): part is Term {
-  return typeof part === 'object' && part !== null && 'op' in part
+  return partsOf(term).flatMap((part) => comparedIn(part, inner))
 }
 
 function isCalls(term: Term): boolean {

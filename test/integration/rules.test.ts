@@ -136,6 +136,7 @@ describe('calls', () => {
     const source = await belay.run(agent())
     turns([look()], [pay(39)], [pay(10)])
     const fork = await belay.post(`/v1/runs/${source.id}/fork`, { from: 'work' })
+    expect((await belay.decideNext(fork.id)).args).toMatchObject({ amount: 10 })
     await belay.ended(fork.id)
     expect([paid(), await stops(fork.id)]).toEqual([[40, 10], [['in-all']]])
   })

@@ -31,7 +31,8 @@ describe.each(readdirSync(FIXTURES).filter((name) => name.startsWith('format-'))
     }))
     const errors = await replayErrors(belay, histories)
     const allowed = ['DeterminismViolationError', ...(isFormat1 ? [] : [undefined])]
-    expect(errors.map((error) => error?.name)).toEqual(histories.map(() => expect.toBeOneOf(allowed)))
+    expect(errors).toHaveLength(histories.length)
+    expect(errors.filter((error) => !allowed.includes(error?.name))).toEqual([])
   })
 
   test('its runs are found by their input, their error and their id', async () => {

@@ -33,7 +33,8 @@ function fileStore() {
 export function browserWorkers(config) {
   const storage = { table: sessionTable(), secret: 'of the installation' }
   const files = fileStore()
-  const place = { runId: randomUUID(), graph: 'books', tenant: null, step: 'work' }
+  const program = { root: 'books', graphs: { books: { name: 'books', nodes: [] } } }
+  const place = { runId: randomUUID(), graph: 'books', tenant: null, program, step: 'work' }
   const browsers = []
 
   function worker(changes = {}) {

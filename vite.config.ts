@@ -13,6 +13,8 @@ export default defineConfig({
     emptyOutDir: true,
     assetsInlineLimit: 0,
     reportCompressedSize: false,
+    // The first chunk has React and the pages, in about 600 kB. The editor and the drawings load when they are opened.
+    chunkSizeWarningLimit: 700,
     license: { fileName: 'licenses.md' },
     // Libraries mark their modules with "use client", which means nothing without a server renderer.
     rolldownOptions: { onLog: (level, log, handle) => log.code === 'MODULE_LEVEL_DIRECTIVE' || handle(level, log) },

@@ -150,7 +150,7 @@ export type ToolRequest = Call &
     ifRejected?: RejectionResult
     /** What its rules see. Without it, the whole run. */
     viewpoint?: Viewpoint
-    /** Its step, or one around it, has run before. */
+    /** Some step of the run has run more than once. */
     revisited?: true
     /** A node's own undo. */
     undo?: UndoCall

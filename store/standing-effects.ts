@@ -5,14 +5,18 @@ import type { Sql } from './database.js'
 import { MAY_STAND, readEffects, type StoredEffect } from './effects.js'
 import type { RunHeader, RunTransaction } from './run-transaction.js'
 
-type Placed = { key: string; nodeKey: string; runId: string }
+export type PlacedEffect = Pick<StoredEffect, 'key' | 'nodeKey' | 'runId'>
 
-/** The effects of a tool that may stand, in the run and its forks, at the steps whose keys start so. Oldest first. */
-export function listStanding({ sql, run }: RunTransaction, tool: string, keyStart: string): Promise<Placed[]> {
+export async function hasForks(sql: Sql, origin: string): Promise<boolean> {
+  return (await sql.rows('select from runs where origin = $1 and forked_from is not null limit 1', [origin])).length > 0
+}
+
+/** The effects of a tool that may stand, in the run and its forks. Oldest first. */
+export function listStanding({ sql, run }: RunTransaction, tool: string): Promise<PlacedEffect[]> {
   return sql.rows(
     `select key, effects.node_key as "nodeKey", effects.run_id as "runId" from effects join journal using (key)
-     where effects.origin = $1 and tool = $2 and starts_with(effects.node_key, $3) and ${MAY_STAND} order by seq`,
-    [run.origin, tool, keyStart],
+     where effects.origin = $1 and tool = $2 and ${MAY_STAND} order by seq`,
+    [run.origin, tool],
   )
 }
 

@@ -25,10 +25,10 @@ import { NOT_YET } from '../enter.js'
 import { fault } from '../faults.js'
 import type { Services } from '../services.js'
 import type { ToolReply, Waiting } from '../types.js'
+import { describeLeftBehind, findLeftBehind } from './left-behind.js'
 import { originsOf } from './origins.js'
 import { ranWith, storeFault, storeResult } from './record.js'
 import { refuseRepeatInChat } from './repeat-in-chat.js'
-import { describeReplaced, findReplaced } from './replaced.js'
 import { earlierOf } from './reuse.js'
 import { type Passed, passRules } from './rules.js'
 import type { Screened } from './screen.js'
@@ -68,7 +68,7 @@ async function passUnasked(
   const { request, keys, tool, verdict, args, parsed } = call
   if (verdict.action === 'allow' && !verdict.waived) return { args, parsed, audit: auditOf(call, 'policy') }
   if (gate.tried !== undefined || doubt !== undefined) return undefined
-  if (verdict.action === 'allow' && (await findReplaced(transaction, call))) return undefined
+  if (verdict.action === 'allow' && (await findLeftBehind(transaction, call))) return undefined
   if (verdict.action === 'allow')
     return (await findTwin(transaction, keys.result, request.tool, args))
       ? undefined
@@ -101,10 +101,10 @@ async function ask(
     twin?.node ??
     (gate.asked === 0 && !gate.tried ? await findApprovedTwin(transaction, { tool: request.tool, args }) : undefined)
   const lastError = gate.tried?.lastError ?? (twin?.state === 'released' ? twin.lastError : null)
-  const replaced = twinNode ? undefined : await findReplaced(transaction, call)
+  const leftBehind = twinNode ? undefined : await findLeftBehind(transaction, call)
   // Only at a tool node is it plain which earlier call this one stands for.
   const inPlace =
-    request.caller === 'node' ? replaced?.effects.findLast(({ nodeKey }) => nodeKey === request.site.key) : undefined
+    request.caller === 'node' ? leftBehind?.effects.findLast(({ nodeKey }) => nodeKey === request.site.key) : undefined
   const earlier = twin ?? inPlace
   const remarks = [
     action === 'opinion' &&
@@ -115,7 +115,7 @@ async function ask(
     twinNode &&
       !lastError &&
       `The same call was ${twin?.voters === null ? 'made' : 'approved'} before, for ${twinNode}. This one would run as well.`,
-    replaced && describeReplaced(replaced),
+    leftBehind && describeLeftBehind(leftBehind),
     doubt,
   ].filter(Boolean)
   const body = bodyOf(terms, {

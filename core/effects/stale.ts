@@ -25,7 +25,7 @@ function stepsDownTo(outer: StepState, rest: string): StepState[] {
 }
 
 /** An agent that was sent back keeps its transcript, and so goes on relying on what it did in earlier visits. */
-function reliesOnVisit({ visit, frame }: StepState, serial: number): boolean {
+export function reliesOnVisit({ visit, frame }: StepState, serial: number): boolean {
   const since = (frame?.conversation ?? frame?.earlier)?.since
   return visit !== undefined && (since ?? visit.serial) <= serial && serial <= visit.serial
 }

@@ -42,7 +42,7 @@ function applyToRun(transition: Transition, root: Cursor, event: RunChange): voi
   if (event.type === 'seeded') {
     // The steps belong to the root's first visit, so they keep their counts of send-backs when it begins.
     Object.assign(root.state, { visit: FIRST_VISIT, children: jsonCopy(event.steps) })
-    run.disturbed = true
+    Object.assign(run, { disturbed: true, revisited: true })
     return
   }
   run.paused = event.paused
@@ -128,6 +128,7 @@ function applyToStep(transition: Transition, cursor: Cursor, event: StepChange):
 function begin(transition: Transition, cursor: Cursor, visit: Visit): void {
   const { state, step } = cursor
   beginVisit(cursor, visit)
+  if (visit.serial > 1) transition.run.revisited = true
   if (step.timeoutMs !== undefined && !state.timedOut && !state.frame?.escalated)
     state.clocks = { step: { leftMs: step.timeoutMs }, ...state.clocks }
   transition.keepTime(cursor)

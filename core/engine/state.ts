@@ -131,6 +131,8 @@ export type RunState = {
   now: number
   /** A step has failed or been stopped, so an effect may have been cut off, which has to be looked for at the end. */
   disturbed?: true
+  /** A step has begun another visit, so the run may have left effects behind. */
+  revisited?: true
 }
 
 export function initialState(): RunState {

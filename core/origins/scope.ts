@@ -19,11 +19,13 @@ export function graphAround({ cursor, inside }: Pick<TemplatePlace, 'cursor' | '
   return cursor.role === 'item' ? graphAround({ cursor: cursor.parent }) : cursor.parent
 }
 
-/** Unlike `childOf`, it adds nothing to the state, and gives no call that an agent no longer has. */
+/** Unlike `childOf`, it adds nothing to the state, and gives no step that the run no longer has, as after a fork to another version. */
 export function childNamed(parent: Cursor, name: Json | undefined): Cursor | undefined {
   if (typeof name !== 'string') return undefined
   const state = own(parent.state.children ?? {}, name)
-  return state && (parent.step.type !== 'agent' || state.call) ? childOf(parent, name) : undefined
+  const { type } = parent.step
+  const isNode = type === 'graph' && innerPlanOf(parent).nodes.some(({ id }) => id === name)
+  return state && (isNode || type === 'map' || (type === 'agent' && state.call)) ? childOf(parent, name) : undefined
 }
 
 /** The step with this key, at or under `cursor`. */

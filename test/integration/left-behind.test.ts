@@ -45,6 +45,73 @@ test('a fork asks before it charges for an item that has changed, and not for on
   expect(shop.charge.calls.map(({ bill }) => bill).sort((a, b) => a - b)).toEqual([5, 10, 20])
 })
 
+const chargeOf = (amount, more) => tool('charge', { amount }, more)
+const LOOK_AND_CHARGE = { look: tool('look'), charge: chargeOf('${{ nodes.look }}') }
+
+async function expectToBeAsked(id, earlier) {
+  const [{ reason }] = await belay.pending(id)
+  expect([reason, shop.charge.calls]).toEqual([expect.stringContaining(`{"amount":${earlier}}`), [{ amount: earlier }]])
+}
+
+test('a retry asks before it charges what a fork has charged otherwise', async () => {
+  shop.look.behave = refusing('Down')
+  const { id } = await belay.run({ nodes: LOOK_AND_CHARGE })
+  shop.look.behave = () => shop.look.calls.length
+  await belay.ended((await post(id, 'fork', { from: 'look' })).id)
+  await post(id, 'retry')
+  await expectToBeAsked(id, 2)
+})
+
+test.each([
+  ['renames', { pay: chargeOf(2, { needs: ['look'] }) }],
+  ['wraps', { charge: { type: 'map', over: [2], node: chargeOf('${{ item }}'), needs: ['look'] } }],
+])('a fork to a version that %s the node asks before it charges', async (name, nodes) => {
+  shop.look.behave = () => 1
+  const { id } = await belay.run({ name, nodes: LOOK_AND_CHARGE })
+  await belay.upload({ name, nodes: { look: tool('look'), ...nodes } })
+  await expectToBeAsked((await post(id, 'fork', { from: 'look', version: 'latest' })).id, 1)
+})
+
+test('a send-back that takes another branch asks before it charges, where a second node of one pass does not', async () => {
+  const id = await belay.start({
+    nodes: {
+      pick: { type: 'router', routes: [{ if: 'visit == 1', to: 'first' }], default: 'second' },
+      first: chargeOf(1),
+      second: chargeOf(2),
+      review: { type: 'approval', optional: ['first', 'second'], onReject: { back: 'pick', max: 1 } },
+    },
+  })
+  await belay.decideNext(id, 'reject')
+  await expectToBeAsked(id, 1)
+
+  const review = { type: 'approval', needs: ['set'], onReject: { back: 'set', max: 1 } }
+  const other = await belay.start({
+    nodes: {
+      first: chargeOf(1),
+      set: tool('set', {}, { needs: ['first'] }),
+      review,
+      second: chargeOf(2, { needs: ['review'] }),
+    },
+  })
+  await belay.decideNext(other, 'reject')
+  await belay.decideNext(other)
+  expect((await belay.settled(other)).status).toBe('succeeded')
+})
+
+test('an agent that an undo has restarted is asked about the graph that it calls again', async () => {
+  await belay.upload({ name: 'pay', nodes: { charge: chargeOf('${{ input.amount }}') } })
+  const turns = (amount) => [call('reserve'), call('graph_pay', { amount })]
+  belay.script = inTurn(...turns(1), 'done', ...turns(2))
+  shop.ship.behave = refusing('No van')
+  const { nodes } = agentGraph({ tools: ['reserve', 'graph.pay'] })
+  const { id } = await belay.run({
+    undo: ['failure'],
+    nodes: { ...nodes, ship: tool('ship', {}, { needs: ['work'] }) },
+  })
+  await post(id, 'retry')
+  await expectToBeAsked(id, 1)
+})
+
 test('an agent that has seen its charges goes on unasked, and one that starts afresh does not', async () => {
   const charge = (amount) => call('charge', { amount })
   belay.script = inTurn(charge(1), 'done', charge(2), 'done', charge(3))

@@ -1,7 +1,6 @@
 import type { Call, ToolReply, ToolRequest } from '../../activities/types.js'
 import type { CodeStep, ToolStep } from '../../core/compile/plan.js'
 import type { Interrupted, Result } from '../../core/engine/outcome.js'
-import type { Cursor } from '../../core/engine/tree.js'
 import { gateSourceOf, ifRejected } from '../../core/loop/asking.js'
 import { REVIEWER_MODEL } from '../../core/loop/names.js'
 import { viewpointOf } from '../../core/rules/viewpoint.js'
@@ -36,10 +35,6 @@ async function secondOpinion(
   return opinion.pass ? null : `The reviewer objects: ${opinion.reason}`
 }
 
-function isRevisited({ state, parent }: Cursor): boolean {
-  return (state.visit?.serial ?? 1) > 1 || (parent !== undefined && isRevisited(parent))
-}
-
 /** Sees one call through whatever stands before it: a second opinion, a person, or an earlier try that was cut off. */
 export async function useTool(context: StepContext, position: string, call: Proposal, task: string): Promise<Settled> {
   const { tool } = call
@@ -55,7 +50,7 @@ export async function useTool(context: StepContext, position: string, call: Prop
   const around = {
     viewpoint,
     ifRejected: ifRejected(step, state, call.caller),
-    revisited: isRevisited(context) || undefined,
+    revisited: context.task.host.state.revisited,
   }
   const request = { ...callAt(context, position), ...call, ...terms, ...around }
 

@@ -26,6 +26,8 @@ export type Visit = {
   /** The latest feedback, which stays in scope on later visits. */
   feedback: Json
   correction?: Correction
+  /** Changes each time that the step runs again because its effects were undone. */
+  remade?: string
 }
 
 /** A step's own progress, from which its code goes on when it is started again. */

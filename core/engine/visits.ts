@@ -82,6 +82,7 @@ export function nextVisit(cursor: Cursor, inputs: string, salt: string): Visit |
     salt,
     feedback: owed?.feedback ?? feedback,
     correction: owed,
+    remade: owed?.afterUndo ? digest(last?.remade ?? null, serial) : last?.remade,
   }
 }
 

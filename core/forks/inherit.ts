@@ -26,7 +26,7 @@ function withoutResult({ visit, children, correction }: StepState, inside: (step
   return {
     phase: 'pending',
     inherited: true,
-    correction: (correction?.afterUndo ?? visit?.correction?.afterUndo) && { afterUndo: true },
+    correction: correction?.afterUndo && { afterUndo: true },
     // No inputs match the empty digest, so the step starts on a first visit of its own.
     visit: visit && { ...visit, inputs: '', correction: undefined },
     children: children && mapSteps(children, inside),

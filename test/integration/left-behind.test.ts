@@ -150,6 +150,24 @@ test.each([
   expect((await belay.ended(id)).error).toMatchObject({ code: 'check_failed', node: 'healthy' })
 })
 
+test('what follows an effect that was made afresh is frozen again afterwards', async () => {
+  const review = { type: 'approval', needs: ['look'], onReject: { back: 'reserve', max: 1 } }
+  const nodes = { reserve: tool('reserve', { seat: 4 }), look: tool('look', '${{ nodes.reserve }}'), review }
+  const { id } = await belay.run({
+    undo: ['failure'],
+    nodes: { ...nodes, ship: tool('ship', {}, { needs: ['review'] }) },
+  })
+  shop.ship.behave = refusing('No van')
+  await belay.decideNext(id)
+  await belay.ended(id)
+  shop.ship.reset()
+  await post(id, 'retry')
+  await belay.decideNext(id, 'reject')
+  await belay.decideNext(id)
+  expect((await belay.ended(id)).status).toBe('succeeded')
+  expect([shop.reserve.calls.length, shop.look.calls.length]).toEqual([3, 2])
+})
+
 test('a node that waits for an optional one runs again when that is sent back', async () => {
   const id = await belay.start({
     nodes: {

@@ -107,7 +107,7 @@ function finished({ task, site, visit, frame }: StepContext, result: Unstamped):
   const stamp = digest(task.host.opening.runId, site.key, site.visit, site.attempt, visit.inputs).slice(0, 16)
   const outcome = { stamp, files, ...result }
   // The result may read as before, but whatever was found out about the first effect says nothing about this one.
-  if (visit.correction?.afterUndo) outcome.files = digest(outcome.files ?? null, stamp)
+  if (visit.remade !== undefined) outcome.files = digest(outcome.files ?? null, visit.remade)
   return { type: 'finished', outcome, frame: { conversation, earlier, files } }
 }
 

@@ -2,6 +2,7 @@ import { fold } from '../../../core/computations/reducers.js'
 import { stampOf } from '../../../core/engine/outcome.js'
 import { topologyOf } from '../../../core/engine/topology.js'
 import { nodeIn } from '../../../core/engine/tree.js'
+import { callsTools } from '../../../core/engine/visits.js'
 import { resolveRead } from '../../../core/expression/reads.js'
 import { canonicalJson } from '../../../core/values/json.js'
 
@@ -18,5 +19,9 @@ export function premisesOf({ step, parent, plan }) {
     const writes = upstream.flatMap((id) => (outcomeOf(id)?.writes ? [outcomeOf(id).writes[name]] : []))
     return resolveRead(read, { state: { [name]: fold(reducer, writes) } })
   })
-  return canonicalJson([values, step.needs.map((id) => stampOf(outcomeOf(id)))])
+  // A node that calls tools also relies on the effects before it not having been undone and made afresh.
+  const isUpstream = ({ id }) => id !== step.id && topologyOf(plan).fromHereOn(id).has(step.id)
+  const ran = callsTools(step) ? plan.nodes.filter((node) => isUpstream(node) && stampOf(outcomeOf(node.id))) : []
+  const remade = ran.flatMap(({ id }) => nodeIn(parent, id).visit?.remade ?? [])
+  return canonicalJson([values, step.needs.map((id) => stampOf(outcomeOf(id))), remade])
 }

@@ -11,6 +11,7 @@ import { readSeenCalls } from '../../store/rules/seen-calls.js'
 import { presentState } from '../../store/run-state.js'
 import type { RunTransaction } from '../../store/run-transaction.js'
 import { hasForks, listStanding, type PlacedEffect } from '../../store/standing-effects.js'
+import { lockFamily } from './rules.js'
 import type { Screened } from './screen.js'
 
 const MOST_NAMED = 5
@@ -55,6 +56,7 @@ export async function findLeftBehind(transaction: RunTransaction, call: Screened
   if (verdict.risk !== 'irreversible' || request.caller === 'check' || request.undoes !== undefined) return undefined
   // This spares each item of a large map a look at all the others.
   if (!request.revisited && !(await hasForks(transaction.sql, run.origin))) return undefined
+  lockFamily(transaction)
   const standing = (await listStanding(transaction, request.tool)).filter(({ key }) => key !== keys.result)
   if (standing.length === 0) return undefined
 

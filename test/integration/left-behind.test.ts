@@ -1,7 +1,7 @@
 // What a run has done to the world is not forgotten when it goes on another way. The model is scripted.
 
 import { expect, test } from 'vitest'
-import { agentGraph, call, inTurn, toolResults } from '../support/agent-script.js'
+import { agentGraph, call, inTurn, latch, toolResults } from '../support/agent-script.js'
 import { eventually } from '../support/api-client.js'
 import { useBelay } from '../support/belay.js'
 import { refusing, tool, untilUndone, useShop } from '../support/shop.js'
@@ -60,6 +60,20 @@ test('a retry asks before it charges what a fork has charged otherwise', async (
   await belay.ended((await post(id, 'fork', { from: 'look' })).id)
   await post(id, 'retry')
   await expectToBeAsked(id, 2)
+})
+
+test('of forks that charge at the same moment, only one does so unasked', async () => {
+  shop.look.behave = refusing('Down')
+  const { id } = await belay.run({ nodes: LOOK_AND_CHARGE })
+  const together = latch()
+  shop.look.behave = async () => {
+    const amount = shop.look.calls.length
+    if (amount === 7) together.open()
+    return together.then(() => amount)
+  }
+  const forks = await Promise.all(Array.from({ length: 6 }, () => post(id, 'fork', { from: 'look' })))
+  await Promise.all(forks.map((fork) => belay.settled(fork.id)))
+  expect(shop.charge.calls).toHaveLength(1)
 })
 
 test.each([

@@ -1,9 +1,7 @@
 // The customer of a booking: makes it fail or cancels it as planned, answers what is asked, and retries it.
 
 import { setTimeout as delay } from 'node:timers/promises'
-import { PATIENCE_MS } from './customer.js'
-
-const LAST_CHANCE_MS = 90_000
+import { LAST_CHANCE_MS, PATIENCE_MS } from './customer.js'
 
 export function bookerOf({ temporal }, { ask }, supplier) {
   function decisionOn({ kind, tool, args, show }, { plan, mended }) {

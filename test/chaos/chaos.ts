@@ -93,7 +93,7 @@ export async function runChaos({
       ...Array.from({ length: atOnce }, keepSubmitting),
       ...Array.from({ length: bookingsAtOnce }, keepBooking),
     ])
-    await booker.settleAll(booked)
+    await Promise.all([customer.settleAll(jobs), booker.settleAll(booked)])
 
     const followed = jobs.flatMap((job) => job.runs)
     for (const run of followed) run.after = await customer.lookBack(run)

@@ -3,6 +3,7 @@
 import { setTimeout as delay } from 'node:timers/promises'
 
 export const PATIENCE_MS = 240_000
+export const LAST_CHANCE_MS = 90_000
 
 export function customerOf({ apiUrls }, world, random) {
   /** Repeats a request, on either API, until it gets an answer that is not a 503. */
@@ -47,26 +48,30 @@ export function customerOf({ apiUrls }, world, random) {
     return events
   }
 
-  /** Starts a run with this request, and answers it until it has ended. */
-  async function see(plan, path, body, onAccepted) {
-    const accepted = await ask('POST', path, body, { 'idempotency-key': `${path}/${plan.job}` })
-    if (accepted.status >= 400) throw new Error(`POST ${path} was refused: ${JSON.stringify(accepted.body)}`)
-    const record = { id: accepted.body.id, decisions: [], events: [], errors: [], ended: false }
-    onAccepted(record.id)
+  async function answer(plan, record, isFork, patienceMs = PATIENCE_MS) {
     const note = (reply) => reply.status >= 400 && reply.status !== 409 && record.errors.push(reply.body)
-    for (const giveUpAt = Date.now() + PATIENCE_MS; Date.now() < giveUpAt; await delay(300)) {
+    for (const giveUpAt = Date.now() + patienceMs; Date.now() < giveUpAt; await delay(300)) {
       const { body: run } = await ask('GET', `/v1/runs/${record.id}?wait=2`)
       await readEvents(record.id, record.events)
       record.ended = Boolean(run.endedAt)
       if (record.ended) break
       for (const approval of (await ask('GET', `/v1/approvals?status=pending&runId=${record.id}`)).body.data ?? []) {
-        const decision = decisionOn(approval, plan, body.from !== undefined)
+        const decision = decisionOn(approval, plan, isFork)
         const reply = decision && (await ask('POST', `/v1/approvals/${approval.id}/decision`, decision))
         if (reply?.status === 200) record.decisions.push({ id: approval.id, ...decision })
         else if (reply) note(reply)
       }
     }
     return record
+  }
+
+  /** Starts a run with this request, and answers it until it has ended. */
+  async function see(plan, path, body, onAccepted) {
+    const accepted = await ask('POST', path, body, { 'idempotency-key': `${path}/${plan.job}` })
+    if (accepted.status >= 400) throw new Error(`POST ${path} was refused: ${JSON.stringify(accepted.body)}`)
+    const record = { id: accepted.body.id, decisions: [], events: [], errors: [], ended: false }
+    onAccepted(record.id)
+    return answer(plan, record, body.from !== undefined)
   }
 
   async function follow(plan, onAccepted) {
@@ -76,11 +81,17 @@ export function customerOf({ apiUrls }, world, random) {
     return { plan, runs: [source, await see(plan, `/v1/runs/${source.id}/fork`, fork, onAccepted)] }
   }
 
+  /** For when the faults have stopped. A run that they only kept from its end is not stuck. */
+  async function settleAll(jobs) {
+    const late = ({ plan, runs }) => runs.map((run, index) => run.ended || answer(plan, run, index > 0, LAST_CHANCE_MS))
+    await Promise.all(jobs.flatMap(late))
+  }
+
   /** What Belay says of a run when all is over. */
   async function lookBack({ id }) {
     const [run, approvals] = await Promise.all([ask('GET', `/v1/runs/${id}`), ask('GET', `/v1/approvals?runId=${id}`)])
     return { run: run.body, approvals: approvals.body.data, events: await readEvents(id, []) }
   }
 
-  return { ask, follow, lookBack }
+  return { ask, follow, settleAll, lookBack }
 }

@@ -7,7 +7,7 @@ import { closeApprovals } from '../store/approvals.js'
 import { listTickets } from '../store/queued-calls.js'
 import { readState } from '../store/run-state.js'
 import { withRun } from '../store/run-transaction.js'
-import { aftermathOf, listDue, markDue } from '../store/undo.js'
+import { aftermathOf, findNextDue, markDue } from '../store/undo.js'
 import { queueing } from './lines/queueing.js'
 import { record } from './record-progress.js'
 import type { Services } from './services.js'
@@ -50,8 +50,7 @@ export async function afterEnding(
   return withRun(services.database, runId, async (transaction) => {
     const { run } = transaction
     // A request to undo may have come in the meantime.
-    if (!transaction.ended || (await listDue(transaction, '')).length > 0)
-      return { status: 'waiting', topic: '', ms: 0 }
+    if (!transaction.ended || (await findNextDue(transaction, ''))) return { status: 'waiting', topic: '', ms: 0 }
     if (run.aftermath === 'undo') transaction.emit('run.undone', null)
     // A fork may have answered what was still being asked here.
     await closeApprovals(transaction, 'superseded')

@@ -6,7 +6,6 @@ import { readEffects, type StoredEffect } from './effects.js'
 import { enqueue } from './outbox.js'
 import type { RunRow, RunTransaction } from './run-transaction.js'
 
-const DUE_AT_ONCE = 100
 const WITHIN = `($2 in ('', effects.node_key) or starts_with(effects.node_key, $2 || '.') or starts_with(effects.node_key, $2 || '['))`
 const OWED = `undo_state in ('due', 'failed') and not left_alone`
 const HANDED_DOWN = 'unwanted and key in (select key from effect_uses where effect_uses.run_id = $1)'
@@ -52,10 +51,10 @@ export function markAllDue({ sql, run }: RunTransaction): void {
   )
 }
 
-/** The newest first, which is the order in which they are undone. */
-export function listDue({ sql, run }: RunTransaction, nodeKey: string): Promise<StoredEffect[]> {
-  const condition = `effects.run_id = $1 and ${WITHIN} and ${OWED} and state = 'done' order by seq desc limit $3`
-  return readEffects(sql, condition, [run.id, nodeKey, DUE_AT_ONCE])
+/** Effects are undone newest first. */
+export async function findNextDue({ sql, run }: RunTransaction, nodeKey: string): Promise<StoredEffect | undefined> {
+  const condition = `effects.run_id = $1 and ${WITHIN} and ${OWED} and state = 'done' order by seq desc limit 1`
+  return (await readEffects(sql, condition, [run.id, nodeKey]))[0]
 }
 
 type UndoChange = { state: StoredEffect['undoState']; anotherTry?: true; leftAlone?: true; error?: string }

@@ -10,7 +10,7 @@ import { findLatest, openApproval } from '../../store/approvals.js'
 import type { StoredEffect } from '../../store/effects.js'
 import { UNDO_SUFFIX } from '../../store/journal.js'
 import type { RunTransaction } from '../../store/run-transaction.js'
-import { changeUndo, listDue } from '../../store/undo.js'
+import { changeUndo, findNextDue } from '../../store/undo.js'
 import { bodyOf, consultGate } from '../approvals.js'
 import { enter } from '../enter.js'
 import { fault } from '../faults.js'
@@ -114,7 +114,7 @@ export async function undoNext(
   request: ResolveRequest,
 ): Promise<Waiting | Interrupted | undefined> {
   const next = await enter(services, envelope, async (transaction) => {
-    const [newest] = await listDue(transaction, request.site.key)
+    const newest = await findNextDue(transaction, request.site.key)
     return newest?.undoState === 'failed' ? escalate(transaction, newest, request) : newest
   })
   if (next === undefined || 'status' in next) return next

@@ -15,8 +15,11 @@ import type { RunTransaction } from './run-transaction.js'
 import { queueJob } from './work-queue.js'
 
 type Columns = 'id' | 'runId' | 'node' | 'kind' | 'status' | 'createdAt' | 'expiresAt' | 'closedAt'
-/** With `nodeGate` and `viewpoint` an edit is judged like the proposal. `typed` is the edit before its schema read it. */
-type Hidden = { nodeGate?: Proposal['node']; viewpoint?: Viewpoint; typed?: JsonObject }
+/**
+ * With `nodeGate` and `viewpoint` an edit is judged like the proposal. `typed` is the edit before its schema read it,
+ * and `offered` the key of the effect in `earlier`.
+ */
+type Hidden = { nodeGate?: Proposal['node']; viewpoint?: Viewpoint; typed?: JsonObject; offered?: string }
 type Optional = 'accepts' | 'ifRejected' | 'earlier' | 'lastError' | 'remind' | 'escalations' | 'rules' | 'origins'
 export type ApprovalBody = Omit<Approval, Columns | Optional> & Partial<Pick<Approval, Optional>> & Hidden
 
@@ -44,7 +47,7 @@ export function fromRow({
   node,
   kind,
   status,
-  body: { nodeGate, viewpoint, typed, ...body },
+  body: { nodeGate, viewpoint, typed, offered, ...body },
   ...row
 }: ApprovalRow): StoredApproval {
   const times = { createdAt: row.createdAt.toISOString(), expiresAt: row.expiresAt?.toISOString() ?? null }
@@ -70,6 +73,7 @@ export function fromRow({
     },
     nodeGate,
     viewpoint,
+    offered,
     // Format 1 kept an edit only in its vote.
     typed: typed ?? body.decisions.findLast(({ decision }) => decision === 'edit')?.args,
   }

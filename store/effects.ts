@@ -104,22 +104,22 @@ export async function recordEffect(transaction: RunTransaction, effect: Starting
       effect.proposed && callDigest(run.origin, tool, effect.proposed),
     ],
   )
-  recordUse(transaction, key, site.visit)
+  recordUse(transaction, key, site)
   if (run.origin === run.id) return
   // The step is being made again, so it no longer relies on what the fork had taken over for it.
   sql.write(
-    `delete from effect_uses where run_id = $1 and visit = $3 and key in (
-       select key from effects where origin = $4 and node_key = $2 and effects.run_id <> $1
+    `delete from effect_uses where run_id = $1 and node_key = $2 and visit = $3 and key in (
+       select key from effects where origin = $4 and effects.run_id <> $1
          and (tool = $5 or doubted or undo_state is not null))`,
     [run.id, site.key, site.visit, run.origin, tool],
   )
 }
 
-export function recordUse({ sql, run }: RunTransaction, key: string, visit: number): void {
+export function recordUse({ sql, run }: RunTransaction, key: string, by: Pick<Site, 'key' | 'visit'>): void {
   sql.write(
-    `insert into effect_uses (run_id, key, visit) values ($1, $2, $3)
-     on conflict (run_id, key, visit) do update set doubted = false`,
-    [run.id, key, visit],
+    `insert into effect_uses (run_id, key, node_key, visit) values ($1, $2, $3, $4)
+     on conflict (run_id, key, node_key, visit) do update set doubted = false`,
+    [run.id, key, by.key, by.visit],
   )
 }
 
@@ -128,18 +128,25 @@ export function recordError({ sql }: RunTransaction, key: string, message: strin
   sql.write('update effects set errors = errors + 1, last_error = $2 where key = $1', [key, json(message)])
 }
 
-/** The run's uses of one effect, or of all. One that a person has left alone stands. */
-export function readUses(sql: Sql, runId: string, key?: string): Promise<Use[]> {
-  const all = `select key, node_key as "nodeKey", visit, doubted, case when left_alone then null else undo_state end as "undoState"
-    from effect_uses join effects using (key) where effect_uses.run_id = $1`
-  return key === undefined ? sql.rows(`${all} order by seq`, [runId]) : sql.rows(`${all} and key = $2`, [runId, key])
+/** An effect that a person has left alone stands. */
+const USES = `select key, effect_uses.node_key as "nodeKey", visit, doubted, case when left_alone then null else undo_state end as "undoState"
+  from effect_uses join effects using (key) where effect_uses.run_id = $1`
+
+export function readUses(sql: Sql, runId: string): Promise<Use[]> {
+  return sql.rows(`${USES} order by seq`, [runId])
+}
+
+/** The visits of one step that rely on one effect. */
+export function readStepUses({ sql, run }: RunTransaction, key: string, nodeKey: string): Promise<Use[]> {
+  return sql.rows(`${USES} and key = $2 and effect_uses.node_key = $3`, [run.id, key, nodeKey])
 }
 
 export function inheritUses(sql: Transaction, fork: string, uses: Use[]): void {
   if (uses.length === 0) return
   sql.write(
-    'insert into effect_uses (run_id, key, visit, doubted) select $1, * from unnest($2::text[], $3::int[], $4::bool[])',
-    [fork, uses.map(({ key }) => key), uses.map(({ visit }) => visit), uses.map(({ doubted }) => doubted)],
+    `insert into effect_uses (run_id, key, node_key, visit, doubted)
+     select $1, * from unnest($2::text[], $3::text[], $4::int[], $5::bool[])`,
+    [fork, ...(['key', 'nodeKey', 'visit', 'doubted'] as const).map((field) => uses.map((use) => use[field]))],
   )
 }
 

@@ -92,8 +92,7 @@ export async function refuse(
 ): Promise<ToolReply | Waiting> {
   const { own, shared } = await recall(transaction, keys)
   const done =
-    own ??
-    (shared?.state === 'done' && (await isReliedOn(transaction, shared.key, request.site.visit)) ? shared : undefined)
+    own ?? (shared?.state === 'done' && (await isReliedOn(transaction, shared.key, request.site)) ? shared : undefined)
   if (done) return replay(transaction, request, keys.call, done)
   const reply =
     'status' in refusal ? refusal : await seekWorker(services, transaction, { ...request, key: keys.call }, refusal)
@@ -193,7 +192,7 @@ export async function admit(
   if (entry?.state === 'done') {
     // A fork may have made the call while this run's gate was open. What was decided here still counts.
     const isRefused = ['rejected', 'answered', 'expired'].includes(standing.approval?.status ?? '')
-    if (isRefused && !(await isReliedOn(transaction, entry.key, request.site.visit)))
+    if (isRefused && !(await isReliedOn(transaction, entry.key, request.site)))
       return (await passGate(services, transaction, call, standing)) as Answered
     await withdrawQuestions(transaction, entry, standing)
     const stands = await decideReuse(transaction, call, standing)

@@ -29,9 +29,12 @@ import { describeLeftBehind, findLeftBehind } from './left-behind.js'
 import { originsOf } from './origins.js'
 import { ranWith, storeFault, storeResult } from './record.js'
 import { refuseRepeatInChat } from './repeat-in-chat.js'
-import { earlierOf } from './reuse.js'
+import { earlierOf, findOffered, takeOver } from './reuse.js'
 import { type Passed, passRules } from './rules.js'
 import type { Screened } from './screen.js'
+
+const READ_DIFFERENTLY = 'The tool now reads these arguments differently from when they were last shown.'
+const OFFER_UNDONE = 'The earlier call has since been undone, so its result cannot be taken.'
 
 export type Permit = ShownArgs & { edited?: boolean; voters?: Voters; audit: EventData }
 export type Answered = { reply: ToolReply | Waiting }
@@ -90,7 +93,7 @@ async function ask(
   call: Screened,
   gate: Gate,
   args: JsonObject,
-  changed: boolean,
+  news: string | undefined,
   { passed: rules, doubt }: Passed,
 ): Promise<Approval> {
   const { request, keys, tool, nodeGate } = call
@@ -105,12 +108,12 @@ async function ask(
   // Only at a tool node is it plain which earlier call this one stands for.
   const inPlace =
     request.caller === 'node' ? leftBehind?.effects.findLast(({ nodeKey }) => nodeKey === request.site.key) : undefined
-  const earlier = twin ?? inPlace
+  const earlier = [twin ?? inPlace].find((effect) => effect?.state === 'done')
   const remarks = [
     action === 'opinion' &&
       !gate.tried &&
       (request.objection ?? 'No model named reviewer is set to give a second opinion.'),
-    changed && 'The tool now reads these arguments differently from when they were last shown.',
+    news,
     lastError && `An earlier try failed, and may have taken effect all the same: ${lastError}`,
     twinNode &&
       !lastError &&
@@ -128,7 +131,8 @@ async function ask(
     schema: tool.spec.output ?? null,
     argsSchema: tool.spec.input,
     ifRejected: request.ifRejected,
-    earlier: earlier?.state === 'done' ? earlierOf(earlier) : null,
+    earlier: earlier ? earlierOf(earlier) : null,
+    offered: earlier?.key,
     lastError,
     rules,
     nodeGate,
@@ -172,8 +176,12 @@ export async function passGate(
   const changed =
     mayChange &&
     (await isOutdated(call, approval as Approval, present.args, gate.typed ?? (request.args as JsonObject)))
-  if (changed && approval !== undefined) await closeApproval(transaction, approval.id, 'superseded')
-  if (changed) approval = undefined
+  const offered = await findOffered(transaction, gate)
+  const news = changed ? READ_DIFFERENTLY : offered?.undoState === 'undone' ? OFFER_UNDONE : undefined
+  if (news !== undefined && approval !== undefined) {
+    await closeApproval(transaction, approval.id, 'superseded')
+    approval = undefined
+  }
 
   // Rules come before anyone is asked, and again before the call runs. A try that may have taken effect is past them.
   const mayRun = entry?.state !== 'claimed' && ['pending', 'approved'].includes(approval?.status ?? 'pending')
@@ -195,13 +203,15 @@ export async function passGate(
   // Once a person has been asked, only a person's answer counts, whatever the policies have become.
   const unasked = gate.asked === 0 ? await passUnasked(services, transaction, call, gate, ruled) : undefined
   if (unasked !== undefined) return unasked
-  approval ??= await ask(transaction, call, gate, present.args, changed, ruled)
+  approval ??= await ask(transaction, call, gate, present.args, news, ruled)
 
   const answer = await consultGate(transaction, approval, request)
   if (answer.status !== 'approved' && answer.status !== 'answered') return { reply: answer }
   const audit = { ...auditOf(call, votersFor(approval).join(', ')), approvalId: approval.id }
   const { args, edited } = subject
   if (answer.status === 'answered') {
+    const wait = offered && (await takeOver(transaction, offered, request))
+    if (wait !== undefined) return { reply: wait }
     const skipped = { key: keys.call, call: keys.call, value: answer.value ?? null, skipped: true as const }
     return {
       reply: await storeResult(transaction, request, {

@@ -1,12 +1,13 @@
 // A run that goes another way may call a tool with other arguments, such as a new account number. That is another effect,
 // and the first one still stands, so a person has to hear of it before the money goes out a second time.
 
-import { reliesOnVisit } from '../../core/effects/stale.js'
+import { placeOf } from '../../core/effects/course.js'
+import { isActive } from '../../core/engine/state.js'
 import { type Cursor, rootOf } from '../../core/engine/tree.js'
 import { stepByKey } from '../../core/origins/scope.js'
 import { asText } from '../../core/values/json.js'
 import { abridge } from '../../core/values/text.js'
-import { findEffects, readUses, type StoredEffect } from '../../store/effects.js'
+import { findEffects, type StoredEffect } from '../../store/effects.js'
 import { readSeenCalls } from '../../store/rules/seen-calls.js'
 import { presentState } from '../../store/run-state.js'
 import type { RunTransaction } from '../../store/run-transaction.js'
@@ -20,33 +21,46 @@ const ARGS_LENGTH = 500
 /** The latest of them, and how many there are in all. */
 export type LeftBehind = { effects: StoredEffect[]; count: number }
 
-/** False inside a node that is skipped, an item that its map no longer lists, or a call that its agent has forgotten. */
-function isPartOfRun({ role, state, parent }: Cursor): boolean {
-  if (state.outcome?.status === 'skipped' || (role === 'item' && state.index === undefined)) return false
-  if (role === 'call' && !reliesOnVisit(parent.state, state.under ?? 0)) return false
-  return parent === undefined || isPartOfRun(parent)
-}
-
 const isAround = (outer: string, key: string): boolean =>
   key === outer || key.startsWith(`${outer}.`) || key.startsWith(`${outer}[`)
 
-/** Another step answers for its own effects. Those of the call's own step, or of an agent around it, have to be known. */
-async function isAccountedFor(
+/** Another node of this tool that is about to make its call. It will reuse its earlier one, or be asked about it. */
+function willAnswer({ request }: Screened, cursor: Cursor): boolean {
+  const { key, step, state } = cursor
+  if (key === request.site.key || step.type !== 'tool' || step.tool !== request.tool) return false
+  const place = placeOf(cursor)
+  return place === 'ahead' || (place === 'reached' && isActive(state))
+}
+
+/** Whether the step, as the run now has it, has made the effect or taken its result. */
+async function reliesOn(
   { sql, run }: RunTransaction,
   { request, viewpoint }: Screened,
-  root: Cursor,
-  { key, nodeKey, runId }: PlacedEffect,
+  cursor: Cursor,
+  { key, runId, uses }: PlacedEffect,
 ): Promise<boolean> {
-  const cursor = stepByKey(root, nodeKey)
-  if (cursor === undefined || !isPartOfRun(cursor)) return false
   const { step, state } = cursor
-  if (step.type !== 'agent' && (step.type !== 'tool' || step.tool !== request.tool)) return false
-  if (!isAround(nodeKey, request.site.key)) return true
+  if (placeOf(cursor) !== 'reached') return false
+  const isUsed = uses.some(({ nodeKey, visit }) => nodeKey === cursor.key && visit === state.visit?.serial)
+  // A fork is given its source's uses, also those of steps that then run again and do without the effect.
+  if (isUsed && (runId === run.id || (step.type === 'tool' && state.outcome?.status === 'succeeded'))) return true
+  if (step.type !== 'agent') return false
+  const heads = isAround(cursor.key, request.site.key) ? viewpoint.heads : [state.frame?.conversation?.head]
+  for (const head of heads)
+    if (head && (await readSeenCalls(sql, head)).calls.some((seen) => seen.key === key)) return true
+  return false
+}
 
-  const uses = runId === run.id ? await readUses(sql, run.id, key) : []
-  if (uses.some(({ visit }) => visit === state.visit?.serial)) return true
-  for (const head of step.type === 'agent' ? viewpoint.heads : [])
-    if ((await readSeenCalls(sql, head)).calls.some((seen) => seen.key === key)) return true
+async function isAccountedFor(
+  transaction: RunTransaction,
+  call: Screened,
+  root: Cursor,
+  effect: PlacedEffect,
+): Promise<boolean> {
+  for (const nodeKey of new Set([effect.nodeKey, ...effect.uses.map((use) => use.nodeKey)])) {
+    const cursor = stepByKey(root, nodeKey)
+    if (cursor && (willAnswer(call, cursor) || (await reliesOn(transaction, call, cursor, effect)))) return true
+  }
   return false
 }
 

@@ -3,14 +3,21 @@
 import type { Approval } from '../../core/contract/approval.js'
 import { repeatedKey } from '../../core/effects/doubts.js'
 import type { Stale } from '../../core/effects/stale.js'
-import { INTERRUPTED } from '../../core/engine/outcome.js'
+import { INTERRUPTED, type Interrupted } from '../../core/engine/outcome.js'
 import { type Site, TIMER_TOPIC } from '../../core/engine/site.js'
 import type { Risk } from '../../core/gate/risk.js'
 import { combineGates, type Voters } from '../../core/gate/terms.js'
 import { digest } from '../../core/values/digest.js'
 import { asText, canonicalJson, type JsonObject, own } from '../../core/values/json.js'
 import { closeApproval, closeSubject, findStanding, openApproval, type Standing } from '../../store/approvals.js'
-import { findEffect, findLaterEffect, readUses, recordUse, type StoredEffect } from '../../store/effects.js'
+import {
+  findEffect,
+  findLaterEffect,
+  readStepUses,
+  readUses,
+  recordUse,
+  type StoredEffect,
+} from '../../store/effects.js'
 import { type JournalEntry, outcomeSubject } from '../../store/journal.js'
 import { findApprovedOrigins } from '../../store/origins.js'
 import type { RunTransaction } from '../../store/run-transaction.js'
@@ -18,7 +25,7 @@ import { changeUndo } from '../../store/undo.js'
 import { bodyOf, consultGate, firstToWaitFor, type GateReply } from '../approvals.js'
 import { enter } from '../enter.js'
 import type { Services } from '../services.js'
-import type { Envelope, Rejected, ReviewReply, ReviewRequest, Waiting } from '../types.js'
+import type { Closable, Envelope, Rejected, ReviewReply, ReviewRequest, Waiting } from '../types.js'
 import type { Keys } from './keys.js'
 import type { Screened } from './screen.js'
 
@@ -87,14 +94,42 @@ async function findRefusal(transaction: RunTransaction, key: string, site: Site)
   return answer?.status === 'rejected' ? answer : undefined
 }
 
-async function rely(transaction: RunTransaction, effect: StoredEffect, visit: number): Promise<void> {
-  recordUse(transaction, effect.key, visit)
+async function rely(transaction: RunTransaction, effect: StoredEffect, site: Site): Promise<void> {
+  recordUse(transaction, effect.key, site)
   if (effect.undoState !== null) await changeUndo(transaction, effect, { state: null, anotherTry: true })
 }
 
 /** Whether this visit has made or taken over the effect, and nothing has put it in doubt since. */
-export async function isReliedOn({ sql, run }: RunTransaction, key: string, visit: number): Promise<boolean> {
-  return (await readUses(sql, run.id, key)).some((use) => use.visit === visit && !use.doubted && use.undoState === null)
+export async function isReliedOn(transaction: RunTransaction, key: string, site: Site): Promise<boolean> {
+  const uses = await readStepUses(transaction, key, site.key)
+  return uses.some((use) => use.visit === site.visit && !use.doubted && use.undoState === null)
+}
+
+/** The earlier effect whose result a gate offers, unless the person has chosen something else. */
+export async function findOffered(
+  { sql }: RunTransaction,
+  { approval, offered }: Standing,
+): Promise<StoredEffect | undefined> {
+  if (offered === undefined || !approval?.earlier) return undefined
+  const isTaken = approval.status === 'answered' && approval.decisions.at(-1)?.value === undefined
+  return isTaken || approval.status === 'pending' ? findEffect(sql, offered) : undefined
+}
+
+/** An undo may be under way, or in a person's hands, and then only its end tells whether the effect stands. */
+function waitForUndo({ undoState, leftAlone }: StoredEffect, { close }: Closable): Waiting | Interrupted | undefined {
+  if (undoState === null || leftAlone) return undefined
+  return close === undefined ? UNDO_UNDER_WAY : INTERRUPTED
+}
+
+/** A step that is given an effect's result relies on that effect, as if it had made it. */
+export async function takeOver(
+  transaction: RunTransaction,
+  effect: StoredEffect,
+  request: Screened['request'],
+): Promise<Waiting | Interrupted | undefined> {
+  const wait = waitForUndo(effect, request)
+  if (wait === undefined) await rely(transaction, effect, request.site)
+  return wait
 }
 
 /** Another run has made the call, or found out that it happened, so this one's open questions about it are moot. */
@@ -118,7 +153,7 @@ export async function decideReuse(
   const [effect, repeated, uses] = await Promise.all([
     findEffect(sql, keys.result),
     findEffect(sql, repeatedKey(keys.result)),
-    readUses(sql, run.id, keys.result),
+    readStepUses(transaction, keys.result, request.site.key),
   ])
   if (effect === undefined) return 'reuse'
   const use = uses.find((each) => each.visit === visit)
@@ -132,9 +167,8 @@ export async function decideReuse(
   // Of the times that it has been made, only the latest can stand.
   if (repeated !== undefined && repeated.state !== 'released') return 'repeat'
 
-  // Another run's undo may be under way, or in a person's hands, so only its end tells whether the effect stands.
-  if (effect.runId !== run.id && effect.undoState !== null && !effect.leftAlone)
-    return request.close === undefined ? UNDO_UNDER_WAY : INTERRUPTED
+  const wait = effect.runId === run.id ? undefined : waitForUndo(effect, request)
+  if (wait !== undefined) return wait
 
   // What this run has done since an earlier visit counts against it. What it keeps of another run does not.
   const args = gate.typed === undefined ? proposed : (gate.approval?.args ?? proposed)
@@ -149,7 +183,7 @@ export async function decideReuse(
   const standing = isDoubtful
     ? await askAbout(transaction, effect, { ...request, args, typed: gate.typed, risk: verdict.risk }, verdict.terms)
     : 'reuse'
-  if (standing === 'reuse') await rely(transaction, effect, visit)
+  if (standing === 'reuse') await rely(transaction, effect, request.site)
   return standing
 }
 
@@ -175,7 +209,7 @@ export async function reviewEffects(
           { ...request, site, ifRejected: 'fails', risk: own(program.tools, effect.tool)?.risk },
           effect.voters ?? combineGates([]),
         )
-        if (standing === 'reuse') await rely(transaction, effect, visit)
+        if (standing === 'reuse') await rely(transaction, effect, place)
       }
       if (standing === 'repeat') stale.push({ key: nodeKey, visit })
       else if (standing !== 'reuse' && standing.status === 'waiting') waits.push(standing)

@@ -41,9 +41,10 @@ export async function importEffects(transaction: RunTransaction): Promise<void> 
     if (type === 'node.started') visits.set(`${runId} ${node}`, data.visit ?? 1)
     const call = effects.get(data.step ?? '')
     if (call === undefined) continue
-    sql.write('insert into effect_uses (run_id, key, visit) values ($1, $2, $3) on conflict do nothing', [
+    sql.write('insert into effect_uses (run_id, key, node_key, visit) values ($1, $2, $3, $4) on conflict do nothing', [
       runId,
       call.key,
+      call.nodeKey,
       visits.get(`${runId} ${node}`) ?? 1,
     ])
     const args = call.effect?.args ?? (type === 'tool.called' ? data.input : undefined)

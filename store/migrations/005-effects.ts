@@ -38,10 +38,12 @@ create index effects_by_proposal on effects (proposal) where proposal is not nul
 create table effect_uses (
   run_id text not null references runs on delete cascade,
   key text not null,
+  -- The step that relies on it. One that a person gave an earlier call's result is not the step that made it.
+  node_key text not null,
   visit integer not null,
   -- A fork has taken it over, but a later effect may have reversed it.
   doubted boolean not null default false,
-  primary key (run_id, key, visit)
+  primary key (run_id, key, node_key, visit)
 );
 create index effect_uses_by_key on effect_uses (key);
 

@@ -233,3 +233,64 @@ test("the next run of a thread is told once of an effect that has been undone, a
     messages.filter(({ content }) => content?.includes('Your call to reserve with {"seat":4} has been undone')).length
   expect(belay.model.requests.slice(2).map(timesTold)).toEqual([1, 1, 0])
 })
+
+test('a fork asks before it charges in place of a fallback that it has not skipped yet', async () => {
+  shop.charge.behave = (args) => (args.amount === 1 ? refusing('No such account')() : args)
+  const { id } = await belay.run({ nodes: { first: chargeOf(1, { onError: 'second' }), second: chargeOf(2) } })
+  shop.charge.reset()
+  const [{ reason }] = await belay.pending((await post(id, 'fork', { from: 'first' })).id)
+  expect([reason, shop.charge.calls]).toEqual([expect.stringContaining('{"amount":2} for second'), []])
+})
+
+test('a send-back asks before it charges, although the node that charged before is only skipped afterwards', async () => {
+  shop.look.behave = () => shop.look.calls.length
+  const id = await belay.start({
+    nodes: {
+      look: tool('look'),
+      second: chargeOf(2, { if: 'nodes.look == 2' }),
+      first: chargeOf(1, { if: 'nodes.look == 1', optional: ['second'] }),
+      review: { type: 'approval', optional: ['first', 'second'], onReject: { back: 'look', max: 1 } },
+    },
+  })
+  await belay.decideNext(id, 'reject')
+  await expectToBeAsked(id, 1)
+})
+
+test('a fork asks before its fallback charges, when the subgraph that charged before has failed short of that', async () => {
+  shop.look.behave = () => 1
+  await belay.upload({ name: 'lookAndCharge', nodes: LOOK_AND_CHARGE })
+  const usual = { type: 'graph', graph: 'lookAndCharge', onError: 'other' }
+  const { id } = await belay.run({ nodes: { usual, other: chargeOf(2) } })
+  shop.look.behave = refusing('Down')
+  await expectToBeAsked((await post(id, 'fork', { from: 'usual' })).id, 1)
+})
+
+test('a fork asks before it charges for one item in place of a later one', async () => {
+  shop.look.behave = () => 3 - shop.look.calls.length
+  const node = chargeOf('${{ item }}', { if: 'item == nodes.look' })
+  const { id } = await belay.run({
+    nodes: { look: tool('look'), each: { type: 'map', over: [1, 2], concurrency: 1, node } },
+  })
+  await expectToBeAsked((await post(id, 'fork', { from: 'look' })).id, 2)
+})
+
+test('a node asks before it charges in place of an agent that no longer does, and not after one that was kept', async () => {
+  belay.script = inTurn(call('charge', { amount: 1 }), 'charged')
+  const { nodes } = agentGraph({ tools: ['charge'] })
+  const own = chargeOf(2, { if: 'nodes.work != "charged" || input.twice' })
+  const { id } = await belay.run({ nodes: { ...nodes, own } }, { twice: false })
+  belay.script = () => 'not charged'
+  await expectToBeAsked((await post(id, 'fork', { from: 'work' })).id, 1)
+  const kept = await post(id, 'fork', { from: 'own', input: { twice: true } })
+  expect((await belay.settled(kept.id)).status).toBe('succeeded')
+})
+
+test('a fork does not ask about the charges of later items and nodes that it is bound to reach', async () => {
+  await belay.upload({ name: 'bill', nodes: { charge: chargeOf('${{ input.amount }}') } })
+  const node = { type: 'graph', graph: 'bill', input: { amount: '${{ item }}' } }
+  const each = { type: 'map', over: 'input.bills', concurrency: 1, node }
+  const { id } = await belay.run({ nodes: { each, fee: chargeOf(9, { needs: ['each'] }) } }, { bills: [2] })
+  const fork = await post(id, 'fork', { from: 'each', input: { bills: [1, 2] }, effects: 'reuse' })
+  expect((await belay.settled(fork.id)).status).toBe('succeeded')
+  expect(shop.charge.calls.map(({ amount }) => amount)).toEqual([2, 9, 1])
+})

@@ -1,0 +1,56 @@
+// After a send-back or a fork, the state still holds steps from the way that the run took before. Until the run comes
+// to such a step again, its old outcome says nothing about whether it will be skipped.
+
+import type { PlanNode } from '../compile/plan.js'
+import { isActive } from '../engine/state.js'
+import { dependenciesOf, topologyOf } from '../engine/topology.js'
+import type { Cursor } from '../engine/tree.js'
+import { reliesOnVisit } from './stale.js'
+
+/**
+ * A step's place on the run's present course.
+ * - `reached`: the run has started it, or has kept its result.
+ * - `ahead`: only a failure can keep the run from reaching it.
+ * - `aside`: the run has passed it over, or still may.
+ */
+export type Place = 'reached' | 'ahead' | 'aside'
+
+const skippable = new WeakMap<PlanNode, boolean>()
+
+function canFailAndGoOn({ onError, onReject }: PlanNode): boolean {
+  return [onReject, ...onError.map(({ to }) => to)].some((to) => to?.kind === 'node' || to?.kind === 'end')
+}
+
+function canBeSkipped(node: PlanNode, nodeOf: (id: string) => PlanNode): boolean {
+  const answer =
+    skippable.get(node) ??
+    (node.if !== undefined ||
+      node.branchedFrom.length > 0 ||
+      dependenciesOf(node).some((id) => canFailAndGoOn(nodeOf(id)) || canBeSkipped(nodeOf(id), nodeOf)))
+  skippable.set(node, answer)
+  return answer
+}
+
+function isReached({ state }: Cursor, { state: outer }: Cursor): boolean {
+  if (state.inherited || state.under !== outer.visit?.serial) return false
+  // The steps inside a result that a fork has kept stay pending.
+  return isActive(state) ? state.started === true : state.phase !== 'pending' || outer.outcome?.status === 'succeeded'
+}
+
+export function placeOf(cursor: Cursor): Place {
+  const { role, state, step, parent, plan } = cursor
+  if (role === 'root') return 'reached'
+  const around = placeOf(parent)
+  if (around === 'aside' || (role === 'item' && state.index === undefined)) return 'aside'
+  if (role === 'call')
+    return around === 'reached' && !state.inherited && reliesOnVisit(parent.state, state.under ?? 0)
+      ? 'reached'
+      : 'aside'
+  if (around === 'reached' && isReached(cursor, parent))
+    return state.outcome?.status === 'skipped' ? 'aside' : 'reached'
+
+  // A map that is not at work may yet get another list.
+  if (role === 'item') return around === 'reached' && parent.state.instance && !step.if ? 'ahead' : 'aside'
+  const isUnfinished = around === 'ahead' || isActive(parent.state)
+  return isUnfinished && !canBeSkipped(step, (id) => topologyOf(plan).node(id)) ? 'ahead' : 'aside'
+}

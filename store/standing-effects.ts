@@ -1,13 +1,11 @@
 // The effects that steps have left in the world, for whoever has to be told of them before acting again.
 
-import type { Use } from '../core/effects/doubts.js'
 import { ownersOf } from '../core/people/owner.js'
 import type { Sql } from './database.js'
 import { MAY_STAND, readEffects, type StoredEffect } from './effects.js'
 import type { RunHeader, RunTransaction } from './run-transaction.js'
 
-/** `uses` are those of the run that is asking. */
-export type PlacedEffect = Pick<StoredEffect, 'key' | 'nodeKey' | 'runId'> & { uses: Pick<Use, 'nodeKey' | 'visit'>[] }
+export type PlacedEffect = Pick<StoredEffect, 'key' | 'nodeKey' | 'runId'>
 
 export async function hasForks(sql: Sql, origin: string): Promise<boolean> {
   return (await sql.rows('select from runs where origin = $1 and forked_from is not null limit 1', [origin])).length > 0
@@ -16,11 +14,9 @@ export async function hasForks(sql: Sql, origin: string): Promise<boolean> {
 /** The effects of a tool that may stand, in the run and its forks. Oldest first. */
 export function listStanding({ sql, run }: RunTransaction, tool: string): Promise<PlacedEffect[]> {
   return sql.rows(
-    `select key, effects.node_key as "nodeKey", effects.run_id as "runId",
-       to_json(array(select json_build_object('nodeKey', used.node_key, 'visit', visit) from effect_uses as used
-         where used.run_id = $3 and used.key = effects.key)) as uses
-     from effects join journal using (key) where effects.origin = $1 and tool = $2 and ${MAY_STAND} order by seq`,
-    [run.origin, tool, run.id],
+    `select key, effects.node_key as "nodeKey", effects.run_id as "runId" from effects join journal using (key)
+     where effects.origin = $1 and tool = $2 and ${MAY_STAND} order by seq`,
+    [run.origin, tool],
   )
 }
 

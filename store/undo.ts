@@ -6,14 +6,16 @@ import { readEffects, type StoredEffect } from './effects.js'
 import { enqueue } from './outbox.js'
 import type { RunRow, RunTransaction } from './run-transaction.js'
 
-const WITHIN = `($2 in ('', effects.node_key) or starts_with(effects.node_key, $2 || '.') or starts_with(effects.node_key, $2 || '['))`
+const within = (table: string): string =>
+  `($2 in ('', ${table}.node_key) or starts_with(${table}.node_key, $2 || '.') or starts_with(${table}.node_key, $2 || '['))`
+const WITHIN = within('effects')
 const OWED = `undo_state in ('due', 'failed') and not left_alone`
 const HANDED_DOWN = 'unwanted and key in (select key from effect_uses where effect_uses.run_id = $1)'
 const UNDOABLE = `undo is not null and undo_state is distinct from 'undone'`
 
 /**
  * For a graph that has failed or was cancelled. It spares an effect that a fork which is doing well relies on, and that
- * fork then takes the effect over if it fails too.
+ * fork then takes the effect over if it fails too. It also spares one whose result a step outside the graph was given.
  */
 export function markDue({ sql, run }: RunTransaction, nodeKey: string): void {
   sql.write(
@@ -23,7 +25,8 @@ export function markDue({ sql, run }: RunTransaction, nodeKey: string): void {
   sql.write(
     `update effects set undo_state = 'due' where run_id = $1 and ${WITHIN} and undo is not null and undo_state is null and not left_alone
        and not exists (select from effect_uses join runs on runs.id = effect_uses.run_id
-         where effect_uses.key = effects.key and runs.id <> $1 and state not in ('failed', 'cancelled'))`,
+         where effect_uses.key = effects.key and runs.id <> $1 and state not in ('failed', 'cancelled'))
+       and not exists (select from effect_uses where effect_uses.run_id = $1 and effect_uses.key = effects.key and not ${within('effect_uses')})`,
     [run.id, nodeKey],
   )
 }

@@ -31,7 +31,7 @@ import { asTakenEffect, storeFault, storeResult } from './record.js'
 const RECONCILE_EVERY_MS = 1000
 
 function reasonOf({ windingUp }: Pick<Inquiry, 'windingUp'>): string {
-  const then = windingUp ? '. It is then left unmade, as its node cannot go on' : ', and it runs'
+  const then = windingUp ? '. It is then left unmade, as its node cannot go on' : ', and the node makes its call'
   return `The call was cut off before it reported. Approve if it did not happen${then}. Respond with its result if it did.`
 }
 

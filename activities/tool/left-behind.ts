@@ -1,13 +1,14 @@
 // A run that goes another way may call a tool with other arguments, such as a new account number. That is another effect,
 // and the first one still stands, so a person has to hear of it before the money goes out a second time.
 
-import { placeOf } from '../../core/effects/course.js'
+import { canFailAndGoOn, placeOf } from '../../core/effects/course.js'
+import type { Use } from '../../core/effects/doubts.js'
 import { isActive } from '../../core/engine/state.js'
 import { type Cursor, rootOf } from '../../core/engine/tree.js'
 import { stepByKey } from '../../core/origins/scope.js'
 import { asText } from '../../core/values/json.js'
 import { abridge } from '../../core/values/text.js'
-import { findEffects, type StoredEffect } from '../../store/effects.js'
+import { findEffects, readUses, type StoredEffect } from '../../store/effects.js'
 import { readSeenCalls } from '../../store/rules/seen-calls.js'
 import { presentState } from '../../store/run-state.js'
 import type { RunTransaction } from '../../store/run-transaction.js'
@@ -21,15 +22,24 @@ const ARGS_LENGTH = 500
 /** The latest of them, and how many there are in all. */
 export type LeftBehind = { effects: StoredEffect[]; count: number }
 
+/** `uses` are those of the run that is calling. */
+type UsedEffect = PlacedEffect & { uses: Use[] }
+
 const isAround = (outer: string, key: string): boolean =>
   key === outer || key.startsWith(`${outer}.`) || key.startsWith(`${outer}[`)
+
+/** Whether a subgraph or map around the step, and not around the caller, can fail without failing the run. */
+function mayBeGivenUp({ parent }: Cursor, caller: string): boolean {
+  if (parent === undefined || isAround(parent.key, caller)) return false
+  return (parent.role === 'node' && canFailAndGoOn(parent.step)) || mayBeGivenUp(parent, caller)
+}
 
 /** Another node of this tool that is about to make its call. It will reuse its earlier one, or be asked about it. */
 function willAnswer({ request }: Screened, cursor: Cursor): boolean {
   const { key, step, state } = cursor
   if (key === request.site.key || step.type !== 'tool' || step.tool !== request.tool) return false
   const place = placeOf(cursor)
-  return place === 'ahead' || (place === 'reached' && isActive(state))
+  return place === 'ahead' ? !mayBeGivenUp(cursor, request.site.key) : place === 'reached' && isActive(state)
 }
 
 /** Whether the step, as the run now has it, has made the effect or taken its result. */
@@ -37,7 +47,7 @@ async function reliesOn(
   { sql, run }: RunTransaction,
   { request, viewpoint }: Screened,
   cursor: Cursor,
-  { key, runId, uses }: PlacedEffect,
+  { key, runId, uses }: UsedEffect,
 ): Promise<boolean> {
   const { step, state } = cursor
   if (placeOf(cursor) !== 'reached') return false
@@ -55,7 +65,7 @@ async function isAccountedFor(
   transaction: RunTransaction,
   call: Screened,
   root: Cursor,
-  effect: PlacedEffect,
+  effect: UsedEffect,
 ): Promise<boolean> {
   for (const nodeKey of new Set([effect.nodeKey, ...effect.uses.map((use) => use.nodeKey)])) {
     const cursor = stepByKey(root, nodeKey)
@@ -76,7 +86,12 @@ export async function findLeftBehind(transaction: RunTransaction, call: Screened
 
   const root = rootOf(program, (await presentState(transaction, program)).root)
   const left: string[] = []
-  for (const effect of standing) if (!(await isAccountedFor(transaction, call, root, effect))) left.push(effect.key)
+  const usesOf = new Map<string, Use[]>(standing.map(({ key }) => [key, []]))
+  for (const use of await readUses(transaction.sql, run.id)) usesOf.get(use.key)?.push(use)
+  for (const effect of standing) {
+    const uses = usesOf.get(effect.key) ?? []
+    if (!(await isAccountedFor(transaction, call, root, { ...effect, uses }))) left.push(effect.key)
+  }
   if (left.length === 0) return undefined
   return { effects: await findEffects(transaction.sql, left.slice(-MOST_NAMED)), count: left.length }
 }

@@ -111,7 +111,8 @@ export async function findOffered(
   { approval, offered }: Standing,
 ): Promise<StoredEffect | undefined> {
   if (offered === undefined || !approval?.earlier) return undefined
-  const isTaken = approval.status === 'answered' && approval.decisions.at(-1)?.value === undefined
+  const { value = approval.earlier.result } = approval.decisions.at(-1) ?? {}
+  const isTaken = approval.status === 'answered' && canonicalJson(value) === canonicalJson(approval.earlier.result)
   return isTaken || approval.status === 'pending' ? findEffect(sql, offered) : undefined
 }
 

@@ -67,10 +67,11 @@ export async function waiting(stack, { size, repeats }) {
   const cpu = await cpuDuring({ ...belay.pids, ...servers.pids }, () => delay(watchMs))
   const shares = Object.entries(cpu).map(([name, used]) => `${name} ${round((100 * used) / watchMs)}`)
   report('Belay, % of a core while they wait', shares.join(', '))
-  report(
-    "Belay, MB of the worker's memory",
-    `${round(usageOf(belay.pids.worker).megabytes)} (at its peak ${round(peak)})`,
-  )
+  const memory = () => round(usageOf(belay.pids.worker).megabytes)
+  report(`Belay, MB of the worker's memory after ${(2 * watchMs) / 1000} s`, `${memory()} (at its peak ${round(peak)})`)
+  // V8 gives its garbage back only once the process has been idle for a while.
+  await delay(4 * watchMs)
+  report(`The same after ${(6 * watchMs) / 1000} s`, memory())
   const inbox = () => timed(() => belay.get('/v1/approvals?status=pending'))
   report("Belay, ms for the inbox's first page", spread((await alternate({ inbox }, 30)).inbox))
   const oldest = async () => {

@@ -1,6 +1,6 @@
 // Everything that looks inside users' values. A workflow does the cheap cases itself, and an activity does the rest.
 
-import type { BackTarget, Plan, Reducer } from '../compile/plan.js'
+import type { BackTarget, Plan } from '../compile/plan.js'
 import type { Correction } from '../engine/outcome.js'
 import { digestReads } from '../engine/visits.js'
 import { ExpressionError, holds } from '../expression/evaluate.js'
@@ -66,7 +66,7 @@ const FACTS = {
   correction,
   digest,
   digestReads,
-  unmetKind: (reducer: Reducer, write: Json): string | null => unmetKind(reducer, write) ?? null,
+  unmetKind: (...args: Parameters<typeof unmetKind>): string | null => unmetKind(...args) ?? null,
   whole: (value: Json): Json => value,
   isText: (value: Json): boolean => typeof value === 'string',
   workspaceSource: (plan: Pick<Plan, 'workspace'>, input: Json, runId: string): WorkspaceSource | null =>

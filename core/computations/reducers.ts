@@ -22,9 +22,12 @@ export function fold(reducer: Reducer, allWrites: Json[]): Json {
 }
 
 /** What kind of value the reducer needs, if `write` is not of that kind. */
-export function unmetKind(reducer: Reducer, write: Json): string | undefined {
+export function unmetKind(reducer: Reducer, write: Json, writers: number): string | undefined {
   if (write === null) return undefined
   if (reducer === 'merge' && !isJsonObject(write)) return 'an object'
-  if (reducer === 'sum' && typeof write !== 'number') return 'a number'
-  return undefined
+  if (reducer !== 'sum') return undefined
+  if (typeof write !== 'number') return 'a number'
+  // Each writer has an equal share of the range in which sums are exact, so which one fails depends on no order.
+  const most = Math.floor(Number.MAX_SAFE_INTEGER / writers)
+  return Math.abs(write) <= most ? undefined : `a number within ±${most}`
 }

@@ -17,7 +17,7 @@ export type Place = 'reached' | 'ahead' | 'aside'
 
 const skippable = new WeakMap<PlanNode, boolean>()
 
-function canFailAndGoOn({ onError, onReject }: PlanNode): boolean {
+export function canFailAndGoOn({ onError, onReject }: PlanNode): boolean {
   return [onReject, ...onError.map(({ to }) => to)].some((to) => to?.kind === 'node' || to?.kind === 'end')
 }
 

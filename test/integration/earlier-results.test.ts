@@ -1,8 +1,9 @@
 // A person may answer a gate with the result of an earlier call. That result is worth nothing once the call is undone.
 
 import { expect, test } from 'vitest'
+import { eventually } from '../support/api-client.js'
 import { useBelay } from '../support/belay.js'
-import { refusing, statusesOf, tool, untilUndone, useShop } from '../support/shop.js'
+import { pendingOfKind, refusing, statusesOf, tool, untilUndone, useShop } from '../support/shop.js'
 
 const shop = useShop({ charge: { undo: { tool: 'refund', args: { id: '${{ result.id }}' } } } })
 const belay = useBelay({ tools: shop.tools, policies: [{ tool: 'charge', allow: true }] })
@@ -58,15 +59,37 @@ test("a retry does not keep another node's result whose effect was undone", asyn
   expect((await belay.ended(id)).output).toBe('charge 2')
 })
 
-test('a fork that took the earlier result lists the effect, and its source spares it', async () => {
-  const graph = { undo: ['cancel'], nodes: { charge, review: { type: 'approval', needs: ['charge'] } } }
-  const source = await belay.run(graph, { to: 'a' })
-  const fork = await post(source.id, 'fork', { from: 'charge', input: { to: 'b' } })
-  await belay.decideNext(fork.id, 'respond')
-  await belay.pending(fork.id)
-  await post(source.id, 'cancel')
-  await untilUndone(belay, source.id)
-  expect([await statusesOf(belay, fork.id), shop.refund.calls]).toEqual([['charge done'], []])
+test.each([{}, { value: { id: 'charge 1' } }])(
+  'a fork that takes the result with %j lists the effect, and its source spares it',
+  async (answer) => {
+    const graph = { undo: ['cancel'], nodes: { charge, review: { type: 'approval', needs: ['charge'] } } }
+    const source = await belay.run(graph, { to: 'a' })
+    const fork = await post(source.id, 'fork', { from: 'charge', input: { to: 'b' } })
+    await belay.decideNext(fork.id, 'respond', answer)
+    await belay.pending(fork.id)
+    await post(source.id, 'cancel')
+    await untilUndone(belay, source.id)
+    expect([await statusesOf(belay, fork.id), shop.refund.calls]).toEqual([['charge done'], []])
+  },
+)
+
+test('a subgraph that fails spares an effect whose result a node outside it has taken', async () => {
+  const review = { type: 'approval', needs: ['charge'] }
+  await belay.upload({ name: 'inner', undo: ['failure'], nodes: { charge: tool('charge'), review } })
+  const id = await belay.start({
+    nodes: {
+      first: { type: 'graph', graph: 'inner', onError: 'end', onReject: 'end' },
+      later: { type: 'wait', event: 'go' },
+      second: tool('charge', {}, { needs: ['later'] }),
+      taken: tool('look', {}, { needs: ['second'] }),
+    },
+  })
+  const inner = await pendingOfKind(belay, id, 'review')
+  await post(id, 'signals/go')
+  await belay.decide(await pendingOfKind(belay, id, 'tool'), 'respond')
+  await eventually(() => shop.look.calls.length > 0)
+  await belay.decide(inner, 'reject')
+  expect([(await belay.ended(id)).status, shop.refund.calls]).toEqual(['succeeded', []])
 })
 
 test('a person who takes a result that was undone while the gate was open is asked again', async () => {

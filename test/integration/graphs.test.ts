@@ -89,6 +89,18 @@ describe('who runs next', () => {
     expect(run.output).toEqual([{ x: 1, y: 1, last: 'b' }, ['a', 'b'], 4, ['both', 'a', 'b']])
   })
 
+  test('a write fails if a sum could be rounded with it', async () => {
+    const writer = (total) => ({ type: 'value', value: 1, writes: { total } })
+    const state = { total: { reducer: 'sum' } }
+    const sumOf = (a, b) => belay.run({ state, nodes: { a: writer(a), b: writer(b) }, output: ref('state.total') })
+    expect((await sumOf(2 ** 52 - 1, 2 ** 52 - 1)).output).toBe(2 ** 53 - 2)
+    expect((await sumOf(Number.MAX_SAFE_INTEGER, 2)).error).toMatchObject({
+      code: 'expression_failed',
+      node: 'a',
+      message: expect.stringContaining('within ±4503599627370495'),
+    })
+  })
+
   test('after a failure other branches go on, gates close, and a retry takes up only what is left', async () => {
     flaky.behave = broken
     const nodes = {

@@ -4,7 +4,7 @@ import { expect, test } from 'vitest'
 import { agentGraph, call, inTurn, latch, toolResults } from '../support/agent-script.js'
 import { eventually } from '../support/api-client.js'
 import { useBelay } from '../support/belay.js'
-import { refusing, tool, untilUndone, useShop } from '../support/shop.js'
+import { pendingOfKind, refusing, tool, untilUndone, useShop } from '../support/shop.js'
 
 const shop = useShop({ reserve: { undo: { tool: 'release' } } })
 const belay = useBelay({ tools: shop.tools, policies: [{ tool: 'charge', allow: true }] })
@@ -263,6 +263,29 @@ test('a fork asks before its fallback charges, when the subgraph that charged be
   const { id } = await belay.run({ nodes: { usual, other: chargeOf(2) } })
   shop.look.behave = refusing('Down')
   await expectToBeAsked((await post(id, 'fork', { from: 'usual' })).id, 1)
+})
+
+test('a fork asks before it charges beside a subgraph that charged before and may yet be given up', async () => {
+  await belay.upload({
+    name: 'slow',
+    nodes: { review: { type: 'approval' }, charge: chargeOf(1, { needs: ['review'] }) },
+  })
+  const id = await belay.start(
+    {
+      nodes: {
+        usual: { type: 'graph', graph: 'slow', onReject: 'end' },
+        pause: { type: 'wait', event: 'go', if: 'input.other' },
+        other: chargeOf(2, { needs: ['pause'] }),
+      },
+    },
+    { other: false },
+  )
+  await belay.decideNext(id)
+  await belay.ended(id)
+  const fork = await post(id, 'fork', { from: 'usual', input: { other: true } })
+  await belay.pending(fork.id)
+  await post(fork.id, 'signals/go')
+  expect((await pendingOfKind(belay, fork.id, 'tool')).reason).toContain('{"amount":1} for usual.charge')
 })
 
 test('a fork asks before it charges for one item in place of a later one', async () => {

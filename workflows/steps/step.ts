@@ -125,8 +125,8 @@ async function succeed(context: StepContext, success: Success): Promise<StepChan
   const writes: [string, Json][] = []
   for (const [key, template] of templates) {
     const write = await render(context, template, scope)
-    const reducer = own(plan.state, key)?.reducer ?? 'replace'
-    const wanted = await compute(context, 'unmetKind', reducer, write)
+    const { reducer = 'replace', writers = [] } = own(plan.state, key) ?? {}
+    const wanted = await compute(context, 'unmetKind', reducer, write, writers.length)
     if (wanted !== null)
       throw new ExpressionError(`The write to state.${key} has to be ${wanted} for its reducer, ${reducer}.`)
     writes.push([key, write])

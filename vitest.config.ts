@@ -5,6 +5,11 @@ import { LongFirst } from './test/support/long-first.js'
 const SERVERS = 'test/support/global-setup.ts'
 /** A replay leaves hooks on promises that slow its process down, and these upgrades all restore the same runs. */
 const ISOLATED = 'test/integration/{local-tools,scale,timeouts,upgrade*,work-queue-upgrade}.test.ts'
+/** `npm test` leaves these to `npm run test:long`: whole examples, sweeps and tests under load. */
+const LONG =
+  'test/integration/{airline,chaos,example-bug-fixers,model-outage-crowd,recovery-load,work-queue-crash}.test.ts'
+const LONG_IN_BROWSER = 'test/e2e/{every-page,example-invoice,support-chat}.test.ts'
+const BROWSER_AND_SERVERS = ['test/support/browser-setup.ts', SERVERS]
 
 function withServers(test: TestProjectInlineConfiguration['test']): TestProjectInlineConfiguration {
   return {
@@ -44,14 +49,17 @@ export default defineConfig({
           hookTimeout: 30_000,
         },
       },
-      withServers({ name: 'integration', include: ['test/integration/**/*.test.ts'], exclude: [ISOLATED] }),
+      withServers({ name: 'integration', include: ['test/integration/**/*.test.ts'], exclude: [ISOLATED, LONG] }),
+      withServers({ name: 'integration-long', include: [LONG] }),
       withServers({ name: 'integration-isolated', include: [ISOLATED], isolate: true }),
       // These have a project of their own so that Chromium is fetched only when one of them is to run.
       withServers({
         name: 'browser',
         include: ['test/e2e/**/*.test.ts'],
-        globalSetup: ['test/support/browser-setup.ts', SERVERS],
+        exclude: [LONG_IN_BROWSER],
+        globalSetup: BROWSER_AND_SERVERS,
       }),
+      withServers({ name: 'browser-long', include: [LONG_IN_BROWSER], globalSetup: BROWSER_AND_SERVERS }),
     ],
   },
 })

@@ -1,6 +1,5 @@
 // Every page of the console, with content, under axe-core in both themes and at a phone's width. The model is scripted.
 // With SCREENSHOTS=<folder>, each view is also saved there at both widths and in both themes.
-// axe takes most of the time, so it sees each view in only one of the themes unless that or LONG_TESTS is set.
 // VIEWS=<pattern> leaves out the views whose names do not match.
 
 import { join } from 'node:path'
@@ -205,9 +204,8 @@ const pointerOnly = (page) =>
 /** A theme changes only colours, so a second pass has just the rules that those or the width can break. */
 const FEW_RULES = ['color-contrast', 'link-in-text-block', 'scrollable-region-focusable', 'button-name', 'link-name']
 const FOLDER = process.env.SCREENSHOTS
-const IN_FULL = Boolean(FOLDER || process.env.LONG_TESTS)
 const PASSES = [
-  [PHONE, 'dark', IN_FULL ? { runOnly: FEW_RULES } : {}],
+  [PHONE, 'dark', { runOnly: FEW_RULES }],
   ...(FOLDER
     ? [
         [PHONE, 'light', {}],
@@ -217,16 +215,16 @@ const PASSES = [
   [DESKTOP, 'light', {}],
 ]
 
-async function findingsOf(page, name, number) {
+async function findingsOf(page, name) {
   const findings = []
-  for (const [pass, [viewport, colorScheme, options]] of PASSES.entries()) {
+  for (const [viewport, colorScheme, options] of PASSES) {
     await Promise.all([page.setViewportSize(viewport), page.emulateMedia({ colorScheme })])
     await settle(page)
     const found = [
       await sidewaysScrolls(page),
       await brokenLabels(page),
       await pointerOnly(page),
-      IN_FULL || pass === number % PASSES.length ? await axeFindings(page, options) : [],
+      await axeFindings(page, options),
     ].flat()
     findings.push(...found.map((finding) => `${name}, ${viewport.width}px, ${colorScheme}: ${finding}`))
     if (FOLDER)
@@ -246,7 +244,7 @@ describe.skipIf(skipBrowser)('in a browser', () => {
     const page = await open('')
     await page.evaluate(axe.source)
     await page.getByLabel('API key').waitFor()
-    const findings = await findingsOf(page, 'sign-in', 0)
+    const findings = await findingsOf(page, 'sign-in')
     await page.getByLabel('API key').fill(KEY)
     await page.keyboard.press('Enter')
     const sections = page.getByRole('navigation', { name: 'Sections' }).getByRole('link')
@@ -254,7 +252,7 @@ describe.skipIf(skipBrowser)('in a browser', () => {
     const addresses = views.map(([, address]) => `#/${address}`)
     expect(addresses).toEqual(expect.arrayContaining(await sections.evaluateAll((all) => all.map(({ hash }) => hash))))
 
-    for (const [number, [name, address, ...steps]] of views.entries()) {
+    for (const [name, address, ...steps] of views) {
       if (!name.match(process.env.VIEWS ?? '')) continue
       // By way of a page that has nothing, so that no dialog stays open and nothing old is taken for the new page.
       await page.goto(`${belay.url}/#/nowhere`)
@@ -266,7 +264,7 @@ describe.skipIf(skipBrowser)('in a browser', () => {
         const done = typeof step === 'string' ? button(page, step).last().press('Enter') : step(page)
         await done.catch((error) => findings.push(`${name} did not open: ${error.message}`))
       }
-      findings.push(...(await findingsOf(page, name, number)))
+      findings.push(...(await findingsOf(page, name)))
     }
     expect(findings).toEqual([])
   }, 600_000)

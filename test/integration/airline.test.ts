@@ -20,7 +20,7 @@ const recordings = read('conversations.jsonl')
   .filter(Boolean)
   .map((line) => JSON.parse(line))
 const all = recordings.map(({ messages }) => messages)
-const wanted = Number(process.env.AIRLINE_CONVERSATIONS ?? 4)
+const wanted = Number(process.env.AIRLINE_CONVERSATIONS ?? 10)
 const chosen = all.filter((_, index) => (index * wanted) % all.length < wanted)
 const callsIn = (messages) =>
   messages

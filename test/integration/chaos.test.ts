@@ -3,7 +3,7 @@
 import { expect, test } from 'vitest'
 import { runChaos } from '../chaos/chaos.js'
 
-test.runIf(process.env.LONG_TESTS && process.platform === 'linux')(
+test.runIf(process.platform === 'linux')(
   'the guarantees hold through one of each kind of fault',
   { timeout: 600_000 },
   async () => {

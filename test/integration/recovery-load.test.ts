@@ -1,5 +1,4 @@
 // One heavy run must not take its worker down. The worker is a process of its own, so that its death fails one test.
-// `npm run test:long` passes on values five times as large.
 
 import { join } from 'node:path'
 import { setTimeout as delay } from 'node:timers/promises'
@@ -10,7 +9,7 @@ import { useFolder } from '../support/folders.js'
 import { historiesOf } from '../support/histories.js'
 import { spawnBelay } from '../support/processes.js'
 
-const [TEXT_LENGTH, ROWS] = process.env.LONG_TESTS ? [30_000_000, 500_000] : [6_000_000, 100_000]
+const [TEXT_LENGTH, ROWS] = [30_000_000, 500_000]
 /** This only keeps a stalled run from hanging the tests. No test here is about speed. */
 const PATIENCE_MS = 180_000
 const LIMIT = { timeout: PATIENCE_MS + 60_000 }

@@ -38,18 +38,23 @@ function betweenProbes({ since, doubt }: Trouble, now: number): number {
   return clamp(Math.min((now - since) / 4, (Math.floor(doubt) - 1) ** 2 * SECOND), SECOND, LONGEST_BACKOFF_MS)
 }
 
+/** Closing it for no time must leave no mark, as a transaction that began a moment earlier would take it for closed. */
+function closedFor(trouble: Trouble, ms: number, now: number): Trouble {
+  return ms > 0 ? { ...trouble, closedUntil: Math.max(trouble.closedUntil, now + ms) } : trouble
+}
+
 /** The next probe is timed from this one's start, so one that hangs or dies holds nobody up. */
 export function afterProbe(trouble: Trouble, now: number): Trouble {
-  return { ...trouble, closedUntil: Math.max(trouble.closedUntil, now + betweenProbes(trouble, now)) }
+  return closedFor(trouble, betweenProbes(trouble, now), now)
 }
 
 /** The more often one request is refused, the likelier it is that the fault is its own, and the less it counts. */
 export function afterRefusal(known: Trouble | undefined, refusal: Refusal, now: number): Trouble {
-  const { since = now, doubt = 0, closedUntil = now } = known ?? {}
+  const { since = now, doubt = 0, closedUntil = 0 } = known ?? {}
   const { reason, refusals, retryAfterMs = 0 } = refusal
-  const trouble = { since, reason, doubt: doubt + 1 / refusals ** 2, closedUntil }
-  if (refusals === 1 || trouble.doubt >= OUTAGE_DOUBT)
-    trouble.closedUntil = Math.max(closedUntil, now + Math.min(retryAfterMs, LONGEST_CLOSURE_MS))
+  const doubted = { since, reason, doubt: doubt + 1 / refusals ** 2, closedUntil }
+  const holdsOthers = refusals === 1 || doubted.doubt >= OUTAGE_DOUBT
+  const trouble = closedFor(doubted, holdsOthers ? Math.min(retryAfterMs, LONGEST_CLOSURE_MS) : 0, now)
   return doubt < OUTAGE_DOUBT ? afterProbe(trouble, now) : trouble
 }
 

@@ -17,7 +17,7 @@ const troubleOf = (calls, times) =>
   upTo(times)
     .flatMap((refusals) => Array(calls).fill(refusal(refusals)))
     .reduce((known, each) => afterRefusal(known, each, 0), undefined)
-const holdsFor = (trouble, now) => afterProbe(trouble, now).closedUntil - now
+const holdsFor = (trouble, now) => Math.max(0, afterProbe(trouble, now).closedUntil - now)
 
 test.each([
   [1, 1000, HOUR, 0],
@@ -33,6 +33,11 @@ test.each([
 test('requests that keep being refused do not hold the others up again once those have been answered', () => {
   const trouble = upTo(10).reduce((known) => afterRefusal(known, refusal(5, 60_000), 0), undefined)
   expect(holdsFor(trouble, 0)).toBe(0)
+})
+
+test('a refusal that holds nobody up does not hold up a call that began just before it', () => {
+  const began = HOUR - 1
+  expect(afterProbe(afterRefusal(undefined, refusal(1), HOUR), HOUR).closedUntil).toBeLessThan(began)
 })
 
 test('a busy provider that refuses one request in twenty is not taken for down', () => {

@@ -5,10 +5,10 @@ import { LongFirst } from './test/support/long-first.js'
 const SERVERS = 'test/support/global-setup.ts'
 /** A replay leaves hooks on promises that slow its process down, and these upgrades all restore the same runs. */
 const ISOLATED = 'test/integration/{local-tools,scale,timeouts,upgrade*,work-queue-upgrade}.test.ts'
-/** `npm test` leaves these to `npm run test:long`: whole examples, sweeps and tests under load. */
+/** `npm test` leaves these to `npm run test:long`: whole examples, sweeps, tests under load, and those that start many servers. */
 const LONG =
-  'test/integration/{airline,chaos,example-bug-fixers,model-outage-crowd,recovery-load,work-queue-crash}.test.ts'
-const LONG_IN_BROWSER = 'test/e2e/{every-page,example-invoice,support-chat}.test.ts'
+  'test/integration/{airline,chaos,dev,example-bug-fixers,inbox-agreement,kit-servers,model-outage-crowd,recovery-load,work-queue-crash}.test.ts'
+const LONG_IN_BROWSER = 'test/e2e/{editor,every-page,example-invoice,support-chat}.test.ts'
 const BROWSER_AND_SERVERS = ['test/support/browser-setup.ts', SERVERS]
 
 function withServers(test: TestProjectInlineConfiguration['test']): TestProjectInlineConfiguration {

@@ -313,9 +313,8 @@ describe.skipIf(skipBrowser)('in a browser', () => {
       ...(await Promise.all(written.map(async (name) => [name, await sourceOf(name)]))),
     ]
     const page = await open('#/graphs', ops)
-    // The edits themselves are tried on every example in test/console. `npm run test:long` opens them all here too.
-    const isChosen = ([file], index) => process.env.LONG_TESTS || index === 0 || file === 'order'
-    for (const [file, text] of examples.filter(isChosen)) {
+    // The edits themselves are tried on every example in test/console.
+    for (const [file, text] of examples) {
       const { name = file, description, nodes } = parse(text)
       await belay.upload(text, name)
       await page.goto(`${belay.url}/#/graphs/${name}`)

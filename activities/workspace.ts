@@ -12,12 +12,14 @@ export function runOfWorkspace(localId: string): string {
   return localId.slice(0, localId.indexOf('/'))
 }
 
-/** Runs `action` on the workspace as the run last left it. `changed` says that the new checkpoint is worth storing. */
-export async function inWorkspace<T>(
+/** Runs `action` on the workspace. `changed` says that the new checkpoint is worth storing. */
+type InWorkspace = <T>(action: (workspace: Workspace) => Promise<T>) => Promise<Used<T> & { changed: boolean }>
+
+/** The workspace as the run last left it. Only this step needs Postgres. */
+export async function findWorkspace(
   { database, harness }: Services,
   at: { run: RunHeader; workspace: WorkspaceRef; fence?: string[]; signal?: AbortSignal },
-  action: (workspace: Workspace) => Promise<T>,
-): Promise<Used<T> & { changed: boolean }> {
+): Promise<InWorkspace> {
   const { run, workspace, fence, signal } = at
   const checkpoint = await latestCheckpoint(database, run.id, workspace.id)
   const request = {
@@ -28,6 +30,8 @@ export async function inWorkspace<T>(
     fence,
     signal,
   }
-  const used = await harness.workspaces.use(request, action)
-  return { ...used, changed: used.checkpoint !== checkpoint }
+  return async (action) => {
+    const used = await harness.workspaces.use(request, action)
+    return { ...used, changed: used.checkpoint !== checkpoint }
+  }
 }

@@ -31,7 +31,7 @@ import {
 } from '../../store/transcripts.js'
 import type { Services } from '../services.js'
 import type { AgentCall, ModelFault, Persona } from '../types.js'
-import { inWorkspace } from '../workspace.js'
+import { findWorkspace } from '../workspace.js'
 import { type CatchUp, catchUp } from './catch-up.js'
 import { faultOfLack, withFiles } from './files.js'
 import { closeOpenCalls, withEffectsMade } from './open-calls.js'
@@ -131,8 +131,10 @@ async function workspaceGuide(
   { workspace, site }: AgentCall,
 ): Promise<string | undefined> {
   if (workspace === undefined) return undefined
-  const read = async (): Promise<string | undefined> =>
-    (await inWorkspace(services, { run, workspace }, readAgentsFile)).result
+  const read = async (): Promise<string | undefined> => {
+    const inWorkspace = await findWorkspace(services, { run, workspace })
+    return (await inWorkspace(readAgentsFile)).result
+  }
   const text = await agentsFiles.get(asText([run.id, site.key, site.visit]), read)
   return text && `The workspace's AGENTS.md says:\n${text}`
 }

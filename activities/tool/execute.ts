@@ -53,7 +53,8 @@ class Execution {
 
     // A worker that stalled after claiming must not start what another may by now have been told did not happen.
     const stalledMs = performance.now() - clearance.claimedAt
-    if (call.isEffect && stalledMs > START_WITHIN_MS) return this.giveBack()
+    if (call.isEffect && stalledMs > START_WITHIN_MS)
+      return this.giveBack('The worker stalled before it could start the call.')
     return this.conclude(await invokeInTime(services, { ...call, args: clearance.args }, parsed.value, cancellation))
   }
 
@@ -63,6 +64,8 @@ class Execution {
       if (this.call.isEffect) void this.keepLateResult(invocation)
       return this.cutOff(stopped?.reason, { counts: !stopped?.fromOutside, stray: true })
     }
+    if (result.status === 'unstarted')
+      return this.giveBack(`The call could not be started: ${safeMessageOf(this.services, result.error)}`)
     if (result.status === 'pending') return this.leavePending(result)
     if (result.status !== 'threw') return this.keep(result)
     if (stopped) return this.cutOff(stopped.reason, { counts: !stopped.fromOutside, stray: false })
@@ -97,12 +100,12 @@ class Execution {
     return { status: 'unknown', stray: false }
   }
 
-  private async giveBack(): Promise<never> {
+  private async giveBack(reason: string): Promise<never> {
     await this.store(false, ({ sql }) => release(sql, this.clearance.claim, this.clearance.failures))
-    throw tryAgain('The worker stalled before it could start the call.')
+    throw tryAgain(reason)
   }
 
-  private async keepLateResult(invocation: Promise<Invocation>): Promise<void> {
+  private async keepLateResult(invocation: Try['invocation']): Promise<void> {
     const late = await invocation
     const isRefused = late.status === 'unusable' && late.reason !== 'workspace' && !this.safeToRepeat
     if (late.status !== 'returned' && !isRefused) return

@@ -12,7 +12,7 @@ import type { Tool } from '../../harness/tools/toolbox.js'
 import type { Workspace } from '../../harness/workspace/types.js'
 import type { RunHeader } from '../../store/run-transaction.js'
 import type { Services } from '../services.js'
-import { inWorkspace } from '../workspace.js'
+import { findWorkspace } from '../workspace.js'
 import { filesOf, notesOf } from './files-and-notes.js'
 import { placeOf } from './prepare.js'
 import type { Screened } from './screen.js'
@@ -140,15 +140,33 @@ export async function readResult(tool: Pick<Tool, 'output'>, returned: unknown):
   return { ...kept, text }
 }
 
+/** Belay could not read what the call needs, as when Postgres is down. That is no failure of the tool. */
+export type Unstarted = { status: 'unstarted'; error: unknown }
+
 /** Never throws. */
-async function invoke(services: Services, call: Screened, args: unknown, signal: AbortSignal): Promise<Invocation> {
+async function invoke(
+  services: Services,
+  call: Screened,
+  args: unknown,
+  signal: AbortSignal,
+): Promise<Invocation | Unstarted> {
   const { run, request, tool, keys } = call
   const { workspace, fence } = request
+  const needs = await Promise.all([
+    contextOf(services, run, request.site.path, keys.result, signal),
+    notesOf(services, run, workspace?.graph ?? run.graph),
+    workspace && tool.workspace !== 'none' ? findWorkspace(services, { run, workspace, fence, signal }) : undefined,
+  ]).catch((error: unknown): Unstarted => ({ status: 'unstarted', error }))
+  if ('status' in needs) return needs
+
+  const [base, notes, inWorkspace] = needs
   let ran = false
   let usedWorkspace = false
   const work = async (openWorkspace?: Workspace): Promise<unknown> => {
-    const context = Object.assign(await contextOf(services, run, request.site.path, keys.result, signal), {
-      notes: await notesOf(services, run, workspace?.graph ?? run.graph),
+    // If getting this far took longer than the timeout, someone may have been told that the call can no longer act.
+    signal.throwIfAborted()
+    const context = Object.assign(base, {
+      notes,
       openWorkspace,
       place: placeOf({ run, program: call.program }, request),
       cleared: call.args,
@@ -163,12 +181,8 @@ async function invoke(services: Services, call: Screened, args: unknown, signal:
     return result
   }
   try {
-    if (workspace === undefined || tool.workspace === 'none') return await readResult(tool, await work())
-    const { result, checkpoint, fingerprint, changed } = await inWorkspace(
-      services,
-      { run, workspace, fence, signal },
-      work,
-    )
+    if (inWorkspace === undefined) return await readResult(tool, await work())
+    const { result, checkpoint, fingerprint, changed } = await inWorkspace(work)
     const read = await readResult(tool, result)
     const files = { fingerprint, checkpoint: changed ? checkpoint : undefined }
     if (read.status === 'pending') return { ...read, files }
@@ -181,8 +195,8 @@ async function invoke(services: Services, call: Screened, args: unknown, signal:
 export type Try = {
   startedAt: number
   /** Settles later than `result` if the tool ignores its signal. */
-  invocation: Promise<Invocation>
-  result: Invocation | typeof STILL_RUNNING
+  invocation: Promise<Invocation | Unstarted>
+  result: Invocation | Unstarted | typeof STILL_RUNNING
   /** Why the tool was told to stop, if it was. `fromOutside` says that this was not its own timeout. */
   stopped?: { reason: unknown; fromOutside: boolean }
 }

@@ -6,6 +6,8 @@ import { mkdtempSync, readFileSync, rmSync } from 'node:fs'
 import { createServer } from 'node:http'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
+import { setTimeout as delay } from 'node:timers/promises'
+import pg from 'pg'
 import { afterAll, beforeAll, expect, test } from 'vitest'
 import { startApi } from '../../api/main.js'
 import { startPostgres } from '../../cli/stack/postgres.js'
@@ -162,3 +164,21 @@ test.each([stopped, frozen].map((outage) => [outage.name, outage]))(
     await eventually(async () => (await belay.get(`/v1/schedules/${how}`)).temporal.synced)
   },
 )
+
+test('a connection that is lost just before a tool starts is no failure of the tool', async () => {
+  const payment = { type: 'tool', tool: 'pay', args: { run: '${{ run.id }}' } }
+  const { id } = await belay.run({ nodes: { payment } })
+  const [approval] = await belay.pending(id)
+  const locker = new pg.Client(servers.postgres.url)
+  await locker.connect()
+  // A worker reads this table between a call's claim and its start, unless it did so within the last second.
+  await locker.query('begin; lock table installation')
+  await delay(1100)
+  await belay.decide(approval)
+  const blocked = `select pg_terminate_backend(pid) from pg_stat_activity
+    where wait_event_type = 'Lock' and query like 'select secret%'`
+  await eventually(async () => (await query(servers.postgres.url, blocked)).length > 0)
+  await locker.end()
+  expect((await belay.ended(id)).status).toBe('succeeded')
+  expect(pay.calls.filter(({ run }) => run === id)).toHaveLength(1)
+})

@@ -51,13 +51,12 @@ export async function runUpgrade({ cases, stack, world, home, oldCheckout, repor
   await inEach(left, 'Between the releases', async (trial) => trial.between?.(trial.belay, trial.left))
 
   report('Finishing them on this checkout.')
-  const upgradedAt = Date.now()
   world.release = 'new'
   const api = await stack.start('new', THIS_CHECKOUT, 'api')
   await inEach(left, 'After the migration', (trial) => compare(trial, 'migrated', { hasMoved: false }))
   const worker = await stack.start('new', THIS_CHECKOUT, 'worker')
   await inEach(left, 'On this checkout', async (trial) => {
-    await trial.finish(trial.belay, trial.left, { upgradedAt })
+    await trial.finish(trial.belay, trial.left)
     for (const id of trial.belay.runIds) await trial.belay.workflowCloses(id)
     trial.finished = true
   })

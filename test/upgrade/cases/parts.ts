@@ -5,7 +5,7 @@
  *
  * - `happens`: every model request, tool call and approval of both releases together, as often as it should happen
  * - `leave(belay)`: brings runs into a state on the old release, and returns what `finish` needs
- * - `finish(belay, left, { upgradedAt })`: takes them to their end on this checkout
+ * - `finish(belay, left)`: takes them to their end on this checkout
  * - `between(belay, left)`, for what reaches Temporal while neither release is up
  * - `reply(turn, request)`, if the scripted model should say more than the task and the turn, such as "draft 2"
  * - `onCall(line, world)`, to hold a tool call or refuse it

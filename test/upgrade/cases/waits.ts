@@ -5,6 +5,12 @@ import { defineCase } from './parts.js'
 
 /** This is long enough to outlast the old worker's shutdown, and for the new one to take the run up. */
 const TIMER_MS = 45_000
+
+/** A timer that started again would do so after this, however long the new worker took to come to the run. */
+async function replacedAt(belay, id) {
+  const [{ at }] = await belay.api.events(id, 'run.replaced')
+  return Date.parse(at)
+}
 /** A pause that was lost would show within this time. */
 const WATCH_MS = 15_000
 
@@ -44,11 +50,12 @@ const waitOnTimer = defineCase('wait-on-timer', ({ tool }) => ({
     await belay.until(id, 'the timer to start', (run) => run.nodes.nap.status === 'running')
     return id
   },
-  async finish(belay, id, { upgradedAt }) {
+  async finish(belay, id) {
     await belay.succeeds(id, { save: 'did save order' })
     const { createdAt, endedAt } = await belay.api.get(`/v1/runs/${id}`)
     if (Date.parse(endedAt) < Date.parse(createdAt) + TIMER_MS) throw new Error('The timer fired early')
-    if (Date.parse(endedAt) >= upgradedAt + TIMER_MS) throw new Error('The timer started again at the upgrade')
+    if (Date.parse(endedAt) >= (await replacedAt(belay, id)) + TIMER_MS)
+      throw new Error('The timer started again at the upgrade')
   },
 }))
 
@@ -60,11 +67,12 @@ const waitWithTimeout = defineCase('wait-with-timeout', () => ({
     await belay.reaches(id, 'waiting')
     return id
   },
-  async finish(belay, id, { upgradedAt }) {
+  async finish(belay, id) {
     await belay.fails(id, 'timeout')
     const { createdAt, endedAt } = await belay.api.get(`/v1/runs/${id}`)
     if (Date.parse(endedAt) < Date.parse(createdAt) + TIMER_MS) throw new Error('The time ran out early')
-    if (Date.parse(endedAt) >= upgradedAt + TIMER_MS) throw new Error('The time started again at the upgrade')
+    if (Date.parse(endedAt) >= (await replacedAt(belay, id)) + TIMER_MS)
+      throw new Error('The time started again at the upgrade')
   },
 }))
 

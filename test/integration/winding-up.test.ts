@@ -6,6 +6,7 @@ import { eventually } from '../support/api-client.js'
 import { spyTool, useBelay } from '../support/belay.js'
 import { historiesOf, reset, resetPoints } from '../support/histories.js'
 
+// A question about a call comes only once its timeout has passed. Nothing that has to finish in time uses this tool.
 const book = spyTool('book', 'reversible', { timeout: '200ms' })
 const slow = spyTool('slow', 'reversible', { timeout: '60s' })
 const look = spyTool('look', 'read')
@@ -20,10 +21,7 @@ const untilStopped = (_, { signal }) => new Promise((_resolve, reject) => signal
 const final = (message) => Object.assign(new Error(message), { retryable: false })
 beforeEach(() => {
   for (const tool of tools) tool.reset()
-  book.behave = ({ fail }, { runId }) =>
-    fail
-      ? belay.pending(runId).then(() => Promise.reject(final('No room')))
-      : Promise.reject(Object.assign(new Error('502'), { outcomeUnknown: true }))
+  book.behave = () => Promise.reject(Object.assign(new Error('502'), { outcomeUnknown: true }))
   slow.behave = untilStopped
   look.behave = (_, { runId }) => belay.pending(runId).then(() => Promise.reject(final('Broken')))
 })
@@ -41,11 +39,14 @@ test.each([
   [
     'a map that fails within a map that tolerates it',
     async () => {
-      const inner = { type: 'map', over: 'item', node: tool('book', { fail: '${{ item }}' }) }
+      const graph = await belay.upload({
+        nodes: { inner: tool('book', {}, { if: '!input.fails' }), other: tool('look', {}, { if: 'input.fails' }) },
+      })
+      const inner = { type: 'map', over: 'item', node: { type: 'graph', graph, input: { fails: '${{ item }}' } } }
       const act = { type: 'map', over: '[[false, true]]', tolerate: 1, node: inner }
       return { nodes: { act, next: tool('other', {}, { needs: ['act'] }) } }
     },
-    'act[0][0]',
+    'act[0][0].inner',
   ],
   [
     'a graph that fails as a tool',
@@ -73,7 +74,7 @@ test.each([
 
   await belay.decide(question)
   expect((await belay.ended(id)).status).toBe('succeeded')
-  expect(book.calls.filter(({ fail }) => !fail)).toHaveLength(1)
+  expect(book.calls).toHaveLength(1)
   expect(other.calls).toHaveLength(1)
 })
 

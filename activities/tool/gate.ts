@@ -108,7 +108,8 @@ async function ask(
   // Only at a tool node is it plain which earlier call this one stands for.
   const inPlace =
     request.caller === 'node' ? leftBehind?.effects.findLast(({ nodeKey }) => nodeKey === request.site.key) : undefined
-  const earlier = [twin ?? inPlace].find((effect) => effect?.state === 'done')
+  const previous = twin ?? inPlace
+  const earlier = previous?.state === 'done' ? previous : undefined
   const remarks = [
     action === 'opinion' &&
       !gate.tried &&

@@ -1,8 +1,9 @@
 // A run that goes another way may call a tool with other arguments, such as a new account number. That is another effect,
 // and the first one still stands, so a person has to hear of it before the money goes out a second time.
 
-import { canFailAndGoOn, placeOf } from '../../core/effects/course.js'
+import { mayBeGivenUp, placeOf } from '../../core/effects/course.js'
 import type { Use } from '../../core/effects/doubts.js'
+import { isWithin } from '../../core/engine/site.js'
 import { isActive } from '../../core/engine/state.js'
 import { type Cursor, rootOf } from '../../core/engine/tree.js'
 import { stepByKey } from '../../core/origins/scope.js'
@@ -25,15 +26,6 @@ export type LeftBehind = { effects: StoredEffect[]; count: number }
 /** `uses` are those of the run that is calling. */
 type UsedEffect = PlacedEffect & { uses: Use[] }
 
-const isAround = (outer: string, key: string): boolean =>
-  key === outer || key.startsWith(`${outer}.`) || key.startsWith(`${outer}[`)
-
-/** Whether a subgraph or map around the step, and not around the caller, can fail without failing the run. */
-function mayBeGivenUp({ parent }: Cursor, caller: string): boolean {
-  if (parent === undefined || isAround(parent.key, caller)) return false
-  return (parent.role === 'node' && canFailAndGoOn(parent.step)) || mayBeGivenUp(parent, caller)
-}
-
 /** Another node of this tool that is about to make its call. It will reuse its earlier one, or be asked about it. */
 function willAnswer({ request }: Screened, cursor: Cursor): boolean {
   const { key, step, state } = cursor
@@ -55,7 +47,7 @@ async function reliesOn(
   // A fork is given its source's uses, also those of steps that then run again and do without the effect.
   if (isUsed && (runId === run.id || (step.type === 'tool' && state.outcome?.status === 'succeeded'))) return true
   if (step.type !== 'agent') return false
-  const heads = isAround(cursor.key, request.site.key) ? viewpoint.heads : [state.frame?.conversation?.head]
+  const heads = isWithin(request.site.key, cursor.key) ? viewpoint.heads : [state.frame?.conversation?.head]
   for (const head of heads)
     if (head && (await readSeenCalls(sql, head)).calls.some((seen) => seen.key === key)) return true
   return false

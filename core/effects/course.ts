@@ -2,6 +2,7 @@
 // to such a step again, its old outcome says nothing about whether it will be skipped.
 
 import type { PlanNode } from '../compile/plan.js'
+import { isWithin } from '../engine/site.js'
 import { isActive } from '../engine/state.js'
 import { dependenciesOf, topologyOf } from '../engine/topology.js'
 import type { Cursor } from '../engine/tree.js'
@@ -17,8 +18,14 @@ export type Place = 'reached' | 'ahead' | 'aside'
 
 const skippable = new WeakMap<PlanNode, boolean>()
 
-export function canFailAndGoOn({ onError, onReject }: PlanNode): boolean {
+function canFailAndGoOn({ onError, onReject }: PlanNode): boolean {
   return [onReject, ...onError.map(({ to }) => to)].some((to) => to?.kind === 'node' || to?.kind === 'end')
+}
+
+/** Whether a subgraph or map around the step, and not around the caller, can fail without failing the run. */
+export function mayBeGivenUp({ parent }: Cursor, caller: string): boolean {
+  if (parent === undefined || isWithin(caller, parent.key)) return false
+  return (parent.role === 'node' && canFailAndGoOn(parent.step)) || mayBeGivenUp(parent, caller)
 }
 
 function canBeSkipped(node: PlanNode, nodeOf: (id: string) => PlanNode): boolean {

@@ -1,5 +1,6 @@
 // Has steps run again whose effects no longer stand, because they were undone or a person asked for a repeat.
 
+import { isWithin } from '../engine/site.js'
 import type { StepState } from '../engine/state.js'
 import { own } from '../values/json.js'
 
@@ -32,7 +33,7 @@ export function reliesOnVisit({ visit, frame }: StepState, serial: number): bool
 
 /** The steps from `outer` down to the stale one, if that still relies on the effect. */
 export function currentSteps(outer: StepState, outerKey: string, { key, visit }: Stale): StepState[] {
-  const isInside = outerKey === '' || key.startsWith(`${outerKey}.`) || key.startsWith(`${outerKey}[`)
+  const isInside = key !== outerKey && isWithin(key, outerKey)
   const steps = isInside ? stepsDownTo(outer, key.slice(outerKey.length)) : []
   const last = steps.at(-1)
   return last !== undefined && reliesOnVisit(last, visit) ? steps : []

@@ -10,6 +10,11 @@ export type Site = {
   attempt: number
 }
 
+/** Whether the key is the step's own, or that of a step inside it. The run's key is empty. Paths compare alike. */
+export function isWithin(key: string, step: string): boolean {
+  return step === '' || key === step || key.startsWith(`${step}.`) || key.startsWith(`${step}[`)
+}
+
 /** What a step waits for: a signal about `topic`, or the time `until`. */
 export type Wait = { topic: string; until?: number }
 

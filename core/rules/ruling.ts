@@ -3,13 +3,14 @@
 import type { Rule, RuleInput, SeenCall } from '../contract/rule.js'
 import type { Policy } from '../contract/tool.js'
 import type { Program } from '../engine/program.js'
+import { isWithin } from '../engine/site.js'
 import type { ToolCall } from '../loop/message.js'
 import { GRAPH_PREFIX, RUN_COMMAND } from '../loop/names.js'
 import { matchesGlob } from '../values/glob.js'
 import { own } from '../values/json.js'
 import { abridge } from '../values/text.js'
 import { type Breach, isRule, judgeRule, labelOf, type RuleLabel } from './judge.js'
-import { isWithin, type Viewpoint } from './viewpoint.js'
+import type { Viewpoint } from './viewpoint.js'
 
 /** A rule with a `node` is about that agent's calls. Any other is about the whole run's. */
 export type RuleInForce = Rule & { node?: string }

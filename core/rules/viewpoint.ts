@@ -18,10 +18,6 @@ export type Viewpoint = {
 /** For a call that no step makes, such as an undo. */
 export const WHOLE_RUN: Viewpoint = { heads: [], within: '' }
 
-export function isWithin(key: string, step: string): boolean {
-  return step === '' || key === step || key.startsWith(`${step}.`) || key.startsWith(`${step}[`)
-}
-
 function rulesOf({ step, key }: Cursor): NodeRule[] {
   return step.type === 'agent' ? (step.rules ?? []).map((rule) => ({ ...rule, node: key })) : []
 }

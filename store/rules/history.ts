@@ -1,7 +1,8 @@
 // What a call's rules are judged on.
 
+import { isWithin } from '../../core/engine/site.js'
 import type { PastCall } from '../../core/rules/ruling.js'
-import { isWithin, type Viewpoint } from '../../core/rules/viewpoint.js'
+import type { Viewpoint } from '../../core/rules/viewpoint.js'
 import type { Sql } from '../database.js'
 import type { RunHeader } from '../run-transaction.js'
 import { type FinishedCall, readFinishedCalls } from './finished-calls.js'

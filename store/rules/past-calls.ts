@@ -2,8 +2,9 @@
 // They are read from its events, so the run need not have had any rule.
 
 import type { CallOutcome } from '../../core/contract/backtest.js'
+import { isWithin } from '../../core/engine/site.js'
 import type { Scope } from '../../core/people/scope.js'
-import { isWithin, type Viewpoint, WHOLE_RUN } from '../../core/rules/viewpoint.js'
+import { type Viewpoint, WHOLE_RUN } from '../../core/rules/viewpoint.js'
 import type { JsonObject } from '../../core/values/json.js'
 import type { ApprovalRow } from '../approvals.js'
 import type { Sql } from '../database.js'

@@ -7,7 +7,9 @@ const SERVERS = 'test/support/global-setup.ts'
 const ISOLATED = 'test/integration/{local-tools,scale,timeouts,upgrade*,work-queue-upgrade}.test.ts'
 /** `npm test` leaves these to `npm run test:long`: whole examples, sweeps, tests under load, and those that start many servers. */
 const LONG =
-  'test/integration/{airline,chaos,dev,example-bug-fixers,inbox-agreement,kit-servers,model-outage-crowd,recovery-load,work-queue-crash}.test.ts'
+  'test/integration/{airline,chaos,dev,example-bug-fixers,inbox-agreement,kit-servers,model-outage-crowd,work-queue-crash}.test.ts'
+/** It checks that Temporal takes no task for lost, which holds only while other tests leave its worker some processor. */
+const ALONE = 'test/integration/recovery-load.test.ts'
 const LONG_IN_BROWSER = 'test/e2e/{editor,every-page,example-invoice,support-chat}.test.ts'
 const BROWSER_AND_SERVERS = ['test/support/browser-setup.ts', SERVERS]
 
@@ -49,8 +51,13 @@ export default defineConfig({
           hookTimeout: 30_000,
         },
       },
-      withServers({ name: 'integration', include: ['test/integration/**/*.test.ts'], exclude: [ISOLATED, LONG] }),
+      withServers({
+        name: 'integration',
+        include: ['test/integration/**/*.test.ts'],
+        exclude: [ISOLATED, LONG, ALONE],
+      }),
       withServers({ name: 'integration-long', include: [LONG] }),
+      withServers({ name: 'integration-alone-long', include: [ALONE], sequence: { groupOrder: 2 } }),
       withServers({ name: 'integration-isolated', include: [ISOLATED], isolate: true }),
       // These have a project of their own so that Chromium is fetched only when one of them is to run.
       withServers({

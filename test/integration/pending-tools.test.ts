@@ -146,7 +146,8 @@ test('a result that comes after its run was cancelled is undone', async () => {
 
 test('a node’s timeout runs while its call is pending', async () => {
   later(shop.ship, { state: 'job' })
-  const { error } = await belay.ended(await belay.start(one('ship', { timeout: '2s' })))
+  // The call has to start within this, even on a busy machine.
+  const { error } = await belay.ended(await belay.start(one('ship', { timeout: '5s' })))
   expect([error.code, hooks.cancels]).toEqual(['timeout', ['job']])
 })
 

@@ -150,8 +150,8 @@ export type ToolRequest = Call &
     ifRejected?: RejectionResult
     /** What its rules see. Without it, the whole run. */
     viewpoint?: Viewpoint
-    /** Some step of the run has run more than once. */
-    revisited?: true
+    /** Some step of the run has failed, been stopped or run more than once. */
+    offCourse?: true
     /** A node's own undo. */
     undo?: UndoCall
     /** The key of the effect that this call undoes. */

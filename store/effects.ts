@@ -118,9 +118,14 @@ export async function recordEffect(transaction: RunTransaction, effect: Starting
 export function recordUse({ sql, run }: RunTransaction, key: string, by: Pick<Site, 'key' | 'visit'>): void {
   sql.write(
     `insert into effect_uses (run_id, key, node_key, visit) values ($1, $2, $3, $4)
-     on conflict (run_id, key, node_key, visit) do update set doubted = false`,
+     on conflict (run_id, key, node_key, visit) do update set doubted = false, given_up_by = null`,
     [run.id, key, by.key, by.visit],
   )
+}
+
+/** For a call that is tried again after it has not happened. Whoever tried it before does not rely on this try. */
+export function forgetUses({ sql }: RunTransaction, key: string): void {
+  sql.write('delete from effect_uses where key = $1', [key])
 }
 
 /** The try has failed without proof that nothing happened. */
@@ -129,7 +134,8 @@ export function recordError({ sql }: RunTransaction, key: string, message: strin
 }
 
 /** An effect that a person has left alone stands. */
-const USES = `select key, effect_uses.node_key as "nodeKey", visit, doubted, case when left_alone then null else undo_state end as "undoState"
+const USES = `select key, effect_uses.node_key as "nodeKey", visit, doubted, given_up_by as "givenUpBy",
+  case when left_alone then null else undo_state end as "undoState"
   from effect_uses join effects using (key) where effect_uses.run_id = $1`
 
 export function readUses(sql: Sql, runId: string): Promise<Use[]> {
@@ -143,10 +149,11 @@ export function readStepUses({ sql, run }: RunTransaction, key: string, nodeKey:
 
 export function inheritUses(sql: Transaction, fork: string, uses: Use[]): void {
   if (uses.length === 0) return
+  const fields = ['key', 'nodeKey', 'visit', 'doubted', 'givenUpBy'] as const
   sql.write(
-    `insert into effect_uses (run_id, key, node_key, visit, doubted)
-     select $1, * from unnest($2::text[], $3::text[], $4::int[], $5::bool[])`,
-    [fork, ...(['key', 'nodeKey', 'visit', 'doubted'] as const).map((field) => uses.map((use) => use[field]))],
+    `insert into effect_uses (run_id, key, node_key, visit, doubted, given_up_by)
+     select $1, * from unnest($2::text[], $3::text[], $4::int[], $5::bool[], $6::text[])`,
+    [fork, ...fields.map((field) => uses.map((use) => use[field]))],
   )
 }
 

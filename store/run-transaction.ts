@@ -3,7 +3,7 @@ import type { RunStatus } from '../core/contract/run.js'
 import type { Caller } from '../core/contract/tool.js'
 import type { EventData } from '../core/engine/log.js'
 import type { Ownership } from '../core/people/owner.js'
-import { type Database, json, type Sql, type Transaction } from './database.js'
+import { type Database, json, lockName, type Sql, type Transaction } from './database.js'
 import { TEXT_EVENT, type TextBlock } from './text-blocks.js'
 import { Values } from './values.js'
 
@@ -193,6 +193,16 @@ export class RunTransaction {
       run.activeSince = null
     }
   }
+}
+
+/** The same for all runs that can see each other's effects. */
+export function familyOf({ origin, owner, thread }: RunHeader): string {
+  return thread === null ? origin : JSON.stringify([owner, thread])
+}
+
+/** A run's forks and its thread's other runs have locks of their own, and could act between a look and what follows from it. */
+export function lockFamily({ sql, run }: RunTransaction): void {
+  lockName(sql, `belay family ${familyOf(run)}`)
 }
 
 /** Statements that go out with the lock and run right after it, which saves waiting for each in turn. */

@@ -4,7 +4,7 @@
 import { json, type Sql } from './database.js'
 import { readEffects, type StoredEffect } from './effects.js'
 import { enqueue } from './outbox.js'
-import type { RunRow, RunTransaction } from './run-transaction.js'
+import { lockFamily, type RunRow, type RunTransaction } from './run-transaction.js'
 
 const within = (table: string): string =>
   `($2 in ('', ${table}.node_key) or starts_with(${table}.node_key, $2 || '.') or starts_with(${table}.node_key, $2 || '['))`
@@ -14,10 +14,16 @@ const HANDED_DOWN = 'unwanted and key in (select key from effect_uses where effe
 const UNDOABLE = `undo is not null and undo_state is distinct from 'undone'`
 
 /**
- * For a graph that has failed or was cancelled. It spares an effect that a fork which is doing well relies on, and that
- * fork then takes the effect over if it fails too. It also spares one whose result a step outside the graph was given.
+ * For a graph that has failed or was cancelled, which gives up its effects. One is spared while a step outside the
+ * graph relies on it, or a fork that is doing well. That fork then takes the effect over if it gives it up too.
  */
-export function markDue({ sql, run }: RunTransaction, nodeKey: string): void {
+export function markDue(transaction: RunTransaction, nodeKey: string): void {
+  const { sql, run } = transaction
+  lockFamily(transaction)
+  sql.write(
+    `update effect_uses set given_up_by = $2 where run_id = $1 and ${within('effect_uses')} and given_up_by is null`,
+    [run.id, nodeKey],
+  )
   sql.write(
     `update effects set run_id = $1, unwanted = true where (run_id = $1 or ${HANDED_DOWN}) and ${WITHIN} and undo is not null and undo_state is null`,
     [run.id, nodeKey],
@@ -25,10 +31,16 @@ export function markDue({ sql, run }: RunTransaction, nodeKey: string): void {
   sql.write(
     `update effects set undo_state = 'due' where run_id = $1 and ${WITHIN} and undo is not null and undo_state is null and not left_alone
        and not exists (select from effect_uses join runs on runs.id = effect_uses.run_id
-         where effect_uses.key = effects.key and runs.id <> $1 and state not in ('failed', 'cancelled'))
-       and not exists (select from effect_uses where effect_uses.run_id = $1 and effect_uses.key = effects.key and not ${within('effect_uses')})`,
+         where effect_uses.key = effects.key and given_up_by is null and (runs.id = $1 or state not in ('failed', 'cancelled')))`,
     [run.id, nodeKey],
   )
+}
+
+/** A graph that starts again relies once more on what it had given up. It has to see next what was undone meanwhile. */
+export function relyAgain(transaction: RunTransaction, nodeKey: string): void {
+  const { sql, run } = transaction
+  lockFamily(transaction)
+  sql.write('update effect_uses set given_up_by = null where run_id = $1 and given_up_by = $2', [run.id, nodeKey])
 }
 
 /** What a request to undo the run would undo, in that order. */
@@ -90,9 +102,11 @@ export function forgetLeftAlone({ sql, run }: RunTransaction): void {
 
 /** What will be left to do once the run has ended. `cause` is given if the graphs at work have had no say in it. */
 export async function aftermathOf(
-  { sql, run }: RunTransaction,
+  transaction: RunTransaction,
   cause?: 'failure' | 'cancel',
 ): Promise<RunRow['aftermath']> {
+  const { sql, run } = transaction
+  lockFamily(transaction)
   const [left] = await sql.rows<{ automatic: boolean; due: boolean; open: boolean }>(
     `select exists (select from effects where (run_id = $1 or ${HANDED_DOWN}) and automatic and undo is not null and undo_state is null) as automatic,
        exists (select from effects join journal using (key) where effects.run_id = $1 and ${OWED} and state <> 'released') as due,

@@ -4,7 +4,7 @@ import { limitsOfTool } from '../../core/loop/lines.js'
 import { digest } from '../../core/values/digest.js'
 import { findStanding, type Standing } from '../../store/approvals.js'
 import type { Sql } from '../../store/database.js'
-import { recordEffect } from '../../store/effects.js'
+import { forgetUses, recordEffect } from '../../store/effects.js'
 import {
   type Claim,
   claim,
@@ -147,6 +147,7 @@ async function takeClaim(
     callId: request.call?.id,
   })
   if (claimed === undefined) return NOT_YET
+  if (call.isEffect && seen?.state === 'released') forgetUses(transaction, keys.result)
   // What a call does to its workspace stays within the run, and an undo is recorded with the effect that it undoes.
   if (call.isEffect && tool.workspace !== 'only' && request.undoes === undefined)
     await recordEffect(transaction, {

@@ -1,7 +1,7 @@
 // A run that goes another way may call a tool with other arguments, such as a new account number. That is another effect,
 // and the first one still stands, so a person has to hear of it before the money goes out a second time.
 
-import { mayBeGivenUp, placeOf } from '../../core/effects/course.js'
+import { mayBeGivenUp, placeOf, wasGivenUp } from '../../core/effects/course.js'
 import type { Use } from '../../core/effects/doubts.js'
 import { isWithin } from '../../core/engine/site.js'
 import { isActive } from '../../core/engine/state.js'
@@ -12,9 +12,8 @@ import { abridge } from '../../core/values/text.js'
 import { findEffects, readUses, type StoredEffect } from '../../store/effects.js'
 import { readSeenCalls } from '../../store/rules/seen-calls.js'
 import { presentState } from '../../store/run-state.js'
-import type { RunTransaction } from '../../store/run-transaction.js'
+import { lockFamily, type RunTransaction } from '../../store/run-transaction.js'
 import { hasForks, listStanding, type PlacedEffect } from '../../store/standing-effects.js'
-import { lockFamily } from './rules.js'
 import type { Screened } from './screen.js'
 
 const MOST_NAMED = 5
@@ -42,7 +41,7 @@ async function reliesOn(
   { key, runId, uses }: UsedEffect,
 ): Promise<boolean> {
   const { step, state } = cursor
-  if (placeOf(cursor) !== 'reached') return false
+  if (placeOf(cursor) !== 'reached' || wasGivenUp(cursor, request.site.key)) return false
   const isUsed = uses.some(({ nodeKey, visit }) => nodeKey === cursor.key && visit === state.visit?.serial)
   // A fork is given its source's uses, also those of steps that then run again and do without the effect.
   if (isUsed && (runId === run.id || (step.type === 'tool' && state.outcome?.status === 'succeeded'))) return true
@@ -71,7 +70,7 @@ export async function findLeftBehind(transaction: RunTransaction, call: Screened
   const { run, request, keys, verdict, program } = call
   if (verdict.risk !== 'irreversible' || request.caller === 'check' || request.undoes !== undefined) return undefined
   // This spares each item of a large map a look at all the others.
-  if (!request.revisited && !(await hasForks(transaction.sql, run.origin))) return undefined
+  if (!request.offCourse && !(await hasForks(transaction.sql, run.origin))) return undefined
   lockFamily(transaction)
   const standing = (await listStanding(transaction, request.tool)).filter(({ key }) => key !== keys.result)
   if (standing.length === 0) return undefined

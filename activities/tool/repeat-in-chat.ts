@@ -2,11 +2,10 @@
 
 import { findMadeMeanwhile, isAskedInThread } from '../../store/overlaps.js'
 import { readSeenCalls } from '../../store/rules/seen-calls.js'
-import type { RunTransaction } from '../../store/run-transaction.js'
+import { lockFamily, type RunTransaction } from '../../store/run-transaction.js'
 import { fault } from '../faults.js'
 import type { ToolReply } from '../types.js'
 import { storeFault } from './record.js'
-import { lockFamily } from './rules.js'
 import type { Screened } from './screen.js'
 
 const ALREADY_ASKED =

@@ -4,7 +4,7 @@ import type { Approval } from '../../core/contract/approval.js'
 import { repeatedKey } from '../../core/effects/doubts.js'
 import type { Stale } from '../../core/effects/stale.js'
 import { INTERRUPTED, type Interrupted } from '../../core/engine/outcome.js'
-import { type Site, TIMER_TOPIC } from '../../core/engine/site.js'
+import { isWithin, type Site, TIMER_TOPIC } from '../../core/engine/site.js'
 import type { Risk } from '../../core/gate/risk.js'
 import { combineGates, type Voters } from '../../core/gate/terms.js'
 import { digest } from '../../core/values/digest.js'
@@ -20,8 +20,8 @@ import {
 } from '../../store/effects.js'
 import { type JournalEntry, outcomeSubject } from '../../store/journal.js'
 import { findApprovedOrigins } from '../../store/origins.js'
-import type { RunTransaction } from '../../store/run-transaction.js'
-import { changeUndo } from '../../store/undo.js'
+import { lockFamily, type RunTransaction } from '../../store/run-transaction.js'
+import { changeUndo, relyAgain } from '../../store/undo.js'
 import { bodyOf, consultGate, firstToWaitFor, type GateReply } from '../approvals.js'
 import { enter } from '../enter.js'
 import type { Services } from '../services.js'
@@ -107,13 +107,15 @@ export async function isReliedOn(transaction: RunTransaction, key: string, site:
 
 /** The earlier effect whose result a gate offers, unless the person has chosen something else. */
 export async function findOffered(
-  { sql }: RunTransaction,
+  transaction: RunTransaction,
   { approval, offered }: Standing,
 ): Promise<StoredEffect | undefined> {
   if (offered === undefined || !approval?.earlier) return undefined
   const { value = approval.earlier.result } = approval.decisions.at(-1) ?? {}
   const isTaken = approval.status === 'answered' && canonicalJson(value) === canonicalJson(approval.earlier.result)
-  return isTaken || approval.status === 'pending' ? findEffect(sql, offered) : undefined
+  if (!isTaken && approval.status !== 'pending') return undefined
+  lockFamily(transaction)
+  return findEffect(transaction.sql, offered)
 }
 
 /** An undo may be under way, or in a person's hands, and then only its end tells whether the effect stands. */
@@ -151,6 +153,7 @@ export async function decideReuse(
 ): Promise<Reuse | 'undone'> {
   const { sql, run } = transaction
   const { visit } = request.site
+  lockFamily(transaction)
   const [effect, repeated, uses] = await Promise.all([
     findEffect(sql, keys.result),
     findEffect(sql, repeatedKey(keys.result)),
@@ -188,7 +191,7 @@ export async function decideReuse(
   return standing
 }
 
-/** Before a retry or a fork goes on from the results that it has: the steps whose effects no longer stand. */
+/** Before a graph goes on from the results that it has, as in a retry or a fork: its steps whose effects no longer stand. */
 export async function reviewEffects(
   services: Services,
   envelope: Envelope,
@@ -198,7 +201,9 @@ export async function reviewEffects(
   return enter(services, envelope, async (transaction) => {
     const stale: Stale[] = []
     const waits: Waiting[] = []
+    relyAgain(transaction, request.site.key)
     for (const { key, nodeKey, visit, doubted, undoState } of await readUses(transaction.sql, transaction.run.id)) {
+      if (!isWithin(nodeKey, request.site.key)) continue
       const effect = doubted && undoState === null ? await findEffect(transaction.sql, key) : undefined
       const place = { ...request.site, key: nodeKey, visit }
       let standing: Reuse = undoState === null ? 'reuse' : ((await findRefusal(transaction, key, place)) ?? 'repeat')

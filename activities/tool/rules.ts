@@ -14,11 +14,9 @@ import {
 } from '../../core/rules/ruling.js'
 import { digest } from '../../core/values/digest.js'
 import type { JsonObject } from '../../core/values/json.js'
-import { lockName } from '../../store/database.js'
 import { readHistory } from '../../store/rules/history.js'
-import { familyOf } from '../../store/rules/made-effects.js'
 import { readSeenCalls } from '../../store/rules/seen-calls.js'
-import type { RunTransaction } from '../../store/run-transaction.js'
+import { lockFamily, type RunTransaction } from '../../store/run-transaction.js'
 import { NOT_YET } from '../enter.js'
 import { fault } from '../faults.js'
 import type { Services } from '../services.js'
@@ -29,11 +27,6 @@ import type { Screened } from './screen.js'
 /** The arguments that would run, and whether a person has put them in place of the proposal. */
 type Subject = { args: JsonObject; edited: boolean }
 export type Passed = Omit<Ruling, 'breaches'>
-
-/** A run's forks and its thread's other runs have locks of their own, and could act between a judgement and its claim. */
-export function lockFamily({ sql, run }: RunTransaction): void {
-  lockName(sql, `belay rules ${familyOf(run)}`)
-}
 
 /** The calls before this one in its turn that the list of effects cannot tell of. They count as made. */
 async function earlierInTurn({ sql }: RunTransaction, call: Screened): Promise<History['unseen']> {

@@ -7,7 +7,7 @@ import { label, pageOf } from '../../core/contract/values.js'
 import { type Actor, actorOf } from '../../core/people/owner.js'
 import { effectView, listEffects } from '../../store/effects.js'
 import { readState } from '../../store/run-state.js'
-import { type RunTransaction, withRun } from '../../store/run-transaction.js'
+import { lockFamily, type RunTransaction, withRun } from '../../store/run-transaction.js'
 import { readHeader, startAftermath } from '../../store/runs.js'
 import { findDependentRun, isUndoing, listUndoable, markAllDue } from '../../store/undo.js'
 import type { ApiContext, App } from '../context.js'
@@ -32,6 +32,7 @@ function requireEnded({ ended }: RunTransaction): void {
 
 async function planUndo(transaction: RunTransaction): ReturnType<typeof listUndoable> {
   requireEnded(transaction)
+  lockFamily(transaction)
   const effects = await listUndoable(transaction.sql, transaction.run.id)
   const dependent = await findDependentRun(
     transaction.sql,

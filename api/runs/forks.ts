@@ -105,7 +105,11 @@ async function planFork(
   // A node that is redone finds out for itself whether its effect stands, if it makes the same call at all.
   const inherited = uses
     .filter((use) => !redone.has(topLevelNode(use.nodeKey)) && !(request.effects === 'repeat' && doubted.has(use)))
-    .map((use) => ({ ...use, doubted: request.effects === undefined && doubted.has(use) }))
+    .map((use) => ({
+      ...use,
+      doubted: request.effects === undefined && doubted.has(use),
+      givenUpBy: whole.has(topLevelNode(use.givenUpBy ?? '')) ? use.givenUpBy : null,
+    }))
   // Whoever forks a run, it goes on from the owner's data, and its tools act for the same person.
   const { owner, tenant, formerOwner } = header
   const ownership = { owner, tenant, formerOwner }

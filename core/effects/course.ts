@@ -2,6 +2,7 @@
 // to such a step again, its old outcome says nothing about whether it will be skipped.
 
 import type { PlanNode } from '../compile/plan.js'
+import { letsGraphGoOn } from '../engine/outcome.js'
 import { isWithin } from '../engine/site.js'
 import { isActive } from '../engine/state.js'
 import { dependenciesOf, topologyOf } from '../engine/topology.js'
@@ -26,6 +27,22 @@ function canFailAndGoOn({ onError, onReject }: PlanNode): boolean {
 export function mayBeGivenUp({ parent }: Cursor, caller: string): boolean {
   if (parent === undefined || isWithin(caller, parent.key)) return false
   return (parent.role === 'node' && canFailAndGoOn(parent.step)) || mayBeGivenUp(parent, caller)
+}
+
+function hasFailedAndGoneOn({ role, state: { outcome } }: Cursor): boolean {
+  return outcome?.status === 'failed' && (role !== 'node' || letsGraphGoOn(outcome))
+}
+
+/**
+ * Whether the run has gone on from a failure of the step, or of one around it, so that the caller may be acting in its
+ * place. No item of a map acts in the place of another.
+ */
+export function wasGivenUp(cursor: Cursor, caller: string): boolean {
+  let hasFailed = false
+  let around = cursor
+  for (; around.parent !== undefined && !isWithin(caller, around.key); around = around.parent)
+    hasFailed ||= hasFailedAndGoneOn(around)
+  return hasFailed && around.step.type !== 'map'
 }
 
 function canBeSkipped(node: PlanNode, nodeOf: (id: string) => PlanNode): boolean {

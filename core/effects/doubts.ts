@@ -6,7 +6,15 @@ import { digest } from '../values/digest.js'
 type UndoState = 'due' | 'undone' | 'failed' | null
 export type Made = { key: string; seq: number; nodeKey: string; undoState: UndoState; byAgent: boolean }
 /** Says that a visit of the step `nodeKey` relies on the effect `key`. */
-export type Use = { key: string; nodeKey: string; visit: number; doubted: boolean; undoState: UndoState }
+export type Use = {
+  key: string
+  nodeKey: string
+  visit: number
+  doubted: boolean
+  /** The key of the graph around the step that would have undone it. */
+  givenUpBy: string | null
+  undoState: UndoState
+}
 
 /** The key under which an effect is made once more. */
 export const repeatedKey = (key: string): string => digest(key, 'again')

@@ -43,6 +43,8 @@ create table effect_uses (
   visit integer not null,
   -- A fork has taken it over, but a later effect may have reversed it.
   doubted boolean not null default false,
+  -- The key of the graph around the step that has failed or was cancelled, and would have undone it.
+  given_up_by text,
   primary key (run_id, key, node_key, visit)
 );
 create index effect_uses_by_key on effect_uses (key);

@@ -4,7 +4,7 @@ import { ownersOf } from '../../core/people/owner.js'
 import type { PastCall } from '../../core/rules/ruling.js'
 import type { Json, JsonObject } from '../../core/values/json.js'
 import type { Sql } from '../database.js'
-import type { RunHeader } from '../run-transaction.js'
+import { familyOf, type RunHeader } from '../run-transaction.js'
 import { Values } from '../values.js'
 import { callCache, frozen, sizeOf } from './cache.js'
 
@@ -33,11 +33,6 @@ const CHANGED = `select key, seq, effects.run_id as "runId", effects.origin, eff
   order by seq`
 
 type Row = Omit<MadeEffect, 'call'> & { seq: number; runId: string; tool: string; args: JsonObject; value: Json }
-
-/** The same for all runs that can see each other's effects. */
-export function familyOf({ origin, owner, thread }: RunHeader): string {
-  return thread === null ? origin : JSON.stringify([owner, thread])
-}
 
 async function originsOf(sql: Sql, run: RunHeader): Promise<string[]> {
   if (run.thread === null) return [run.origin]

@@ -317,3 +317,41 @@ test('a fork does not ask about the charges of later items and nodes that it is 
   expect((await belay.settled(fork.id)).status).toBe('succeeded')
   expect(shop.charge.calls.map(({ amount }) => amount)).toEqual([2, 9, 1])
 })
+
+const CHARGE_AND_SHIP = { charge: chargeOf('${{ input.amount }}'), ship: tool('ship', {}, { needs: ['charge'] }) }
+const orderOf = (amount) => ({ type: 'graph', graph: 'chargeAndShip', input: { amount } })
+
+test.each([
+  ['a subgraph', orderOf(1)],
+  ['a checked node', chargeOf(1, { checks: [{ assert: 'false' }] })],
+  ['an agent', { ...agentGraph({ tools: ['charge'] }).nodes.work, limits: { turns: 1 } }],
+  ['a map', { type: 'map', over: [1], node: orderOf('${{ item }}') }],
+])('a fallback asks before it charges in place of %s that had charged and then failed', async (_, usual) => {
+  await belay.upload({ name: 'chargeAndShip', nodes: CHARGE_AND_SHIP })
+  shop.ship.behave = refusing('No van')
+  belay.script = inTurn(call('charge', { amount: 1 }))
+  await expectToBeAsked(await belay.start({ nodes: { usual: { ...usual, onError: 'other' }, other: chargeOf(2) } }), 1)
+})
+
+test('an agent is asked before it charges in place of a graph that it called, which charged and then failed', async () => {
+  await belay.upload({ name: 'chargeAndShip', nodes: CHARGE_AND_SHIP })
+  shop.ship.behave = refusing('No van')
+  belay.script = inTurn(call('graph_chargeAndShip', { amount: 1 }), call('charge', { amount: 2 }))
+  await expectToBeAsked(await belay.start(agentGraph({ tools: ['charge', 'graph.chargeAndShip'] })), 1)
+})
+
+test('the charge of an item that failed holds up what follows its map, and none of the other items', async () => {
+  await belay.upload({ name: 'chargeAndShip', nodes: CHARGE_AND_SHIP })
+  shop.ship.behave = () => (shop.ship.calls.length === 1 ? refusing('No van')() : 'shipped')
+  const each = { type: 'map', over: [1, 2], concurrency: 1, tolerate: 1, node: orderOf('${{ item }}') }
+  const id = await belay.start({ nodes: { each, rest: chargeOf(3, { needs: ['each'] }) } })
+  const [{ node, reason }] = await belay.pending(id)
+  expect([node, reason]).toEqual(['rest', expect.stringContaining('with {"amount":1} for each[0].charge. That')])
+  expect(shop.charge.calls).toEqual([{ amount: 1 }, { amount: 2 }])
+})
+
+test('a fallback charges unasked when the node before it failed without charging', async () => {
+  shop.charge.behave = (args) => (args.amount === 1 ? refusing('No such account')() : args)
+  const run = await belay.run({ nodes: { first: chargeOf(1, { onError: 'second' }), second: chargeOf(2) } })
+  expect(run.status).toBe('succeeded')
+})

@@ -64,7 +64,9 @@ async function openGraph(step: GraphStep, context: StepContext): Promise<Result>
   const { opening } = task.host
   const plan = innerPlanOf(context)
   let { input } = opening
-  const obstacle = role === 'root' ? await reviewEffects(context) : undefined
+  // What a subgraph gave up when it failed may have been spared for a fork, and undone by that fork since.
+  const mayHaveGivenUp = plan.undo !== undefined && state.children !== undefined
+  const obstacle = role === 'root' || mayHaveGivenUp ? await reviewEffects(context) : undefined
   if (obstacle !== undefined) return obstacle
   if (role !== 'root') {
     const given = state.call?.input ?? (await render(context, step.input))

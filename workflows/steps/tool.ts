@@ -47,11 +47,8 @@ export async function useTool(context: StepContext, position: string, call: Prop
   const { step, state, scope } = context
   const terms = call.caller === 'check' ? {} : { gateSource: gateSourceOf(step, scope) }
   const viewpoint = viewpointOf(context, context.frame.conversation, call.caller === 'check')
-  const around = {
-    viewpoint,
-    ifRejected: ifRejected(step, state, call.caller),
-    revisited: context.task.host.state.revisited,
-  }
+  const { revisited, disturbed } = context.task.host.state
+  const around = { viewpoint, ifRejected: ifRejected(step, state, call.caller), offCourse: revisited ?? disturbed }
   const request = { ...callAt(context, position), ...call, ...terms, ...around }
 
   let reply = await callOut(context, 'callTool', { ...how, name: position }, request)

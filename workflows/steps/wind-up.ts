@@ -23,7 +23,7 @@ export async function windUp(context: StepContext, undo?: true): Promise<Obstacl
   return unresolved && obstacleOf(context, unresolved)
 }
 
-/** A retry or a fork goes on only from results whose effects still stand. */
+/** A graph that starts again, as in a retry or a fork, goes on only from results whose effects still stand. */
 export async function reviewEffects(context: StepContext): Promise<Obstacle | undefined> {
   if (!context.task.host.state.disturbed || !hasEffects(context)) return undefined
   const reply = await call(context, 'reviewEffects', { label: 'review effects' }, { site: context.site })

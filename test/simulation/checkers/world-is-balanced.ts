@@ -35,7 +35,7 @@ export function follow({ history: { program, undoRequests }, run }) {
 export const wasLeft = ({ world }, { result }) =>
   world.askedToUndo(result.id).some(({ status }) => status === 'rejected')
 export const isShared = (history, { key, runId }) =>
-  history.rows('effect_uses').some((use) => use.key === key && use.run_id !== runId)
+  history.rows('effect_uses').some((use) => use.key === key && use.run_id !== runId && use.given_up_by === null)
 
 function checkEffect(history, effect, fail) {
   const { key, site, result, runId } = effect

@@ -133,9 +133,10 @@ export function recordError({ sql }: RunTransaction, key: string, message: strin
   sql.write('update effects set errors = errors + 1, last_error = $2 where key = $1', [key, json(message)])
 }
 
-/** An effect that a person has left alone stands. */
+/** An effect that a person has left alone stands, and a call that has not happened leaves nothing to undo. */
 const USES = `select key, effect_uses.node_key as "nodeKey", visit, doubted, given_up_by as "givenUpBy",
-  case when left_alone then null else undo_state end as "undoState"
+  case when undo_state is null or left_alone then null
+    when exists (select from journal where journal.key = effects.key and state = 'released') then null else undo_state end as "undoState"
   from effect_uses join effects using (key) where effect_uses.run_id = $1`
 
 export function readUses(sql: Sql, runId: string): Promise<Use[]> {

@@ -231,3 +231,11 @@ test('a retry keeps an effect whose undo failed and was left', async () => {
   expect((await belay.ended(id)).status).toBe('succeeded')
   expect([shop.reserve.calls.length, shop.charge.calls.length]).toEqual([1, 2])
 })
+
+test('a retry after an undo does not try a call again that was declined, and whose failure was handled', async () => {
+  shop.charge.behave = refusing('Declined')
+  const nodes = { charge: tool('charge', {}, { onError: 'ship' }), ship: tool('ship') }
+  const { id } = await failedOrder({ ...ON_FAILURE, nodes })
+  await post(id, 'retry')
+  expect([(await belay.ended(id)).status, shop.calls]).toEqual(['succeeded', ['charge', 'ship', 'ship']])
+})

@@ -63,6 +63,8 @@ async function openStack({ profile }, defer) {
     defer(postgres.stop)
     const connection = Connection.lazy({ address: temporal.address })
     const pool = new pg.Pool({ connectionString: postgres.url, max: 1 })
+    // `end` returns before the connection has closed, so Postgres may still end it as it stops.
+    pool.on('error', () => {})
     defer(() => Promise.all([connection.close(), pool.end()]))
     return {
       env: { ...INHERITED, DATABASE_URL: postgres.url, TEMPORAL_ADDRESS: temporal.address },

@@ -1,7 +1,7 @@
 import type { FastifyReply } from 'fastify'
 import { z } from 'zod'
 import { GraphSummary, SavedGraph, textName } from '../../core/contract/graph.js'
-import { label } from '../../core/contract/values.js'
+import { label, printableText } from '../../core/contract/values.js'
 import { actorOf } from '../../core/people/owner.js'
 import type { Principal } from '../../core/people/principal.js'
 import type { ApiContext, App } from '../context.js'
@@ -23,12 +23,7 @@ const uploading = dryRun.extend({
     .enum(['api', 'console', 'file', 'typescript'])
     .default('api')
     .describe('With `file` or `typescript`, the graph is kept there, and a save that would undo an edit gets 409.'),
-  path: z
-    .string()
-    .max(1000)
-    .regex(/^\P{Cc}+$/u)
-    .optional()
-    .describe('Of that file.'),
+  path: printableText.max(1000).optional().describe('Of that file.'),
   force: z.stringbool().default(false).describe("Saves a file's text although it undoes an edit."),
 })
 

@@ -22,10 +22,13 @@ export const label = z
   .max(200)
   .refine((text) => !/[\p{Cc}\p{Cs}]/u.test(text), 'Must not hold control characters or half of a surrogate pair')
 
-export const ownerName = z
+/** The pattern goes into the OpenAPI document, so it lists its ranges: many languages cannot read `\p{Cc}`. */
+export const printableText = z
   .string()
-  .max(2000)
-  .regex(/^\P{Cc}+$/u)
+  // biome-ignore lint/suspicious/noControlCharactersInRegex: They are what it refuses.
+  .regex(/^[^\x00-\x1f\x7f-\x9f]+$/, 'Must not be empty or hold control characters')
+
+export const ownerName = printableText.max(2000)
 
 export const duration = z.string().refine((text) => Boolean(parseDuration(text)), `Not a duration: ${DURATION_HINT}`)
 

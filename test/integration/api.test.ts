@@ -21,6 +21,28 @@ test('the OpenAPI document is valid 3.1', async () => {
   expect(validator.resolveRefs().paths).toHaveProperty(['/v1/schedules/{name}', 'put', 'requestBody'])
 })
 
+test("the document's patterns use no Unicode property classes, which many languages' clients cannot read", async () => {
+  const patterns = []
+  JSON.stringify(await belay.get('/openapi.json'), (key, value) => {
+    if (key === 'pattern' && typeof value === 'string') patterns.push(value)
+    return value
+  })
+  expect(patterns).not.toEqual([])
+  expect(patterns.filter((pattern) => /\\p\{/i.test(pattern))).toEqual([])
+})
+
+test.each([
+  ['a\u0000b', 422],
+  ['a\nb', 422],
+  ['a\u007fb', 422],
+  ['a\u009fb', 422],
+  ['user:Zo\u00eb\u00a0\u{1f600} x', 200],
+])('the owner %j in a filter gets %i', async (owner, status) => {
+  const reply = await belay.request('GET', `/v1/runs?${new URLSearchParams({ owner })}`)
+  expect(reply.status).toBe(status)
+  if (status === 422) expect(JSON.stringify(reply.body)).toContain('control characters')
+})
+
 describe('graphs', () => {
   test('every error comes in one reply, with its path, line and remedy', async () => {
     const source = 'nodes:\n  a: { type: tool, tool: ecoh }\n  b:\n    type: value\n    value: ${{ nodes.c }}\n'

@@ -18,6 +18,8 @@ const node = (id) => `  ${id}: { type: value, value: ${id} }\n`
 const ONE = `nodes:\n${node('one')}`
 const liveText = async (name) => (await belay.get(`/v1/graphs/${name}`)).source
 const press = (scope, name) => button(scope, name).and(scope.locator(':enabled')).press('Enter')
+// Playwright's isEnabled also counts the half second after any click, in which all buttons ignore the pointer.
+const canSave = (page) => button(page, 'Save').evaluate((save) => !save.disabled)
 
 async function write(page, text) {
   await button(page, 'YAML').click()
@@ -36,7 +38,7 @@ describe.skipIf(skipBrowser)('in a browser', () => {
     await page.getByRole('list', { name: 'Problems' }).getByText('Line 4').waitFor()
     await page.locator('.cm-lintRange-error').first().waitFor()
     expect((await page.locator('.cm-lintRange-error').allInnerTexts()).join('')).toBe('tool: lokup')
-    expect(await button(page, 'Save').isDisabled()).toBe(true)
+    expect(await canSave(page)).toBe(false)
 
     const mended = 'nodes:\n  find:\n    type: tool\n    tool: lookup\n'
     await write(page, mended)
@@ -56,7 +58,7 @@ describe.skipIf(skipBrowser)('in a browser', () => {
     await page.route('**/v1/drawings', (route) => route.abort())
     await write(page, `name: my-graph-2\n${ONE}`)
     await page.getByRole('alert').getByText(belay.url).waitFor()
-    expect(await button(page, 'Save').isEnabled()).toBe(true)
+    expect(await canSave(page)).toBe(true)
     await page.unrouteAll()
     await press(page, 'Save')
     await page.getByRole('heading', { name: 'my-graph-2' }).waitFor()
@@ -73,7 +75,7 @@ describe.skipIf(skipBrowser)('in a browser', () => {
 
     await page.reload()
     await press(page, 'Compare')
-    expect(await button(page, 'Save').isDisabled()).toBe(true)
+    expect(await canSave(page)).toBe(false)
     expect(await page.getByRole('list', { name: 'Their changes' }).getByRole('insertion').innerText()).toContain(
       'theirs',
     )
